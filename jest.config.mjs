@@ -1,0 +1,17 @@
+const project = (displayName, testMatch, rest = {}) => ({
+  displayName,
+  testMatch,
+  transform: { "\\.ts$": ["ts-jest", { diagnostics: false }] },
+  ...rest,
+});
+
+const onCluster = { globalSetup: "<rootDir>/test/support/install-platform.ts" };
+
+export default {
+  testTimeout: 300_000,
+  projects: [
+    project("unit", ["<rootDir>/test/{operator,components}/**/*.test.ts"]),
+    project("cluster", ["<rootDir>/test/cluster/*.test.ts"], onCluster),
+    project("slow", ["<rootDir>/test/cluster/slow/*.test.ts"], onCluster),
+  ],
+};

@@ -1,0 +1,68 @@
+import type { V1CustomResourceColumnDefinition } from "@kubernetes/client-node";
+import { z } from "zod";
+import { groupOf, type Kind } from "./kinds";
+
+export interface CustomKind extends Kind {
+  readonly shortNames?: readonly string[];
+  readonly description: string;
+  readonly spec: z.ZodType;
+  readonly status?: z.ZodType;
+  readonly columns?: readonly V1CustomResourceColumnDefinition[];
+}
+
+export interface Crd {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly metadata: { name: string; annotations: Record<string, string> };
+  readonly spec: object;
+}
+
+type JsonSchema = z.core.JSONSchema.BaseSchema;
+
+/** The API server demands this of any group under k8s.io. The group is Kubeflow's, and so is its approval. */
+const API_APPROVAL = { "api-approved.kubernetes.io": "https://github.com/kubeflow/spark-operator/pull/1298" };
+
+export function buildCrd(custom: CustomKind): Crd {
+  const { kind, plural, shortNames, description, spec, status, columns = [] } = custom;
+  const group = groupOf(custom);
+  const root = z.object({ spec, ...(status && { status: status.optional() }) }).describe(description);
+  const version = {
+    name: custom.apiVersion.slice(group.length + 1),
+    served: true,
+    storage: true,
+    schema: { openAPIV3Schema: structuralSchema(root) },
+    ...(status && { subresources: { status: {} } }),
+    additionalPrinterColumns: [...columns, { name: "Age", type: "date", jsonPath: ".metadata.creationTimestamp" }],
+  };
+  return {
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    metadata: { name: `${plural}.${group}`, annotations: group.endsWith(".k8s.io") ? API_APPROVAL : {} },
+    spec: {
+      group,
+      scope: "Namespaced",
+      names: { kind, listKind: `${kind}List`, plural, singular: kind.toLowerCase(), shortNames },
+      versions: [version],
+    },
+  };
+}
+
+/** The subset of OpenAPI that a CRD may use. */
+export function structuralSchema(schema: z.ZodType): JsonSchema {
+  return structural(z.toJSONSchema(schema, { target: "openapi-3.0" }));
+}
+
+function structural(node: JsonSchema): JsonSchema {
+  const { properties, additionalProperties, items, propertyNames, minimum, maximum, ...result } = node;
+  if (minimum !== Number.MIN_SAFE_INTEGER && minimum !== undefined) result.minimum = minimum;
+  if (maximum !== Number.MAX_SAFE_INTEGER && maximum !== undefined) result.maximum = maximum;
+  if (items) result.items = structural(items as JsonSchema);
+  return node.type === "object" ? { ...result, ...objectContent(properties, additionalProperties) } : result;
+}
+
+function objectContent(properties: JsonSchema["properties"] = {}, others: unknown): JsonSchema {
+  const fields = Object.entries(properties).map(([name, child]) => [name, structural(child as JsonSchema)] as const);
+  if (fields.length > 0) return { properties: Object.fromEntries(fields) };
+  const values = others as JsonSchema;
+  return values.type ? { additionalProperties: structural(values) } : { "x-kubernetes-preserve-unknown-fields": true };
+}

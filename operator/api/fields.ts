@@ -1,0 +1,74 @@
+// Field types shared by every schema. Each reads a value as people type it in YAML, and gives one canonical type.
+import { z } from "zod";
+import { parseMebibytes } from "./memory";
+
+const quoteWhole = (value: unknown): unknown =>
+  typeof value === "boolean" || Number.isSafeInteger(value) ? String(value) : value;
+const quoteAny = (value: unknown): unknown => (typeof value === "number" ? String(value) : quoteWhole(value));
+
+function unquoteNumber(value: unknown): unknown {
+  return typeof value === "string" && /^\s*-?\d+\s*$/.test(value) ? Number(value) : value;
+}
+
+function unquoteFlag(value: unknown): unknown {
+  const word = typeof value === "string" ? value.trim().toLowerCase() : undefined;
+  return word === "true" || word === "false" ? word === "true" : value;
+}
+
+/** An unquoted fraction is refused: YAML has already made 3.10 into 3.1. */
+export const text = z.preprocess(quoteWhole, z.string());
+/** Text that often means a number, so an unquoted fraction loses nothing. */
+export const numericText = z.preprocess(quoteAny, z.string());
+export const flag = z.preprocess(unquoteFlag, z.boolean());
+export const textList = z.array(text);
+export const textMap = z.record(z.string(), text);
+export const settingsMap = z.record(z.string(), numericText);
+
+export function integer(minimum = Number.MIN_SAFE_INTEGER, maximum = Number.MAX_SAFE_INTEGER): z.ZodType<number> {
+  return z.preprocess(unquoteNumber, z.int().min(minimum).max(maximum));
+}
+
+/** The pattern stays out of the CRD, where the API server would answer with a regular expression and no remedy. */
+export function matching(pattern: RegExp, remedy: string, base: z.ZodType<string> = text): z.ZodType<string> {
+  return base.refine((value) => pattern.test(value), remedy);
+}
+
+export function oneOf<const Value extends string>(...values: [Value, ...Value[]]): z.ZodType<Value> {
+  return z.preprocess(quoteWhole, z.enum(values));
+}
+
+/** A Kubernetes type, which the API server checks. Spelling it out would make a CRD ten times larger. */
+export function kubernetesType<Type>(): z.ZodType<Type> {
+  return z.looseObject({}) as unknown as z.ZodType<Type>;
+}
+
+export const port = integer(1, 65_535);
+export const pullPolicy = oneOf("Always", "IfNotPresent", "Never");
+
+export const dnsLabel = matching(
+  /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/,
+  "is not a valid name: use at most 63 lower-case letters, digits and inner hyphens",
+);
+
+export const objectName = matching(
+  /^(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/,
+  "is not a valid name: use at most 253 lower-case letters, digits, inner hyphens and dots",
+);
+
+export const labelValue = matching(
+  /^([A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?)?$/,
+  "is not a label value: use at most 63 letters, digits and inner -, _ or .",
+);
+
+export const labelMap = z.record(z.string(), labelValue);
+
+export const memorySize = numericText.refine(
+  (size) => parseMebibytes(size) !== undefined,
+  "is not a memory size: write a number and a unit, such as 512m, 2g or 2Gi",
+);
+
+export const cpuQuantity = matching(
+  /^(\d+(\.\d+)?|\.\d+)m?$/,
+  "is not a CPU quantity: write cores, such as 1 or 0.5, or millicores, such as 500m",
+  numericText,
+);

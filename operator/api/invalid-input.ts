@@ -1,0 +1,82 @@
+import { closest, distance } from "fastest-levenshtein";
+import { z } from "zod";
+
+const MAX_PROBLEMS_SHOWN = 10;
+const MAX_VALUE_SHOWN = 80;
+/** Spark's default `spark.redaction.regex`, widened to the other places where credentials are typed. */
+const SECRET_KEY = /secret|password|token|access[._]?key|credential|kubeconfig/i;
+
+const TYPE_REMEDIES: Record<string, string> = {
+  string: "is not text: put it in quotes",
+  int: "is not a whole number",
+  number: "is not a number",
+  boolean: "is neither true nor false",
+  array: "is not a list",
+  object: "is not a map",
+  record: "is not a map",
+};
+
+/** Input that no retry can mend. Each problem names a key, its value and the remedy. */
+export class InvalidInput extends Error {
+  constructor(readonly problems: readonly string[]) {
+    const hidden = problems.length - MAX_PROBLEMS_SHOWN;
+    super([...problems.slice(0, MAX_PROBLEMS_SHOWN), ...(hidden > 0 ? [`and ${hidden} more`] : [])].join("; "));
+  }
+}
+
+/** Words one problem. The value is left out where the key suggests a credential. */
+export function problem(key: string, value: unknown, remedy: string): string {
+  if (value === undefined || SECRET_KEY.test(key)) return `${key} ${remedy}`;
+  if (typeof value === "object" && value !== null) return `${key} ${remedy}`;
+  const shown = JSON.stringify(value);
+  return `${key}: ${shown.length > MAX_VALUE_SHOWN ? `${shown.slice(0, MAX_VALUE_SHOWN)}…` : shown} ${remedy}`;
+}
+
+export interface ParseOptions {
+  /** The key under which the user wrote the value. */
+  readonly root?: string;
+  /** Top-level keys whose values no message may show. */
+  readonly secretKeys?: readonly string[];
+}
+
+/** Gives the canonical value, or throws InvalidInput. */
+export function parseInput<Value>(schema: z.ZodType<Value>, input: unknown, options: ParseOptions = {}): Value {
+  const result = schema.safeParse(input);
+  if (result.success) return result.data;
+  // Custom wording would slow every parse, so only a failed one is repeated with it.
+  const { issues } = schema.safeParse(input, { error: remedyFor, reportInput: true }).error!;
+  throw new InvalidInput(
+    issues.map(({ path, input: value, message }) => {
+      const key = z.core.toDotPath(options.root ? [options.root, ...path] : path) || "the top level";
+      return problem(key, options.secretKeys?.includes(String(path[0])) ? undefined : value, message);
+    }),
+  );
+}
+
+function remedyFor(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.input === undefined) return "is required";
+  switch (issue.code) {
+    case "invalid_type":
+      return TYPE_REMEDIES[issue.expected];
+    case "invalid_value":
+      return `is not allowed: use ${issue.values.map(String).join(", ")}`;
+    case "too_small":
+      return `is below the minimum of ${issue.minimum}`;
+    case "too_big":
+      return `is above the maximum of ${issue.maximum}`;
+    case "invalid_key":
+      return issue.issues[0]?.message;
+    case "unrecognized_keys":
+      return issue.keys.map((key) => unknownKeyRemedy(key, (issue.inst as z.ZodObject).shape)).join(" and ");
+    default:
+      return undefined;
+  }
+}
+
+function unknownKeyRemedy(key: string, shape: object): string {
+  const known = Object.keys(shape);
+  const typed = key.slice(0, MAX_VALUE_SHOWN);
+  const nearest = closest(typed, known);
+  const isTypo = distance(typed.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, nearest.length / 3);
+  return `has the unknown key "${typed}" (${isTypo ? `did you mean "${nearest}"?` : `use ${known.join(", ")}`})`;
+}

@@ -1,0 +1,49 @@
+import type * as k8s from "@kubernetes/client-node";
+
+export interface ObjectMeta extends Omit<k8s.V1ObjectMeta, "creationTimestamp" | "deletionTimestamp"> {
+  creationTimestamp?: string;
+  deletionTimestamp?: string;
+}
+
+/** The metadata of an object that the API server has stored. */
+export type StoredMeta = ObjectMeta & { name: string; namespace: string; uid: string };
+
+/** A client-node model as it travels: plain JSON, in which times are text. */
+export type Wire<Model> = Model extends Date
+  ? string
+  : Model extends object
+    ? { [Key in keyof Model]: Wire<Model[Key]> }
+    : Model;
+
+export type Stored<Model> = Omit<Wire<Model>, "metadata"> & { metadata: StoredMeta };
+
+export interface Kind<Model = unknown> {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly plural: string;
+  /** Never set: it carries the type of the kind's objects. */
+  readonly model?: Model;
+}
+
+export const POD: Kind<k8s.V1Pod> = { apiVersion: "v1", kind: "Pod", plural: "pods" };
+export const SERVICE: Kind<k8s.V1Service> = { apiVersion: "v1", kind: "Service", plural: "services" };
+export const CONFIG_MAP: Kind<k8s.V1ConfigMap> = { apiVersion: "v1", kind: "ConfigMap", plural: "configmaps" };
+export const SECRET: Kind<k8s.V1Secret> = { apiVersion: "v1", kind: "Secret", plural: "secrets" };
+export const EVENT: Kind<k8s.CoreV1Event> = { apiVersion: "v1", kind: "Event", plural: "events" };
+export const NAMESPACE: Kind<k8s.V1Namespace> = { apiVersion: "v1", kind: "Namespace", plural: "namespaces" };
+export const LEASE: Kind<k8s.V1Lease> = { apiVersion: "coordination.k8s.io/v1", kind: "Lease", plural: "leases" };
+
+export const VOLUME_CLAIM: Kind<k8s.V1PersistentVolumeClaim> = {
+  apiVersion: "v1",
+  kind: "PersistentVolumeClaim",
+  plural: "persistentvolumeclaims",
+};
+
+export function groupOf({ apiVersion }: Pick<Kind, "apiVersion">): string {
+  return apiVersion.includes("/") ? apiVersion.split("/")[0]! : "";
+}
+
+/** `blockOwnerDeletion` is left out: some clusters grant it only with the right to update the owner's finalizers. */
+export function controlledBy(kind: Kind, { name, uid }: StoredMeta): k8s.V1OwnerReference {
+  return { apiVersion: kind.apiVersion, kind: kind.kind, name, uid, controller: true };
+}

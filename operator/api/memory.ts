@@ -1,0 +1,12 @@
+const MEBIBYTES_PER_UNIT: Record<string, number> = { k: 2 ** -10, m: 1, g: 2 ** 10, t: 2 ** 20, p: 2 ** 30 };
+
+/**
+ * Reads a size as Spark does, where every unit is binary and a bare number counts mebibytes. Kubernetes' spelling
+ * (`2Gi`) and fractions (`1.5g`) are read too. Gives undefined for anything else.
+ */
+export function parseMebibytes(size: string): number | undefined {
+  const match = /^(\d{1,15}(?:\.\d{1,9})?) ?(?:(b)|([kmgtp])i?b?)?$/.exec(size.trim().toLowerCase());
+  if (!match) return undefined;
+  const [, amount, bytes, unit = "m"] = match;
+  return Math.floor(Number(amount) * (bytes ? 2 ** -20 : MEBIBYTES_PER_UNIT[unit]!));
+}

@@ -1,0 +1,34 @@
+import type { CustomKind } from "../crd";
+import type { Kind, StoredMeta } from "../kinds";
+import { applicationSpecSchema, type ApplicationSpec } from "./spec";
+import { applicationStatusSchema, type ApplicationStatus } from "./status";
+
+/** An application as stored. Its spec is unchecked: it may have been written with the webhook off. */
+export interface StoredApplication {
+  metadata: StoredMeta;
+  spec: Record<string, unknown>;
+  status?: ApplicationStatus;
+}
+
+/** An application whose spec has passed the schema and has its defaults. */
+export interface Application {
+  metadata: StoredMeta;
+  spec: ApplicationSpec;
+}
+
+export const SPARK_APPLICATION: Kind<StoredApplication> & CustomKind = {
+  apiVersion: "sparkoperator.k8s.io/v1beta2",
+  kind: "SparkApplication",
+  plural: "sparkapplications",
+  shortNames: ["sparkapp"],
+  description: "A Spark program to run on this cluster.",
+  spec: applicationSpecSchema,
+  status: applicationStatusSchema,
+  columns: [
+    { name: "Suspend", type: "boolean", jsonPath: ".spec.suspend" },
+    { name: "Status", type: "string", jsonPath: ".status.applicationState.state" },
+    { name: "Attempts", type: "integer", jsonPath: ".status.executionAttempts" },
+    { name: "Start", type: "string", jsonPath: ".status.lastSubmissionAttemptTime" },
+    { name: "Finish", type: "string", jsonPath: ".status.terminationTime" },
+  ],
+};

@@ -1,0 +1,77 @@
+import type * as k8s from "@kubernetes/client-node";
+import { z } from "zod";
+import * as field from "../fields";
+
+const { flag, integer, kubernetesType, labelMap, memorySize, objectName, text, textMap } = field;
+
+const mountedObject = { name: objectName, path: text };
+
+const roleFields = {
+  cores: integer(1).describe("Cores that Spark may use; also the CPU request, unless coreRequest is set. Default 1."),
+  coreRequest: field.cpuQuantity.describe("CPU request of the Spark container."),
+  coreLimit: field.cpuQuantity.describe("CPU limit of the Spark container."),
+  memory: memorySize.describe("JVM heap, such as 512m or 2g. Default 1g."),
+  memoryOverhead: memorySize.describe("Memory beyond the heap. Replaces memoryOverheadFactor for this role."),
+  memoryLimit: memorySize.describe("Memory limit, where it should exceed the request of heap plus overhead."),
+  gpu: z.strictObject({ name: text, quantity: integer() }).describe("A GPU resource name and how many to take."),
+  image: text.describe("Image for this role alone."),
+  serviceAccount: objectName.describe("Service account of the pod."),
+  javaOptions: text.describe("Extra JVM options."),
+  labels: labelMap.describe("Pod labels."),
+  annotations: textMap.describe("Pod annotations."),
+  env: z.array(kubernetesType<k8s.V1EnvVar>()).describe("Variables of the Spark container, each an EnvVar."),
+  envFrom: z.array(kubernetesType<k8s.V1EnvFromSource>()).describe("ConfigMaps and Secrets to read as variables."),
+  envVars: textMap.describe("Variables as a plain map."),
+  envSecretKeyRefs: z
+    .record(z.string(), z.strictObject({ name: objectName, key: text }))
+    .describe("Variables, each from one key of a Secret."),
+  secrets: z
+    .array(z.strictObject({ ...mountedObject, secretType: text.optional() }))
+    .describe("Secrets to mount. The types GCPServiceAccount and HadoopDelegationToken also set their variable."),
+  configMaps: z.array(z.strictObject(mountedObject)).describe("ConfigMaps to mount, read-only."),
+  volumeMounts: z.array(kubernetesType<k8s.V1VolumeMount>()).describe("Where to mount entries of spec.volumes."),
+  ports: z
+    .array(z.strictObject({ name: text, containerPort: field.port, protocol: text.optional() }))
+    .describe("Extra ports of the Spark container."),
+  affinity: kubernetesType<k8s.V1Affinity>().describe("The pod's Affinity."),
+  tolerations: z.array(kubernetesType<k8s.V1Toleration>()).describe("Tolerations to add to the pod."),
+  nodeSelector: labelMap.describe("Node labels for this role. Cannot be combined with spec.nodeSelector."),
+  schedulerName: text.describe("Scheduler of the pod."),
+  priorityClassName: text.describe("Priority class of the pod."),
+  securityContext: kubernetesType<k8s.V1SecurityContext & k8s.V1PodSecurityContext>().describe(
+    "SecurityContext of the Spark container. Fields that only a pod has, such as fsGroup, go on the pod.",
+  ),
+  podSecurityContext: kubernetesType<k8s.V1PodSecurityContext>().describe("The pod's PodSecurityContext."),
+  sidecars: z.array(kubernetesType<k8s.V1Container>()).describe("Containers that run beside Spark."),
+  initContainers: z.array(kubernetesType<k8s.V1Container>()).describe("Containers that run before Spark."),
+  hostNetwork: flag.describe("Use the node's network, while keeping cluster DNS."),
+  hostAliases: z.array(kubernetesType<k8s.V1HostAlias>()).describe("Entries for /etc/hosts."),
+  dnsConfig: kubernetesType<k8s.V1PodDNSConfig>().describe("The pod's PodDNSConfig."),
+  lifecycle: kubernetesType<k8s.V1Lifecycle>().describe("Lifecycle hooks of the Spark container."),
+  terminationGracePeriodSeconds: integer(0).describe("How long the pod may take to stop."),
+  shareProcessNamespace: flag.describe("Let the pod's containers see each other's processes."),
+  template: kubernetesType<k8s.V1PodTemplateSpec>().describe("A pod template to start from. Other fields win over it."),
+};
+
+export const driverSchema = z
+  .strictObject({
+    ...roleFields,
+    podName: objectName.describe("Name of the driver pod. Default <application>-driver."),
+    kubernetesMaster: text.describe("URL at which the driver reaches the API server."),
+    serviceLabels: labelMap.describe("Labels of the driver's headless Service."),
+    serviceAnnotations: textMap.describe("Annotations of the driver's headless Service."),
+  })
+  .partial();
+
+export const executorSchema = z
+  .strictObject({
+    ...roleFields,
+    instances: integer(1).describe("Number of executors. Default 1, unless allocation is dynamic."),
+    deleteOnTermination: flag.describe("Whether Spark deletes executor pods that have ended. Default true."),
+  })
+  .partial();
+
+export type DriverSpec = z.output<typeof driverSchema>;
+export type ExecutorSpec = z.output<typeof executorSchema>;
+export type RoleSpec = DriverSpec | ExecutorSpec;
+export type Role = "driver" | "executor";
