@@ -1,0 +1,27 @@
+# The images of the sandbox. A layer's name is that of its function in layers.sh.
+
+def spark($version; $layer): {
+  name: "localhost/spark:\($version)",
+  layers: ["base", "spark_runtime", $layer],
+  config: {
+    User: "185",
+    WorkingDir: "/opt/spark/work-dir",
+    Entrypoint: ["/opt/entrypoint.sh"],
+    Env: [
+      "PATH=/opt/java/openjdk/bin:/usr/local/bin:/usr/sbin:/usr/bin",
+      "JAVA_HOME=/opt/java/openjdk",
+      "SPARK_HOME=/opt/spark",
+      "LANG=C.UTF-8"
+    ]
+  }
+};
+
+{name: "localhost/pause:1", layers: ["busybox"], config: {User: "65535", Entrypoint: ["/bin/sleep", "2147483647"]}},
+{name: "localhost/busybox:1", layers: ["busybox"], config: {Env: ["PATH=/bin"], Cmd: ["sh"]}},
+{
+  name: "localhost/node:\($node | split(".")[0])",
+  layers: ["base", "node"],
+  config: {Env: ["PATH=/usr/local/bin:/usr/sbin:/usr/bin"], Cmd: ["node"]}
+},
+spark($spark4; "spark_4"),
+spark($spark3; "spark_3")

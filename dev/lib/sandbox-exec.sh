@@ -1,0 +1,47 @@
+# Runs commands where they reach the sandbox.
+
+# Working out the parts' directories takes a while, so `up` does it once for every later `exec`.
+record_tools() {
+  local node_bin
+  node_bin=$(node_bin_dir)
+  {
+    printf 'TOOLS_PATH=%q\n' "$(part_dir kubernetes)/bin:$node_bin"
+    printf 'PULUMI_DIR=%q\n' "$(part_dir pulumi)"
+    printf 'export SPARK_HOME_4=%q\n' "$(part_dir spark-4)/spark"
+    printf 'export SPARK_HOME_3=%q\n' "$(part_dir spark-3)/spark"
+    printf 'export JAVA_HOME=%q\n' "$(part_dir spark-runtime)/env/lib/jvm"
+  } >"$RUN/tools.new"
+  mv "$RUN/tools.new" "$RUN/tools"
+}
+
+# Pulumi takes a second to start, so its own files are asked first. It keeps one selection for each checkout.
+local_stack_is_selected() {
+  local checkout
+  checkout=$(printf %s "$PROJECT/Pulumi.yaml" | sha1sum)
+  [[ -e $RUN/pulumi/state/.pulumi/stacks/spark-operator/local.json ]] &&
+    grep -qs '"local"' "$PULUMI_HOME/workspaces/spark-operator-${checkout%% *}-workspace.json"
+}
+
+select_local_stack() (
+  # Without the stack's file, Pulumi would write a new one into the checkout.
+  [[ -e Pulumi.local.yaml ]] && is_complete "$PULUMI_DIR" && ! local_stack_is_selected || exit 0
+  lock stack
+  in_network pulumi stack select --create --non-interactive local
+)
+
+exec_in_sandbox() {
+  # shellcheck source=/dev/null
+  source "$RUN/tools"
+  [[ $1 != pulumi ]] || is_complete "$PULUMI_DIR" || die "Pulumi is not there yet: \`dev/sandbox up\` waits for it"
+  unset {http,https,all,no}_proxy {HTTP,HTTPS,ALL,NO}_PROXY
+  export PATH=$TOOLS_PATH:$PATH SANDBOX_RUN_DIR=$RUN KUBECONFIG=$RUN/kubeconfig KUBECACHEDIR=$RUN/kube-cache
+  use_pulumi "$PULUMI_DIR" "$RUN/pulumi"
+  cd "$PROJECT" || exit
+  # CMD may have no use for Pulumi, and if it has, it will meet the same error and show it.
+  select_local_stack </dev/null >>"$RUN/logs/stack.log" 2>&1 || true
+  # A mount namespace of its own lets CMD resolve the cluster's names.
+  # shellcheck disable=SC2016 # for the inner shell
+  exec nsenter --target "$SANDBOX_PID" --net unshare --mount \
+    sh -c 'mount --bind "$SANDBOX_RUN_DIR/cluster/config/resolv.conf" /etc/resolv.conf 2>/dev/null; exec "$@"' \
+    dev/sandbox "$@"
+}

@@ -1,0 +1,20 @@
+# Every pin of the toolchain. A changed pin rebuilds only the parts that name it.
+
+NODE_VERSION=24.16.0
+
+KUBERNETES_VERSION=1.34.3
+ETCD_VERSION=3.4.16
+COREDNS_VERSION=1.8.4
+RUNC_VERSION=1.4.1
+CNI_PLUGINS_VERSION=1.3.0
+JQ_VERSION=1.8.2
+
+SPARK_4_VERSION=4.1.2
+SPARK_3_VERSION=3.5.5
+JAVA_VERSION=17.0.18
+PYTHON_VERSION=3.11.17
+
+# These three move together: the Go module is the commit of the plugin's release, and it requires this CLI.
+PULUMI_VERSION=3.215.0
+PULUMI_KUBERNETES_VERSION=4.25.0
+PULUMI_KUBERNETES_MODULE_VERSION=v4.0.0-20260115033456-f47bc2d6f199
