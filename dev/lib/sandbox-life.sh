@@ -76,9 +76,9 @@ await_ready() {
 
 # Also clears up after a sandbox that died. Its mounts and its network go with its last process.
 end_sandbox() {
-  local deadline=$((SECONDS + 60))
+  local deadline=$((SECONDS + 60)) killed=''
   [[ -d $RUN ]] || return 0
-  if is_running; then kill -KILL "$SANDBOX_PID"; fi
+  if is_running; then kill -KILL "$SANDBOX_PID" && killed=$SANDBOX_PID; fi
   until [[ ! -e $RUN/cgroups ]] || remove_cgroups "$RUN/cgroups"; do
     ((SECONDS < deadline)) || die "processes of the sandbox do not end: see the cgroups listed in $RUN/cgroups"
     sleep 0.2
@@ -89,4 +89,7 @@ end_sandbox() {
     mv "$RUN/logs" "$CACHE/logs/sandbox"
   fi
   rm -rf --one-file-system "$RUN"
+  # It stays in the process list until the machine's init collects it, which in a container may be late or never.
+  deadline=$((SECONDS + 5))
+  while [[ -n $killed && -e /proc/$killed ]] && ((SECONDS < deadline)); do sleep 0.1; done
 }

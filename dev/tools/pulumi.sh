@@ -28,7 +28,7 @@ compile() {
   require go 2>&3
   progress "Pulumi's release cannot be downloaded. Compiling it takes about 10 minutes, once."
   cp -R "$DEV"/tools/pulumi/{kubernetes-plugin,language-host} .
-  export CGO_ENABLED=0 GOWORK=off
+  export CGO_ENABLED=0 GOWORK=off GOTMPDIR=$SCRATCH
   go mod init pulumi-parts
   go get "$PROVIDER_MODULE/pkg/provider@$PULUMI_KUBERNETES_MODULE_VERSION"
   cp "$(go list -m -f '{{.Dir}}' "$PROVIDER_MODULE")/cmd/pulumi-resource-kubernetes/schema.json" kubernetes-plugin
