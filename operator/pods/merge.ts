@@ -1,0 +1,34 @@
+// Ways to add to a pod's lists, none of which changes its input or adds an item twice.
+
+type Identify<Item> = (item: Item) => unknown;
+
+export const byName = ({ name }: { name?: string }): unknown => name;
+
+/** Appends the items that the list lacks. */
+export function addMissing<Item>(list: Item[] | undefined, items: readonly Item[], identify: Identify<Item>): Item[] {
+  const seen = new Set(list?.map(identify));
+  const isNew = (item: Item): boolean => seen.size < seen.add(identify(item)).size;
+  return [...(list ?? []), ...items.filter(isNew)];
+}
+
+/** Appends the items, and drops what they replace. */
+export function addLast<Item>(list: Item[] | undefined, items: readonly Item[], identify: Identify<Item>): Item[] {
+  const replaced = new Set(items.map(identify));
+  return [...(list ?? []).filter((item) => !replaced.has(identify(item))), ...items];
+}
+
+/** `base` with those of `changes` that say something: neither undefined, nor empty text, nor an empty list. */
+export function overlay<Model extends object>(base: Model, changes: Partial<Model>): Model {
+  const result = { ...base };
+  for (const key in changes) {
+    const value = changes[key];
+    const isBlank = value === undefined || value === "" || (Array.isArray(value) && value.length === 0);
+    if (!isBlank) result[key] = value as Model[typeof key];
+  }
+  return result;
+}
+
+/** Undefined for an empty map, which is how the API server stores one. */
+export function unlessEmpty<Model extends object>(map: Model | undefined): Model | undefined {
+  return map && Object.keys(map).length > 0 ? map : undefined;
+}

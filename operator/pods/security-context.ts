@@ -1,0 +1,39 @@
+import type { V1PodSecurityContext, V1SecurityContext } from "@kubernetes/client-node";
+
+const POD_ONLY = new Set([
+  "fsGroup",
+  "fsGroupChangePolicy",
+  "seLinuxChangePolicy",
+  "supplementalGroups",
+  "supplementalGroupsPolicy",
+  "sysctls",
+]);
+
+const CONTAINER_ONLY = new Set([
+  "allowPrivilegeEscalation",
+  "capabilities",
+  "privileged",
+  "procMount",
+  "readOnlyRootFilesystem",
+]);
+
+function pick(context: object | undefined, keep: (field: string) => boolean): object {
+  return Object.fromEntries(Object.entries(context ?? {}).filter(([field]) => keep(field)));
+}
+
+/** Older manifests write the pod's fields in a role's `securityContext`, which is now the container's. */
+export function splitSecurityContext(context?: object): { pod: V1PodSecurityContext; container: V1SecurityContext } {
+  return {
+    pod: pick(context, (field) => POD_ONLY.has(field)),
+    container: pick(context, (field) => !POD_ONLY.has(field)),
+  };
+}
+
+/** The fields of a pod's context that only a container has. */
+export function containerOnlyFields(context: object | undefined): string[] {
+  return Object.keys(context ?? {}).filter((field) => CONTAINER_ONLY.has(field));
+}
+
+export function withoutContainerFields(context: object): V1PodSecurityContext {
+  return pick(context, (field) => !CONTAINER_ONLY.has(field));
+}

@@ -1,0 +1,107 @@
+// Checks of the spec that its schema cannot make, as they span fields or look inside Kubernetes' types.
+import { z } from "zod";
+import { parseInput } from "../api/invalid-input";
+import type { Role } from "../api/spark-application/role";
+import type { ApplicationSpec } from "../api/spark-application/spec";
+import { unlessEmpty } from "../pods/merge";
+import { containerOnlyFields } from "../pods/security-context";
+import { sparkIsAtLeast } from "../pods/spark-version";
+import { ROLES, type Context } from "./context";
+import type { Findings } from "./findings";
+import { isDnsLabel } from "./kubernetes-syntax";
+
+let shape: z.ZodType | undefined;
+
+/** The parts of Kubernetes' types that a submission reads. The API server checks the rest. */
+function shapeSchema(): z.ZodType {
+  const list = (item: z.ZodType): z.ZodType => z.array(item).nullish();
+  const map = z.object({}).nullish();
+  const textMap = z.record(z.string(), z.string()).nullish();
+  const named = z.object({ name: z.string() });
+  const mounts = list(named.extend({ mountPath: z.string() }));
+  const anyList = list(z.object({}));
+  const container = z.object({
+    name: z.string().nullish(),
+    args: list(z.string()),
+    env: list(named),
+    envFrom: anyList,
+    ports: anyList,
+    volumeMounts: mounts,
+    volumeDevices: list(named),
+    resources: z.object({ requests: map, limits: map }).nullish(),
+  });
+  const metadata = z.object({ labels: textMap, annotations: textMap, ownerReferences: anyList });
+  const podSpec = z.object({
+    containers: list(container),
+    initContainers: list(container),
+    volumes: list(named),
+    imagePullSecrets: anyList,
+    tolerations: anyList,
+    hostAliases: anyList,
+    nodeSelector: textMap,
+    securityContext: map,
+  });
+  const role = z.object({
+    env: list(named),
+    volumeMounts: mounts,
+    sidecars: list(container.extend(named.shape)),
+    initContainers: list(container.extend(named.shape)),
+    template: z
+      .strictObject({ apiVersion: z.any(), kind: z.any(), metadata: metadata.nullable(), spec: podSpec.nullable() })
+      .partial()
+      .optional(),
+  });
+  return z.object({ volumes: list(named), driver: role, executor: role });
+}
+
+/** Throws at once for a spec of the wrong shape, as no later step could read it. */
+export function checkSpec({ application: { metadata, spec }, findings }: Context): void {
+  parseInput((shape ??= shapeSchema()), spec, { root: "spec" });
+  if (!isDnsLabel(metadata.name) || /^\d/.test(metadata.name)) {
+    const remedy = "use at most 63 lower-case letters, digits and inner hyphens, starting with a letter";
+    findings.refuse("metadata.name", metadata.name, `cannot name the application's labels and Services: ${remedy}`);
+  }
+  if (spec.mode === "client") {
+    findings.refuse("spec.mode", spec.mode, "would run the driver inside the operator: use cluster");
+  }
+  if (spec.failureRetries !== undefined) {
+    findings.warn("spec.failureRetries", spec.failureRetries, "has no effect: use restartPolicy.onFailureRetries");
+  }
+  if (spec.retryInterval !== undefined) {
+    findings.warn("spec.retryInterval", spec.retryInterval, "has no effect: use restartPolicy.onFailureRetryInterval");
+  }
+  for (const role of ROLES) {
+    checkRole(spec, role, findings);
+    warnOfIdleFields(spec, role, findings);
+  }
+}
+
+function checkRole(spec: ApplicationSpec, role: Role, findings: Findings): void {
+  const { template, nodeSelector, secrets = [] } = spec[role];
+  if (template && !sparkIsAtLeast(spec, 3)) {
+    const remedy = `needs Spark 3.0 or later, and spec.sparkVersion is ${spec.sparkVersion}: use the role's own fields`;
+    findings.refuse(`spec.${role}.template`, undefined, remedy);
+  }
+  if (unlessEmpty(nodeSelector) && unlessEmpty(spec.nodeSelector)) {
+    findings.refuse(`spec.${role}.nodeSelector`, undefined, "cannot be combined with spec.nodeSelector: keep one");
+  }
+  secrets.forEach(({ name, path }, index) => {
+    if (!secrets.slice(0, index).some((other) => other.name === name && other.path !== path)) return;
+    const remedy = `mounts the Secret ${name} a second time, which Spark cannot: use spec.volumes and volumeMounts`;
+    findings.refuse(`spec.${role}.secrets[${index}]`, undefined, remedy);
+  });
+}
+
+function warnOfIdleFields(spec: ApplicationSpec, role: Role, findings: Findings): void {
+  const { gpu, template, podSecurityContext } = spec[role];
+  if (gpu && (!gpu.name || gpu.quantity <= 0)) {
+    findings.warn(`spec.${role}.gpu`, undefined, "has no effect: give a resource name and a quantity of at least 1");
+  }
+  const contexts = { podSecurityContext, "template.spec.securityContext": template?.spec?.securityContext };
+  for (const [path, context] of Object.entries(contexts)) {
+    const misplaced = containerOnlyFields(context).join(", ");
+    if (!misplaced) continue;
+    const remedy = `has fields that no pod has, which are left out (${misplaced}): use spec.${role}.securityContext`;
+    findings.warn(`spec.${role}.${path}`, undefined, remedy);
+  }
+}

@@ -1,0 +1,23 @@
+// The API server's rules for what Spark properties put into objects. It would refuse an executor only once the driver
+// runs, and would not name the property.
+
+const DNS_LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
+const LABEL_VALUE = /^[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?$/;
+
+export const isDnsLabel = (text: string): boolean => DNS_LABEL.test(text);
+
+export const isObjectName = (text: string): boolean =>
+  text.length <= 253 && text.split(".").every((part) => /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/.test(part));
+
+export const isLabelValue = (text: string): boolean => text === "" || LABEL_VALUE.test(text);
+
+export function isLabelKey(text: string): boolean {
+  const slash = text.indexOf("/");
+  return LABEL_VALUE.test(text.slice(slash + 1)) && (slash < 0 || isObjectName(text.slice(0, slash)));
+}
+
+export const isPortName = (text: string): boolean =>
+  text.length <= 15 && /^[a-z0-9]+(-[a-z0-9]+)*$/.test(text) && /[a-z]/.test(text);
+
+export const isQuantity = (text: string): boolean =>
+  /^\+?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d+)?$/.test(text);
