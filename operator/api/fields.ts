@@ -72,3 +72,9 @@ export const cpuQuantity = matching(
   "is not a CPU quantity: write cores, such as 1 or 0.5, or millicores, such as 500m",
   numericText,
 );
+
+export const quantity = matching(
+  /^(\d+(\.\d+)?|\.\d+)([KMGTPE]i|[mkMGTPE])?$/,
+  "is not a Kubernetes quantity: write one such as 500m, 512Mi or 2Gi",
+  numericText,
+);

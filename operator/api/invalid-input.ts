@@ -32,6 +32,16 @@ export function problem(key: string, value: unknown, remedy: string): string {
   return `${key}: ${shown.length > MAX_VALUE_SHOWN ? `${shown.slice(0, MAX_VALUE_SHOWN)}…` : shown} ${remedy}`;
 }
 
+/** Gives the result, or the InvalidInput that was thrown in its place. */
+export function orInvalid<Result>(attempt: () => Result): Result | InvalidInput {
+  try {
+    return attempt();
+  } catch (error) {
+    if (error instanceof InvalidInput) return error;
+    throw error;
+  }
+}
+
 export interface ParseOptions {
   /** The key under which the user wrote the value. */
   readonly root?: string;

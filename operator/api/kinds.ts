@@ -15,7 +15,9 @@ export type Wire<Model> = Model extends Date
     ? { [Key in keyof Model]: Wire<Model[Key]> }
     : Model;
 
-export type Stored<Model> = Omit<Wire<Model>, "metadata"> & { metadata: StoredMeta };
+export type Stored<Model> = (Model extends { metadata: StoredMeta } ? Model : Omit<Wire<Model>, "metadata">) & {
+  metadata: StoredMeta;
+};
 
 export interface Kind<Model = unknown> {
   readonly apiVersion: string;
@@ -39,6 +41,11 @@ export const VOLUME_CLAIM: Kind<k8s.V1PersistentVolumeClaim> = {
   plural: "persistentvolumeclaims",
 };
 
+const RBAC = "rbac.authorization.k8s.io/v1";
+export const SERVICE_ACCOUNT: Kind = { apiVersion: "v1", kind: "ServiceAccount", plural: "serviceaccounts" };
+export const ROLE: Kind = { apiVersion: RBAC, kind: "Role", plural: "roles" };
+export const ROLE_BINDING: Kind = { apiVersion: RBAC, kind: "RoleBinding", plural: "rolebindings" };
+
 export function groupOf({ apiVersion }: Pick<Kind, "apiVersion">): string {
   return apiVersion.includes("/") ? apiVersion.split("/")[0]! : "";
 }
@@ -46,4 +53,8 @@ export function groupOf({ apiVersion }: Pick<Kind, "apiVersion">): string {
 /** `blockOwnerDeletion` is left out: some clusters grant it only with the right to update the owner's finalizers. */
 export function controlledBy(kind: Kind, { name, uid }: StoredMeta): k8s.V1OwnerReference {
   return { apiVersion: kind.apiVersion, kind: kind.kind, name, uid, controller: true };
+}
+
+export function isOwnedBy({ ownerReferences = [] }: ObjectMeta, owner: { uid: string }): boolean {
+  return ownerReferences.some(({ uid }) => uid === owner.uid);
 }

@@ -9,9 +9,16 @@ export const LABELS = {
   mutated: `${PREFIX}/mutated-by-spark-operator`,
   /** On a pod that already has all that its application asks for, so that the pod webhook is not called. */
   customised: `${PREFIX}/customised`,
+  /** On the dry-run application with which `pulumi up` proves that the API server reaches the webhook. */
+  admissionProbe: `${PREFIX}/admission-probe`,
   sparkRole: "spark-role",
   sparkAppId: "spark-app-selector",
   executorId: "spark-exec-id",
+} as const;
+
+export const ANNOTATIONS = {
+  /** The hash of what an object was built from, which tells whether it is still current. */
+  contentHash: `${PREFIX}/content-hash`,
 } as const;
 
 export const DRIVER_CONTAINER = "spark-kubernetes-driver";

@@ -1,7 +1,7 @@
 import type { Role } from "./role";
 import type { ApplicationSpec } from "./spec";
 
-const RETRY_INTERVAL_SECONDS = 5;
+export const RETRY_INTERVAL_SECONDS = 5;
 
 /** Fills what the spec leaves open, and nothing that sparkConf sets. Applying it twice equals applying it once. */
 export function withDefaults(spec: ApplicationSpec): ApplicationSpec {

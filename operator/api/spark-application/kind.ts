@@ -3,10 +3,10 @@ import type { Kind, StoredMeta } from "../kinds";
 import { applicationSpecSchema, type ApplicationSpec } from "./spec";
 import { applicationStatusSchema, type ApplicationStatus } from "./status";
 
-/** An application as stored. Its spec is unchecked: it may have been written with the webhook off. */
+/** An application as stored. The CRD vouches for the types in its spec, but with the webhook off nothing else has. */
 export interface StoredApplication {
   metadata: StoredMeta;
-  spec: Record<string, unknown>;
+  spec: ApplicationSpec;
   status?: ApplicationStatus;
 }
 

@@ -96,6 +96,7 @@ const optionalFields = z.strictObject({
   deps: dependenciesSchema.partial().describe("What the program needs beside its main file."),
   suspend: flag.describe("Stop the run and start none until this is false again."),
   timeToLiveSeconds: integer().describe("Delete the application this long after it ends. Default never."),
+  startDeadlineSeconds: integer(1).describe("Fail a run whose driver has not started after this long. Default never."),
   restartPolicy: restartPolicySchema.partial().describe("Whether and when to run again."),
   failureRetries: integer().describe("Has no effect: use restartPolicy.onFailureRetries."),
   retryInterval: integer().describe("Has no effect: use restartPolicy.onFailureRetryInterval."),

@@ -49,9 +49,22 @@ export const applicationStatusSchema = z
     specHash: z.string().describe("Hash of the parts of the spec whose change causes a new run."),
     consecutiveFailures: z.int().describe("Failures since the last healthy run. Sets the back-off."),
     observedGeneration: z.int().describe("The metadata.generation that this status describes."),
-    conditions: z.array(conditionSchema).describe("Submitted, Running, Complete and Failed."),
+    conditions: z.array(conditionSchema).describe("Submitted, Running, Complete, Failed and Exposed."),
   })
   .partial();
 
 export type ApplicationStatus = z.output<typeof applicationStatusSchema>;
 export type DriverInfo = NonNullable<ApplicationStatus["driverInfo"]>;
+
+export function stateOf(status: ApplicationStatus | undefined): ApplicationState {
+  return status?.applicationState?.state ?? "";
+}
+
+/** Whether a driver has been made and has not been seen to end. */
+export function isActive(state: ApplicationState): boolean {
+  return state === "SUBMITTED" || state === "RUNNING" || state === "UNKNOWN";
+}
+
+export function isFinished(state: ApplicationState): boolean {
+  return state === "COMPLETED" || state === "FAILED";
+}

@@ -1,0 +1,9 @@
+name: spark-operator
+description: Makes a Kubernetes cluster run Apache Spark
+runtime:
+  name: nodejs
+  options:
+    packagemanager: npm
+options:
+  # A plain `pulumi up` then repairs whatever was changed or deleted by hand.
+  refresh: always

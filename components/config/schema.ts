@@ -1,0 +1,131 @@
+import type * as k8s from "@pulumi/kubernetes";
+import { z } from "zod";
+import { SPARK_ROLE } from "../../operator/accounts/spark-account";
+import * as field from "../../operator/api/fields";
+import { labelSelectorSchema } from "../../operator/api/label-selector";
+import { applicationSpecSchema } from "../../operator/api/spark-application/spec";
+import { HEALTH_PORT, OPERATOR_NAME, type AccountSettings } from "../../operator/settings";
+
+const { dnsLabel, flag, integer, kubernetesType, labelMap, objectName, oneOf, text, textMap } = field;
+
+const MAX_ENTRIES = 1000;
+
+function mapByName<Value extends z.ZodType>(value: Value): z.ZodType<Record<string, z.output<Value>>> {
+  return z
+    .record(dnsLabel, value)
+    .refine((map) => Object.keys(map).length <= MAX_ENTRIES, `has more than ${MAX_ENTRIES} entries: split the stack`)
+    .default({});
+}
+
+const clusterSchema = z
+  .strictObject(
+    {
+      context: text.optional().describe("A context of the kubeconfig where Pulumi runs, or of `kubeconfig`."),
+      kubeconfig: text.optional().describe("The content of a kubeconfig. Set it with --secret."),
+    },
+    {
+      error: ({ code }) =>
+        code === "invalid_type"
+          ? "must name the cluster: run `pulumi config set --path cluster.context NAME`"
+          : undefined,
+    },
+  )
+  .refine(({ context, kubeconfig }) => context || kubeconfig, "needs a context or a kubeconfig");
+
+function expandJobNamespaces(value: unknown): unknown {
+  if (value === "all") return { selector: {} };
+  if (typeof value === "string") return { names: value.split(",").map((name) => name.trim()) };
+  return Array.isArray(value) ? { names: value } : value;
+}
+
+const jobNamespacesSchema = z.preprocess(
+  expandJobNamespaces,
+  z
+    .strictObject({
+      names: z
+        .array(dnsLabel)
+        .max(MAX_ENTRIES)
+        .overwrite((names) => [...new Set(names)])
+        .default([])
+        .describe("Namespaces by name. Missing ones are created."),
+      selector: labelSelectorSchema.optional().describe("Further namespaces, by matchLabels and matchExpressions."),
+    })
+    .refine(({ names, selector }) => names.length > 0 || selector, 'is empty: list namespaces, or write "all"'),
+);
+
+function accountSchema(defaultName: string): z.ZodType<AccountSettings> {
+  return z
+    .strictObject({
+      name: objectName.default(defaultName).describe("Name of the service account."),
+      create: flag.default(true).describe("False for an account that exists already. It still gets its role."),
+      annotations: textMap.default({}).describe("Its annotations, such as a cloud identity."),
+    })
+    .prefault({});
+}
+
+const commonSchema = z.strictObject({
+  imageRegistry: text.optional().describe("A mirror that replaces the registry of each image that the stack runs."),
+  imagePullSecrets: z.array(objectName).default([]).describe("Pull secrets of the stack's pods."),
+  labels: labelMap.default({}).describe("Labels of the stack's pods."),
+  annotations: textMap.default({}).describe("Annotations of the stack's pods."),
+});
+
+const crdsSchema = z.strictObject({
+  keepOnDestroy: flag.default(true).describe("Keep the CRDs on destroy. Deleting a CRD kills its running jobs."),
+});
+
+const quantities = z.record(z.string(), field.quantity);
+
+const operatorSchema = z.strictObject({
+  nodeImage: text.default("node:24-slim").describe("A stock Node 24 image, on which the operator's bundle runs."),
+  replicas: integer(1, 9).default(1).describe("One replica leads, and all serve the webhook."),
+  workers: integer(1, 256).default(16).describe("Applications that are worked on at once."),
+  logLevel: oneOf("debug", "info", "warn", "error").default("info").describe("Least level that is logged."),
+  resources: z
+    .strictObject({ requests: quantities.optional(), limits: quantities.optional() })
+    .default({ requests: { cpu: "100m", memory: "128Mi" }, limits: { memory: "512Mi" } })
+    .describe("Requests and limits of the operator's container."),
+  nodeSelector: labelMap.optional().describe("Node labels for its pods."),
+  tolerations: z.array(kubernetesType<k8s.types.input.core.v1.Toleration>()).optional().describe("Their tolerations."),
+  affinity: kubernetesType<k8s.types.input.core.v1.Affinity>().optional().describe("Their affinity."),
+  priorityClassName: objectName.optional().describe("Their priority class."),
+});
+
+const webhookSchema = z.strictObject({
+  enabled: flag.default(true).describe("Without it, a bad application fails at submission and not on apply."),
+  port: integer(1024, 65_535)
+    .refine((port) => port !== HEALTH_PORT, "is the port of the probes: choose another")
+    .default(9443)
+    .describe("The pod's port, which the API server must be able to reach."),
+  failurePolicy: oneOf("Fail", "Ignore").default("Fail").describe("What happens to an apply while no replica answers."),
+});
+
+const uiSchema = z.strictObject({
+  service: flag.default(true).describe("Give each job a Service for its UI."),
+});
+
+const applicationSchema = z.strictObject({
+  namespace: dnsLabel.optional().describe("Default: the first job namespace that is listed by name."),
+  labels: labelMap.optional().describe("Labels of the SparkApplication."),
+  annotations: textMap.optional().describe("Its annotations."),
+  wait: flag.default(false).describe("Make `pulumi up` wait for the job's end, and fail with it."),
+  timeoutSeconds: integer(1).default(3600).describe("How long to wait."),
+  spec: applicationSpecSchema.describe("The spec of the SparkApplication."),
+});
+
+export const stackConfigSchema = z.strictObject({
+  cluster: clusterSchema.describe("The stack's cluster. The current kubeconfig context is never assumed."),
+  namespace: dnsLabel.default(OPERATOR_NAME).describe("Where the operator runs."),
+  jobNamespaces: jobNamespacesSchema.prefault(["default"]).describe('Where jobs run: a list, "all", or these keys.'),
+  serviceAccounts: z
+    .strictObject({ operator: accountSchema(OPERATOR_NAME), spark: accountSchema(SPARK_ROLE) })
+    .prefault({ operator: {}, spark: {} }),
+  common: commonSchema.prefault({}),
+  crds: crdsSchema.prefault({}),
+  operator: operatorSchema.prefault({}),
+  webhook: webhookSchema.prefault({}),
+  ui: uiSchema.prefault({}),
+  applications: mapByName(applicationSchema).describe("Jobs that the stack submits, by name."),
+});
+
+export type StackConfig = z.output<typeof stackConfigSchema>;

@@ -1,0 +1,27 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type { Kind } from "../../operator/api/kinds";
+import { OPERATOR_NAME } from "../../operator/settings";
+import { STACK_FIELD_MANAGER } from "../providers/connect";
+
+export interface Metadata {
+  readonly name: pulumi.Input<string>;
+  readonly namespace?: pulumi.Input<string>;
+  readonly labels?: Record<string, string>;
+  readonly annotations?: Record<string, string>;
+}
+
+/** The stack wins over edits by hand, under one field manager, so that a later `up` takes back what destroy kept. */
+export function applied(metadata: Metadata): Metadata {
+  const annotations = { "pulumi.com/patchForce": "true", "pulumi.com/patchFieldManager": STACK_FIELD_MANAGER };
+  return { ...metadata, annotations: { ...metadata.annotations, ...annotations } };
+}
+
+/** Metadata of a part of the install itself. */
+export function installed(metadata: Metadata): Metadata {
+  return applied({ ...metadata, labels: { ...metadata.labels, "app.kubernetes.io/part-of": OPERATOR_NAME } });
+}
+
+/** A kind without its schemas, fit to be a resource's input. */
+export function plainKind<Model>({ apiVersion, kind, plural }: Kind<Model>): Kind<Model> {
+  return { apiVersion, kind, plural };
+}

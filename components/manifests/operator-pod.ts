@@ -1,0 +1,105 @@
+import type * as k8s from "@pulumi/kubernetes";
+import { dirname } from "node:path/posix";
+import { contentHash } from "../../operator/api/content-hash";
+import { mirrored, type PodDefaults } from "../../operator/pod-defaults";
+import * as operator from "../../operator/settings";
+import type { StackConfig } from "../config/schema";
+
+export const OPERATOR_SELECTOR = { "app.kubernetes.io/name": operator.OPERATOR_NAME };
+export const BUNDLE_KEY = "operator.js.gz";
+export const WEBHOOK_PORT_NAME = "webhook";
+
+const BUNDLE_DIRECTORY = "/opt/spark-operator";
+const LOADER = `vm.runInThisContext(String(zlib.gunzipSync(fs.readFileSync("${BUNDLE_DIRECTORY}/${BUNDLE_KEY}"))))`;
+const NOBODY = 65_534;
+
+/** A mesh proxy in front of the webhook would break TLS from the API server. */
+const NO_MESH = { labels: { "sidecar.istio.io/inject": "false" }, annotations: { "linkerd.io/inject": "disabled" } };
+
+export interface OperatorPodArgs {
+  readonly settings: operator.OperatorSettings;
+  readonly options: StackConfig["operator"];
+  readonly common: PodDefaults;
+  readonly serviceAccount: string;
+  readonly bundleSecret: string;
+  readonly certificateSecret?: string;
+}
+
+/** The operator's pod, which meets the restricted Pod Security profile. */
+export function buildOperatorPod(args: OperatorPodArgs): k8s.types.input.core.v1.PodTemplateSpec {
+  const { settings, options, common, certificateSecret } = args;
+  const { nodeSelector, tolerations, affinity, priorityClassName } = options;
+  return {
+    metadata: {
+      labels: { ...common.labels, ...NO_MESH.labels, ...OPERATOR_SELECTOR },
+      // The settings are read once, so a change must roll the pods.
+      annotations: {
+        ...common.annotations,
+        ...NO_MESH.annotations,
+        "checksum/settings": contentHash(JSON.stringify(settings)),
+      },
+    },
+    spec: {
+      serviceAccountName: args.serviceAccount,
+      enableServiceLinks: false,
+      imagePullSecrets:
+        common.imagePullSecrets.length > 0 ? common.imagePullSecrets.map((name) => ({ name })) : undefined,
+      securityContext: { runAsNonRoot: true, runAsUser: NOBODY, seccompProfile: { type: "RuntimeDefault" } },
+      nodeSelector,
+      tolerations,
+      affinity,
+      priorityClassName,
+      topologySpreadConstraints: [
+        {
+          maxSkew: 1,
+          topologyKey: "kubernetes.io/hostname",
+          whenUnsatisfiable: "ScheduleAnyway",
+          labelSelector: { matchLabels: OPERATOR_SELECTOR },
+        },
+      ],
+      containers: [buildContainer(args)],
+      volumes: [
+        { name: "bundle", secret: { secretName: args.bundleSecret } },
+        { name: "settings", configMap: { name: operator.OPERATOR_NAME } },
+        ...(certificateSecret ? [{ name: "certificate", secret: { secretName: certificateSecret } }] : []),
+      ],
+    },
+  };
+}
+
+function buildContainer({
+  settings,
+  options,
+  common,
+  certificateSecret,
+}: OperatorPodArgs): k8s.types.input.core.v1.Container {
+  const probe = (path: string): k8s.types.input.core.v1.Probe => ({
+    httpGet: { path, port: "health" },
+    timeoutSeconds: 5,
+  });
+  const mount = (name: string, mountPath: string): k8s.types.input.core.v1.VolumeMount => ({
+    name,
+    mountPath,
+    readOnly: true,
+  });
+  return {
+    name: "operator",
+    image: mirrored(options.nodeImage, common),
+    command: ["node", "--eval", LOADER],
+    ports: [
+      { name: "health", containerPort: operator.HEALTH_PORT },
+      ...(settings.webhook ? [{ name: WEBHOOK_PORT_NAME, containerPort: settings.webhook.port }] : []),
+    ],
+    startupProbe: { ...probe("/healthz"), periodSeconds: 1, failureThreshold: 120 },
+    livenessProbe: { ...probe("/healthz"), failureThreshold: 6 },
+    readinessProbe: { ...probe("/readyz"), periodSeconds: 5 },
+    resources: options.resources,
+    securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ["ALL"] } },
+    terminationMessagePolicy: "FallbackToLogsOnError",
+    volumeMounts: [
+      mount("bundle", BUNDLE_DIRECTORY),
+      mount("settings", dirname(operator.SETTINGS_FILE)),
+      ...(certificateSecret ? [mount("certificate", operator.CERTIFICATE_DIRECTORY)] : []),
+    ],
+  };
+}

@@ -1,0 +1,90 @@
+import type * as k8s from "@pulumi/kubernetes";
+import type * as pulumi from "@pulumi/pulumi";
+import { groupOf, type Kind } from "../../operator/api/kinds";
+import type { LabelSelector } from "../../operator/api/label-selector";
+import { LABELS } from "../../operator/api/labels";
+import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
+import { OPERATOR_NAME, type OperatorSettings } from "../../operator/settings";
+import { WEBHOOK_PATHS } from "../../operator/webhook/paths";
+
+export const WEBHOOK_SERVICE = `${OPERATOR_NAME}-webhook`;
+
+const NAME_LABEL = "kubernetes.io/metadata.name";
+const SYSTEM_NAMESPACES = ["kube-node-lease", "kube-public", "kube-system"];
+/** Labels and finalizers can still be changed while no replica answers. */
+const SPEC_CHANGED = {
+  name: "spec-changed",
+  expression: "oldObject == null || !has(object.spec) || object.spec != oldObject.spec",
+};
+
+type Webhook = k8s.types.input.admissionregistration.v1.ValidatingWebhook & { name: string };
+
+export interface WebhookOptions {
+  readonly settings: OperatorSettings;
+  readonly failurePolicy: "Fail" | "Ignore";
+  readonly caBundle: pulumi.Input<string>;
+}
+
+export function buildWebhooks(options: WebhookOptions): { mutating: Webhook[]; validating: Webhook[] } {
+  const { settings } = options;
+  const inJobNamespaces = (hook: Webhook): Webhook[] =>
+    jobNamespaceSelectors(settings).map(([scope, namespaceSelector]) => ({
+      ...hook,
+      name: `${scope}.${hook.name}`,
+      namespaceSelector,
+    }));
+  const onSpec = (kind: Kind, path: string): Webhook => ({
+    ...hookFor(kind, path, ["CREATE", "UPDATE"], options),
+    matchConditions: [SPEC_CHANGED],
+  });
+  // An entry of its own: there may be no job namespace yet, and under Ignore a failed call would go unseen.
+  const probe = {
+    ...hookFor(SPARK_APPLICATION, WEBHOOK_PATHS.defaultApplication, ["CREATE"], options),
+    name: "probe.sparkoperator.k8s.io",
+    failurePolicy: "Fail",
+    namespaceSelector: { matchLabels: { [NAME_LABEL]: settings.namespace } },
+    objectSelector: { matchLabels: { [LABELS.admissionProbe]: "true" } },
+  };
+  return {
+    mutating: [probe, ...inJobNamespaces(onSpec(SPARK_APPLICATION, WEBHOOK_PATHS.defaultApplication))],
+    validating: inJobNamespaces(onSpec(SPARK_APPLICATION, WEBHOOK_PATHS.validateApplication)),
+  };
+}
+
+function hookFor(kind: Kind, path: string, operations: string[], options: WebhookOptions): Webhook {
+  const { settings, failurePolicy, caBundle } = options;
+  return {
+    name: `${kind.plural}.sparkoperator.k8s.io`,
+    admissionReviewVersions: ["v1"],
+    sideEffects: "None",
+    failurePolicy,
+    timeoutSeconds: 10,
+    clientConfig: { caBundle, service: { namespace: settings.namespace, name: WEBHOOK_SERVICE, path, port: 443 } },
+    rules: [
+      {
+        apiGroups: [groupOf(kind)],
+        apiVersions: [kind.apiVersion.split("/").at(-1)!],
+        resources: [kind.plural],
+        operations,
+        scope: "Namespaced",
+      },
+    ],
+  };
+}
+
+/** A selector cannot say "or", so the listed and the selected namespaces each get an entry, without overlap. */
+function jobNamespaceSelectors({ namespace, jobNamespaces }: OperatorSettings): [string, LabelSelector][] {
+  const { names, selector } = jobNamespaces;
+  const selectors: [string, LabelSelector][] = [];
+  if (names.length > 0)
+    selectors.push(["listed", { matchExpressions: [{ key: NAME_LABEL, operator: "In", values: names }] }]);
+  if (selector) {
+    const others = {
+      key: NAME_LABEL,
+      operator: "NotIn" as const,
+      values: [...new Set([namespace, ...SYSTEM_NAMESPACES, ...names])],
+    };
+    selectors.push(["selected", { ...selector, matchExpressions: [...(selector.matchExpressions ?? []), others] }]);
+  }
+  return selectors;
+}

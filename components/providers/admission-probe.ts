@@ -1,0 +1,46 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { Kind } from "../../operator/api/kinds";
+import { LABELS } from "../../operator/api/labels";
+import type { StoredApplication } from "../../operator/api/spark-application/kind";
+import { connect, type Connection } from "./connect";
+import { PROVIDER_MODULE, type Inputs } from "./dynamic-resource";
+import { waitUntil } from "./wait-until";
+
+/** Covers the minute or so that a kubelet takes to hand a running pod its new certificate. */
+const TIMEOUT_SECONDS = 120;
+
+interface ProbeInputs {
+  readonly cluster: Connection;
+  readonly kind: Kind<StoredApplication>;
+  readonly namespace: string;
+  readonly port: number;
+  /** The probe is repeated when any of these changes. */
+  readonly triggers: unknown[];
+}
+
+async function probe(inputs: ProbeInputs): Promise<ProbeInputs> {
+  const { cluster, kind, namespace, port } = inputs;
+  const client = await connect(cluster);
+  const application = {
+    metadata: { namespace, generateName: "admission-probe-", labels: { [LABELS.admissionProbe]: "true" } },
+    spec: { mainApplicationFile: "local:///probe.jar", driver: {}, executor: {} },
+  };
+  const goal = `the API server to reach the webhook (open port ${port} from the control plane to the operator's pods, change webhook.port, or set webhook.enabled to false)`;
+  await waitUntil(goal, TIMEOUT_SECONDS, async () => {
+    const { spec } = await client.create(kind, application, { dryRun: "All" });
+    return spec.mode ? undefined : "the API server has not called it";
+  });
+  return inputs;
+}
+
+const provider: pulumi.dynamic.ResourceProvider<ProbeInputs, ProbeInputs> = {
+  create: async (inputs) => ({ id: inputs.namespace, outs: await probe(inputs) }),
+  update: async (id, olds, news) => ({ outs: await probe(news) }),
+};
+
+/** Holds back what depends on it until a dry run has come back with the webhook's defaults. */
+export class AdmissionProbe extends pulumi.dynamic.Resource {
+  constructor(name: string, args: Inputs<ProbeInputs>, opts?: pulumi.CustomResourceOptions) {
+    super(provider, name, { ...args }, opts, PROVIDER_MODULE, "AdmissionProbe");
+  }
+}

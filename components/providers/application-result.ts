@@ -1,0 +1,47 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { Kind } from "../../operator/api/kinds";
+import type { StoredApplication } from "../../operator/api/spark-application/kind";
+import { isFinished, stateOf } from "../../operator/api/spark-application/status";
+import { connect, type Connection } from "./connect";
+import { PROVIDER_MODULE, type Inputs } from "./dynamic-resource";
+import { waitUntil } from "./wait-until";
+
+interface ResultInputs {
+  readonly cluster: Connection;
+  readonly kind: Kind<StoredApplication>;
+  readonly namespace: string;
+  readonly name: string;
+  readonly timeoutSeconds: number;
+  /** The wait is repeated when any of these changes. */
+  readonly triggers: unknown[];
+}
+
+async function awaitCompletion(inputs: ResultInputs): Promise<ResultInputs> {
+  const { cluster, kind, namespace, name, timeoutSeconds } = inputs;
+  const client = await connect(cluster);
+  const title = `SparkApplication ${namespace}/${name}`;
+  let failure: string | undefined;
+  await waitUntil(`the end of ${title}`, timeoutSeconds, async () => {
+    const application = await client.get(kind, { namespace, name });
+    if (!application) return void (failure = "it was deleted");
+    const { metadata, status } = application;
+    if (!status || status.observedGeneration !== metadata.generation) return "the operator has not taken it up";
+    const { state, errorMessage } = status.applicationState!;
+    if (state === "FAILED") failure = errorMessage ?? state;
+    return isFinished(stateOf(status)) ? undefined : [`it is ${state}`, errorMessage].filter(Boolean).join(": ");
+  });
+  if (failure) throw new Error(`${title} failed: ${failure}`);
+  return inputs;
+}
+
+const provider: pulumi.dynamic.ResourceProvider<ResultInputs, ResultInputs> = {
+  create: async (inputs) => ({ id: `${inputs.namespace}/${inputs.name}`, outs: await awaitCompletion(inputs) }),
+  update: async (id, olds, news) => ({ outs: await awaitCompletion(news) }),
+};
+
+/** Waits for a job's end. It stands apart from the job, so that a failed or timed-out wait never resubmits it. */
+export class ApplicationResult extends pulumi.dynamic.Resource {
+  constructor(name: string, args: Inputs<ResultInputs>, opts?: pulumi.CustomResourceOptions) {
+    super(provider, name, { ...args }, opts, PROVIDER_MODULE, "ApplicationResult");
+  }
+}

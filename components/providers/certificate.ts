@@ -1,0 +1,36 @@
+import * as pulumi from "@pulumi/pulumi";
+import { isDeepStrictEqual } from "node:util";
+import { PROVIDER_MODULE, type Inputs } from "./dynamic-resource";
+import { isRenewalDue, issueCertificate, type CertificateRequest, type KeyPair } from "./issue-certificate";
+
+type Issued = CertificateRequest & KeyPair & { notAfter: string };
+
+function termsOf({ commonName, lifetimeDays, dnsNames, issuer }: CertificateRequest): unknown {
+  return [commonName, lifetimeDays, dnsNames, issuer?.certificate];
+}
+
+const provider: pulumi.dynamic.ResourceProvider<CertificateRequest, Issued> = {
+  create: async (inputs) => ({ id: inputs.commonName, outs: { ...inputs, ...(await issueCertificate(inputs)) } }),
+
+  // Without a verdict, the engine compares the inputs itself.
+  diff: (id, olds) => Promise.resolve(isRenewalDue(olds, Date.now()) ? { changes: true } : {}),
+
+  async update(id, olds, news) {
+    // An update may only bring new provider code, which is no reason to replace a key.
+    const isCurrent = isDeepStrictEqual(termsOf(olds), termsOf(news)) && !isRenewalDue(olds, Date.now());
+    return { outs: isCurrent ? olds : { ...news, ...(await issueCertificate(news)) } };
+  },
+};
+
+/** A key and its certificate, which live in the stack's encrypted state. */
+export class Certificate extends pulumi.dynamic.Resource {
+  declare readonly certificate: pulumi.Output<string>;
+  declare readonly privateKey: pulumi.Output<string>;
+  declare readonly notAfter: pulumi.Output<string>;
+
+  constructor(name: string, args: Inputs<CertificateRequest>, opts?: pulumi.CustomResourceOptions) {
+    const props = { ...args, certificate: undefined, privateKey: undefined, notAfter: undefined };
+    const options = pulumi.mergeOptions(opts, { additionalSecretOutputs: ["privateKey"] });
+    super(provider, name, props, options, PROVIDER_MODULE, "Certificate");
+  }
+}

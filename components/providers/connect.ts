@@ -1,0 +1,34 @@
+import { messageOf } from "../../operator/kubernetes/api-error";
+import { KubeClient } from "../../operator/kubernetes/client";
+import { HttpsTransport } from "../../operator/kubernetes/transport";
+
+export const STACK_FIELD_MANAGER = "pulumi-spark-operator";
+
+/** How a stack reaches its cluster. It is stored in state, so it holds no path. */
+export interface Connection {
+  readonly context?: string;
+  /** The content of a kubeconfig. Without it, the context is looked up where Pulumi runs. */
+  readonly kubeconfig?: string;
+}
+
+export async function connect({ context, kubeconfig }: Connection): Promise<KubeClient> {
+  // Pulumi cannot serialise a static import of an ES module.
+  const { KubeConfig } = await import("@kubernetes/client-node");
+  const config = new KubeConfig();
+  try {
+    if (kubeconfig) config.loadFromString(kubeconfig);
+    else config.loadFromDefault();
+  } catch (error) {
+    // The parser's message quotes the text around the fault, which may be a credential.
+    const source = kubeconfig ? "cluster.kubeconfig" : "the kubeconfig file";
+    throw new Error(`${source} cannot be read as a kubeconfig (${messageOf(error).split("\n")[0]})`, { cause: error });
+  }
+  if (context) config.setCurrentContext(context);
+  if (!config.getCurrentCluster()) {
+    const known = config.getContexts().map(({ name }) => name);
+    throw new Error(
+      `cluster.context: "${config.getCurrentContext() ?? ""}" is not in the kubeconfig: use one of [${known.join(", ")}]`,
+    );
+  }
+  return new KubeClient(new HttpsTransport(config), STACK_FIELD_MANAGER);
+}

@@ -1,0 +1,61 @@
+import * as pulumi from "@pulumi/pulumi";
+import { NAMESPACE } from "../../operator/api/kinds";
+import { connect, type Connection } from "./connect";
+import { PROVIDER_MODULE, type Inputs } from "./dynamic-resource";
+import { waitUntil } from "./wait-until";
+
+const CREATED_BY = "sparkoperator.k8s.io/created-by-stack";
+const TERMINATION_TIMEOUT_SECONDS = 300;
+
+interface NamespaceInputs {
+  readonly cluster: Connection;
+  readonly name: string;
+  /** Marks a namespace that this stack created. */
+  readonly stack: string;
+  /** Never delete it, as it holds users' work. */
+  readonly keep: boolean;
+}
+
+async function waitOutTermination({ cluster, name }: NamespaceInputs): Promise<void> {
+  const client = await connect(cluster);
+  await waitUntil(`the deletion of namespace ${name}`, TERMINATION_TIMEOUT_SECONDS, async () => {
+    const namespace = await client.get(NAMESPACE, { name });
+    if (!namespace?.metadata.deletionTimestamp) return undefined;
+    return namespace.status?.conditions?.find(({ status }) => status === "True")?.message ?? "it is terminating";
+  });
+}
+
+const provider: pulumi.dynamic.ResourceProvider<NamespaceInputs, NamespaceInputs> = {
+  async create(inputs) {
+    const { cluster, name, stack } = inputs;
+    const client = await connect(cluster);
+    await waitOutTermination(inputs);
+    const namespace = { metadata: { name, annotations: { [CREATED_BY]: stack } } };
+    if (!(await client.get(NAMESPACE, { name }))) await client.create(NAMESPACE, namespace);
+    return { id: name, outs: inputs };
+  },
+
+  update: (id, olds, news) => Promise.resolve({ outs: news }),
+
+  async read(id, props) {
+    const namespace = await (await connect(props!.cluster)).get(NAMESPACE, { name: id });
+    return namespace && !namespace.metadata.deletionTimestamp ? { id, props } : { id: "" };
+  },
+
+  async delete(id, props) {
+    if (props.keep) return;
+    const client = await connect(props.cluster);
+    const namespace = await client.get(NAMESPACE, { name: id });
+    if (namespace?.metadata.annotations?.[CREATED_BY] !== props.stack) return;
+    await client.delete(NAMESPACE, namespace.metadata);
+    await waitOutTermination(props);
+  },
+};
+
+/** Creates a namespace if it is missing. One that exists is used, and never adopted, changed or deleted. */
+export class EnsuredNamespace extends pulumi.dynamic.Resource {
+  constructor(name: string, args: Inputs<Omit<NamespaceInputs, "stack">>, opts?: pulumi.CustomResourceOptions) {
+    const stack = `${pulumi.getProject()}/${pulumi.getStack()}`;
+    super(provider, name, { ...args, stack }, opts, PROVIDER_MODULE, "Namespace");
+  }
+}

@@ -1,0 +1,38 @@
+import { z } from "zod";
+import { labelMap, labelValue, matching, oneOf } from "./fields";
+
+const labelKey = matching(/^([a-z0-9][-a-z0-9.]*\/)?[A-Za-z0-9][-\w.]*$/, "is not a label key");
+
+const requirementSchema = z
+  .strictObject({
+    key: labelKey,
+    operator: oneOf("In", "NotIn", "Exists", "DoesNotExist"),
+    values: z.array(labelValue).optional(),
+  })
+  .refine(
+    ({ operator, values = [] }) => operator.endsWith("In") === values.length > 0,
+    "must have values with In and NotIn, and none with Exists and DoesNotExist",
+  );
+
+export const labelSelectorSchema = z
+  .strictObject({ matchLabels: labelMap, matchExpressions: z.array(requirementSchema) })
+  .partial();
+
+export type LabelSelector = z.output<typeof labelSelectorSchema>;
+
+export function matchesSelector(selector: LabelSelector, labels: Record<string, string> = {}): boolean {
+  const { matchLabels = {}, matchExpressions = [] } = selector;
+  return (
+    Object.entries(matchLabels).every(([key, value]) => labels[key] === value) &&
+    matchExpressions.every(({ key, operator, values }) => {
+      const isPresent = values?.length ? values.includes(labels[key]!) : Object.hasOwn(labels, key);
+      return isPresent === (operator === "In" || operator === "Exists");
+    })
+  );
+}
+
+export function equalitySelector(labels: Record<string, string>): string {
+  return Object.entries(labels)
+    .map(([key, value]) => `${key}=${value}`)
+    .join(",");
+}

@@ -1,0 +1,26 @@
+import { CONFIG_MAP, isOwnedBy, POD, VOLUME_CLAIM, type Kind, type StoredMeta } from "../api/kinds";
+import { LABELS } from "../api/labels";
+import type { StoredApplication } from "../api/spark-application/kind";
+import type { KubeClient } from "../kubernetes/client";
+
+/**
+ * Deletes what the application's runs have made, and says whether all of it was gone already. It asks the API server
+ * and no cache, as the answer lets the next attempt begin.
+ */
+export async function cleanRun(
+  client: KubeClient,
+  { metadata: application, status }: StoredApplication,
+  exposureKinds: readonly Kind[],
+): Promise<boolean> {
+  const selection = { namespace: application.namespace, labelSelector: `${LABELS.appName}=${application.name}` };
+  const isOurs = (object: StoredMeta): boolean =>
+    isOwnedBy(object, application) || (object.labels?.[LABELS.submissionId] ?? "") === status?.submissionID;
+  const counts = await Promise.all(
+    [POD, CONFIG_MAP, VOLUME_CLAIM, ...exposureKinds].map(async (kind: Kind) => {
+      const ours = (await client.list(kind, selection)).map(({ metadata }) => metadata).filter(isOurs);
+      for (const object of ours) if (!object.deletionTimestamp) await client.delete(kind, object);
+      return ours.length;
+    }),
+  );
+  return counts.every((count) => count === 0);
+}

@@ -1,0 +1,151 @@
+import { contentHash } from "../api/content-hash";
+import { InvalidInput, orInvalid } from "../api/invalid-input";
+import { POD } from "../api/kinds";
+import { SPARK_APPLICATION, type StoredApplication } from "../api/spark-application/kind";
+import { parseSpec, runHash } from "../api/spark-application/parse";
+import { isActive, stateOf, type ApplicationStatus } from "../api/spark-application/status";
+import { Cache, withLeanMeta, type Runtime } from "../runtime/cache";
+import { Controller, soonest, type Outcome } from "../runtime/controller";
+import type { EventRecorder, Notice } from "../runtime/event-recorder";
+import type { JobScope } from "../runtime/job-scope";
+import { keyOf, refOf } from "../runtime/keys";
+import type { OperatorSettings } from "../settings";
+import { Exposer } from "../ui/exposer";
+import { cleanRun } from "./clean-run";
+import { withConditions } from "./conditions";
+import { decide, type Step } from "./decide";
+import { noticesFor, warning } from "./notices";
+import { RunObserver, type ObservedRun } from "./run-observer";
+import { Submitter } from "./submitter";
+
+const CLEANING_POLL_MS = 1000;
+const EXPOSURE_RETRY_MS = 15_000;
+
+export interface ApplicationControllerOptions {
+  readonly settings: OperatorSettings;
+  readonly scope: JobScope;
+  readonly events: EventRecorder;
+  readonly masterUrl: string;
+}
+
+/** Each pass observes, decides in `decide`, acts, and writes the status once. */
+export class ApplicationController {
+  private readonly applications: Cache<StoredApplication, StoredApplication>;
+  private readonly controller: Controller;
+  private readonly runs: RunObserver;
+  private readonly exposer: Exposer;
+  private readonly submitter: Submitter;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly options: ApplicationControllerOptions,
+  ) {
+    const { settings, scope, masterUrl } = options;
+    const reconcile = (key: string): Promise<Outcome> => this.reconcile(key);
+    this.controller = new Controller(runtime, { name: "sparkapplication", concurrency: settings.workers, reconcile });
+    const enqueue = (key: string): void => this.controller.enqueue(key);
+    this.applications = new Cache({ kind: SPARK_APPLICATION, namespaces: scope.watched, view: withLeanMeta });
+    this.applications.onChange(({ view }) => enqueue(keyOf(view.metadata)));
+    this.runs = new RunObserver(runtime, scope.watched, enqueue);
+    this.exposer = new Exposer(runtime, { ui: settings.ui, namespaces: scope.watched, onChange: enqueue });
+    this.submitter = new Submitter(runtime, masterUrl);
+    scope.onJoin((namespace) => {
+      for (const { metadata } of this.applications.values())
+        if (metadata.namespace === namespace) enqueue(keyOf(metadata));
+    });
+  }
+
+  async run(): Promise<void> {
+    await Promise.all([this.applications.start(this.runtime), this.runs.start(), this.exposer.start()]);
+    await this.controller.run();
+  }
+
+  private async reconcile(key: string): Promise<Outcome> {
+    const application = this.applications.get(refOf(key));
+    if (!application || application.metadata.deletionTimestamp || !this.isServed(application)) {
+      this.runs.discard(key);
+      return {};
+    }
+    const { spec, status = {} } = application;
+    const run = await this.runs.observe(application);
+    const step = decide({ ...run, spec, status, editedHash: this.editedHash(application), now: this.runtime.now() });
+    const { againInMs } = await this.act(step, application, run);
+    run.markRecorded();
+    return soonest(againInMs, run.pollInMs);
+  }
+
+  /** A run that has begun is followed to its end, even if its namespace stops being a job namespace. */
+  private isServed({ metadata, status }: StoredApplication): boolean {
+    const state = stateOf(status);
+    return (
+      this.options.scope.includes(metadata.namespace) || isActive(state) || ["SUCCEEDING", "FAILING"].includes(state)
+    );
+  }
+
+  /** An edit that is not valid costs no run: the present one goes on, and an event says why. */
+  private editedHash(application: StoredApplication): string | undefined {
+    const { metadata, spec, status } = application;
+    if (!status?.specHash || status.observedGeneration === metadata.generation) return undefined;
+    const hash = orInvalid(() => runHash(parseSpec(spec)));
+    if (!(hash instanceof InvalidInput)) return hash === status.specHash ? undefined : hash;
+    this.notify(application, [warning("SparkApplicationSpecUpdateFailed", hash.message)]);
+    return undefined;
+  }
+
+  private async act(step: Step, application: StoredApplication, { driver }: ObservedRun): Promise<Outcome> {
+    const { client, now } = this.runtime;
+    switch (step.action) {
+      case "record": {
+        const { againInMs } = await this.record(application, step.status);
+        return soonest(againInMs, step.wakeAt && step.wakeAt - now().getTime());
+      }
+      case "submit": {
+        const { status, warnings } = await this.submitter.submit(application);
+        const outcome = await this.record(application, status);
+        this.notify(
+          application,
+          warnings.map((message) => warning("SparkApplicationSettingIgnored", message)),
+        );
+        return outcome;
+      }
+      case "clean": {
+        const isClean = await cleanRun(client, application, this.exposer.kinds);
+        return isClean ? this.record(application, step.status) : { againInMs: CLEANING_POLL_MS };
+      }
+      case "stopSidecars":
+        // The kubelet stops a pod that is past this deadline, and unlike deletion that keeps the driver's log.
+        await client.mergePatch(POD, driver!.metadata, {
+          metadata: { uid: driver!.metadata.uid },
+          spec: { activeDeadlineSeconds: 1 },
+        });
+        return {};
+      case "deleteDriver":
+        await client.delete(POD, driver!.metadata);
+        return {};
+      case "deleteApplication":
+        await client.delete(SPARK_APPLICATION, application.metadata, application.metadata.resourceVersion);
+        return {};
+    }
+  }
+
+  private async record(application: StoredApplication, decided: ApplicationStatus): Promise<Outcome> {
+    const { client, log, now } = this.runtime;
+    const exposure = isActive(stateOf(decided))
+      ? await this.exposer.sync({ ...application, status: decided })
+      : undefined;
+    const driverInfo = exposure?.driverInfo ?? decided.driverInfo;
+    const status = withConditions({ ...decided, driverInfo }, application, now(), exposure?.problem);
+    const previous = application.status ?? {};
+    if (contentHash(status) !== contentHash(previous)) {
+      this.applications.put(await client.replaceStatus(SPARK_APPLICATION, application, status));
+      this.notify(application, noticesFor(previous, status));
+      const [from, to] = [stateOf(previous), stateOf(status)];
+      if (from !== to) log.info({ application: keyOf(application.metadata), from, to }, "state changed");
+    }
+    return exposure?.problem ? { againInMs: EXPOSURE_RETRY_MS } : {};
+  }
+
+  private notify({ metadata }: StoredApplication, notices: readonly Notice[]): void {
+    for (const notice of notices) this.options.events.record(SPARK_APPLICATION, metadata, notice);
+  }
+}

@@ -1,0 +1,68 @@
+import { InvalidInput } from "../api/invalid-input";
+import { CONFIG_MAP, POD, SERVICE, VOLUME_CLAIM, type Kind, type StoredMeta } from "../api/kinds";
+import { ANNOTATIONS, LABELS } from "../api/labels";
+import { SPARK_APPLICATION } from "../api/spark-application/kind";
+import { isAlreadyExists, isRefusal } from "../kubernetes/api-error";
+import type { KubeClient, Manifest } from "../kubernetes/client";
+import type { Submission } from "../submission/build-submission";
+
+export interface Launch {
+  readonly application: StoredMeta;
+  readonly submission: Submission;
+  readonly submissionId: string;
+  readonly specHash: string;
+}
+
+/**
+ * Creates a run's objects, each exactly once however often it is called. Gives "superseded" if an earlier call began
+ * the run from another spec.
+ */
+export async function launch(client: KubeClient, run: Launch): Promise<"launched" | "superseded"> {
+  const { configMaps, claims, pod, service } = run.submission;
+  const [first, ...others] = configMaps;
+  const annotations = { ...first!.metadata!.annotations, [ANNOTATIONS.contentHash]: run.specHash };
+  const earlier = await createOnce(
+    client,
+    CONFIG_MAP,
+    { ...first, metadata: { ...first!.metadata, annotations } },
+    run,
+  );
+  if (earlier && earlier.annotations?.[ANNOTATIONS.contentHash] !== run.specHash) return "superseded";
+  // The Service is made after the pod. So it proves that the driver began, even if its pod has since been deleted.
+  if (earlier && (await client.get(SERVICE, service.metadata!))) return "launched";
+
+  for (const configMap of others) await createOnce(client, CONFIG_MAP, configMap, run);
+  for (const claim of claims) await createOnce(client, VOLUME_CLAIM, claim, run);
+  await createOnce(client, POD, pod, run);
+  await createOnce(client, SERVICE, service, run);
+  return "launched";
+}
+
+/** Gives the metadata of the object if an earlier pass of this run had made it already. */
+async function createOnce<Model extends Manifest>(
+  client: KubeClient,
+  kind: Kind,
+  object: Model,
+  run: Launch,
+): Promise<StoredMeta | undefined> {
+  try {
+    await client.create(kind, object);
+    return undefined;
+  } catch (error) {
+    // A full quota is reported before a taken name, and our own earlier object may be what fills it.
+    const existing = isAlreadyExists(error) || isRefusal(error) ? await client.get(kind, object.metadata!) : undefined;
+    if (!existing) throw error;
+    if (existing.metadata.labels?.[LABELS.submissionId] === run.submissionId) return existing.metadata;
+    throw nameTaken(kind, existing.metadata, run.application);
+  }
+}
+
+function nameTaken({ kind }: Kind, existing: StoredMeta, application: StoredMeta): Error {
+  const isOfDeletedNamesake = existing.ownerReferences?.some(
+    (owner) =>
+      owner.kind === SPARK_APPLICATION.kind && owner.name === application.name && owner.uid !== application.uid,
+  );
+  if (existing.deletionTimestamp || isOfDeletedNamesake)
+    return new Error(`an earlier ${kind} ${existing.name} is still there`);
+  return new InvalidInput([`${kind} "${existing.name}" exists and is not this run's: delete it, or use another name`]);
+}

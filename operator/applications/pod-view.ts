@@ -1,0 +1,104 @@
+import type { V1ContainerStatus, V1Pod } from "@kubernetes/client-node";
+import type { Stored, StoredMeta, Wire } from "../api/kinds";
+import { DRIVER_CONTAINER, EXECUTOR_CONTAINER, LABELS } from "../api/labels";
+
+const ORDINARY_WAITS = ["ContainerCreating", "PodInitializing"];
+
+export interface Ending {
+  readonly succeeded: boolean;
+  readonly message: string;
+  readonly time?: string;
+}
+
+/** The little that is kept of a Spark pod. */
+export interface PodView {
+  readonly metadata: StoredMeta;
+  readonly applicationName?: string;
+  readonly submissionId?: string;
+  readonly role?: string;
+  readonly phase: string;
+  /** How Spark ended, even while a sidecar keeps the pod running. */
+  readonly ending?: Ending;
+  /** Why the pod does not start, as far as its own status says. */
+  readonly blocker?: string;
+  readonly isScheduled: boolean;
+  /** Its owner deleted it. An eviction or a preemption is a disruption instead. */
+  readonly isDismissed: boolean;
+  readonly isStopping: boolean;
+}
+
+type PodStatus = NonNullable<Stored<V1Pod>["status"]>;
+
+export function viewPod(pod: Stored<V1Pod>): PodView {
+  const { name, namespace, uid, resourceVersion, deletionTimestamp, labels = {} } = pod.metadata;
+  const { status = {}, spec } = pod;
+  const isDeleted = deletionTimestamp !== undefined;
+  return {
+    metadata: { name, namespace, uid, resourceVersion },
+    applicationName: labels[LABELS.appName],
+    submissionId: labels[LABELS.submissionId],
+    role: labels[LABELS.sparkRole],
+    phase: status.phase ?? "Pending",
+    ending: endingOf(status, sparkContainerName(pod)),
+    blocker: status.phase === "Pending" ? blockerOf(status) : undefined,
+    isScheduled: Boolean(spec!.nodeName),
+    isDismissed: isDeleted && !disruptionOf(status),
+    isStopping: isDeleted || spec!.activeDeadlineSeconds === 1,
+  };
+}
+
+function sparkContainerName({ spec }: Stored<V1Pod>): string {
+  const { containers } = spec!;
+  const spark =
+    containers.find(({ name }) => name === DRIVER_CONTAINER || name === EXECUTOR_CONTAINER) ??
+    containers.find(({ args }) => args?.[0] === "driver" || args?.[0] === "executor");
+  return (spark ?? containers[0]!).name;
+}
+
+function endingOf(status: PodStatus, container: string): Ending | undefined {
+  const exit = status.containerStatuses?.find(({ name }) => name === container)?.state?.terminated;
+  if (exit) {
+    const cause = sentence(`exited with code ${exit.exitCode}`, exit.reason, podFailureOf(status));
+    return { succeeded: exit.exitCode === 0, message: cause, time: exit.finishedAt ?? undefined };
+  }
+  if (status.phase === "Succeeded") return { succeeded: true, message: "" };
+  if (status.phase !== "Failed") return undefined;
+  return {
+    succeeded: false,
+    message: sentence("failed before it started", podFailureOf(status), initFailureOf(status)),
+  };
+}
+
+function podFailureOf(status: PodStatus): string {
+  const { reason, message } = disruptionOf(status) ?? status;
+  return sentence(reason, message);
+}
+
+function disruptionOf({ conditions }: PodStatus): { reason?: string; message?: string } | undefined {
+  return conditions?.find(({ type, status }) => type === "DisruptionTarget" && status === "True");
+}
+
+function initFailureOf({ initContainerStatuses = [] }: PodStatus): string | undefined {
+  const failed = initContainerStatuses.find(({ state }) => state?.terminated?.exitCode);
+  return failed && `init container ${failed.name} exited with code ${failed.state!.terminated!.exitCode}`;
+}
+
+/** Why a pod does not start or does not stay up, in the scheduler's or the kubelet's own words. */
+export function blockerOf({
+  conditions,
+  initContainerStatuses = [],
+  containerStatuses = [],
+}: PodStatus): string | undefined {
+  const unscheduled = conditions?.find(({ type, status }) => type === "PodScheduled" && status === "False");
+  if (unscheduled) return sentence(unscheduled.reason, unscheduled.message);
+  const waiting = [...initContainerStatuses, ...containerStatuses].find(isStuck)?.state?.waiting;
+  return waiting && sentence(waiting.reason, waiting.message);
+}
+
+function isStuck({ state }: Wire<V1ContainerStatus>): boolean {
+  return state?.waiting?.reason !== undefined && !ORDINARY_WAITS.includes(state.waiting.reason);
+}
+
+function sentence(...parts: (string | undefined)[]): string {
+  return parts.filter(Boolean).join(": ");
+}

@@ -1,0 +1,75 @@
+import type { V1Pod } from "@kubernetes/client-node";
+import { POD } from "../api/kinds";
+import { LABELS } from "../api/labels";
+import type { StoredApplication } from "../api/spark-application/kind";
+import { isActive, stateOf } from "../api/spark-application/status";
+import { latestWarning } from "../kubernetes/latest-warning";
+import { Cache, type Runtime } from "../runtime/cache";
+import { keyOf } from "../runtime/keys";
+import { PodLedger, type TrackedPod } from "./pod-ledger";
+import { viewPod, type PodView } from "./pod-view";
+import type { Run } from "./run-progress";
+
+/** A volume that cannot be mounted shows in no pod status, only in events. They are read this often. */
+const EVENT_POLL_MS = 10_000;
+
+export interface ObservedRun extends Run {
+  readonly pollInMs?: number;
+  /** Call once the status reflects this observation. */
+  readonly markRecorded: () => void;
+}
+
+/** Watches Spark's pods, and tells what they show of an application's present run. */
+export class RunObserver {
+  private readonly ledger = new PodLedger();
+  private readonly pods: Cache<V1Pod, PodView>;
+
+  constructor(
+    private readonly runtime: Runtime,
+    namespaces: readonly string[] | undefined,
+    onChange: (applicationKey: string) => void,
+  ) {
+    const labelSelector = `${LABELS.launched}=true,${LABELS.appName}`;
+    this.pods = new Cache({ kind: POD, namespaces, labelSelector, view: viewPod });
+    this.pods.onChange(({ view, deleted }) => onChange(this.ledger.note(view, deleted)));
+  }
+
+  start(): Promise<void> {
+    return this.pods.start(this.runtime);
+  }
+
+  /** For an application that is gone or no longer served. */
+  discard(key: string): void {
+    this.ledger.forget(key, this.ledger.podsOf(key));
+  }
+
+  async observe(application: StoredApplication): Promise<ObservedRun> {
+    const { metadata, status = {} } = application;
+    const key = keyOf(metadata);
+    const isDriver = (pod: PodView): boolean => pod.role === "driver" && pod.submissionId === status.submissionID;
+    const isRunning = isActive(stateOf(status));
+    if (isRunning && !this.ledger.podsOf(key).some(isDriver)) await this.fetchDriver(application);
+    const pods = this.ledger.podsOf(key);
+    const driver = pods.find(isDriver);
+    const run = {
+      driver,
+      executors: pods.filter((pod) => pod.role === "executor" && pod.submissionId === status.submissionID),
+      markRecorded: () => this.ledger.forget(key, pods),
+    };
+    if (!isRunning || !isSilentlyPending(driver)) return run;
+    const isOverdue = this.runtime.now().getTime() - Date.parse(status.lastSubmissionAttemptTime!) >= EVENT_POLL_MS;
+    const blocker = isOverdue ? await latestWarning(this.runtime.client, driver.metadata) : undefined;
+    return { ...run, driver: { ...driver, blocker }, pollInMs: EVENT_POLL_MS };
+  }
+
+  /** The cache may lag, so only the API server can say that a driver is absent. */
+  private async fetchDriver({ metadata, status }: StoredApplication): Promise<void> {
+    const name = status?.driverInfo?.podName;
+    const pod = name && (await this.runtime.client.get(POD, { namespace: metadata.namespace, name }));
+    if (pod) this.pods.put(pod);
+  }
+}
+
+function isSilentlyPending(driver: TrackedPod | undefined): driver is TrackedPod {
+  return driver?.phase === "Pending" && driver.isScheduled && !driver.blocker && !driver.isGone;
+}

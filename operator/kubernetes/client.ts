@@ -1,0 +1,148 @@
+import { createInterface } from "node:readline";
+import { json } from "node:stream/consumers";
+import type { Kind, Stored } from "../api/kinds";
+import { ApiError, ignoreNotFound } from "./api-error";
+import type { ApiRequest, Transport } from "./transport";
+
+const PAGE_SIZE = 500;
+/** The API server sends a bookmark every minute, so a longer silence means a dead connection. */
+const WATCH_SILENCE_LIMIT_MS = 90_000;
+
+export interface ObjectRef {
+  readonly name?: string;
+  readonly namespace?: string;
+}
+
+export interface Manifest {
+  readonly metadata?: ObjectRef;
+}
+
+export interface Selection {
+  /** Every namespace when absent. */
+  readonly namespace?: string;
+  readonly labelSelector?: string;
+  readonly fieldSelector?: string;
+}
+
+export interface Page<Model> {
+  readonly items: Stored<Model>[];
+  readonly metadata: { resourceVersion: string; continue?: string };
+}
+
+export interface WatchEvent<Model> {
+  readonly type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK";
+  readonly object: Stored<Model>;
+}
+
+export interface WriteOptions {
+  readonly dryRun?: "All";
+  readonly fieldValidation?: "Strict";
+}
+
+/** The Kubernetes API as plain JSON. */
+export class KubeClient {
+  constructor(
+    private readonly transport: Transport,
+    private readonly fieldManager: string,
+  ) {}
+
+  get<Model>(kind: Kind<Model>, ref: ObjectRef): Promise<Stored<Model> | undefined> {
+    return this.call<Stored<Model>>({ method: "GET", path: pathOf(kind, ref) }).catch(ignoreNotFound);
+  }
+
+  async *pages<Model>(kind: Kind<Model>, { namespace, ...selectors }: Selection): AsyncGenerator<Page<Model>> {
+    let token: string | undefined;
+    do {
+      const query = { ...selectors, limit: String(PAGE_SIZE), continue: token };
+      const page = await this.call<Page<Model>>({ method: "GET", path: pathOf(kind, { namespace }), query });
+      yield page;
+      token = page.metadata.continue;
+    } while (token);
+  }
+
+  async list<Model>(kind: Kind<Model>, selection: Selection): Promise<Stored<Model>[]> {
+    const items: Stored<Model>[] = [];
+    for await (const page of this.pages(kind, selection)) items.push(...page.items);
+    return items;
+  }
+
+  async *watch<Model>(
+    kind: Kind<Model>,
+    { namespace, ...parameters }: Selection & { resourceVersion: string; timeoutSeconds: string },
+    signal: AbortSignal,
+  ): AsyncGenerator<WatchEvent<Model>> {
+    const response = await this.transport.open({
+      method: "GET",
+      path: pathOf(kind, { namespace }),
+      query: { ...parameters, watch: "true", allowWatchBookmarks: "true" },
+      silenceLimitMs: WATCH_SILENCE_LIMIT_MS,
+      signal,
+    });
+    try {
+      for await (const line of createInterface({ input: response })) {
+        const event = JSON.parse(line) as WatchEvent<Model> | { type: "ERROR"; object: ApiError };
+        if (event.type === "ERROR") throw new ApiError(event.object.code, event.object.reason, event.object.message);
+        yield event;
+      }
+    } finally {
+      response.destroy();
+    }
+  }
+
+  create<Model>(kind: Kind<Model>, object: Manifest, options: WriteOptions = {}): Promise<Stored<Model>> {
+    return this.write(kind, object, {
+      method: "POST",
+      path: pathOf(kind, { namespace: object.metadata?.namespace }),
+      query: { ...options },
+    });
+  }
+
+  /** Fails with 409 unless `metadata.resourceVersion` is the current one. */
+  replace<Model>(kind: Kind<Model>, object: Manifest): Promise<Stored<Model>> {
+    return this.write(kind, object, { method: "PUT", path: pathOf(kind, object.metadata!) });
+  }
+
+  /** Fails with 409 if the object has changed since it was read. */
+  replaceStatus<Model>(kind: Kind<Model>, read: Stored<unknown>, status: object): Promise<Stored<Model>> {
+    const { name, namespace, uid, resourceVersion } = read.metadata;
+    const object = { metadata: { name, namespace, uid, resourceVersion }, status };
+    return this.write(kind, object, { method: "PUT", path: `${pathOf(kind, read.metadata)}/status` });
+  }
+
+  /** Server-side apply, taking over the fields that it names. */
+  apply<Model>(kind: Kind<Model>, object: Manifest, options: WriteOptions = {}): Promise<Stored<Model>> {
+    return this.write(kind, object, {
+      method: "PATCH",
+      path: pathOf(kind, object.metadata!),
+      contentType: "application/apply-patch+yaml",
+      query: { ...options, force: "true" },
+    });
+  }
+
+  mergePatch<Model>(kind: Kind<Model>, ref: ObjectRef, body: object): Promise<Stored<Model>> {
+    const query = { fieldManager: this.fieldManager };
+    const contentType = "application/merge-patch+json";
+    return this.call({ method: "PATCH", path: pathOf(kind, ref), query, contentType, body });
+  }
+
+  /** Succeeds if the object is gone already. With a UID, fails with 409 rather than delete a namesake. */
+  async delete(kind: Kind, ref: ObjectRef & { uid?: string }, resourceVersion?: string): Promise<void> {
+    const body = { propagationPolicy: "Background", preconditions: { uid: ref.uid, resourceVersion } };
+    await this.call({ method: "DELETE", path: pathOf(kind, ref), body }).catch(ignoreNotFound);
+  }
+
+  async call<Result>(request: ApiRequest): Promise<Result> {
+    return (await json(await this.transport.open(request))) as Result;
+  }
+
+  private write<Result>({ apiVersion, kind }: Kind, object: Manifest, request: ApiRequest): Promise<Result> {
+    const query = { ...request.query, fieldManager: this.fieldManager };
+    return this.call({ ...request, query, body: { apiVersion, kind, ...object } });
+  }
+}
+
+export function pathOf({ apiVersion, plural }: Kind, { namespace, name }: ObjectRef): string {
+  const root = apiVersion === "v1" ? "/api/v1" : `/apis/${apiVersion}`;
+  const scope = namespace ? `/namespaces/${encodeURIComponent(namespace)}` : "";
+  return `${root}${scope}/${plural}${name ? `/${encodeURIComponent(name)}` : ""}`;
+}

@@ -1,0 +1,87 @@
+// client-node supplies credentials only. Its own calls open a connection each, drop fields that its models lack,
+// and never time out. Dynamic providers serialise this file, so it holds no top-level object and no #private member.
+import type { KubeConfig } from "@kubernetes/client-node";
+import type { IncomingMessage } from "node:http";
+import { Agent, request as httpsRequest, type RequestOptions } from "node:https";
+import { text } from "node:stream/consumers";
+import { setTimeout } from "node:timers/promises";
+import { ApiError } from "./api-error";
+
+const SILENCE_LIMIT_MS = 35_000;
+const CREDENTIALS_KEPT_MS = 10_000;
+const MAX_RETRIES = 10;
+
+export interface ApiRequest {
+  readonly method: string;
+  readonly path: string;
+  readonly query?: Record<string, string | undefined>;
+  readonly body?: unknown;
+  readonly contentType?: string;
+  readonly signal?: AbortSignal;
+  /** How long the connection may stay silent. */
+  readonly silenceLimitMs?: number;
+}
+
+export interface Transport {
+  /** Resolves once a successful response begins. Rejects with ApiError on any other. */
+  open(request: ApiRequest): Promise<IncomingMessage>;
+}
+
+export class HttpsTransport implements Transport {
+  readonly server: string;
+  // The idle timeout is below that of common load balancers, which drop connections without a word.
+  private readonly agent = new Agent({ keepAlive: true, timeout: 30_000 });
+  private credentials?: { options: RequestOptions; expiry: number };
+
+  constructor(private readonly kubeConfig: KubeConfig) {
+    this.server = kubeConfig.getCurrentCluster()!.server.replace(/\/$/, "");
+  }
+
+  async open(request: ApiRequest): Promise<IncomingMessage> {
+    for (let retries = 0; ; retries++) {
+      const response = await this.send(request);
+      if (response.statusCode! < 300) return response;
+      const error = await errorFrom(response);
+      const retryAfter = Number(response.headers["retry-after"]);
+      const mayRetry = (error.code === 429 || error.code >= 500) && retryAfter >= 0 && retries < MAX_RETRIES;
+      if (!mayRetry) throw error;
+      await setTimeout(retryAfter * 1000, undefined, { signal: request.signal });
+    }
+  }
+
+  private async send(request: ApiRequest): Promise<IncomingMessage> {
+    const { method, path, body, signal, contentType = "application/json", silenceLimitMs = SILENCE_LIMIT_MS } = request;
+    const options = await this.connectionOptions();
+    const query = Object.entries(request.query ?? {}).filter((entry): entry is [string, string] => Boolean(entry[1]));
+    const url = `${this.server}${path}?${new URLSearchParams(query).toString()}`;
+    const payload = body === undefined ? "" : JSON.stringify(body);
+    const headers = {
+      ...options.headers,
+      "user-agent": "spark-operator",
+      "content-type": contentType,
+      "content-length": Buffer.byteLength(payload),
+    };
+    return new Promise((resolve, reject) => {
+      const call = httpsRequest(url, { ...options, method, headers, signal, timeout: silenceLimitMs }, resolve);
+      call.on("timeout", () => call.destroy(new Error(`${this.server} was silent for ${silenceLimitMs / 1000} s`)));
+      call.on("error", reject).end(payload);
+    });
+  }
+
+  private async connectionOptions(): Promise<RequestOptions> {
+    if (!this.credentials || this.credentials.expiry < Date.now()) {
+      const options: RequestOptions = {};
+      await this.kubeConfig.applyToHTTPSOptions(options);
+      if (!this.kubeConfig.getCurrentCluster()!.proxyUrl) options.agent = this.agent;
+      this.credentials = { options, expiry: Date.now() + CREDENTIALS_KEPT_MS };
+    }
+    return this.credentials.options;
+  }
+}
+
+async function errorFrom(response: IncomingMessage): Promise<ApiError> {
+  const body = await text(response);
+  const isStatus = response.headers["content-type"]?.startsWith("application/json");
+  const { reason = "", message = body.trim() } = (isStatus ? JSON.parse(body) : {}) as Record<string, string>;
+  return new ApiError(response.statusCode!, reason, message);
+}

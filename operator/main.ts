@@ -1,0 +1,36 @@
+// The entry point of the bundle.
+import { KubeConfig } from "@kubernetes/client-node";
+import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { hostname } from "node:os";
+import { pino, stdTimeFunctions } from "pino";
+import { HttpsTransport } from "./kubernetes/transport";
+import { runOperator } from "./run-operator";
+import { SETTINGS_FILE, type OperatorSettings } from "./settings";
+
+const settings = JSON.parse(readFileSync(SETTINGS_FILE, "utf8")) as OperatorSettings;
+const log = pino({
+  level: settings.logLevel,
+  base: undefined,
+  timestamp: stdTimeFunctions.isoTime,
+  formatters: { level: (level) => ({ level }) },
+});
+
+const kubeConfig = new KubeConfig();
+kubeConfig.loadFromCluster();
+const transport = new HttpsTransport(kubeConfig);
+
+const shutdown = new AbortController();
+for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => shutdown.abort());
+
+const identity = `${hostname()}_${randomUUID()}`;
+runOperator({ settings, transport, masterUrl: transport.server, identity, log, shutdown: shutdown.signal }).then(
+  () => {
+    log.info("stopped");
+    process.exit(0);
+  },
+  (error: unknown) => {
+    log.fatal({ err: error }, "stopped by an error");
+    process.exit(1);
+  },
+);

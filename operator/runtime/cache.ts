@@ -1,0 +1,110 @@
+import type { Logger } from "pino";
+import type { Kind, Stored, StoredMeta } from "../api/kinds";
+import type { KubeClient, ObjectRef } from "../kubernetes/client";
+import { keyOf } from "./keys";
+import { ListWatch, type Sink } from "./list-watch";
+
+/** What a controller needs in order to watch and act. All of it ends when the signal fires. */
+export interface Runtime {
+  readonly client: KubeClient;
+  readonly log: Logger;
+  readonly signal: AbortSignal;
+  readonly now: () => Date;
+}
+
+export interface CacheOptions<Model, View> {
+  readonly kind: Kind<Model>;
+  /** One watch each. Absent for a single watch of the whole cluster. */
+  readonly namespaces?: readonly string[];
+  readonly labelSelector?: string;
+  /** Keeps what is needed of an object. The rest is never stored. */
+  readonly view: (object: Stored<Model>) => View;
+}
+
+export type Listener<View> = (change: { view: View; previous?: View; deleted: boolean }) => void;
+
+/** The objects of one kind, kept current by watching. */
+export class Cache<Model, View extends { metadata: StoredMeta }> {
+  private readonly views = new Map<string, View>();
+  private readonly listeners: Listener<View>[] = [];
+
+  constructor(private readonly options: CacheOptions<Model, View>) {}
+
+  get(ref: ObjectRef): View | undefined {
+    return this.views.get(keyOf(ref));
+  }
+
+  values(): IterableIterator<View> {
+    return this.views.values();
+  }
+
+  onChange(listener: Listener<View>): void {
+    this.listeners.push(listener);
+  }
+
+  /** Resolves when every first list is in, or the runtime ends. */
+  async start({ client, log, signal }: Runtime): Promise<void> {
+    const { kind, labelSelector, namespaces = [undefined] } = this.options;
+    const firstLists = namespaces.map(
+      (namespace) =>
+        new Promise<void>((listed) => {
+          const sink = this.sinkFor(namespace, listed);
+          void new ListWatch({ client, log, kind, selection: { namespace, labelSelector }, sink })
+            .run(signal)
+            .then(listed);
+        }),
+    );
+    await Promise.all(firstLists);
+  }
+
+  /** Takes an object from a watch, or from the reply to our own write so that no later pass sees the time before it. */
+  put(object: Stored<Model>): View {
+    const previous = this.get(object.metadata);
+    if (previous && versionOf(previous) >= versionOf(object)) return previous;
+    const isNamesake = previous !== undefined && previous.metadata.uid !== object.metadata.uid;
+    if (isNamesake) this.drop(previous);
+    const view = this.options.view(object);
+    this.views.set(keyOf(object.metadata), view);
+    for (const listener of this.listeners)
+      listener({ view, previous: isNamesake ? undefined : previous, deleted: false });
+    return view;
+  }
+
+  private drop(view: View): void {
+    const previous = this.get(view.metadata);
+    this.views.delete(keyOf(view.metadata));
+    for (const listener of this.listeners) listener({ view, previous, deleted: true });
+  }
+
+  private sinkFor(namespace: string | undefined, listed: () => void): Sink<Model> {
+    return {
+      put: (object) => void this.put(object),
+      remove: (object) => {
+        if (this.get(object.metadata)?.metadata.uid === object.metadata.uid) this.drop(this.options.view(object));
+      },
+      retain: (uids, resourceVersion) => {
+        for (const view of this.views.values()) {
+          const wasListable = (namespace ?? view.metadata.namespace) === view.metadata.namespace;
+          if (wasListable && !uids.has(view.metadata.uid) && versionOf(view) <= BigInt(resourceVersion))
+            this.drop(view);
+        }
+        listed();
+      },
+    };
+  }
+}
+
+/** Versions of one kind are integers that only grow. */
+function versionOf({ metadata }: { metadata: StoredMeta }): bigint {
+  return BigInt(metadata.resourceVersion!);
+}
+
+/** Metadata without the bulk: field ownership, and kubectl's copy of the whole object. */
+export function leanMeta({ managedFields, annotations, ...rest }: StoredMeta): StoredMeta {
+  const { "kubectl.kubernetes.io/last-applied-configuration": copy, ...kept } = annotations ?? {};
+  return { ...rest, annotations: kept };
+}
+
+export function withLeanMeta<Model extends { metadata: StoredMeta }>(object: Model): Model {
+  return { ...object, metadata: leanMeta(object.metadata) };
+}

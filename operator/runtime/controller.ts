@@ -1,0 +1,66 @@
+import { once } from "node:events";
+import { hasCode, messageOf } from "../kubernetes/api-error";
+import { backoffMs } from "./backoff";
+import type { Runtime } from "./cache";
+import { WorkQueue } from "./work-queue";
+
+const FIRST_RETRY_MS = 20;
+const LONGEST_RETRY_MS = 60_000;
+
+/** What a pass asks for. It throws to be retried with back-off. */
+export interface Outcome {
+  readonly againInMs?: number;
+}
+
+export interface ControllerOptions {
+  readonly name: string;
+  readonly concurrency: number;
+  /** Gets a key and never an event, reads the present state, and is safe to repeat. */
+  readonly reconcile: (key: string) => Promise<Outcome>;
+}
+
+/** Runs a reconciler, and alone handles its retries and logs its failures. */
+export class Controller {
+  private readonly queue: WorkQueue;
+  private readonly failures = new Map<string, number>();
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly options: ControllerOptions,
+  ) {
+    this.queue = new WorkQueue((key) => this.pass(key), options.concurrency);
+  }
+
+  enqueue(key: string): void {
+    this.queue.add(key);
+  }
+
+  /** Call once the caches are filled. Resolves when the runtime has ended and the last pass with it. */
+  async run(): Promise<void> {
+    if (this.runtime.signal.aborted) return;
+    this.queue.start();
+    await once(this.runtime.signal, "abort");
+    await this.queue.stop();
+  }
+
+  private async pass(key: string): Promise<void> {
+    try {
+      const { againInMs } = await this.options.reconcile(key);
+      this.failures.delete(key);
+      if (againInMs !== undefined) this.queue.addAfter(key, againInMs);
+    } catch (error) {
+      const failures = (this.failures.get(key) ?? 0) + 1;
+      this.failures.set(key, failures);
+      // A conflict only means that someone else wrote first.
+      const level = hasCode(error, 409) && failures < 5 ? "debug" : "warn";
+      const fields = { controller: this.options.name, key, failures, error: messageOf(error) };
+      this.runtime.log[level](fields, "pass failed and will be retried");
+      this.queue.addAfter(key, backoffMs(failures, FIRST_RETRY_MS, LONGEST_RETRY_MS));
+    }
+  }
+}
+
+export function soonest(...delays: (number | undefined)[]): Outcome {
+  const wanted = delays.filter((delay) => delay !== undefined);
+  return wanted.length > 0 ? { againInMs: Math.min(...wanted) } : {};
+}

@@ -1,0 +1,46 @@
+import { randomUUID } from "node:crypto";
+import { EVENT, type Kind, type StoredMeta } from "../api/kinds";
+import { messageOf } from "../kubernetes/api-error";
+import type { Runtime } from "./cache";
+
+const MAX_BACKLOG = 20_000;
+const MAX_MESSAGE_LENGTH = 1024;
+
+export interface Notice {
+  readonly type: "Normal" | "Warning";
+  readonly reason: string;
+  readonly message: string;
+}
+
+/** Writes events one at a time behind the real work, which never waits for an event or fails over one. */
+export class EventRecorder {
+  private backlog = 0;
+  private tail: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly runtime: Runtime) {}
+
+  record({ apiVersion, kind }: Kind, { name, namespace, uid }: StoredMeta, notice: Notice): void {
+    const { client, log, now } = this.runtime;
+    if (this.backlog >= MAX_BACKLOG) return;
+    const time = now().toISOString();
+    const event = {
+      ...notice,
+      message: notice.message.slice(0, MAX_MESSAGE_LENGTH),
+      metadata: { namespace, name: `${name.slice(0, 63).replace(/[-.]+$/, "")}.${randomUUID()}` },
+      involvedObject: { apiVersion, kind, name, namespace, uid },
+      source: { component: "spark-operator" },
+      count: 1,
+      firstTimestamp: time,
+      lastTimestamp: time,
+    };
+    this.backlog++;
+    this.tail = this.tail
+      .then(() => client.create(EVENT, event))
+      .catch((error) => log.debug({ namespace, name, error: messageOf(error) }, "event not recorded"))
+      .finally(() => this.backlog--);
+  }
+
+  async flush(): Promise<void> {
+    await this.tail;
+  }
+}

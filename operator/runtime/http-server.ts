@@ -1,0 +1,20 @@
+import { once } from "node:events";
+import { createServer, type Server } from "node:http";
+
+export async function listen<Listener extends Server>(server: Listener, port: number): Promise<Listener> {
+  await once(server.listen(port), "listening");
+  return server;
+}
+
+/** Resolves when the requests under way have been answered. */
+export function close(server: Server): Promise<unknown> {
+  return new Promise((resolve) => server.close(resolve));
+}
+
+/** `/healthz` answers while the event loop turns; `/readyz` while this replica should get admission calls. */
+export function healthServer(isReady: () => boolean): Server {
+  return createServer(({ url }, response) => {
+    const codes: Record<string, number> = { "/healthz": 200, "/readyz": isReady() ? 200 : 503 };
+    response.writeHead(codes[url!] ?? 404).end();
+  });
+}

@@ -1,0 +1,36 @@
+import type { V1Namespace } from "@kubernetes/client-node";
+import { NAMESPACE, type StoredMeta } from "../api/kinds";
+import { isJobNamespace, type OperatorSettings } from "../settings";
+import { Cache, leanMeta, type Runtime } from "./cache";
+
+/** Which namespaces the operator serves right now. */
+export class JobScope {
+  /** The namespaces to watch one by one, which needs only Roles. Undefined where a selector calls for all. */
+  readonly watched: readonly string[] | undefined;
+  private readonly namespaces = new Cache<V1Namespace, { metadata: StoredMeta }>({
+    kind: NAMESPACE,
+    view: ({ metadata }) => ({ metadata: leanMeta(metadata) }),
+  });
+
+  constructor(private readonly settings: OperatorSettings) {
+    this.watched = settings.jobNamespaces.selector ? undefined : settings.jobNamespaces.names;
+  }
+
+  includes(name: string): boolean {
+    if (this.watched) return this.watched.includes(name);
+    const namespace = this.namespaces.get({ name });
+    return namespace !== undefined && isJobNamespace(this.settings, namespace.metadata);
+  }
+
+  /** Calls the listener for each namespace that comes to match the selector. */
+  onJoin(listener: (namespace: string) => void): void {
+    this.namespaces.onChange(({ view: { metadata }, previous }) => {
+      const wasIncluded = previous !== undefined && isJobNamespace(this.settings, previous.metadata);
+      if (!wasIncluded && this.includes(metadata.name)) listener(metadata.name);
+    });
+  }
+
+  async start(runtime: Runtime): Promise<void> {
+    if (!this.watched) await this.namespaces.start(runtime);
+  }
+}

@@ -1,0 +1,83 @@
+import type { Logger } from "pino";
+import type { Kind, Stored } from "../api/kinds";
+import { hasCode, messageOf } from "../kubernetes/api-error";
+import type { KubeClient, Selection } from "../kubernetes/client";
+import { backoffMs, pause } from "./backoff";
+
+/** A fresh list now and then makes up for an event that was lost on the way. */
+const RELIST_SECONDS = 600;
+const SHORTEST_HEALTHY_WATCH_MS = 1000;
+
+export interface Sink<Model> {
+  put(object: Stored<Model>): void;
+  remove(object: Stored<Model>): void;
+  /** Called after a whole list has been put, with its objects' UIDs and the version at which it was taken. */
+  retain(uids: ReadonlySet<string>, resourceVersion: string): void;
+}
+
+export interface ListWatchOptions<Model> {
+  readonly client: KubeClient;
+  readonly log: Logger;
+  readonly kind: Kind<Model>;
+  readonly selection: Selection;
+  readonly sink: Sink<Model>;
+}
+
+/** Keeps a sink equal to the API server's objects. It survives any error, and ends only with its signal. */
+export class ListWatch<Model> {
+  private resourceVersion?: string;
+  private relistAt = 0;
+
+  constructor(private readonly options: ListWatchOptions<Model>) {}
+
+  async run(signal: AbortSignal): Promise<void> {
+    let failures = 0;
+    while (!signal.aborted) {
+      const started = Date.now();
+      try {
+        if (!this.resourceVersion || started >= this.relistAt) await this.list();
+        await this.watch(signal);
+      } catch (error) {
+        if (!signal.aborted) this.recover(error);
+      }
+      failures = Date.now() - started < SHORTEST_HEALTHY_WATCH_MS ? failures + 1 : 0;
+      if (failures > 0) await pause(backoffMs(failures, 100, 5000), signal);
+    }
+  }
+
+  private async list(): Promise<void> {
+    const { client, kind, selection, sink } = this.options;
+    const uids = new Set<string>();
+    let resourceVersion = "";
+    for await (const page of client.pages(kind, selection)) {
+      resourceVersion = page.metadata.resourceVersion;
+      for (const object of page.items) {
+        uids.add(object.metadata.uid);
+        sink.put(object);
+      }
+    }
+    sink.retain(uids, resourceVersion);
+    this.resourceVersion = resourceVersion;
+    this.relistAt = Date.now() + RELIST_SECONDS * 1000 * (0.5 + Math.random() / 2);
+  }
+
+  private async watch(signal: AbortSignal): Promise<void> {
+    const { client, kind, selection, sink } = this.options;
+    const timeoutSeconds = String(Math.max(1, Math.ceil((this.relistAt - Date.now()) / 1000)));
+    const parameters = { ...selection, resourceVersion: this.resourceVersion!, timeoutSeconds };
+    for await (const { type, object } of client.watch(kind, parameters, signal)) {
+      if (type === "DELETED") sink.remove(object);
+      else if (type !== "BOOKMARK") sink.put(object);
+      this.resourceVersion = object.metadata.resourceVersion;
+    }
+  }
+
+  private recover(error: unknown): void {
+    const { log, kind, selection } = this.options;
+    // 410: our version is too old. 504: it is ahead of this API server's. Only a new list mends either.
+    const needsList = hasCode(error, 410, 504);
+    if (needsList) this.resourceVersion = undefined;
+    const fields = { kind: kind.kind, namespace: selection.namespace, error: messageOf(error) };
+    log[needsList ? "debug" : "warn"](fields, "watch interrupted");
+  }
+}

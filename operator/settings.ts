@@ -1,0 +1,41 @@
+import { matchesSelector, type LabelSelector } from "./api/label-selector";
+
+export const OPERATOR_NAME = "spark-operator";
+export const HEALTH_PORT = 8081;
+export const SETTINGS_FILE = "/etc/spark-operator/settings/settings.json";
+export const CERTIFICATE_DIRECTORY = "/etc/spark-operator/certificate";
+
+/** The namespaces listed by name, and those that the selector matches. An empty selector matches all. */
+export interface JobNamespaces {
+  readonly names: string[];
+  readonly selector?: LabelSelector;
+}
+
+export interface AccountSettings {
+  readonly name: string;
+  /** False where the service account exists already. It still gets its role. */
+  readonly create: boolean;
+  readonly annotations: Record<string, string>;
+}
+
+/** What the stack tells the operator. The two ship together, so the operator trusts it. */
+export interface OperatorSettings {
+  readonly namespace: string;
+  readonly jobNamespaces: JobNamespaces;
+  readonly sparkAccount: AccountSettings;
+  readonly logLevel: string;
+  readonly workers: number;
+  readonly webhook?: { readonly port: number };
+  readonly ui: { readonly service: boolean };
+}
+
+/** Whoever may create an application may use any service account beside it, so powerful namespaces must be named. */
+export function isJobNamespace(
+  settings: Pick<OperatorSettings, "namespace" | "jobNamespaces">,
+  { name, labels }: { name: string; labels?: Record<string, string> },
+): boolean {
+  const { names, selector } = settings.jobNamespaces;
+  if (names.includes(name)) return true;
+  if (!selector || name === settings.namespace || name.startsWith("kube-")) return false;
+  return matchesSelector(selector, labels);
+}

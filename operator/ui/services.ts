@@ -1,0 +1,58 @@
+import type { V1ObjectMeta, V1Service } from "@kubernetes/client-node";
+import { controlledBy } from "../api/kinds";
+import { LABELS } from "../api/labels";
+import { derivedName } from "../api/names";
+import { SPARK_APPLICATION, type Application } from "../api/spark-application/kind";
+import type { ApplicationSpec } from "../api/spark-application/spec";
+
+export const DEFAULT_UI_PORT = 4040;
+export const UI_PORT_NAME = "spark-driver-ui-port";
+
+export type ExposureOptions = NonNullable<ApplicationSpec["sparkUIOptions"]>;
+
+/** A port of the driver, and how it is to be reached. */
+export interface ExposedPort extends ExposureOptions {
+  readonly serviceName: string;
+  readonly servicePort: number;
+  readonly servicePortName: string;
+  readonly targetPort: number;
+}
+
+/** Undefined where the job has no UI. */
+export function uiPortOf({ metadata, spec }: Application): ExposedPort | undefined {
+  const { sparkConf = {}, sparkUIOptions } = spec;
+  if (sparkConf["spark.ui.enabled"]?.trim().toLowerCase() === "false") return undefined;
+  const targetPort = Number(sparkConf["spark.ui.port"]) || DEFAULT_UI_PORT;
+  return {
+    servicePort: sparkUIOptions ? DEFAULT_UI_PORT : targetPort,
+    servicePortName: UI_PORT_NAME,
+    ...sparkUIOptions,
+    serviceName: derivedName(metadata.name, "ui-svc"),
+    targetPort,
+  };
+}
+
+export function childMetadata({ metadata }: Application, name: string, submissionId: string): V1ObjectMeta {
+  return {
+    name,
+    namespace: metadata.namespace,
+    labels: { [LABELS.appName]: metadata.name, [LABELS.submissionId]: submissionId, [LABELS.created]: "true" },
+    ownerReferences: [controlledBy(SPARK_APPLICATION, metadata)],
+  };
+}
+
+export function buildPortService(application: Application, port: ExposedPort, submissionId: string): V1Service {
+  const metadata = childMetadata(application, port.serviceName, submissionId);
+  return {
+    metadata: {
+      ...metadata,
+      labels: { ...port.serviceLabels, ...metadata.labels },
+      annotations: port.serviceAnnotations,
+    },
+    spec: {
+      type: port.serviceType ?? "ClusterIP",
+      selector: { [LABELS.appName]: application.metadata.name, [LABELS.sparkRole]: "driver" },
+      ports: [{ name: port.servicePortName, port: port.servicePort, targetPort: port.targetPort }],
+    },
+  };
+}
