@@ -5,8 +5,8 @@ CGROUP_ROOT=/sys/fs/cgroup
 
 has_cgroup_v2() { [[ -e $CGROUP_ROOT/cgroup.controllers ]]; }
 
-# Prints "CONTROLLERS PATH" for each v1 hierarchy that has controllers.
-v1_hierarchies() { awk -F: '$2 != "" && $2 !~ /^name=/ { print $2, $3 }' /proc/self/cgroup; }
+# Prints "CONTROLLERS PATH" for each v1 hierarchy. systemd's has only a name, but `runc exec` fails without it.
+v1_hierarchies() { awk -F: '$2 != "" { print $2, $3 }' /proc/self/cgroup; }
 
 # plan_cgroups NAME: prints the directories that the sandbox's cgroup will have.
 plan_cgroups() {
@@ -37,7 +37,7 @@ join_cgroups() {
 
 # mount_cgroups v1|v2: inside the cgroup namespace, on a fresh /sys.
 mount_cgroups() {
-  local controllers controller
+  local controllers controller dir
   if [[ $1 == v2 ]]; then
     mount -t cgroup2 cgroup2 "$CGROUP_ROOT"
     for controller in $(<"$CGROUP_ROOT/cgroup.controllers"); do
@@ -47,10 +47,11 @@ mount_cgroups() {
   fi
   mount -t tmpfs tmpfs "$CGROUP_ROOT"
   for controllers in $(v1_hierarchies | cut -d' ' -f1); do
-    mkdir "$CGROUP_ROOT/$controllers"
-    mount -t cgroup -o "$controllers" cgroup "$CGROUP_ROOT/$controllers"
-    for controller in ${controllers//,/ }; do
-      [[ -e $CGROUP_ROOT/$controller ]] || ln -s "$controllers" "$CGROUP_ROOT/$controller"
+    dir=${controllers#name=}
+    mkdir "$CGROUP_ROOT/$dir"
+    mount -t cgroup -o "$controllers" cgroup "$CGROUP_ROOT/$dir"
+    for controller in ${dir//,/ }; do
+      [[ -e $CGROUP_ROOT/$controller ]] || ln -s "$dir" "$CGROUP_ROOT/$controller"
     done
   done
 }

@@ -21,7 +21,8 @@ def spark($version; $layer): {
 {
   name: "localhost/node:\($node | split(".")[0])",
   layers: ["base", "node"],
-  config: {Env: ["PATH=/usr/local/bin:/usr/sbin:/usr/bin"], Cmd: ["node"]}
+  # conda's OpenSSL looks for its settings under the host's cache, and stops Node if it may not look there.
+  config: {Env: ["PATH=/usr/local/bin:/usr/sbin:/usr/bin", "OPENSSL_CONF=/dev/null"], Cmd: ["node"]}
 },
 spark($spark4; "spark_4"),
 spark($spark3; "spark_3")

@@ -19,7 +19,7 @@ local_stack_is_selected() {
   local checkout
   checkout=$(printf %s "$PROJECT/Pulumi.yaml" | sha1sum)
   [[ -e $RUN/pulumi/state/.pulumi/stacks/spark-operator/local.json ]] &&
-    grep -qs '"local"' "$PULUMI_HOME/workspaces/spark-operator-${checkout%% *}-workspace.json"
+    grep -Eqs '["/]local"' "$PULUMI_HOME/workspaces/spark-operator-${checkout%% *}-workspace.json"
 }
 
 select_local_stack() (
