@@ -1,5 +1,5 @@
-# The sandbox lives in a cgroup of its own, which it sees as the root. That is how `down` finds every process of it, and
-# what keeps the pods' cgroups from spreading over the host.
+# The sandbox lives in a cgroup of its own, which it sees as the root. That is how `down` finds every process of it,
+# and what keeps the pods' cgroups from spreading over the host.
 
 CGROUP_ROOT=/sys/fs/cgroup
 

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Behaves as the entry point of Apache's images: `driver` and `executor` start Spark, and anything else is run as given.
+# Behaves as the entry point of Apache's images: `driver` and `executor` start Spark; anything else runs as given.
 set -euo pipefail
 
 # Hadoop fails for a user without a name, which is what an arbitrary runAsUser gives.
