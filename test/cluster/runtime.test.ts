@@ -1,0 +1,123 @@
+import { CONFIG_MAP } from "../../operator/api/kinds";
+import { KubeClient } from "../../operator/kubernetes/client";
+import type { ApiRequest, Transport } from "../../operator/kubernetes/transport";
+import { Cache } from "../../operator/runtime/cache";
+import { LeaderElection } from "../../operator/runtime/leader-election";
+import { createNamespace, eventually, kubectl, sandboxClient, unique } from "../support/cluster";
+import { localRuntime, sandboxTransport, silent } from "../support/local-operator";
+
+const namespace = unique("runtime");
+beforeAll(() => createNamespace(namespace));
+afterAll(() => kubectl("delete", "namespace", namespace, "--wait=false"));
+
+/** A connection to the real API server that the test can cut, and whose requests it can alter. */
+function breakableLink() {
+  const real = sandboxTransport();
+  const responses: { destroy(error: Error): void }[] = [];
+  const link = {
+    isCut: false,
+    alter: (request: ApiRequest) => request,
+    async open(request: ApiRequest) {
+      if (link.isCut) throw new Error("cut");
+      const response = await real.open(link.alter(request));
+      if (request.query?.watch) responses.push(response);
+      return response;
+    },
+    cut() {
+      link.isCut = true;
+      for (const response of responses.splice(0)) response.destroy(new Error("cut"));
+    },
+  };
+  return link;
+}
+
+describe("a cache", () => {
+  async function watching(set: string, count: number) {
+    const client = await sandboxClient();
+    const create = (name: string) =>
+      client.create(CONFIG_MAP, { metadata: { namespace, name: `${set}-${name}`, labels: { set } } } as any);
+    for (let index = 0; index < count; index++) await create(String(index));
+    const link = breakableLink();
+    const { runtime, stop } = localRuntime(link);
+    const cache = new Cache({
+      kind: CONFIG_MAP,
+      namespaces: [namespace],
+      labelSelector: `set=${set}`,
+      view: (each) => each,
+    });
+    await cache.start(runtime);
+    const names = () => [...cache.values()].map(({ metadata }) => metadata.name).sort();
+    const remove = (name: string) => client.delete(CONFIG_MAP, { namespace, name: `${set}-${name}` });
+    return { create, remove, names, link, stop, cache };
+  }
+
+  test("holds every page of a list", async () => {
+    const { names, stop } = await watching("paged", 520);
+    stop.abort();
+    expect(names()).toHaveLength(520);
+  });
+
+  test.each([
+    ["resumed", (request: ApiRequest) => request],
+    ["expired", (request: ApiRequest) => ({ ...request, query: { ...request.query, resourceVersion: "1" } })],
+  ])("catches up on what happened while its watch was down (%s)", async (set, alter) => {
+    const { create, remove, names, link, stop } = await watching(set, 2);
+    link.cut();
+    await remove("0");
+    await create("new");
+    link.alter = (request) => ((link.alter = (each) => each), alter(request));
+    link.isCut = false;
+    await eventually(() => expect(names()).toEqual([`${set}-1`, `${set}-new`]), 30).finally(() => stop.abort());
+  });
+
+  test("never goes back behind a write of its own", async () => {
+    const { cache, stop } = await watching("own", 1);
+    stop.abort();
+    const [before] = cache.values();
+    cache.put(await (await sandboxClient()).mergePatch(CONFIG_MAP, before.metadata, { data: { a: "b" } }));
+    cache.put(before);
+    expect(cache.get(before.metadata)!.data).toEqual({ a: "b" });
+  });
+});
+
+describe("leader election", () => {
+  function candidate(identity: string, name: string, durationMs: number) {
+    const link = breakableLink();
+    const timing = { durationMs, renewDeadlineMs: durationMs * 0.6, retryMs: 100 };
+    const client = new KubeClient(link, identity);
+    const election = new LeaderElection({ client, log: silent, lease: { namespace, name }, identity, timing });
+    const shutdown = new AbortController();
+    const terms: Transport[] = [];
+    const done = election.run(
+      async (term) => void terms.push(election.fence(sandboxTransport(), term)),
+      shutdown.signal,
+    );
+    return { election, link, terms, stop: () => (shutdown.abort(), done) };
+  }
+
+  test("a leader that is cut off stops writing before another takes over, and can lead again", async () => {
+    const first = candidate("first", "cut", 4000);
+    await eventually(() => expect(first.election.isLeader).toBe(true));
+    const second = candidate("second", "cut", 4000);
+    first.link.cut();
+    await eventually(() => expect(second.election.isLeader).toBe(true));
+    expect(first.election.isLeader).toBe(false);
+
+    first.link.isCut = false;
+    await second.stop();
+    await eventually(() => expect(first.terms).toHaveLength(2));
+    const write = (term: Transport) =>
+      new KubeClient(term, "test").create(CONFIG_MAP, { metadata: { namespace, name: "fenced" } });
+    await expect(write(first.terms[0])).rejects.toThrow("no longer holds the lease");
+    await write(first.terms[1]);
+    await first.stop();
+  });
+
+  test("a leader that shuts down hands over without the lease expiring", async () => {
+    const first = candidate("first", "released", 3_600_000);
+    await eventually(() => expect(first.election.isLeader).toBe(true));
+    const second = candidate("second", "released", 3_600_000);
+    await first.stop();
+    await eventually(() => expect(second.election.isLeader).toBe(true), 30).finally(second.stop);
+  });
+});

@@ -1,0 +1,72 @@
+import { FOR_EVER, Job, tinySpec } from "../../support/applications";
+import { createNamespace, eventually, kubectl, run, succeeded, unique } from "../../support/cluster";
+import { destroy, pulumi, stackFile, up } from "../../support/pulumi";
+
+afterAll(async () => {
+  await up();
+  await Job.deleteAll();
+});
+
+async function installedObjects() {
+  const kinds = await kubectl("api-resources", "--verbs=list,delete", "--output=name");
+  const selector = "--selector=app.kubernetes.io/part-of=spark-operator";
+  const names = await kubectl("get", kinds.trim().split("\n").join(","), "--all-namespaces", selector, "--output=name");
+  return [...new Set(names.trim().split("\n"))].sort();
+}
+
+test("a job of the stack runs once, again only when its spec changes, and `up` waits on request", async () => {
+  const job = new Job("declared");
+  const declare = (script: string) =>
+    stackFile({
+      applications: { declared: { wait: true, spec: tinySpec(script) }, endless: { spec: tinySpec(FOR_EVER) } },
+    });
+  await up(declare("sleep 2"));
+  const first = (await job.read()).status!;
+  expect(first.applicationState!.state).toBe("COMPLETED");
+
+  succeeded(await pulumi(["up", "--yes", "--skip-preview", "--expect-no-changes"], declare("sleep 2")));
+  expect((await job.read()).status).toEqual(first);
+
+  const { code, output } = await pulumi(["up", "--yes", "--skip-preview"], declare("exit 3"));
+  expect(code).not.toBe(0);
+  expect(output).toContain("SparkApplication default/declared failed: driver exited with code 3");
+});
+
+test("with a selector, a namespace that matches later is served with no further `up`", async () => {
+  const namespace = await createNamespace(unique("late"));
+  await up(stackFile({ jobNamespaces: { names: ["default"], selector: { matchLabels: { spark: "yes" } } } }));
+  const job = await Job.create(tinySpec("true"), { namespace });
+  await (await Job.create(tinySpec("true"))).reaches("COMPLETED");
+  expect((await job.read()).status).toBeUndefined();
+
+  await kubectl("label", "namespace", namespace, "spark=yes");
+  await job.reaches("COMPLETED");
+  const asSpark = `--as=system:serviceaccount:${namespace}:spark-operator-spark`;
+  await eventually(() => kubectl("get", "serviceaccount/spark-operator-spark", `--namespace=${namespace}`));
+  expect(await kubectl("auth", "can-i", "create", "pods", asSpark, `--namespace=${namespace}`)).toBe("yes\n");
+  await kubectl("delete", "namespace", namespace);
+});
+
+test("destroy keeps the CRDs, job namespaces and accounts, and running jobs, which the next `up` follows", async () => {
+  const created = unique("jobs");
+  const file = stackFile({ jobNamespaces: ["default", created] });
+  await up(file);
+  const job = await Job.create(tinySpec(FOR_EVER));
+  await job.reaches("RUNNING");
+  const { uid } = (await job.driver())!.metadata;
+
+  await destroy(file);
+  expect(await installedObjects()).toEqual([
+    "customresourcedefinition.apiextensions.k8s.io/sparkapplications.sparkoperator.k8s.io",
+    "role.rbac.authorization.k8s.io/spark-operator-spark",
+    "rolebinding.rbac.authorization.k8s.io/spark-operator-spark",
+    "serviceaccount/spark-operator-spark",
+  ]);
+  expect((await run("kubectl", ["get", "namespace", "spark-operator"])).output).toContain("NotFound");
+  await kubectl("delete", "namespace", created);
+  expect(await job.driver()).toMatchObject({ metadata: { uid }, status: { phase: "Running" } });
+
+  await kubectl("exec", `${job.name}-driver`, "--", "kill", "1");
+  await up();
+  expect(await job.reaches("FAILED")).toMatchObject({ executionAttempts: 1 });
+}, 600_000);

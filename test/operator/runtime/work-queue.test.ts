@@ -1,0 +1,61 @@
+import fc from "fast-check";
+import { setImmediate, setTimeout } from "node:timers/promises";
+import { backoffMs } from "../../../operator/runtime/backoff";
+import { Controller } from "../../../operator/runtime/controller";
+import { WorkQueue } from "../../../operator/runtime/work-queue";
+import { pino } from "pino";
+
+test("every add is followed by a pass, within the concurrency, and never two at once for a key", async () => {
+  const steps = fc.array(fc.constantFrom("a", "b", "c", "d", "finish"), { maxLength: 40 });
+  const property = fc.asyncProperty(steps, async (script) => {
+    const owed = new Set<string>();
+    const active: [key: string, finish: () => void][] = [];
+    const queue = new WorkQueue((key) => new Promise((finish) => (owed.delete(key), active.push([key, finish]))), 2);
+    queue.start();
+    for (const step of [...script, ...Array(10).fill("finish")]) {
+      if (step === "finish") active.shift()?.[1]();
+      else queue.add(owed.add(step) && step);
+      await setImmediate();
+      expect(active.length).toBeLessThanOrEqual(2);
+      expect(new Set(active.map(([key]) => key)).size).toBe(active.length);
+    }
+    expect([...owed]).toEqual([]);
+  });
+  await fc.assert(property, { seed: 1, numRuns: 100 });
+});
+
+test("a waiting key is worked on once, and a timer of years does not fire at once", async () => {
+  const passes: string[] = [];
+  const queue = new WorkQueue(async (key) => void passes.push(key), 1);
+  for (const key of ["a", "b", "a"]) queue.add(key);
+  queue.addAfter("far", 1e12);
+  queue.start();
+  await setTimeout(20);
+  await queue.stop();
+  expect(passes).toEqual(["a", "b"]);
+});
+
+test("a failed pass is retried, and a pass can ask for the next", async () => {
+  const stop = new AbortController();
+  const outcomes = [
+    () => Promise.reject(new Error("once")),
+    async () => ({ againInMs: 1 }),
+    async () => (stop.abort(), {}),
+  ];
+  const runtime: any = { log: pino({ level: "silent" }), signal: stop.signal };
+  const controller = new Controller(runtime, { name: "test", concurrency: 1, reconcile: () => outcomes.shift()!() });
+  const running = controller.run();
+  controller.enqueue("key");
+  await running;
+  expect(outcomes).toEqual([]);
+});
+
+test.each([
+  [1, 100],
+  [4, 800],
+  [5000, 5000],
+])("back-off after %i failures is up to %i ms", (failures, most) => {
+  const delay = backoffMs(failures, 100, 5000);
+  expect(delay).toBeLessThanOrEqual(most);
+  expect(delay).toBeGreaterThanOrEqual(most * 0.75);
+});

@@ -1,0 +1,86 @@
+import { readFileSync } from "node:fs";
+import { parse } from "yaml";
+import { POD } from "../../operator/api/kinds";
+import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
+import { eventually, kubectl, sandboxClient, unique } from "./cluster";
+
+export const example = (name: string) => parse(readFileSync(`examples/${name}.yaml`, "utf8"));
+
+/** A job whose driver is a shell script: all of the operator's work, and no JVM. */
+export function tinySpec(script: string, { driver, ...spec }: any = {}) {
+  const container = { name: "spark-kubernetes-driver", command: ["sh", "-c", `trap 'exit 143' TERM; ${script}`] };
+  return {
+    type: "Python",
+    image: "localhost/busybox:1",
+    sparkVersion: "4.1.2",
+    mainApplicationFile: "local:///none.py",
+    driver: { coreRequest: "1m", memory: "32m", template: { spec: { containers: [container] } }, ...driver },
+    executor: {},
+    ...spec,
+  };
+}
+
+export const FOR_EVER = "sleep 3600 & wait";
+
+/** A job whose driver is never scheduled. */
+export const parkedSpec = (spec: any = {}) =>
+  tinySpec(FOR_EVER, { ...spec, driver: { schedulerName: "nobody", ...spec.driver } });
+
+/** A handle on one SparkApplication. */
+export class Job {
+  constructor(
+    readonly name: string,
+    readonly namespace = "default",
+  ) {}
+
+  static async create(spec: any, { name = unique("job"), namespace = "default", labels = {} } = {}) {
+    const metadata = { name, namespace, labels: { ...labels, test: "true" } };
+    await (await sandboxClient()).create(SPARK_APPLICATION, { metadata, spec } as any);
+    return new Job(name, namespace);
+  }
+
+  static deleteAll() {
+    return kubectl("delete", "sparkapplications", "--all-namespaces", "--selector=test", "--wait=false");
+  }
+
+  async read() {
+    return (await (await sandboxClient()).get(SPARK_APPLICATION, this))!;
+  }
+
+  async driver() {
+    return (await sandboxClient()).get(POD, { namespace: this.namespace, name: `${this.name}-driver` });
+  }
+
+  async edit(spec: any) {
+    await (await sandboxClient()).mergePatch(SPARK_APPLICATION, this, { spec });
+  }
+
+  async delete() {
+    await (await sandboxClient()).delete(SPARK_APPLICATION, this);
+  }
+
+  log(pod = `${this.name}-driver`) {
+    return kubectl("logs", `--namespace=${this.namespace}`, pod);
+  }
+
+  /** Waits for the state as of the present spec, and gives up at once if the job ends in another. */
+  async reaches(state: string, limitSeconds = 240) {
+    const status = await eventually(async () => {
+      const { metadata, status } = await this.read();
+      const isCurrent = status?.observedGeneration === metadata.generation;
+      if (isCurrent && [state, "COMPLETED", "FAILED"].includes(status!.applicationState!.state)) return status!;
+      throw new Error(`${this.name} is not ${state}: ${JSON.stringify(status)}`);
+    }, limitSeconds);
+    if (status.applicationState!.state === state) return status;
+    const log = await this.log().catch(() => "");
+    throw new Error(`${this.name} is not ${state}: ${JSON.stringify(status.applicationState)}\n${log.slice(-4000)}`);
+  }
+
+  /** Each object that carries the job's label, as `kind/name`. */
+  async objects() {
+    const selector = `--selector=sparkoperator.k8s.io/app-name=${this.name}`;
+    const kinds = "pods,services,configmaps,persistentvolumeclaims,ingresses";
+    const names = await kubectl("get", kinds, `--namespace=${this.namespace}`, selector, "--output=name");
+    return names.split("\n").filter(Boolean);
+  }
+}

@@ -1,0 +1,61 @@
+import { execFile } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { setTimeout } from "node:timers/promises";
+import { connect } from "../../components/providers/connect";
+import { EVENT, NAMESPACE, SERVICE_ACCOUNT } from "../../operator/api/kinds";
+
+export const sandboxClient = () => connect({ context: "sandbox" });
+
+export const unique = (stem: string) => `${stem}-${randomBytes(3).toString("hex")}`;
+
+export interface Result {
+  code: number;
+  stdout: string;
+  /** Both streams. */
+  output: string;
+}
+
+export function run(command: string, args: string[], { input = "", env = {} } = {}): Promise<Result> {
+  return new Promise((resolve) => {
+    const options = { maxBuffer: 2 ** 28, env: { ...process.env, ...env } };
+    const child = execFile(command, args, options, (error, stdout, stderr) =>
+      resolve({ code: error ? Number(error.code ?? 1) : 0, stdout, output: stdout + stderr }),
+    );
+    child.stdin!.end(input);
+  });
+}
+
+export function succeeded(result: Result): Result {
+  if (result.code !== 0) throw new Error(`exit code ${result.code}:\n${result.output}`);
+  return result;
+}
+
+export const kubectl = async (...args: string[]) => succeeded(await run("kubectl", args)).stdout;
+
+/** Repeats until the assertions in `check` hold. The limit is for giving up, and is no speed target. */
+export async function eventually<Value>(check: () => Promise<Value> | Value, limitSeconds = 120): Promise<Value> {
+  const deadline = Date.now() + limitSeconds * 1000;
+  for (;;) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+      await setTimeout(250);
+    }
+  }
+}
+
+/** A namespace in which pods can be created at once. */
+export async function createNamespace(name: string, labels: Record<string, string> = {}) {
+  const client = await sandboxClient();
+  await client.apply(NAMESPACE, { metadata: { name, labels } } as any);
+  await client.apply(SERVICE_ACCOUNT, { metadata: { name: "default", namespace: name } });
+  return name;
+}
+
+export async function eventsAbout(name: string, namespace = "default") {
+  return (await sandboxClient()).list(EVENT, { namespace, fieldSelector: `involvedObject.name=${name}` });
+}
+
+export const operatorLog = () =>
+  kubectl("logs", "--namespace=spark-operator", "--selector=app.kubernetes.io/name=spark-operator", "--tail=-1");

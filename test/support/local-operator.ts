@@ -1,0 +1,41 @@
+import { KubeConfig } from "@kubernetes/client-node";
+import { setMaxListeners } from "node:events";
+import { pino } from "pino";
+import { operatorSettings } from "../../components/config/operator-settings";
+import { parseStackConfig } from "../../components/config/parse-stack-config";
+import { KubeClient } from "../../operator/kubernetes/client";
+import { HttpsTransport, type Transport } from "../../operator/kubernetes/transport";
+import { runControllers } from "../../operator/run-operator";
+
+export const silent = pino({ level: process.env.OPERATOR_LOG_LEVEL ?? "silent" });
+
+export function sandboxTransport() {
+  const config = new KubeConfig();
+  config.loadFromDefault();
+  return new HttpsTransport(config);
+}
+
+export function localRuntime(transport: Transport = sandboxTransport()) {
+  const stop = new AbortController();
+  setMaxListeners(0, stop.signal);
+  const client = new KubeClient(transport, "spark-operator");
+  return { runtime: { client, log: silent, signal: stop.signal, now: () => new Date() }, stop };
+}
+
+/**
+ * The controllers in this process, against the real API server, for namespaces that the installed operator leaves
+ * alone. That lets a test choose their settings in milliseconds, and break their connection at an exact point.
+ */
+export function startOperator(config: Record<string, unknown>, transport?: Transport) {
+  const entries = Object.entries({ cluster: { context: "sandbox" }, ...config });
+  const values = Object.fromEntries(entries.map(([key, value]) => [key, JSON.stringify(value)]));
+  const settings = operatorSettings(parseStackConfig({ values, secretKeys: [] }));
+  const { runtime, stop } = localRuntime(transport);
+  const running = runControllers(runtime, { settings, masterUrl: sandboxTransport().server });
+  return {
+    async stop() {
+      stop.abort();
+      await running;
+    },
+  };
+}
