@@ -23,7 +23,7 @@ export function overlay<Model extends object>(base: Model, changes: Partial<Mode
   for (const key in changes) {
     const value = changes[key];
     const isBlank = value === undefined || value === "" || (Array.isArray(value) && value.length === 0);
-    if (!isBlank) result[key] = value as Model[typeof key];
+    if (!isBlank) result[key] = value;
   }
   return result;
 }

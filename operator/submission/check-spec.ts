@@ -54,12 +54,13 @@ function shapeSchema(): z.ZodType {
   return z.object({ volumes: list(named), driver: role, executor: role });
 }
 
-/** Throws at once for a spec of the wrong shape, as no later step could read it. */
+/** Throws at once for a wrong shape or name, over which every later step would trip. */
 export function checkSpec({ application: { metadata, spec }, findings }: Context): void {
   parseInput((shape ??= shapeSchema()), spec, { root: "spec" });
   if (!isDnsLabel(metadata.name) || /^\d/.test(metadata.name)) {
     const remedy = "use at most 63 lower-case letters, digits and inner hyphens, starting with a letter";
     findings.refuse("metadata.name", metadata.name, `cannot name the application's labels and Services: ${remedy}`);
+    findings.throwIfRefused();
   }
   if (spec.mode === "client") {
     findings.refuse("spec.mode", spec.mode, "would run the driver inside the operator: use cluster");

@@ -7,7 +7,7 @@ import { mounted, type Mounted } from "../pods/mounts";
 import { sparkIsAtLeast } from "../pods/spark-version";
 import { childMetadata, type Context } from "./context";
 import { resourcePrefix, sparkApplicationId } from "./driver-names";
-import { isDnsLabel, isObjectName, isQuantity } from "./kubernetes-syntax";
+import { isDnsLabel, isObjectName, parseQuantity } from "./kubernetes-syntax";
 import { readAnnotations, readLabels } from "./pod-labels";
 import type { SparkConf } from "./spark-conf";
 
@@ -79,8 +79,8 @@ function readMount(conf: SparkConf, prefix: string): Partial<Mounted["mount"]> {
 }
 
 function readSize(conf: SparkConf, prefix: string): string | undefined {
-  // A small bare number is a forgotten unit.
-  const isSize = (it: string): boolean => isQuantity(it) && !(Number(it) < 1024);
+  // Less than a kibibyte is a forgotten unit, or the m that means mebibytes to Spark and thousandths to Kubernetes.
+  const isSize = (it: string): boolean => (parseQuantity(it) ?? 0) >= 1024;
   return conf.checked(`${prefix}options.sizeLimit`, isSize, "is not a volume size: write one such as 500Mi or 10Gi");
 }
 
@@ -113,7 +113,7 @@ function readClaim(context: Context, prefix: string, name: string): V1Persistent
   const storage = readSize(conf, prefix);
   if (storageClassName === undefined || storage === undefined) return undefined;
   const isLegacy =
-    conf.flag("spark.kubernetes.legacy.useReadWriteOnceAccessMode") || !sparkIsAtLeast(application.spec, 3, 4);
+    conf.flag("spark.kubernetes.legacy.useReadWriteOnceAccessMode") ?? !sparkIsAtLeast(application.spec, 4);
   return {
     apiVersion: "v1",
     kind: "PersistentVolumeClaim",

@@ -14,6 +14,7 @@ import { refuseTokenFetching, resolveHadoop } from "./hadoop";
 import { draftFromTemplate, toPod, withMounts } from "./pod-draft";
 import { idSubstitution, readAnnotations, readLabels } from "./pod-labels";
 import { CONF_DIR, type Program } from "./program";
+import { warnOfReplacedSettings } from "./replaced-settings";
 import { resolveResources } from "./resources";
 import { ENV_PREFIX } from "./role-conf";
 import { scratchDirs } from "./scratch-dirs";
@@ -95,6 +96,7 @@ function driverSpec({ conf }: Context, template: V1PodSpec): V1PodSpec {
 
 function driverContainer(context: Context, template: V1Container, parts: DriverParts, env: V1EnvVar[]): V1Container {
   const { requests, limits } = resolveResources(context, "driver", parts.program.language);
+  warnOfReplacedSettings(context, "driver", template, { requests, limits });
   const { args = [], ports = [], resources = {} } = template;
   const policies = ["Always", "IfNotPresent", "Never"];
   return {

@@ -17,8 +17,7 @@ export interface DriverNetwork {
 const PREFIX = "spark.kubernetes.driver.service";
 const DRIVER_PORT = "spark.driver.port";
 const BLOCK_MANAGER_PORT = "spark.driver.blockManager.port";
-
-export const DEFAULT_BLOCK_MANAGER_PORT = 7079;
+const DEFAULT_BLOCK_MANAGER_PORT = 7079;
 
 interface Port {
   readonly name: string;

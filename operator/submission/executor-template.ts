@@ -14,6 +14,7 @@ import { isObjectName } from "./kubernetes-syntax";
 import { draftFromTemplate, toPod, withMounts, type PodDraft } from "./pod-draft";
 import { checkExecutorLabels } from "./pod-labels";
 import { CONF_DIR, type Language } from "./program";
+import { warnOfReplacedSettings } from "./replaced-settings";
 import { resolveResources } from "./resources";
 import { ENV_PREFIX } from "./role-conf";
 import { scratchDirs } from "./scratch-dirs";
@@ -25,7 +26,8 @@ export function buildExecutorTemplate(context: Context, language: Language): V1P
   const { application, conf } = context;
   const template = withMounts(draftFromTemplate(context, "executor"), takeAwkwardSecrets(context));
   const draft = { ...template, spec: withServiceAccount(context, template.spec) };
-  checkExecutorConf(context, language);
+  warnOfReplacedSettings(context, "executor", draft.container, resolveResources(context, "executor", language));
+  checkExecutorConf(context);
   checkFutureExecutor(context, draft);
   keepGracePeriod(context, draft.spec);
   // Spark points executors at a copy of the driver's directory, which lacks some files and can be turned off.
@@ -61,9 +63,8 @@ function keepGracePeriod({ application: { spec }, conf }: Context, template: V1P
     conf.setDefault(key, String(template.terminationGracePeriodSeconds));
 }
 
-function checkExecutorConf(context: Context, language: Language): void {
+function checkExecutorConf(context: Context): void {
   const { conf } = context;
-  resolveResources(context, "executor", language);
   checkExecutorLabels(context);
   secretVariables(conf, "executor");
   conf.flag(`${PREFIX}.deleteOnTermination`);

@@ -19,7 +19,7 @@ export function resolveHadoop(context: Context): { mounts: Mounted[]; env: V1Env
   const mounts: Mounted[] = [];
   const env: V1EnvVar[] = [];
   checkCredentials(context);
-  if (application.spec.hadoopConfigMap) conf.drop(CONFIG_MAP, "is overridden by spec.hadoopConfigMap: remove it");
+  if (application.spec.hadoopConfigMap) conf.drop(CONFIG_MAP, "is overridden by spec.hadoopConfigMap");
 
   const configMap = objectName(conf, CONFIG_MAP);
   if (configMap) {

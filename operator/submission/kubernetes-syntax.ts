@@ -19,5 +19,11 @@ export function isLabelKey(text: string): boolean {
 export const isPortName = (text: string): boolean =>
   text.length <= 15 && /^[a-z0-9]+(-[a-z0-9]+)*$/.test(text) && /[a-z]/.test(text);
 
-export const isQuantity = (text: string): boolean =>
-  /^\+?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d+)?$/.test(text);
+/** The number that a quantity such as 500m or 2Gi stands for, or undefined for anything else. */
+export function parseQuantity(text: string): number | undefined {
+  const match = /^\+?((?:\d+(?:\.\d*)?|\.\d+))(?:([KMGTPE])i|([numkMGTPE])|([eE][-+]?\d+))?$/.exec(text);
+  if (!match) return undefined;
+  const [, amount, binary, decimal, exponent = ""] = match;
+  if (binary) return Number(amount) * 1024 ** ("KMGTPE".indexOf(binary) + 1);
+  return Number(amount + (decimal ? `e${3 * ("num kMGTPE".indexOf(decimal) - 3)}` : exponent));
+}

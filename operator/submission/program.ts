@@ -39,9 +39,7 @@ export function resolveProgram(context: Context): Program {
   addDependencies(context);
   checkPackages(context);
   if (file !== NO_FILE) checkUri(context, "spec.mainApplicationFile", file);
-  if (language === "java") {
-    conf.set(FILE_KEYS.jars, [...conf.list(FILE_KEYS.jars), ...(file === NO_FILE ? [] : [file])].join(","));
-  }
+  resolveJars(context, language);
   conf.reserve("spark.kubernetes.resource.type", language);
   const args = [
     "driver",
@@ -51,6 +49,17 @@ export function resolveProgram(context: Context): Program {
     ...programArguments,
   ];
   return { language, args, env: language === "python" ? pythonVariables(context) : [] };
+}
+
+function resolveJars({ application: { spec }, conf, findings }: Context, language: Language): void {
+  const jars = conf.list(FILE_KEYS.jars);
+  const file = spec.mainApplicationFile;
+  if (language === "java") conf.set(FILE_KEYS.jars, [...jars, ...(file === NO_FILE ? [] : [file])].join(","));
+  // Spark searches an R program's jars for R packages, and crashes on any that is not a plain file.
+  if (language === "r" && jars.length > 0) {
+    const remedy = "use spec.deps.packages, or spark.driver.extraClassPath and spark.executor.extraClassPath";
+    findings.refuse(conf.originOf(FILE_KEYS.jars), undefined, `makes Spark fail for an R program: ${remedy}`);
+  }
 }
 
 function entryPoint({ application: { spec }, findings }: Context, language: Language): string[] {

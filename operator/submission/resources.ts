@@ -2,7 +2,7 @@
 import { parseMebibytes } from "../api/memory";
 import type { Role } from "../api/spark-application/role";
 import type { Context } from "./context";
-import { isLabelKey } from "./kubernetes-syntax";
+import { isLabelKey, parseQuantity } from "./kubernetes-syntax";
 import type { Language } from "./program";
 import type { SparkConf } from "./spark-conf";
 
@@ -80,12 +80,11 @@ function cpu(conf: SparkConf, role: Role): { request: string; limit: string | un
       (it) => /^(\d+(\.\d+)?|\.\d+)m?$/.test(it),
       "is not a CPU quantity: write cores, such as 1 or 0.5, or millicores, such as 500m",
     );
-  const millicores = (it: string): number => Math.round(parseFloat(it) * (it.endsWith("m") ? 1 : 1000));
   const cores = conf.integer(`spark.${role}.cores`, 1) ?? 1;
   const request = quantity(`spark.kubernetes.${role}.request.cores`) ?? String(cores);
   const limitKey = `spark.kubernetes.${role}.limit.cores`;
   const limit = quantity(limitKey);
-  if (limit !== undefined && millicores(limit) < millicores(request)) {
+  if (limit !== undefined && parseQuantity(limit)! < parseQuantity(request)!) {
     conf.refuse(limitKey, `is below the CPU request of ${request}: raise it, or lower spec.${role}.coreRequest`);
   }
   return { request, limit };

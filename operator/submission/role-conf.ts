@@ -106,7 +106,7 @@ function addLocalDirs({ application: { spec }, conf }: Context, role: Role): voi
 function clearWayForVariables({ application: { spec }, conf }: Context, role: Role): void {
   for (const variable of spec[role].env ?? []) {
     if (referencesOf(variable).includes(variable.name)) continue;
-    const reason = `is overridden by spec.${role}.env: remove it`;
+    const reason = `is overridden by spec.${role}.env`;
     const plain = ENV_PREFIX[role] + variable.name;
     if (conf.get(plain) !== variable.value) conf.drop(plain, reason);
     conf.drop(`spark.kubernetes.${role}.secretKeyRef.${variable.name}`, reason);

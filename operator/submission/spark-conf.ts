@@ -53,7 +53,7 @@ export class SparkConf {
   /** Sets a property from a field of the spec, if the field is set, and warns when that replaces another value. */
   override(key: string, value: string | number | boolean | undefined, field: string): void {
     if (value === undefined) return;
-    if (this.has(key) && this.get(key) !== String(value)) this.warn(key, `is overridden by ${field}: remove it`);
+    if (this.has(key) && this.get(key) !== String(value)) this.warn(key, `is overridden by ${field}`);
     this.set(key, String(value), field);
   }
 

@@ -57,23 +57,30 @@ const remedyIn = (rules: readonly Rule[], key: string): string | undefined =>
 
 export function readUserConf(context: Context, sparkConfigMapData: Readonly<Record<string, string>> = {}): void {
   const { application, conf, findings } = context;
-  const { sparkConfigMap, sparkConf = {} } = application.spec;
-  const defaults = parseProperties((sparkConfigMap && sparkConfigMapData[DEFAULTS_FILE]) ?? "");
-  for (const [key, value] of defaults) {
-    const origin = `${key} in ${DEFAULTS_FILE} of the ConfigMap ${sparkConfigMap}`;
-    // The file often serves other launchers too, so what sparkConf may not hold is only skipped.
-    const refusal = refusalOf(context, key, value);
-    if (refusal) findings.warn(origin, undefined, `is skipped, since it ${refusal}`);
-    else conf.set(key, value.trim(), origin);
-  }
+  const { sparkConfigMap, sparkConf = {}, hadoopConf = {} } = application.spec;
+  if (sparkConfigMap) readDefaults(context, sparkConfigMapData[DEFAULTS_FILE]);
   for (const [key, value] of Object.entries(sparkConf)) {
     const refusal = refusalOf(context, key, value);
     if (refusal) findings.refuse(sparkConfPath(key), value, refusal);
     else conf.override(key, value, sparkConfPath(key));
   }
-  warnOfIdleKeys(context);
-  for (const [key, value] of Object.entries(application.spec.hadoopConf ?? {})) {
+  for (const [key, value] of Object.entries(hadoopConf)) {
     conf.override(`spark.hadoop.${key}`, value, entryPath("spec.hadoopConf", key));
+  }
+  warnOfIdleKeys(context);
+  redactTokens(context);
+}
+
+/** A driver that is given a properties file reads no spark-defaults.conf, and some of its keys shape the pod. */
+function readDefaults(context: Context, file = ""): void {
+  const { application, conf, findings } = context;
+  for (const [key, value] of parseProperties(file)) {
+    const origin = `${key} in ${DEFAULTS_FILE} of the ConfigMap ${application.spec.sparkConfigMap}`;
+    // The file often serves other launchers too, so what sparkConf may not hold is only skipped.
+    const refusal = refusalOf(context, key, value);
+    if (refusal) findings.warn(origin, undefined, `is skipped, since it ${refusal}`);
+    // Spark trims the blanks around a value, and spares line breaks.
+    else conf.set(key, value.replace(/^[ \t]+|(?<![ \t])[ \t]+$/g, ""), origin);
   }
 }
 
@@ -97,9 +104,14 @@ function warnOfIdleKeys({ application: { spec }, conf }: Context): void {
       );
     } else if (!isSpark4 && SINCE_SPARK_4.test(key)) {
       conf.drop(key, `has no effect before Spark 4.0, and spec.sparkVersion is ${spec.sparkVersion}`);
-    } else if (key.endsWith("oauthToken")) {
-      // spark-submit keeps these out of the ConfigMap too.
-      conf.set(key, "<present_but_redacted>");
     }
+  }
+}
+
+/** spark-submit keeps these out of the ConfigMap too. */
+function redactTokens({ conf }: Context): void {
+  for (const key of conf.keys().filter((it) => it.endsWith("oauthToken"))) {
+    conf.warn(key, "is withheld from the driver, as it would lie in a ConfigMap: pass it in a Secret");
+    conf.set(key, "<present_but_redacted>");
   }
 }
