@@ -1,0 +1,150 @@
+import { problems, submit } from "./support";
+
+const VOLUMES = "spark.kubernetes.driver.volumes";
+const conf = (sparkConf) => ({ sparkConf });
+
+test.each([
+  ["spark.master", "local", "remove it"],
+  ["spark.kubernetes.namespace", "other", "jobs"],
+  ["spark.kubernetes.driver.master", "https://x", "spec.driver.kubernetesMaster"],
+  ["spark.kubernetes.executor.container.image", "x", "spec.image"],
+  ["spark.kubernetes.authenticate.driver.serviceAccountName", "x", "spec.driver.serviceAccount"],
+  ["spark.kubernetes.authenticate.oauthTokenFile", "/x", "spec.driver.serviceAccount"],
+  ["spark.kubernetes.authenticate.driver.caCertFile", "/x", "spec.driver.secrets"],
+  ["spark.kubernetes.executor.podTemplateFile", "/x", "spec.executor.template"],
+  ["spark.kubernetes.kerberos.krb5.path", "/x", "krb5.configMapName"],
+  ["spark.kubernetes.driver.pod.featureSteps", "X", "spec.driver.template"],
+  ["spark.hadoop.hadoop.security.authentication", "kerberos", "spark.kerberos.keytab"],
+  ["spark.driver.bindAddress", "0.0.0.0", "remove it"],
+  ["spark.files", "local:///a,/b", "local:///path"],
+  ["spark.jars.packages", "g:a", "group:artifact:version"],
+  ["spark.driver.memory", "lots", "512m"],
+  ["spark.executor.memory", "0", "512m"],
+  ["spark.executor.memoryOverhead", "-1g", "512m"],
+  ["spark.memory.offHeap.size", "big", "512m"],
+  ["spark.driver.cores", "0.5", "whole number"],
+  ["spark.executor.instances", "0", "at least 1"],
+  ["spark.kubernetes.memoryOverheadFactor", "10%", "0.2"],
+  ["spark.kubernetes.executor.limit.cores", "500m", "coreRequest"],
+  ["spark.kubernetes.driver.request.cores", "one", "millicores"],
+  ["spark.ui.port", "80", "from 1024 to 65535"],
+  ["spark.ui.port", "7078", "spark.driver.port"],
+  ["spark.ui.enabled", "no", "neither true nor false"],
+  ["spark.kubernetes.container.image.pullPolicy", "always", "Always"],
+  ["spark.kubernetes.driver.pod.name", "Driver", "lower-case"],
+  ["spark.kubernetes.executor.podNamePrefix", "a_b", "lower-case"],
+  ["spark.kubernetes.driver.service.ipFamilies", "IPv4,IPv6", "PreferDualStack"],
+  ["spark.kubernetes.driver.label.spark-role", "x", "Spark sets itself"],
+  ["spark.kubernetes.executor.label.team", "two words", "label value"],
+  ["spark.kubernetes.driver.annotation.a b", "x", "invalid name"],
+  ["spark.kubernetes.executor.secretKeyRef.A", "name-only", "name:key"],
+  [`${VOLUMES}.configMap.a.mount.path`, "/a", "spec.volumes"],
+  [`${VOLUMES}.emptyDir.A.mount.path`, "/a", "lower-case"],
+])("%s=%s is refused with a remedy", (key, value, remedy) => {
+  const found = problems(conf({ [key]: value }));
+  expect(found).toEqual([expect.stringContaining(`spec.sparkConf["${key}"]`)]);
+  expect(found[0]).toContain(remedy);
+});
+
+test.each([
+  [{ mode: "client" }, /^spec.mode: "client" .* use cluster/],
+  [{ image: undefined, driver: { image: "x" } }, /^spec.image is required/],
+  [{ image: "spark:{{SPARK_VERSION}}" }, /set spec.sparkVersion/],
+  [{ mainApplicationFile: "/app/main.py" }, /^spec.mainApplicationFile: "\/app\/main.py" .* local:\/\/\/path/],
+  [{ mainApplicationFile: "https://me:hunter2@host/main?sig=1" }, /"https:\/\/host\/main" .* ends in .py/],
+  [{ type: "Java", mainApplicationFile: "spark-internal" }, /^spec.mainClass is required/],
+  [{ deps: { jars: ["file:///a.jar"] } }, /^spec.deps.jars: "file:\/\/\/a.jar" would be uploaded/],
+  [
+    { mainApplicationFile: "local:///a.R", deps: { jars: ["local:///a.jar"] } },
+    /^spec.deps.jars .* spec.deps.packages/,
+  ],
+  [{ pythonVersion: "2" }, /^spec.pythonVersion: "2" .* use 3/],
+  [{ sparkVersion: "2.4.8", driver: { template: {} } }, /^spec.driver.template needs Spark 3.0/],
+  [{ nodeSelector: { a: "b" }, executor: { nodeSelector: { c: "d" } } }, /^spec.executor.nodeSelector cannot/],
+  [{ driver: { cores: 2, coreLimit: "1" } }, /^spec.driver.coreLimit: "1" is below the CPU request of 2/],
+  [{ executor: { memoryLimit: "1500m" }, ...conf({ "spark.executor.pyspark.memory": "1g" }) }, /request of 2457Mi/],
+  [{ dynamicAllocation: { enabled: true, minExecutors: 3, maxExecutors: 2 } }, /^spec.dynamicAllocation.minExecutors/],
+  [
+    { executor: { volumeMounts: [{ name: "typo", mountPath: "/a" }] } },
+    /^spec.executor mounts the unknown volume "typo"/,
+  ],
+  [{ driver: { configMaps: [{ name: "a", path: "/opt/spark/conf" }] } }, /two volumes at "\/opt\/spark\/conf"/],
+  [{ executor: { ports: [{ name: "blockmanager", containerPort: 1 }] } }, /two ports named "blockmanager"/],
+  [{ driver: { ports: [{ name: "much-too-long-a-name", containerPort: 1 }] } }, /at most 15/],
+  [{ driver: { sidecars: [{ name: "a" }], initContainers: [{ name: "a" }] } }, /two containers named "a"/],
+  [
+    {
+      driver: {
+        secrets: [
+          { name: "a", path: "/1" },
+          { name: "a", path: "/2" },
+        ],
+      },
+    },
+    /a second time/,
+  ],
+  [
+    { driver: { template: { spec: { containers: "main" } } } },
+    /^spec.driver.template.spec.containers: "main" is not a list/,
+  ],
+  [{ driver: { template: { containers: [] } } }, /^spec.driver.template has the unknown key "containers"/],
+  [
+    {
+      volumes: [{ name: "a-vol", emptyDir: {} }],
+      driver: { configMaps: [{ name: "a", path: "/1" }], volumeMounts: [{ name: "a-vol", mountPath: "/2" }] },
+    },
+    /two volumes named "a-vol"/,
+  ],
+  [conf({ "spark.driver.resource.gpu.amount": "1" }), /gpu.vendor"\] must be the domain/],
+  [conf({ [`${VOLUMES}.hostPath.a.mount.path`]: "/a" }), /hostPath.a.options.path"\] is required/],
+  [conf({ [`${VOLUMES}.emptyDir.a.mount.path`]: "/a", [`${VOLUMES}.emptyDir.a.options.sizeLimit`]: "500m" }), /500Mi/],
+  [
+    conf({
+      [`${VOLUMES}.persistentVolumeClaim.a.mount.path`]: "/a",
+      [`${VOLUMES}.persistentVolumeClaim.a.options.claimName`]: "OnDemand",
+    }),
+    /also set .*storageClass/,
+  ],
+  [conf({ "spark.kerberos.keytab": "/a", "spark.kerberos.principal": "a" }), /spec.driver.secrets/],
+  [conf({ "spark.kubernetes.kerberos.tokenSecret.name": "a" }), /itemKey"\] is required/],
+  [{ proxyUser: "a", ...conf({ "spark.yarn.keytab": "local:///a", "spark.yarn.principal": "a" }) }, /^spec.proxyUser/],
+])("%j is refused", (spec, message) => expect(problems(spec)).toEqual([expect.stringMatching(message)]));
+
+test("a ConfigMap is refused by its bytes", () => {
+  expect(problems(conf({ "spark.big": "e".repeat(600_000) }))).toEqual([]);
+  expect(problems(conf({ "spark.big": "é".repeat(600_000) }))).toEqual([
+    expect.stringContaining("a ConfigMap holds 1048576"),
+  ]);
+});
+
+test("every problem is told at once, and no token is quoted", () => {
+  const found = problems({ mode: "client", ...conf({ "spark.kubernetes.authenticate.oauthToken": "hunter2" }) });
+  expect(found).toHaveLength(2);
+  expect(found.join()).not.toContain("hunter2");
+});
+
+const withContainer = (container) => ({ driver: { template: { spec: { containers: [container] } } } });
+
+test.each([
+  [{ failureRetries: 3 }, /restartPolicy.onFailureRetries/],
+  [{ retryInterval: 3 }, /restartPolicy.onFailureRetryInterval/],
+  [{ mainClass: "A" }, /^spec.mainClass: "A" has no effect/],
+  [{ driver: { gpu: { name: "nvidia.com/gpu", quantity: 0 } } }, /^spec.driver.gpu has no effect/],
+  [{ dynamicAllocation: { maxExecutors: 2 } }, /set enabled to true/],
+  [{ monitoring: { exposeDriverMetrics: true } }, /without spec.monitoring.prometheus/],
+  [{ driver: { podSecurityContext: { privileged: true } } }, /left out \(privileged\)/],
+  [withContainer({ name: "main" }), /"main" runs Spark/],
+  [withContainer({ image: "other" }), /^image in spec.driver.template is overridden by spark:test/],
+  [
+    withContainer({ resources: { requests: { cpu: "1000m", memory: "4Gi" } } }),
+    /requests.memory .* overridden by 1433Mi/,
+  ],
+  [conf({ "fs.s3a.endpoint": "x" }), /spec.hadoopConf/],
+  [conf({ "spark.driver.host": "x" }), /overridden by the operator/],
+  [conf({ "spark.kubernetes.authenticate.submission.oauthToken": "x" }), /has no effect/],
+  [{ sparkVersion: "3.5.5", ...conf({ "spark.driver.minMemoryOverhead": "1g" }) }, /before Spark 4.0/],
+  [
+    conf({ [`${VOLUMES}.emptyDir.a.mount.path`]: "/a", [`${VOLUMES}.emptyDir.a.mount.readonly`]: "true" }),
+    /mount.readOnly/,
+  ],
+])("%j gets a warning", (spec, message) => expect(submit(spec).warnings).toEqual([expect.stringMatching(message)]));

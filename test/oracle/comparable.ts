@@ -1,0 +1,87 @@
+// Puts the objects of a submission in a form in which ours equal spark-submit's. Each step that is not about ids, order
+// or the API server's defaults stands for one entry under "Differences from spark-submit" in docs/submission.md.
+import { parseProperties } from "../../operator/submission/java-properties";
+
+const PREFIX = "sparkoperator.k8s.io";
+
+const VARYING = [
+  [/spark-drv-[0-9a-f]{16}-conf-map|[-a-z0-9]+-driver-podspec-conf-map/g, "CONFIG-MAP"],
+  [/[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g, "UUID"],
+  [/spark-[0-9a-f]{32}/g, "APP-ID"],
+  [/-[0-9a-f]{16}-driver-(svc|pvc)(-\d+)?/g, "-ID-driver-$1"],
+] as const;
+
+const PROPERTIES_LEFT_OUT = [
+  "spark.app.submitTime",
+  "spark.kubernetes.driver.podTemplateFile",
+  "spark.kubernetes.driver.service.deleteOnTermination",
+  `spark.kubernetes.executor.label.${PREFIX}/customised`,
+];
+
+const DEFAULTS = {
+  defaultMode: 420,
+  dnsPolicy: "ClusterFirst",
+  enableServiceLinks: true,
+  imagePullPolicy: "IfNotPresent",
+  internalTrafficPolicy: "Cluster",
+  preemptionPolicy: "PreemptLowerPriority",
+  priority: 0,
+  protocol: "TCP",
+  schedulerName: "default-scheduler",
+  sessionAffinity: "None",
+  terminationGracePeriodSeconds: 30,
+  terminationMessagePath: "/dev/termination-log",
+  terminationMessagePolicy: "File",
+  type: "ClusterIP",
+  apiVersion: "v1",
+};
+
+const without = (map, ...keys) => Object.fromEntries(Object.entries(map ?? {}).filter(([key]) => !keys.includes(key)));
+const sortedBy = (list, key) => list?.toSorted((one, other) => one[key].localeCompare(other[key]));
+const isInjected = ({ name, key }) => /^kube-api-access-|^node\.kubernetes\.io\//.test(name ?? key ?? "");
+
+function settled(value) {
+  let text = JSON.stringify(value, (key, it) => {
+    if (DEFAULTS[key] === it) return undefined;
+    const kept = Array.isArray(it) ? it.filter((item) => !isInjected(item)) : it;
+    const isEmpty = kept !== null && typeof kept === "object" && Object.keys(kept).length === 0;
+    return isEmpty && key !== "emptyDir" ? undefined : kept;
+  });
+  for (const [pattern, name] of VARYING) text = text.replace(pattern, name);
+  return JSON.parse(text);
+}
+
+function comparableContainer(container) {
+  // Spark keeps these in hash maps, and shuffles its scratch directories on purpose.
+  const env = sortedBy(container.env, "name")?.map(({ name, value, valueFrom }) => ({
+    name,
+    value: name === "SPARK_LOCAL_DIRS" ? value.split(",").sort().join() : value || undefined,
+    valueFrom,
+  }));
+  return {
+    ...container,
+    env: env?.filter(({ name, value }) => name !== "SPARK_USER" || !["root", "spark"].includes(value)),
+    volumeMounts: sortedBy(container.volumeMounts, "mountPath"),
+  };
+}
+
+export function comparablePod({ metadata, spec }) {
+  const { name, namespace, labels, annotations, ownerReferences } = metadata;
+  const volumes = sortedBy(spec.volumes, "name");
+  return settled({
+    metadata: { name, namespace, annotations, labels: without(labels, `${PREFIX}/customised`) },
+    owners: ownerReferences.map((owner) => without(owner, "blockOwnerDeletion")),
+    spec: { ...without(spec, "nodeName"), volumes, containers: spec.containers.map(comparableContainer) },
+  });
+}
+
+/** For a Service or a claim. Ours belong to the application and carry its labels, where Spark's belong to the pod. */
+export function comparableChild({ metadata: { name, namespace, labels, annotations }, spec }) {
+  const ours = ["app-name", "submission-id", "created-by-spark-operator"].map((key) => `${PREFIX}/${key}`);
+  return settled({ name, namespace, annotations, labels: without(labels, ...ours), spec: without(spec, "clusterIPs") });
+}
+
+export function comparableProperties(configMaps) {
+  const file = configMaps.map(({ data }) => data["spark.properties"]).find(Boolean);
+  return settled(without(Object.fromEntries(parseProperties(file)), ...PROPERTIES_LEFT_OUT));
+}
