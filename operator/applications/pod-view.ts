@@ -1,6 +1,7 @@
 import type { V1ContainerStatus, V1Pod } from "@kubernetes/client-node";
 import type { Stored, StoredMeta, Wire } from "../api/kinds";
-import { DRIVER_CONTAINER, EXECUTOR_CONTAINER, LABELS } from "../api/labels";
+import { LABELS } from "../api/labels";
+import { findSparkContainer } from "../pods/spark-container";
 
 const ORDINARY_WAITS = ["ContainerCreating", "PodInitializing"];
 
@@ -32,27 +33,20 @@ type PodStatus = NonNullable<Stored<V1Pod>["status"]>;
 export function viewPod(pod: Stored<V1Pod>): PodView {
   const { name, namespace, uid, resourceVersion, deletionTimestamp, labels = {} } = pod.metadata;
   const { status = {}, spec } = pod;
+  const role = labels[LABELS.sparkRole];
   const isDeleted = deletionTimestamp !== undefined;
   return {
     metadata: { name, namespace, uid, resourceVersion },
     applicationName: labels[LABELS.appName],
     submissionId: labels[LABELS.submissionId],
-    role: labels[LABELS.sparkRole],
+    role,
     phase: status.phase ?? "Pending",
-    ending: endingOf(status, sparkContainerName(pod)),
+    ending: endingOf(status, findSparkContainer(spec!.containers, role === "driver" ? role : "executor")!.name),
     blocker: status.phase === "Pending" ? blockerOf(status) : undefined,
     isScheduled: Boolean(spec!.nodeName),
     isDismissed: isDeleted && !disruptionOf(status),
     isStopping: isDeleted || spec!.activeDeadlineSeconds === 1,
   };
-}
-
-function sparkContainerName({ spec }: Stored<V1Pod>): string {
-  const { containers } = spec!;
-  const spark =
-    containers.find(({ name }) => name === DRIVER_CONTAINER || name === EXECUTOR_CONTAINER) ??
-    containers.find(({ args }) => args?.[0] === "driver" || args?.[0] === "executor");
-  return (spark ?? containers[0]!).name;
 }
 
 function endingOf(status: PodStatus, container: string): Ending | undefined {

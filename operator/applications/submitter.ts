@@ -11,6 +11,7 @@ import { invalidating } from "./decide";
 import { launch } from "./launch";
 import { inState } from "./run-progress";
 import { checkRunnable } from "./runnable";
+import { withSparkConfigMap } from "./spark-config-map";
 import { submissionIdOf } from "./submission-id";
 
 export interface Attempt {
@@ -60,7 +61,8 @@ export class Submitter {
     const { submissionID: submissionId, specHash } = attempt as Required<ApplicationStatus>;
     checkApplicationName(application.metadata.name);
     checkRunnable(application);
-    const submission = buildSubmission({ application, submissionId, submitTime: now(), masterUrl: this.masterUrl });
+    const configured = await withSparkConfigMap(client, application);
+    const submission = buildSubmission({ ...configured, submissionId, submitTime: now(), masterUrl: this.masterUrl });
     const result = await launch(client, { application: application.metadata, submission, submissionId, specHash });
     if (result === "superseded") return { status: invalidating(attempt, specHash), warnings: [] };
     const submitted = {

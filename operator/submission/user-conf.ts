@@ -6,7 +6,7 @@ import { entryPath, sparkConfPath } from "./spark-conf";
 
 type Rule = readonly [key: RegExp, remedy: string];
 
-const DEFAULTS_FILE = "spark-defaults.conf";
+export const DEFAULTS_FILE = "spark-defaults.conf";
 
 const REFUSED: readonly Rule[] = [
   [/^spark\.(master|remote)$/, "is the operator's to set: remove it"],

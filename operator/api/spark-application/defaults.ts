@@ -3,30 +3,39 @@ import type { ApplicationSpec } from "./spec";
 
 export const RETRY_INTERVAL_SECONDS = 5;
 
-/** Fills what the spec leaves open, and nothing that sparkConf sets. Applying it twice equals applying it once. */
-export function withDefaults(spec: ApplicationSpec): ApplicationSpec {
-  const executor = { ...roleDefaults(spec, "executor"), ...instanceDefault(spec), ...spec.executor };
-  return {
+type Conf = Readonly<Record<string, string>>;
+
+/**
+ * Fills what the spec leaves open, and nothing that Spark properties set. Applying it twice equals applying it once.
+ * With a sparkConfigMap, what its spark-defaults.conf may set stays open until `fileConf` gives that file.
+ */
+export function withDefaults(spec: ApplicationSpec, fileConf?: Conf): ApplicationSpec {
+  const filled = {
     type: "Scala",
     mode: "cluster",
     ...spec,
     restartPolicy: restartPolicyWithDefaults(spec.restartPolicy),
-    driver: { ...roleDefaults(spec, "driver"), ...spec.driver },
-    executor,
-    ...dynamicAllocationWithDefaults(spec),
-  };
-}
-
-function roleDefaults({ sparkConf = {} }: ApplicationSpec, role: Role): { cores?: number; memory?: string } {
+  } as const;
+  if (spec.sparkConfigMap && !fileConf) return filled;
+  const conf = { ...fileConf, ...spec.sparkConf };
   return {
-    ...(!(`spark.${role}.cores` in sparkConf) && { cores: 1 }),
-    ...(!(`spark.${role}.memory` in sparkConf) && { memory: "1g" }),
+    ...filled,
+    driver: { ...roleDefaults(conf, "driver"), ...spec.driver },
+    executor: { ...roleDefaults(conf, "executor"), ...instanceDefault(spec, conf), ...spec.executor },
+    ...dynamicAllocationWithDefaults(spec, conf),
   };
 }
 
-function instanceDefault({ sparkConf = {}, dynamicAllocation }: ApplicationSpec): { instances?: number } {
-  const isDynamic = dynamicAllocation?.enabled || /^\s*true\s*$/i.test(sparkConf["spark.dynamicAllocation.enabled"]!);
-  return isDynamic || "spark.executor.instances" in sparkConf ? {} : { instances: 1 };
+function roleDefaults(conf: Conf, role: Role): { cores?: number; memory?: string } {
+  return {
+    ...(!(`spark.${role}.cores` in conf) && { cores: 1 }),
+    ...(!(`spark.${role}.memory` in conf) && { memory: "1g" }),
+  };
+}
+
+function instanceDefault({ dynamicAllocation }: ApplicationSpec, conf: Conf): { instances?: number } {
+  const isDynamic = dynamicAllocation?.enabled || /^\s*true\s*$/i.test(conf["spark.dynamicAllocation.enabled"] ?? "");
+  return isDynamic || "spark.executor.instances" in conf ? {} : { instances: 1 };
 }
 
 function restartPolicyWithDefaults(policy: ApplicationSpec["restartPolicy"] = {}): ApplicationSpec["restartPolicy"] {
@@ -38,7 +47,7 @@ function restartPolicyWithDefaults(policy: ApplicationSpec["restartPolicy"] = {}
   };
 }
 
-function dynamicAllocationWithDefaults({ dynamicAllocation, sparkConf = {} }: ApplicationSpec): object {
-  if (!dynamicAllocation?.enabled || "spark.dynamicAllocation.shuffleTracking.enabled" in sparkConf) return {};
+function dynamicAllocationWithDefaults({ dynamicAllocation }: ApplicationSpec, conf: Conf): object {
+  if (!dynamicAllocation?.enabled || "spark.dynamicAllocation.shuffleTracking.enabled" in conf) return {};
   return { dynamicAllocation: { shuffleTrackingEnabled: true, ...dynamicAllocation } };
 }

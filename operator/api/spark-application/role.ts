@@ -17,7 +17,7 @@ const roleFields = {
   image: text.describe("Image for this role alone."),
   serviceAccount: objectName.describe("Service account of the pod."),
   javaOptions: text.describe("Extra JVM options."),
-  labels: labelMap.describe("Pod labels."),
+  labels: textMap.describe("Pod labels. Values may hold {{APP_ID}} and {{EXECUTOR_ID}}."),
   annotations: textMap.describe("Pod annotations."),
   env: z.array(kubernetesType<k8s.V1EnvVar>()).describe("Variables of the Spark container, each an EnvVar."),
   envFrom: z.array(kubernetesType<k8s.V1EnvFromSource>()).describe("ConfigMaps and Secrets to read as variables."),

@@ -24,9 +24,9 @@ test.each([
   ["", undefined],
 ])("the memory size %j is %j MiB", (size, mebibytes) => expect(parseMebibytes(size)).toBe(mebibytes));
 
-test("derived names fit a label, and differ for names with a long common start", () => {
+test("derived names fit a label, and differ for names with a long common start", async () => {
   const name = fc.stringMatching(/^[a-z]{1,8}$/).map((end) => "n".repeat(55) + end);
-  holds(
+  await holds(
     fc.property(name, name, (left, right) => {
       expect(derivedName(left, "ui-ingress")).toMatch(/^n{43}-[0-9a-f]{8}-ui-ingress$/);
       expect(derivedName(left, "ui-ingress") === derivedName(right, "ui-ingress")).toBe(left === right);
@@ -58,9 +58,9 @@ test.each([
   [{ driver: { envVars: { DB_PASSWORD: 1.5 } } }, "spec.driver.envVars.DB_PASSWORD is not text: put it in quotes"],
 ])("%j is refused with its key and a remedy", (spec, message) => expect(problemsOf(spec)).toEqual([message]));
 
-test("no input makes the parser fail in any other way", () => {
+test("no input makes the parser fail in any other way", async () => {
   const key = fc.constantFrom("driver", "executor", "sparkConf", "deps", "volumes", "restartPolicy", "type");
-  holds(
+  await holds(
     fc.property(fc.dictionary(key, fc.jsonValue()), (spec) => {
       const result = orInvalid(() => parseSpec({ ...minimal, ...spec }));
       if (!(result instanceof InvalidInput)) expect(parseSpec(result)).toEqual(result);

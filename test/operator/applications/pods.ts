@@ -4,7 +4,13 @@ import { viewPod } from "../../../operator/applications/pod-view";
 export function pod(status: any, metadata: any = {}): any {
   const name = metadata.name ?? "pi-driver";
   return {
-    metadata: { name, uid: name, namespace: "jobs", labels: { "sparkoperator.k8s.io/app-name": "pi" }, ...metadata },
+    metadata: {
+      name,
+      uid: name,
+      namespace: "jobs",
+      labels: { "sparkoperator.k8s.io/app-name": "pi", "spark-role": "driver" },
+      ...metadata,
+    },
     spec: { containers: [{ name: "sidecar" }, { name: "spark-kubernetes-driver" }] },
     status,
   };
