@@ -18,9 +18,9 @@ give_back() {
 # Returns at once, so that other work can go on while the tools arrive.
 prepare_sandbox() {
   require_sandbox_host
-  require_for_parts pulumi images
+  require_for_parts pulumi images ingress
   trap give_back EXIT
-  get_in_background pulumi images
+  get_in_background pulumi images ingress
 }
 
 borrow_sandbox() {

@@ -21,19 +21,20 @@ copy_image_store() {
 }
 
 start_sandbox() {
-  local kubernetes
+  local kubernetes ingress
   kubernetes=$(part_dir kubernetes)/env
+  ingress=$(part_dir ingress)
   mkdir -m 700 "$RUN"
   mkdir -p "$RUN"/{logs,var/lib,var/log}
   # The sandbox may outlive the checkout that started it.
   cp -R "$DEV/cluster" "$RUN"
   ln -s "$kubernetes/lib/cni" "$RUN/cni-plugins"
-  ln -s "$kubernetes/bin/kubectl" "$(part_dir debian)/bin/busybox" "$RUN"
+  ln -s "$kubernetes/bin/kubectl" "$(part_dir debian)/bin/busybox" "$ingress/gateway-crds" "$RUN"
   copy_image_store "$RUN/var/lib/containerd"
   plan_cgroups "spark-operator-sandbox-$(digest <<<"$RUN")" >"$RUN/cgroups"
 
   env --ignore-environment --chdir=/ "HOME=$RUN" "KUBERNETES_VERSION=$KUBERNETES_VERSION" \
-    "PATH=$kubernetes/bin:$(part_dir debian)/bin:/usr/sbin:/usr/bin:/sbin:/bin" \
+    "PATH=$kubernetes/bin:$ingress/bin:$(part_dir debian)/bin:/usr/sbin:/usr/bin:/sbin:/bin" \
     setsid --fork "$RUN/cluster/launch" "$RUN" </dev/null >"$RUN/logs/init.log" 2>&1 9>&-
   local deadline=$((SECONDS + 10))
   until [[ -s $RUN/pid ]] || ((SECONDS > deadline)); do sleep 0.1; done
@@ -53,7 +54,9 @@ is_ready() {
     AWAITED="the node" && ask_cluster wait node/sandbox --for=condition=Ready --timeout=0 &&
     [[ $(ask_cluster get node/sandbox --output 'jsonpath={.spec.taints}') != *node.kubernetes.io/* ]] &&
     AWAITED="DNS" && in_network "$RUN/busybox" nslookup -type=a kubernetes.default.svc.cluster.local 10.244.0.1 &&
-    AWAITED="Service routing" && ask_cluster --server https://10.96.0.1 get --raw /readyz
+    AWAITED="Service routing" && ask_cluster --server https://10.96.0.1 get --raw /readyz &&
+    AWAITED="the storage class" && ask_cluster get storageclass/standard &&
+    AWAITED="Traefik" && ask_cluster wait gateway/sandbox --namespace kube-system --for=condition=Programmed --timeout=0
 } >/dev/null 2>&1
 
 await_ready() {
