@@ -5,3 +5,21 @@ config:
     context: sandbox
   spark-operator:operator:
     nodeImage: localhost/node:24
+  spark-operator:ui:
+    urlFormat: localhost:14040/ui/{{$appNamespace}}/{{$appName}}
+    ingressClassName: nginx
+  spark-operator:historyServers:
+    main:
+      spec:
+        image:
+          repository: localhost/spark
+          tag: 4.1.2
+        clusterConfig:
+          ingress:
+            host: localhost:14040
+            path: /history
+        sparkHistory:
+          config:
+            eventLog:
+              enabled: true
+              accessModes: [ReadWriteOnce]

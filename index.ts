@@ -18,12 +18,19 @@ async function checkedConfig(): Promise<{ config: StackConfig; secretKeys: reado
   }
 }
 
+function mapValues<From, To>(map: Record<string, From>, convert: (value: From) => To): Record<string, To> {
+  return Object.fromEntries(Object.entries(map).map(([name, value]) => [name, convert(value)]));
+}
+
 export = async function program(): Promise<Record<string, unknown>> {
   const { config, secretKeys } = await checkedConfig();
-  new SparkPlatform("spark", { config, secretKeys });
+  const { routes, historyServers } = new SparkPlatform("spark", { config, secretKeys });
   return {
     operatorNamespace: config.namespace,
     jobNamespaces: config.jobNamespaces.names,
     sparkServiceAccount: config.serviceAccounts.spark.name,
+    uiUrlFormat: config.ui.urlFormat,
+    routes: mapValues(routes, ({ url, sparkConf }) => ({ url, sparkConf })),
+    historyServers: mapValues(historyServers, ({ url }) => url),
   };
 };

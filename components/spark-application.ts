@@ -1,10 +1,11 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import { plainKind } from "../operator/api/kinds";
 import { parseSpec, runHash } from "../operator/api/spark-application/parse";
 import { SPARK_APPLICATION } from "../operator/api/spark-application/kind";
 import type { ApplicationSpec } from "../operator/api/spark-application/spec";
 import type { Cluster } from "./cluster";
-import { applied, plainKind } from "./manifests/metadata";
+import { applied } from "./manifests/metadata";
 import { ApplicationResult } from "./providers/application-result";
 
 export interface SparkApplicationArgs {

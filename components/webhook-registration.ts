@@ -1,9 +1,10 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import { plainKind } from "../operator/api/kinds";
 import { SPARK_APPLICATION } from "../operator/api/spark-application/kind";
 import { OPERATOR_NAME } from "../operator/settings";
 import type { Cluster } from "./cluster";
-import { installed, plainKind } from "./manifests/metadata";
+import { installed } from "./manifests/metadata";
 import { OPERATOR_SELECTOR, WEBHOOK_PORT_NAME } from "./manifests/operator-pod";
 import { buildWebhooks, WEBHOOK_SERVICE, type WebhookOptions } from "./manifests/webhooks";
 import { AdmissionProbe } from "./providers/admission-probe";

@@ -1,8 +1,12 @@
 import type { V1PolicyRule } from "@kubernetes/client-node";
 import { SPARK_ROLE, SPARK_RULES } from "./accounts/spark-account";
+import { SPARK_HISTORY_SERVER } from "./api/history-server/kind";
+import { S3_BUCKET, S3_CONNECTION } from "./api/history-server/s3";
 import * as kinds from "./api/kinds";
 import { SPARK_APPLICATION } from "./api/spark-application/kind";
 import { OPERATOR_NAME, type OperatorSettings } from "./settings";
+
+const KEEP = ["get", "list", "watch", "create", "patch", "delete"];
 
 function allow(kind: kinds.Kind, verbs: string[], resourceNames?: string[]): V1PolicyRule {
   return { apiGroups: [kinds.groupOf(kind)], resources: [kind.plural], verbs, resourceNames };
@@ -17,16 +21,22 @@ export function leaseRules(): V1PolicyRule[] {
   return [allow(kinds.LEASE, ["get", "update"], [OPERATOR_NAME]), allow(kinds.LEASE, ["create"])];
 }
 
-/** What it does in a job namespace. It reads no Secret. */
+/** What it does in a job namespace. */
 export function jobRules(): V1PolicyRule[] {
   return [
     allow(SPARK_APPLICATION, ["list", "watch", "delete"]),
     allowStatus(SPARK_APPLICATION),
     allow(kinds.POD, ["get", "list", "watch", "create", "patch", "delete"]),
-    allow(kinds.CONFIG_MAP, ["get", "list", "create", "delete"]),
-    allow(kinds.VOLUME_CLAIM, ["get", "list", "create", "delete"]),
-    allow(kinds.SERVICE, ["get", "list", "watch", "create", "update", "delete"]),
     allow(kinds.EVENT, ["list", "create"]),
+    ...[kinds.CONFIG_MAP, kinds.VOLUME_CLAIM, kinds.DEPLOYMENT, kinds.DISRUPTION_BUDGET].map((kind) =>
+      allow(kind, KEEP),
+    ),
+    ...[kinds.SERVICE, kinds.INGRESS, kinds.HTTP_ROUTE].map((kind) => allow(kind, [...KEEP, "update"])),
+    allow(SPARK_HISTORY_SERVER, ["list", "watch"]),
+    allowStatus(SPARK_HISTORY_SERVER),
+    ...[S3_BUCKET, S3_CONNECTION].map((kind) => allow(kind, ["get"])),
+    // A history server's keys. Secrets are reached by name, and never listed.
+    allow(kinds.SECRET, ["get", "create", "patch", "delete"]),
   ];
 }
 

@@ -3,16 +3,18 @@ import { setTimeout } from "node:timers/promises";
 import type { Logger } from "pino";
 import { accountController } from "./accounts/controller";
 import { ApplicationController } from "./applications/controller";
+import { HistoryController } from "./history/controller";
+import { ServerDirectory } from "./history/server-directory";
 import { KubeClient } from "./kubernetes/client";
 import type { Transport } from "./kubernetes/transport";
+import { RouteRegistry } from "./routes/route-registry";
 import type { Runtime } from "./runtime/cache";
 import { EventRecorder } from "./runtime/event-recorder";
 import { close, healthServer, listen } from "./runtime/http-server";
 import { JobScope } from "./runtime/job-scope";
 import { DEFAULT_LEASE_TIMING, LeaderElection } from "./runtime/leader-election";
 import { CERTIFICATE_DIRECTORY, HEALTH_PORT, OPERATOR_NAME, type OperatorSettings } from "./settings";
-import { defaultApplication, validateApplication } from "./webhook/applications";
-import { WEBHOOK_PATHS } from "./webhook/paths";
+import { admissionHandlers } from "./webhook/handlers";
 import { webhookServer } from "./webhook/server";
 
 /** Time for the Service's endpoints to drop this replica, during which admission calls still arrive. */
@@ -51,11 +53,8 @@ export async function runOperator(process: Process): Promise<void> {
   await close(health);
 }
 
-function admissionServer({ log, shutdown }: Process): Promise<Server> {
-  const handlers = {
-    [WEBHOOK_PATHS.defaultApplication]: defaultApplication,
-    [WEBHOOK_PATHS.validateApplication]: validateApplication,
-  };
+function admissionServer({ settings, log, shutdown }: Process): Promise<Server> {
+  const handlers = admissionHandlers(settings);
   return webhookServer({ handlers, certificateDirectory: CERTIFICATE_DIRECTORY, log, draining: shutdown });
 }
 
@@ -65,9 +64,14 @@ export async function runControllers(
 ): Promise<void> {
   const scope = new JobScope(settings);
   const events = new EventRecorder(runtime);
-  const applications = new ApplicationController(runtime, { settings, scope, events, masterUrl });
-  const accounts = accountController(runtime, scope, settings);
-  await scope.start(runtime);
-  await Promise.all([applications.run(), accounts.run()]);
+  const registry = new RouteRegistry(runtime, settings.ui, scope.watched);
+  const servers = new ServerDirectory(scope, settings.logCollectorNamespaces);
+  const controllers = [
+    new ApplicationController(runtime, { settings, scope, events, registry, servers, masterUrl }),
+    new HistoryController(runtime, { settings, scope, servers, registry }),
+    accountController(runtime, scope, settings),
+  ];
+  await Promise.all([scope.start(runtime), registry.start(), servers.start(runtime)]);
+  await Promise.all(controllers.map((controller) => controller.run()));
   await Promise.race([events.flush(), setTimeout(EVENT_FLUSH_MS, undefined, { ref: false })]);
 }

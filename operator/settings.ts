@@ -1,4 +1,6 @@
 import { matchesSelector, type LabelSelector } from "./api/label-selector";
+import type { UiSettings } from "./api/routing";
+import type { PodDefaults } from "./pod-defaults";
 
 export const OPERATOR_NAME = "spark-operator";
 export const HEALTH_PORT = 8081;
@@ -26,7 +28,10 @@ export interface OperatorSettings {
   readonly logLevel: string;
   readonly workers: number;
   readonly webhook?: { readonly port: number };
-  readonly ui: { readonly service: boolean };
+  readonly ui: UiSettings;
+  readonly common: PodDefaults;
+  /** Namespaces whose history servers may collect the event logs of other namespaces. */
+  readonly logCollectorNamespaces: string[];
 }
 
 /** Whoever may create an application may use any service account beside it, so powerful namespaces must be named. */

@@ -1,9 +1,11 @@
 import type { OperatorSettings } from "../../operator/settings";
+import { historyServersOf } from "./entries";
 import type { StackConfig } from "./schema";
 
 /** The part of the stack config that the operator needs. Any change to it restarts the operator. */
 export function operatorSettings(config: StackConfig): OperatorSettings {
-  const { namespace, jobNamespaces, serviceAccounts, operator, webhook, ui } = config;
+  const { namespace, jobNamespaces, serviceAccounts, common, operator, webhook } = config;
+  const { routes, ...ui } = config.ui;
   return {
     namespace,
     jobNamespaces,
@@ -12,5 +14,16 @@ export function operatorSettings(config: StackConfig): OperatorSettings {
     workers: operator.workers,
     webhook: webhook.enabled ? { port: webhook.port } : undefined,
     ui,
+    common,
+    logCollectorNamespaces: [...new Set([...operator.logCollectorNamespaces, ...collectorNamespaces(config)])],
   };
+}
+
+/** Declaring a server that collects from other namespaces is the stack's consent to that. */
+function collectorNamespaces(config: StackConfig): string[] {
+  return historyServersOf(config)
+    .filter(({ spec: { sparkHistory: role } }) =>
+      [role, ...Object.values(role.roleGroups ?? {})].some((each) => each.config?.eventLog?.namespaces),
+    )
+    .map(({ metadata }) => metadata.namespace);
 }

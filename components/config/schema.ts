@@ -2,8 +2,11 @@ import type * as k8s from "@pulumi/kubernetes";
 import { z } from "zod";
 import { SPARK_ROLE } from "../../operator/accounts/spark-account";
 import * as field from "../../operator/api/fields";
+import { historyServerSpecSchema } from "../../operator/api/history-server/kind";
 import { labelSelectorSchema } from "../../operator/api/label-selector";
+import { uiSettingsSchema } from "../../operator/api/routing";
 import { applicationSpecSchema } from "../../operator/api/spark-application/spec";
+import { routeSpecSchema } from "../../operator/routes/declared-route";
 import { HEALTH_PORT, OPERATOR_NAME, type AccountSettings } from "../../operator/settings";
 
 const { dnsLabel, flag, integer, kubernetesType, labelMap, objectName, oneOf, text, textMap } = field;
@@ -72,6 +75,7 @@ const commonSchema = z.strictObject({
 
 const crdsSchema = z.strictObject({
   keepOnDestroy: flag.default(true).describe("Keep the CRDs on destroy. Deleting a CRD kills its running jobs."),
+  s3: flag.default(false).describe("Install the kinds S3Bucket and S3Connection too."),
 });
 
 const quantities = z.record(z.string(), field.quantity);
@@ -80,6 +84,10 @@ const operatorSchema = z.strictObject({
   nodeImage: text.default("node:24-slim").describe("A stock Node 24 image, on which the operator's bundle runs."),
   replicas: integer(1, 9).default(1).describe("One replica leads, and all serve the webhook."),
   workers: integer(1, 256).default(16).describe("Applications that are worked on at once."),
+  logCollectorNamespaces: z
+    .array(dnsLabel)
+    .default([])
+    .describe("Namespaces whose kubectl-made history servers may collect the event logs of others."),
   logLevel: oneOf("debug", "info", "warn", "error").default("info").describe("Least level that is logged."),
   resources: z
     .strictObject({ requests: quantities.optional(), limits: quantities.optional() })
@@ -100,12 +108,22 @@ const webhookSchema = z.strictObject({
   failurePolicy: oneOf("Fail", "Ignore").default("Fail").describe("What happens to an apply while no replica answers."),
 });
 
-const uiSchema = z.strictObject({
-  service: flag.default(true).describe("Give each job a Service for its UI."),
+const entryNamespace = dnsLabel.optional().describe("Default: the first job namespace that is listed by name.");
+
+const uiSchema = uiSettingsSchema.extend({
+  routes: mapByName(routeSpecSchema.extend({ namespace: entryNamespace })).describe(
+    "Stable URLs for drivers, by name.",
+  ),
+});
+
+const historyServerSchema = z.strictObject({
+  namespace: entryNamespace,
+  timeoutSeconds: integer(1).default(600).describe("How long `pulumi up` waits for its pods."),
+  spec: historyServerSpecSchema.describe("The spec of the SparkHistoryServer."),
 });
 
 const applicationSchema = z.strictObject({
-  namespace: dnsLabel.optional().describe("Default: the first job namespace that is listed by name."),
+  namespace: entryNamespace,
   labels: labelMap.optional().describe("Labels of the SparkApplication."),
   annotations: textMap.optional().describe("Its annotations."),
   wait: flag.default(false).describe("Make `pulumi up` wait for the job's end, and fail with it."),
@@ -124,7 +142,8 @@ export const stackConfigSchema = z.strictObject({
   crds: crdsSchema.prefault({}),
   operator: operatorSchema.prefault({}),
   webhook: webhookSchema.prefault({}),
-  ui: uiSchema.prefault({}),
+  ui: uiSchema.prefault({ routes: {} }),
+  historyServers: mapByName(historyServerSchema).describe("History servers, by name."),
   applications: mapByName(applicationSchema).describe("Jobs that the stack submits, by name."),
 });
 

@@ -1,5 +1,4 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { Kind } from "../../operator/api/kinds";
 import { OPERATOR_NAME } from "../../operator/settings";
 import { STACK_FIELD_MANAGER } from "../providers/connect";
 
@@ -19,9 +18,4 @@ export function applied(metadata: Metadata): Metadata {
 /** Metadata of a part of the install itself. */
 export function installed(metadata: Metadata): Metadata {
   return applied({ ...metadata, labels: { ...metadata.labels, "app.kubernetes.io/part-of": OPERATOR_NAME } });
-}
-
-/** A kind without its schemas, fit to be a resource's input. */
-export function plainKind<Model>({ apiVersion, kind, plural }: Kind<Model>): Kind<Model> {
-  return { apiVersion, kind, plural };
 }

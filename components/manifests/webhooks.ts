@@ -5,7 +5,7 @@ import type { LabelSelector } from "../../operator/api/label-selector";
 import { LABELS } from "../../operator/api/labels";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
 import { OPERATOR_NAME, type OperatorSettings } from "../../operator/settings";
-import { WEBHOOK_PATHS } from "../../operator/webhook/paths";
+import { ADMITTED_KINDS, webhookPath, type Stage } from "../../operator/webhook/paths";
 
 export const WEBHOOK_SERVICE = `${OPERATOR_NAME}-webhook`;
 
@@ -33,22 +33,22 @@ export function buildWebhooks(options: WebhookOptions): { mutating: Webhook[]; v
       name: `${scope}.${hook.name}`,
       namespaceSelector,
     }));
-  const onSpec = (kind: Kind, path: string): Webhook => ({
-    ...hookFor(kind, path, ["CREATE", "UPDATE"], options),
-    matchConditions: [SPEC_CHANGED],
-  });
+  const onSpecs = (stage: Stage): Webhook[] =>
+    ADMITTED_KINDS.flatMap((kind) =>
+      inJobNamespaces({
+        ...hookFor(kind, webhookPath(stage, kind), ["CREATE", "UPDATE"], options),
+        matchConditions: [SPEC_CHANGED],
+      }),
+    );
   // An entry of its own: there may be no job namespace yet, and under Ignore a failed call would go unseen.
   const probe = {
-    ...hookFor(SPARK_APPLICATION, WEBHOOK_PATHS.defaultApplication, ["CREATE"], options),
+    ...hookFor(SPARK_APPLICATION, webhookPath("default", SPARK_APPLICATION), ["CREATE"], options),
     name: "probe.sparkoperator.k8s.io",
     failurePolicy: "Fail",
     namespaceSelector: { matchLabels: { [NAME_LABEL]: settings.namespace } },
     objectSelector: { matchLabels: { [LABELS.admissionProbe]: "true" } },
   };
-  return {
-    mutating: [probe, ...inJobNamespaces(onSpec(SPARK_APPLICATION, WEBHOOK_PATHS.defaultApplication))],
-    validating: inJobNamespaces(onSpec(SPARK_APPLICATION, WEBHOOK_PATHS.validateApplication)),
-  };
+  return { mutating: [probe, ...onSpecs("default")], validating: onSpecs("validate") };
 }
 
 function hookFor(kind: Kind, path: string, operations: string[], options: WebhookOptions): Webhook {

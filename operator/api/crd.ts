@@ -56,6 +56,7 @@ function structural(node: JsonSchema): JsonSchema {
   const { properties, additionalProperties, items, propertyNames, minimum, maximum, ...result } = node;
   if (minimum !== Number.MIN_SAFE_INTEGER && minimum !== undefined) result.minimum = minimum;
   if (maximum !== Number.MAX_SAFE_INTEGER && maximum !== undefined) result.maximum = maximum;
+  if (node["x-kubernetes-int-or-string"]) delete result.type;
   if (items) result.items = structural(items as JsonSchema);
   return node.type === "object" ? { ...result, ...objectContent(properties, additionalProperties) } : result;
 }

@@ -42,6 +42,10 @@ export function orInvalid<Result>(attempt: () => Result): Result | InvalidInput 
   }
 }
 
+export function refuse(key: string, value: unknown, remedy: string): never {
+  throw new InvalidInput([problem(key, value, remedy)]);
+}
+
 export interface ParseOptions {
   /** The key under which the user wrote the value. */
   readonly root?: string;

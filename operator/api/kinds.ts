@@ -41,10 +41,36 @@ export const VOLUME_CLAIM: Kind<k8s.V1PersistentVolumeClaim> = {
   plural: "persistentvolumeclaims",
 };
 
+export const DEPLOYMENT: Kind<k8s.V1Deployment> = { apiVersion: "apps/v1", kind: "Deployment", plural: "deployments" };
+export const INGRESS: Kind = { apiVersion: "networking.k8s.io/v1", kind: "Ingress", plural: "ingresses" };
+export const HTTP_ROUTE: Kind = { apiVersion: "gateway.networking.k8s.io/v1", kind: "HTTPRoute", plural: "httproutes" };
+export const DISRUPTION_BUDGET: Kind = {
+  apiVersion: "policy/v1",
+  kind: "PodDisruptionBudget",
+  plural: "poddisruptionbudgets",
+};
+
 const RBAC = "rbac.authorization.k8s.io/v1";
 export const SERVICE_ACCOUNT: Kind = { apiVersion: "v1", kind: "ServiceAccount", plural: "serviceaccounts" };
 export const ROLE: Kind = { apiVersion: RBAC, kind: "Role", plural: "roles" };
 export const ROLE_BINDING: Kind = { apiVersion: RBAC, kind: "RoleBinding", plural: "rolebindings" };
+
+/** A whole object, ready to be applied. */
+export interface KubeObject {
+  apiVersion: string;
+  kind: string;
+  metadata: k8s.V1ObjectMeta & { name: string; namespace: string };
+  [field: string]: unknown;
+}
+
+export function objectOf({ apiVersion, kind }: Kind, metadata: KubeObject["metadata"], body: object): KubeObject {
+  return { apiVersion, kind, metadata, ...body };
+}
+
+/** A kind without its schemas, which Pulumi could not serialise. */
+export function plainKind<Model>({ apiVersion, kind, plural }: Kind<Model>): Kind<Model> {
+  return { apiVersion, kind, plural };
+}
 
 export function groupOf({ apiVersion }: Pick<Kind, "apiVersion">): string {
   return apiVersion.includes("/") ? apiVersion.split("/")[0]! : "";

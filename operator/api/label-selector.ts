@@ -30,9 +30,3 @@ export function matchesSelector(selector: LabelSelector, labels: Record<string, 
     })
   );
 }
-
-export function equalitySelector(labels: Record<string, string>): string {
-  return Object.entries(labels)
-    .map(([key, value]) => `${key}=${value}`)
-    .join(",");
-}

@@ -1,6 +1,7 @@
 import { CONFIG_MAP, isOwnedBy, POD, VOLUME_CLAIM, type Kind, type StoredMeta } from "../api/kinds";
 import { LABELS } from "../api/labels";
 import type { StoredApplication } from "../api/spark-application/kind";
+import { ignoreNotFound } from "../kubernetes/api-error";
 import type { KubeClient } from "../kubernetes/client";
 
 /**
@@ -17,7 +18,9 @@ export async function cleanRun(
     isOwnedBy(object, application) || (object.labels?.[LABELS.submissionId] ?? "") === status?.submissionID;
   const counts = await Promise.all(
     [POD, CONFIG_MAP, VOLUME_CLAIM, ...exposureKinds].map(async (kind: Kind) => {
-      const ours = (await client.list(kind, selection)).map(({ metadata }) => metadata).filter(isOurs);
+      const ours = ((await client.list(kind, selection).catch(ignoreNotFound)) ?? [])
+        .map(({ metadata }) => metadata)
+        .filter(isOurs);
       for (const object of ours) if (!object.deletionTimestamp) await client.delete(kind, object);
       return ours.length;
     }),

@@ -4,6 +4,9 @@ import { POD } from "../api/kinds";
 import { SPARK_APPLICATION, type StoredApplication } from "../api/spark-application/kind";
 import { parseSpec, runHash } from "../api/spark-application/parse";
 import { isActive, stateOf, type ApplicationStatus } from "../api/spark-application/status";
+import { LogRouter } from "../history/log-router";
+import type { ServerDirectory } from "../history/server-directory";
+import type { RouteRegistry } from "../routes/route-registry";
 import { Cache, withLeanMeta, type Runtime } from "../runtime/cache";
 import { Controller, soonest, type Outcome } from "../runtime/controller";
 import type { EventRecorder, Notice } from "../runtime/event-recorder";
@@ -18,13 +21,15 @@ import { noticesFor, warning } from "./notices";
 import { RunObserver, type ObservedRun } from "./run-observer";
 import { Submitter } from "./submitter";
 
-const CLEANING_POLL_MS = 1000;
+const POLL_MS = 1000;
 const EXPOSURE_RETRY_MS = 15_000;
 
 export interface ApplicationControllerOptions {
   readonly settings: OperatorSettings;
   readonly scope: JobScope;
   readonly events: EventRecorder;
+  readonly registry: RouteRegistry;
+  readonly servers: ServerDirectory;
   readonly masterUrl: string;
 }
 
@@ -40,19 +45,30 @@ export class ApplicationController {
     private readonly runtime: Runtime,
     private readonly options: ApplicationControllerOptions,
   ) {
-    const { settings, scope, masterUrl } = options;
+    const { settings, scope, registry, servers, masterUrl } = options;
     const reconcile = (key: string): Promise<Outcome> => this.reconcile(key);
     this.controller = new Controller(runtime, { name: "sparkapplication", concurrency: settings.workers, reconcile });
     const enqueue = (key: string): void => this.controller.enqueue(key);
     this.applications = new Cache({ kind: SPARK_APPLICATION, namespaces: scope.watched, view: withLeanMeta });
     this.applications.onChange(({ view }) => enqueue(keyOf(view.metadata)));
     this.runs = new RunObserver(runtime, scope.watched, enqueue);
-    this.exposer = new Exposer(runtime, { ui: settings.ui, namespaces: scope.watched, onChange: enqueue });
-    this.submitter = new Submitter(runtime, masterUrl);
-    scope.onJoin((namespace) => {
+    const enqueueAllIn = (namespace: string): void => {
       for (const { metadata } of this.applications.values())
         if (metadata.namespace === namespace) enqueue(keyOf(metadata));
+    };
+    this.exposer = new Exposer(runtime, {
+      ui: settings.ui,
+      registry,
+      namespaces: scope.watched,
+      onChange: enqueue,
+      onDeclaredChange: enqueueAllIn,
     });
+    this.submitter = new Submitter(runtime, {
+      masterUrl,
+      exposer: this.exposer,
+      logs: new LogRouter(runtime, servers),
+    });
+    scope.onJoin(enqueueAllIn);
   }
 
   async run(): Promise<void> {
@@ -100,7 +116,9 @@ export class ApplicationController {
         return soonest(againInMs, step.wakeAt && step.wakeAt - now().getTime());
       }
       case "submit": {
-        const { status, warnings } = await this.submitter.submit(application);
+        const attempt = await this.submitter.submit(application);
+        if (attempt === "wait") return { againInMs: POLL_MS };
+        const { status, warnings } = attempt;
         const outcome = await this.record(application, status);
         this.notify(
           application,
@@ -110,7 +128,7 @@ export class ApplicationController {
       }
       case "clean": {
         const isClean = await cleanRun(client, application, this.exposer.kinds);
-        return isClean ? this.record(application, step.status) : { againInMs: CLEANING_POLL_MS };
+        return isClean ? this.record(application, step.status) : { againInMs: POLL_MS };
       }
       case "stopSidecars":
         // The kubelet stops a pod that is past this deadline, and unlike deletion that keeps the driver's log.

@@ -71,7 +71,7 @@ function skippingRun(status: ApplicationStatus): ApplicationStatus {
 }
 
 function withoutRun(status: ApplicationStatus): ApplicationStatus {
-  const { sparkApplicationId, terminationTime, driverInfo, executorState, ...kept } = status;
+  const { sparkApplicationId, terminationTime, driverInfo, executorState, uiProxyBase, ...kept } = status;
   return kept;
 }
 

@@ -6,36 +6,53 @@ import { isAlreadyExists, isRefusal } from "../kubernetes/api-error";
 import type { KubeClient, Manifest } from "../kubernetes/client";
 import type { Submission } from "../submission/build-submission";
 
+type Result = "launched" | "superseded";
+
 export interface Launch {
   readonly application: StoredMeta;
   readonly submission: Submission;
   readonly submissionId: string;
   readonly specHash: string;
+  /** Of all that the submission was built from, which is more than the spec. */
+  readonly inputsHash: string;
 }
 
 /**
  * Creates a run's objects, each exactly once however often it is called. Gives "superseded" if an earlier call began
  * the run from another spec.
  */
-export async function launch(client: KubeClient, run: Launch): Promise<"launched" | "superseded"> {
+export async function launch(client: KubeClient, run: Launch): Promise<Result> {
   const { configMaps, claims, pod, service } = run.submission;
   const [first, ...others] = configMaps;
-  const annotations = { ...first!.metadata!.annotations, [ANNOTATIONS.contentHash]: run.specHash };
+  const annotations = {
+    ...first!.metadata!.annotations,
+    [ANNOTATIONS.contentHash]: `${run.specHash}/${run.inputsHash}`,
+  };
   const earlier = await createOnce(
     client,
     CONFIG_MAP,
     { ...first, metadata: { ...first!.metadata, annotations } },
     run,
   );
-  if (earlier && earlier.annotations?.[ANNOTATIONS.contentHash] !== run.specHash) return "superseded";
-  // The Service is made after the pod. So it proves that the driver began, even if its pod has since been deleted.
-  if (earlier && (await client.get(SERVICE, service.metadata!))) return "launched";
+  const verdict = earlier && (await judgeEarlierStart(client, earlier, run));
+  if (verdict) return verdict;
 
   for (const configMap of others) await createOnce(client, CONFIG_MAP, configMap, run);
   for (const claim of claims) await createOnce(client, VOLUME_CLAIM, claim, run);
   await createOnce(client, POD, pod, run);
   await createOnce(client, SERVICE, service, run);
   return "launched";
+}
+
+/** Undefined if this call should carry on from where the earlier one stopped. */
+async function judgeEarlierStart(client: KubeClient, configMap: StoredMeta, run: Launch): Promise<Result | undefined> {
+  const [specHash, inputsHash] = configMap.annotations?.[ANNOTATIONS.contentHash]?.split("/") ?? [];
+  if (specHash !== run.specHash) return "superseded";
+  // The Service is made after the pod. So it proves that the driver began, even if its pod has since been deleted.
+  if (await client.get(SERVICE, run.submission.service.metadata!)) return "launched";
+  // A new pod would not fit the earlier ConfigMap.
+  if (inputsHash !== run.inputsHash && !(await client.get(POD, run.submission.pod.metadata!))) return "superseded";
+  return undefined;
 }
 
 /** Gives the metadata of the object if an earlier pass of this run had made it already. */

@@ -1,9 +1,8 @@
-import type { V1ContainerStatus, V1Pod } from "@kubernetes/client-node";
-import type { Stored, StoredMeta, Wire } from "../api/kinds";
+import type { V1Pod } from "@kubernetes/client-node";
+import type { Stored, StoredMeta } from "../api/kinds";
 import { LABELS } from "../api/labels";
+import { blockerOf, sentence, type PodStatus } from "../kubernetes/pod-status";
 import { findSparkContainer } from "../pods/spark-container";
-
-const ORDINARY_WAITS = ["ContainerCreating", "PodInitializing"];
 
 export interface Ending {
   readonly succeeded: boolean;
@@ -27,8 +26,6 @@ export interface PodView {
   readonly isDismissed: boolean;
   readonly isStopping: boolean;
 }
-
-type PodStatus = NonNullable<Stored<V1Pod>["status"]>;
 
 export function viewPod(pod: Stored<V1Pod>): PodView {
   const { name, namespace, uid, resourceVersion, deletionTimestamp, labels = {} } = pod.metadata;
@@ -75,24 +72,4 @@ function disruptionOf({ conditions }: PodStatus): { reason?: string; message?: s
 function initFailureOf({ initContainerStatuses = [] }: PodStatus): string | undefined {
   const failed = initContainerStatuses.find(({ state }) => state?.terminated?.exitCode);
   return failed && `init container ${failed.name} exited with code ${failed.state!.terminated!.exitCode}`;
-}
-
-/** Why a pod does not start or does not stay up, in the scheduler's or the kubelet's own words. */
-export function blockerOf({
-  conditions,
-  initContainerStatuses = [],
-  containerStatuses = [],
-}: PodStatus): string | undefined {
-  const unscheduled = conditions?.find(({ type, status }) => type === "PodScheduled" && status === "False");
-  if (unscheduled) return sentence(unscheduled.reason, unscheduled.message);
-  const waiting = [...initContainerStatuses, ...containerStatuses].find(isStuck)?.state?.waiting;
-  return waiting && sentence(waiting.reason, waiting.message);
-}
-
-function isStuck({ state }: Wire<V1ContainerStatus>): boolean {
-  return state?.waiting?.reason !== undefined && !ORDINARY_WAITS.includes(state.waiting.reason);
-}
-
-function sentence(...parts: (string | undefined)[]): string {
-  return parts.filter(Boolean).join(": ");
 }

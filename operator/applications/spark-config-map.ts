@@ -1,4 +1,4 @@
-import { InvalidInput, problem } from "../api/invalid-input";
+import { refuse } from "../api/invalid-input";
 import { CONFIG_MAP } from "../api/kinds";
 import { withDefaults } from "../api/spark-application/defaults";
 import type { Application } from "../api/spark-application/kind";
@@ -7,17 +7,19 @@ import type { SubmissionRequest } from "../submission/build-submission";
 import { parseProperties } from "../submission/java-properties";
 import { DEFAULTS_FILE } from "../submission/user-conf";
 
+export interface Configured extends Pick<SubmissionRequest, "application" | "sparkConfigMapData"> {
+  /** The properties that the job sets, in sparkConf or in its spark-defaults.conf. */
+  readonly conf: Readonly<Record<string, string>>;
+}
+
 /** Reads the application's sparkConfigMap, and fills the defaults that had to wait for it. */
-export async function withSparkConfigMap(
-  client: KubeClient,
-  application: Application,
-): Promise<Pick<SubmissionRequest, "application" | "sparkConfigMapData">> {
+export async function withSparkConfigMap(client: KubeClient, application: Application): Promise<Configured> {
   const { metadata, spec } = application;
-  if (!spec.sparkConfigMap) return { application };
-  const configMap = await client.get(CONFIG_MAP, { namespace: metadata.namespace, name: spec.sparkConfigMap });
-  if (!configMap)
-    throw new InvalidInput([problem("spec.sparkConfigMap", spec.sparkConfigMap, "does not exist: create it first")]);
-  const { data = {} } = configMap;
+  if (!spec.sparkConfigMap) return { application, conf: spec.sparkConf ?? {} };
+  const { data = {} } =
+    (await client.get(CONFIG_MAP, { namespace: metadata.namespace, name: spec.sparkConfigMap })) ??
+    refuse("spec.sparkConfigMap", spec.sparkConfigMap, "does not exist: create it first");
   const fileConf = Object.fromEntries(parseProperties(data[DEFAULTS_FILE] ?? ""));
-  return { application: { metadata, spec: withDefaults(spec, fileConf) }, sparkConfigMapData: data };
+  const conf = { ...fileConf, ...spec.sparkConf };
+  return { application: { metadata, spec: withDefaults(spec, fileConf) }, sparkConfigMapData: data, conf };
 }

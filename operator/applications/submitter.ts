@@ -1,12 +1,15 @@
 import { toTimestamp } from "../api/condition";
 import { contentHash } from "../api/content-hash";
 import { InvalidInput } from "../api/invalid-input";
-import type { StoredApplication } from "../api/spark-application/kind";
-import { checkApplicationName, parseSpec, runHash } from "../api/spark-application/parse";
+import type { Application, StoredApplication } from "../api/spark-application/kind";
+import { parseSpec, runHash } from "../api/spark-application/parse";
 import type { ApplicationStatus } from "../api/spark-application/status";
+import type { LogRouter } from "../history/log-router";
 import { isRefusal } from "../kubernetes/api-error";
 import type { Runtime } from "../runtime/cache";
 import { buildSubmission } from "../submission/build-submission";
+import type { Exposer } from "../ui/exposer";
+import { behindProxy } from "../ui/job-routes";
 import { invalidating } from "./decide";
 import { launch } from "./launch";
 import { inState } from "./run-progress";
@@ -19,15 +22,21 @@ export interface Attempt {
   readonly warnings: readonly string[];
 }
 
+export interface SubmitterOptions {
+  readonly masterUrl: string;
+  readonly logs: LogRouter;
+  readonly exposer: Exposer;
+}
+
 /** Begins an application's next run. */
 export class Submitter {
   constructor(
     private readonly runtime: Runtime,
-    private readonly masterUrl: string,
+    private readonly options: SubmitterOptions,
   ) {}
 
   /** A refusal uses up an attempt. Any other failure throws, and the same attempt is taken up again. */
-  async submit(application: StoredApplication): Promise<Attempt> {
+  async submit(application: StoredApplication): Promise<Attempt | "wait"> {
     const attempt = this.nextAttempt(application);
     try {
       const spec = parseSpec(application.spec);
@@ -56,21 +65,34 @@ export class Submitter {
     };
   }
 
-  private async start(application: StoredApplication, attempt: ApplicationStatus): Promise<Attempt> {
+  private async start(application: Application, attempt: ApplicationStatus): Promise<Attempt | "wait"> {
     const { client, now } = this.runtime;
+    const { masterUrl, logs, exposer } = this.options;
+    const { metadata } = application;
     const { submissionID: submissionId, specHash } = attempt as Required<ApplicationStatus>;
-    checkApplicationName(application.metadata.name);
     checkRunnable(application);
-    const configured = await withSparkConfigMap(client, application);
-    const submission = buildSubmission({ ...configured, submissionId, submitTime: now(), masterUrl: this.masterUrl });
-    const result = await launch(client, { application: application.metadata, submission, submissionId, specHash });
+    const { application: configured, conf, sparkConfigMapData } = await withSparkConfigMap(client, application);
+    const logging = await logs.route(configured, conf);
+    if (logging === "wait") return logging;
+    const { spec, uiProxyBase } = behindProxy(logging.spec, conf, exposer.uiUrlFor({ ...configured, submissionId }));
+
+    const submission = buildSubmission({
+      application: { metadata, spec },
+      sparkConfigMapData,
+      submissionId,
+      submitTime: now(),
+      masterUrl,
+    });
+    const inputsHash = contentHash([spec, sparkConfigMapData]);
+    const result = await launch(client, { application: metadata, submission, submissionId, specHash, inputsHash });
     if (result === "superseded") return { status: invalidating(attempt, specHash), warnings: [] };
     const submitted = {
       ...attempt,
       executionAttempts: (attempt.executionAttempts ?? 0) + 1,
       sparkApplicationId: submission.sparkApplicationId,
       driverInfo: { podName: submission.pod.metadata!.name },
+      uiProxyBase,
     };
-    return { status: inState(submitted, "SUBMITTED"), warnings: submission.warnings };
+    return { status: inState(submitted, "SUBMITTED"), warnings: [...logging.warnings, ...submission.warnings] };
   }
 }

@@ -43,7 +43,7 @@ export interface WriteOptions {
 export class KubeClient {
   constructor(
     private readonly transport: Transport,
-    private readonly fieldManager: string,
+    readonly fieldManager: string,
   ) {}
 
   get<Model>(kind: Kind<Model>, ref: ObjectRef): Promise<Stored<Model> | undefined> {

@@ -17,6 +17,8 @@ export interface CacheOptions<Model, View> {
   /** One watch each. Absent for a single watch of the whole cluster. */
   readonly namespaces?: readonly string[];
   readonly labelSelector?: string;
+  /** The kind's CRD need not be installed. */
+  readonly isOptional?: boolean;
   /** Keeps what is needed of an object. The rest is never stored. */
   readonly view: (object: Stored<Model>) => View;
 }
@@ -44,12 +46,12 @@ export class Cache<Model, View extends { metadata: StoredMeta }> {
 
   /** Resolves when every first list is in, or the runtime ends. */
   async start({ client, log, signal }: Runtime): Promise<void> {
-    const { kind, labelSelector, namespaces = [undefined] } = this.options;
+    const { kind, labelSelector, isOptional, namespaces = [undefined] } = this.options;
     const firstLists = namespaces.map(
       (namespace) =>
         new Promise<void>((listed) => {
           const sink = this.sinkFor(namespace, listed);
-          void new ListWatch({ client, log, kind, selection: { namespace, labelSelector }, sink })
+          void new ListWatch({ client, log, kind, selection: { namespace, labelSelector }, sink, isOptional })
             .run(signal)
             .then(listed);
         }),

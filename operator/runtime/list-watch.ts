@@ -6,6 +6,7 @@ import { backoffMs, pause } from "./backoff";
 
 /** A fresh list now and then makes up for an event that was lost on the way. */
 const RELIST_SECONDS = 600;
+const MISSING_KIND_POLL_MS = 30_000;
 const SHORTEST_HEALTHY_WATCH_MS = 1000;
 
 export interface Sink<Model> {
@@ -21,6 +22,8 @@ export interface ListWatchOptions<Model> {
   readonly kind: Kind<Model>;
   readonly selection: Selection;
   readonly sink: Sink<Model>;
+  /** The kind's CRD need not be installed. Until it is, there are no such objects. */
+  readonly isOptional?: boolean;
 }
 
 /** Keeps a sink equal to the API server's objects. It survives any error, and ends only with its signal. */
@@ -38,7 +41,7 @@ export class ListWatch<Model> {
         if (!this.resourceVersion || started >= this.relistAt) await this.list();
         await this.watch(signal);
       } catch (error) {
-        if (!signal.aborted) this.recover(error);
+        if (!signal.aborted) await this.recover(error, signal);
       }
       failures = Date.now() - started < SHORTEST_HEALTHY_WATCH_MS ? failures + 1 : 0;
       if (failures > 0) await pause(backoffMs(failures, 100, 5000), signal);
@@ -72,8 +75,13 @@ export class ListWatch<Model> {
     }
   }
 
-  private recover(error: unknown): void {
-    const { log, kind, selection } = this.options;
+  private async recover(error: unknown, signal: AbortSignal): Promise<void> {
+    const { log, kind, selection, sink, isOptional } = this.options;
+    if (isOptional && hasCode(error, 404)) {
+      sink.retain(new Set(), this.resourceVersion ?? "0");
+      this.resourceVersion = undefined;
+      return pause(MISSING_KIND_POLL_MS, signal);
+    }
     // 410: our version is too old. 504: it is ahead of this API server's. Only a new list mends either.
     const needsList = hasCode(error, 410, 504);
     if (needsList) this.resourceVersion = undefined;

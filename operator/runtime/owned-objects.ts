@@ -9,6 +9,7 @@ import { Cache, type CacheOptions, type Runtime } from "./cache";
 export class OwnedObjects<Model, View extends { metadata: StoredMeta }> {
   readonly cache: Cache<Model, View>;
   readonly kind: Kind<Model>;
+  private readonly byController = new Map<string, Set<View>>();
 
   constructor(
     private readonly runtime: Runtime,
@@ -16,6 +17,18 @@ export class OwnedObjects<Model, View extends { metadata: StoredMeta }> {
   ) {
     this.cache = new Cache(options);
     this.kind = options.kind;
+    this.cache.onChange(({ view, previous, deleted }) => {
+      if (previous) this.index(previous, false);
+      if (!deleted) this.index(view, true);
+    });
+  }
+
+  /** Deletes the owner's objects other than those to keep. */
+  async prune(owner: StoredMeta, keep: (object: View) => boolean): Promise<void> {
+    for (const object of [...(this.byController.get(owner.uid) ?? [])]) {
+      if (!keep(object) && !object.metadata.deletionTimestamp)
+        await this.runtime.client.delete(this.kind, object.metadata);
+    }
   }
 
   /** Creates the object, or rewrites it if it was built from something else. Makes no call when it is current. */
@@ -29,6 +42,16 @@ export class OwnedObjects<Model, View extends { metadata: StoredMeta }> {
     if (presentAnnotations?.[ANNOTATIONS.contentHash] === hash) return present;
     const current = { ...wanted, metadata: { ...wanted.metadata, resourceVersion } };
     return this.cache.put(await this.runtime.client.replace(this.kind, current));
+  }
+
+  private index(view: View, isPresent: boolean): void {
+    const uid = view.metadata.ownerReferences?.find(({ controller }) => controller)?.uid;
+    if (!uid) return;
+    const views = this.byController.get(uid) ?? new Set();
+    if (isPresent) views.add(view);
+    else views.delete(view);
+    if (views.size > 0) this.byController.set(uid, views);
+    else this.byController.delete(uid);
   }
 
   private async createOrAdopt(object: { metadata: V1ObjectMeta }, owner: StoredMeta): Promise<View> {

@@ -1,19 +1,28 @@
 import type { V1Service } from "@kubernetes/client-node";
+import { InvalidInput, orInvalid } from "../api/invalid-input";
 import { SERVICE, type Kind, type StoredMeta } from "../api/kinds";
 import { LABELS } from "../api/labels";
+import type { UiSettings } from "../api/routing";
 import type { StoredApplication } from "../api/spark-application/kind";
 import type { DriverInfo } from "../api/spark-application/status";
 import { messageOf } from "../kubernetes/api-error";
+import { isStackOwned } from "../kubernetes/ownership";
+import type { DeclaredRoute } from "../routes/declared-route";
+import type { RouteRegistry } from "../routes/route-registry";
+import type { RouteUrl } from "../routes/route-url";
 import { leanMeta, type Runtime } from "../runtime/cache";
 import { keyOf } from "../runtime/keys";
 import { OwnedObjects } from "../runtime/owned-objects";
-import type { OperatorSettings } from "../settings";
-import { buildPortService, uiPortOf } from "./services";
+import { buildJobRoute, extraRoutesOf, selectableLabels, uiRouteOf, type JobRoute, type JobRun } from "./job-routes";
+import { buildPortService, extraPortsOf, uiPortOf } from "./services";
 
 export interface ExposerOptions {
-  readonly ui: OperatorSettings["ui"];
+  readonly ui: UiSettings;
+  readonly registry: RouteRegistry;
   readonly namespaces?: readonly string[];
   readonly onChange: (applicationKey: string) => void;
+  /** The stack's routes in this namespace have changed. */
+  readonly onDeclaredChange: (namespace: string) => void;
 }
 
 export interface Exposure {
@@ -22,9 +31,9 @@ export interface Exposure {
   readonly problem: string;
 }
 
-/** Keeps the UI Service of each running application in being. */
+/** Keeps the Services and routes of each running application in being. */
 export class Exposer {
-  readonly kinds: readonly Kind[] = [SERVICE];
+  readonly kinds: readonly Kind[];
   private readonly services: OwnedObjects<V1Service, { metadata: StoredMeta; clusterIP: string }>;
 
   constructor(
@@ -37,32 +46,87 @@ export class Exposer {
       labelSelector: LABELS.appName,
       view: ({ metadata, spec }) => ({ metadata: leanMeta(metadata), clusterIP: spec!.clusterIP! }),
     });
-    this.services.cache.onChange(({ view: { metadata }, deleted }) => {
-      if (deleted) options.onChange(keyOf({ namespace: metadata.namespace, name: metadata.labels?.[LABELS.appName] }));
-    });
+    const children = [this.services, ...options.registry.routes];
+    this.kinds = children.map(({ kind }) => kind);
+    for (const { cache } of children) {
+      cache.onChange(({ view: { metadata }, deleted }: { view: { metadata: StoredMeta }; deleted: boolean }) => {
+        const name = metadata.labels?.[LABELS.appName];
+        if (isStackOwned(metadata)) options.onDeclaredChange(metadata.namespace);
+        else if (deleted && name) options.onChange(keyOf({ namespace: metadata.namespace, name }));
+      });
+    }
   }
 
   start(): Promise<void> {
     return this.services.cache.start(this.runtime);
   }
 
-  /** Never throws: a job runs whether or not its UI can be reached. */
-  async sync(application: StoredApplication): Promise<Exposure> {
-    const { submissionID, driverInfo: { podName } = {} } = application.status!;
-    const port = this.options.ui.service ? uiPortOf(application) : undefined;
-    if (!port) return { driverInfo: { podName }, problem: "" };
-    try {
-      const service = buildPortService(application, port, submissionID!);
-      const { clusterIP } = await this.services.ensure(service, application.metadata);
-      const host = clusterIP.includes(":") ? `[${clusterIP}]` : clusterIP;
-      const ui = {
-        webUIServiceName: port.serviceName,
-        webUIPort: port.servicePort,
-        webUIAddress: `${host}:${port.servicePort}`,
-      };
-      return { driverInfo: { podName, ...ui }, problem: "" };
-    } catch (error) {
-      return { driverInfo: { podName }, problem: messageOf(error) };
+  /** The URL under which a run that is about to begin will be served. */
+  uiUrlFor(run: JobRun): RouteUrl | undefined {
+    const own = orInvalid(() => uiRouteOf(run, this.options.ui));
+    return this.declaredFor(run)[0]?.url ?? (own instanceof InvalidInput ? undefined : own?.url);
+  }
+
+  /** Never throws: a job runs whether or not it can be reached. */
+  async sync({ metadata, spec, status }: StoredApplication): Promise<Exposure> {
+    const run = { metadata, spec, submissionId: status!.submissionID! };
+    const problems: string[] = [];
+    const noting = (error: unknown): undefined => void problems.push(messageOf(error));
+    const service = await this.syncServices(run).catch(noting);
+    const route = await this.syncUiRoute(run, status!.uiProxyBase).catch(noting);
+    await this.syncExtraRoutes(run).catch(noting);
+    return { driverInfo: { podName: status!.driverInfo?.podName, ...service, ...route }, problem: problems.join("; ") };
+  }
+
+  private declaredFor(run: JobRun): DeclaredRoute[] {
+    return uiPortOf(run) ? this.options.registry.declaredFor(run.metadata.namespace, selectableLabels(run)) : [];
+  }
+
+  private async syncServices(run: JobRun): Promise<DriverInfo> {
+    const ui = this.options.ui.service ? uiPortOf(run) : undefined;
+    const ports = [...(ui ? [ui] : []), ...extraPortsOf(run)];
+    // The headless one is the submission's.
+    await this.services.prune(
+      run.metadata,
+      ({ metadata, clusterIP }) =>
+        clusterIP === "None" || ports.some(({ serviceName }) => serviceName === metadata.name),
+    );
+    const made = [];
+    for (const port of ports)
+      made.push(await this.services.ensure(buildPortService(run, port, run.submissionId), run.metadata));
+    if (!ui) return {};
+    const { clusterIP } = made[0]!;
+    const host = clusterIP.includes(":") ? `[${clusterIP}]` : clusterIP;
+    return { webUIServiceName: ui.serviceName, webUIPort: ui.servicePort, webUIAddress: `${host}:${ui.servicePort}` };
+  }
+
+  /** A driver learns its path as it starts, so a route under another path would serve a broken page. */
+  private async syncUiRoute(run: JobRun, proxyBase: string | undefined): Promise<DriverInfo> {
+    const own = uiRouteOf(run, this.options.ui);
+    const candidates = [...this.declaredFor(run), ...(own ? [own] : [])];
+    const chosen = candidates.find(({ url }) => url.path === (proxyBase ?? url.path));
+    if (!chosen && candidates[0]) throw new Error(`the UI moves to ${candidates[0].url.href} with the next run`);
+    await this.syncRoutes(run, own && chosen === own ? [own] : [], (name) => name.endsWith("-ui-ingress"));
+    return chosen ? { webUIIngressName: chosen.name, webUIIngressAddress: chosen.url.href } : {};
+  }
+
+  private async syncExtraRoutes(run: JobRun): Promise<void> {
+    await this.syncRoutes(run, extraRoutesOf(run), (name) => !name.endsWith("-ui-ingress"));
+  }
+
+  private async syncRoutes(run: JobRun, routes: JobRoute[], isInScope: (name: string) => boolean): Promise<void> {
+    const { registry, ui } = this.options;
+    const objects = routes.map((route) => buildJobRoute(run, route, ui));
+    for (const present of registry.routes) {
+      const wanted = objects.filter(({ kind }) => kind === present.kind.kind).map(({ metadata }) => metadata.name);
+      await present.prune(run.metadata, ({ metadata }) => !isInScope(metadata.name) || wanted.includes(metadata.name));
+    }
+    for (const [index, { url, key, isUi }] of routes.entries()) {
+      const object = objects[index]!;
+      const asked = isUi ? {} : { key: `${key}.ingressURLFormat`, home: this.uiUrlFor(run) };
+      await registry.claim([{ url, route: object.metadata, ...asked }], () =>
+        registry.ofKind(object).ensure(object, run.metadata),
+      );
     }
   }
 }

@@ -1,5 +1,5 @@
-import type { V1ObjectMeta, V1Service } from "@kubernetes/client-node";
-import { controlledBy } from "../api/kinds";
+import type { V1Service } from "@kubernetes/client-node";
+import { controlledBy, type KubeObject } from "../api/kinds";
 import { LABELS } from "../api/labels";
 import { derivedName } from "../api/names";
 import { SPARK_APPLICATION, type Application } from "../api/spark-application/kind";
@@ -32,7 +32,15 @@ export function uiPortOf({ metadata, spec }: Application): ExposedPort | undefin
   };
 }
 
-export function childMetadata({ metadata }: Application, name: string, submissionId: string): V1ObjectMeta {
+export function extraPortsOf({ metadata, spec }: Application): (ExposedPort & { ingressURLFormat?: string })[] {
+  return (spec.driverIngressOptions ?? []).map((options) => ({
+    ...options,
+    serviceName: derivedName(metadata.name, `driver-${options.servicePort}`),
+    targetPort: options.servicePort,
+  }));
+}
+
+export function childMetadata({ metadata }: Application, name: string, submissionId: string): KubeObject["metadata"] {
   return {
     name,
     namespace: metadata.namespace,

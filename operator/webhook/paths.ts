@@ -1,5 +1,13 @@
-/** The webhook's routes, which the stack registers with the API server. */
-export const WEBHOOK_PATHS = {
-  defaultApplication: "/default/sparkapplication",
-  validateApplication: "/validate/sparkapplication",
-} as const;
+import type { CustomKind } from "../api/crd";
+import { SPARK_HISTORY_SERVER } from "../api/history-server/kind";
+import type { Kind } from "../api/kinds";
+import { SPARK_APPLICATION } from "../api/spark-application/kind";
+
+/** The kinds that the operator reconciles, and whose specs the webhook defaults and validates. */
+export const ADMITTED_KINDS: readonly CustomKind[] = [SPARK_APPLICATION, SPARK_HISTORY_SERVER];
+
+export type Stage = "default" | "validate";
+
+export function webhookPath(stage: Stage, { plural }: Kind): string {
+  return `/${stage}/${plural}`;
+}

@@ -20,7 +20,7 @@ test("the state holds no private key in the clear, and no path of this machine",
   }
 });
 
-test("the operator meets the restricted profile, and has no right outside its namespaces or on Secrets", async () => {
+test("the operator meets the restricted profile, has no right outside its namespaces, and cannot list Secrets", async () => {
   const enforce = [
     "label",
     "--dry-run=server",
@@ -35,7 +35,7 @@ test("the operator meets the restricted profile, and has no right outside its na
   expect(await may("create", "pods", "--namespace=default")).toBe("yes");
   expect(await may("create", "pods", "--namespace=spark-operator")).toBe("no");
   expect(await may("list", "pods", "--all-namespaces")).toBe("no");
-  expect(await may("get", "secrets", "--namespace=default")).toBe("no");
+  expect(await may("list", "secrets", "--namespace=default")).toBe("no");
 });
 
 describe("bad config gets one message and changes nothing", () => {

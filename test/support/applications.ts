@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { parse } from "yaml";
-import { POD } from "../../operator/api/kinds";
+import { CONFIG_MAP, POD } from "../../operator/api/kinds";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
+import { parseProperties } from "../../operator/submission/java-properties";
 import { eventually, kubectl, sandboxClient, unique } from "./cluster";
 
 export const example = (name: string) => parse(readFileSync(`examples/${name}.yaml`, "utf8"));
@@ -17,6 +18,8 @@ export function tinySpec(script: string, { driver, ...spec }: any = {}) {
     driver: { coreRequest: "1m", memory: "32m", template: { spec: { containers: [container] } }, ...driver },
     executor: {},
     ...spec,
+    // A script writes no event log, so it need not wait for a history server.
+    sparkConf: { "spark.eventLog.enabled": "false", ...spec.sparkConf },
   };
 }
 
@@ -49,6 +52,13 @@ export class Job {
 
   async driver() {
     return (await sandboxClient()).get(POD, { namespace: this.namespace, name: `${this.name}-driver` });
+  }
+
+  /** The Spark properties of its present run. */
+  async properties() {
+    const labelSelector = `sparkoperator.k8s.io/app-name=${this.name}`;
+    const configMaps = await (await sandboxClient()).list(CONFIG_MAP, { namespace: this.namespace, labelSelector });
+    return Object.fromEntries(parseProperties(configMaps.map(({ data }) => data!["spark.properties"]).find(Boolean)!));
   }
 
   async edit(spec: any) {

@@ -1,11 +1,10 @@
 import { KubeConfig } from "@kubernetes/client-node";
 import { setMaxListeners } from "node:events";
 import { pino } from "pino";
-import { operatorSettings } from "../../components/config/operator-settings";
-import { parseStackConfig } from "../../components/config/parse-stack-config";
 import { KubeClient } from "../../operator/kubernetes/client";
 import { HttpsTransport, type Transport } from "../../operator/kubernetes/transport";
 import { runControllers } from "../../operator/run-operator";
+import { settingsFor } from "./config";
 
 export const silent = pino({ level: process.env.OPERATOR_LOG_LEVEL ?? "silent" });
 
@@ -27,9 +26,7 @@ export function localRuntime(transport: Transport = sandboxTransport()) {
  * alone. That lets a test choose their settings in milliseconds, and break their connection at an exact point.
  */
 export function startOperator(config: Record<string, unknown>, transport?: Transport) {
-  const entries = Object.entries({ cluster: { context: "sandbox" }, ...config });
-  const values = Object.fromEntries(entries.map(([key, value]) => [key, JSON.stringify(value)]));
-  const settings = operatorSettings(parseStackConfig({ values, secretKeys: [] }));
+  const settings = settingsFor(config);
   const { runtime, stop } = localRuntime(transport);
   const running = runControllers(runtime, { settings, masterUrl: sandboxTransport().server });
   return {

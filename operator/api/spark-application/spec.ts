@@ -1,11 +1,10 @@
 import type * as k8s from "@kubernetes/client-node";
 import { z } from "zod";
 import * as field from "../fields";
+import { ingressTlsSchema } from "../routing";
 import { driverSchema, executorSchema } from "./role";
 
 const { flag, integer, labelMap, numericText, objectName, oneOf, port, text, textList, textMap } = field;
-
-export const ingressTlsSchema = z.strictObject({ hosts: textList, secretName: objectName }).partial();
 
 const exposureFields = {
   servicePort: port.describe("Port of the Service."),

@@ -45,6 +45,7 @@ export const applicationStatusSchema = z
     executionAttempts: z.int().describe("Drivers started since the spec last changed."),
     lastSubmissionAttemptTime: timestamp.nullable().describe("When the run was submitted."),
     terminationTime: timestamp.nullable().describe("When the run ended."),
+    uiProxyBase: z.string().describe("The path under which the run's UI was told that it is served."),
     runNumber: z.int().describe("Counts every submission, and is never reset."),
     specHash: z.string().describe("Hash of the parts of the spec whose change causes a new run."),
     consecutiveFailures: z.int().describe("Failures since the last healthy run. Sets the back-off."),

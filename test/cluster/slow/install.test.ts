@@ -1,4 +1,4 @@
-import { FOR_EVER, Job, tinySpec } from "../../support/applications";
+import { example, FOR_EVER, Job, tinySpec } from "../../support/applications";
 import { createNamespace, eventually, kubectl, run, succeeded, unique } from "../../support/cluster";
 import { destroy, pulumi, stackFile, up } from "../../support/pulumi";
 
@@ -47,7 +47,7 @@ test("with a selector, a namespace that matches later is served with no further 
   await kubectl("delete", "namespace", namespace);
 });
 
-test("destroy keeps the CRDs, job namespaces and accounts, and running jobs, which the next `up` follows", async () => {
+test("destroy keeps the CRDs, job namespaces and accounts, event logs, and running jobs, which the next `up` follows", async () => {
   const created = unique("jobs");
   const file = stackFile({ jobNamespaces: ["default", created] });
   await up(file);
@@ -55,9 +55,20 @@ test("destroy keeps the CRDs, job namespaces and accounts, and running jobs, whi
   await job.reaches("RUNNING");
   const { uid } = (await job.driver())!.metadata;
 
+  const pi = await Job.create(example("pi").spec);
+  const { sparkApplicationId } = await pi.reaches("COMPLETED");
+
   await destroy(file);
+  const history = [
+    "get",
+    "all,configmaps,ingresses,persistentvolumeclaims",
+    "--selector=sparkoperator.k8s.io/history-server",
+    "--output=name",
+  ];
+  await eventually(async () => expect(await kubectl(...history)).toMatch(/^persistentvolumeclaim\/main-logs-\w+\n$/));
   expect(await installedObjects()).toEqual([
     "customresourcedefinition.apiextensions.k8s.io/sparkapplications.sparkoperator.k8s.io",
+    "customresourcedefinition.apiextensions.k8s.io/sparkhistoryservers.spark.zncdata.dev",
     "role.rbac.authorization.k8s.io/spark-operator-spark",
     "rolebinding.rbac.authorization.k8s.io/spark-operator-spark",
     "serviceaccount/spark-operator-spark",
@@ -69,4 +80,9 @@ test("destroy keeps the CRDs, job namespaces and accounts, and running jobs, whi
   await kubectl("exec", `${job.name}-driver`, "--", "kill", "1");
   await up();
   expect(await job.reaches("FAILED")).toMatchObject({ executionAttempts: 1 });
+  await eventually(async () => {
+    expect(await (await fetch("http://localhost:14040/history/api/v1/applications")).text()).toContain(
+      sparkApplicationId,
+    );
+  });
 }, 600_000);

@@ -1,15 +1,7 @@
-import { parseStackConfig } from "../../../components/config/parse-stack-config";
 import { mirrored } from "../../../operator/pod-defaults";
 import { isJobNamespace } from "../../../operator/settings";
 import { tinySpec } from "../../support/applications";
-
-function parse(config: object, secretKeys: string[] = []) {
-  const entries = Object.entries({ cluster: { context: "c" }, ...config });
-  const values = Object.fromEntries(
-    entries.map(([key, value]) => [key, typeof value === "string" ? value : JSON.stringify(value)]),
-  );
-  return parseStackConfig({ values, secretKeys });
-}
+import { parseConfig as parse } from "../../support/config";
 
 const declaring = (spec: object, entry = {}) => ({ applications: { job: { spec: tinySpec("true", spec), ...entry } } });
 
@@ -44,9 +36,9 @@ test.each([
   [{ jobNamespaces: [] }, "jobNamespaces is empty"],
   [{ webhook: { enabled: "maybe" } }, 'webhook.enabled: "maybe" is neither true nor false'],
   [{ webhook: "{enabled: false" }, "webhook starts like JSON but is not"],
-  [declaring({ timeToLiveSeconds: 60 }), "applications.job.spec.timeToLiveSeconds: 60 would delete the finished job"],
-  [declaring({}, { namespace: "other" }), 'applications.job.namespace: "other" is not a job namespace'],
-  [declaring({ suspend: true }, { wait: true }), "applications.job.wait: true waits for a job that is suspended"],
+  [declaring({ timeToLiveSeconds: 60 }), "applications.job: spec.timeToLiveSeconds: 60 would delete the finished job"],
+  [declaring({}, { namespace: "other" }), 'applications.job: namespace: "other" is not a job namespace'],
+  [declaring({ suspend: true }, { wait: true }), "applications.job: wait: true waits for a job that is suspended"],
   [declaring({ mode: "client" }), 'applications.job: spec.mode: "client"'],
 ])("%j is refused", (config, message) => expect(() => parse(config)).toThrow(message));
 

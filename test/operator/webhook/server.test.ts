@@ -7,9 +7,10 @@ import { text } from "node:stream/consumers";
 import { pino } from "pino";
 import { isRenewalDue, issueCertificate } from "../../../components/providers/issue-certificate";
 import { close, listen } from "../../../operator/runtime/http-server";
-import { defaultApplication, validateApplication } from "../../../operator/webhook/applications";
+import { admissionHandlers } from "../../../operator/webhook/handlers";
 import { webhookServer } from "../../../operator/webhook/server";
 import { eventually } from "../../support/cluster";
+import { settingsFor } from "../../support/config";
 
 const directory = mkdtempSync(join(tmpdir(), "webhook-"));
 let server: any;
@@ -43,7 +44,7 @@ async function review(path: string, spec: object, oldSpec?: object) {
 
 beforeAll(async () => {
   await installCertificate();
-  const handlers = { "/default": defaultApplication, "/validate": validateApplication };
+  const handlers = admissionHandlers(settingsFor());
   const options = {
     handlers,
     certificateDirectory: directory,
@@ -59,23 +60,26 @@ afterAll(async () => {
 });
 
 test.each([
-  ["/default", "{", undefined, 400],
-  ["/default", "null", undefined, 400],
-  ["/default", "{}", 8 * 2 ** 20, 413],
+  ["/default/sparkapplications", "{", undefined, 400],
+  ["/default/sparkapplications", "null", undefined, 400],
+  ["/default/sparkapplications", "{}", 8 * 2 ** 20, 413],
   ["/other", "{}", undefined, 404],
 ])("%s with %s is answered at once", async (path, body, length, code) =>
   expect((await post(path, body, length)).code).toBe(code),
 );
 
-test.each(["/default", "/validate"])("%s refuses a bad spec, but lets a stored one be suspended", async (path) => {
-  const bad = { mainApplicationFile: "local:///a.py", driver: { memory: "lots" }, executor: {} };
-  expect(await review(path, bad)).toMatchObject({
-    uid: "1",
-    allowed: false,
-    status: { message: expect.stringContaining("lots") },
-  });
-  expect(await review(path, { ...bad, suspend: true }, bad)).toEqual({ uid: "1", allowed: true });
-});
+test.each(["/default/sparkapplications", "/validate/sparkapplications"])(
+  "%s refuses a bad spec, but lets a stored one be suspended",
+  async (path) => {
+    const bad = { mainApplicationFile: "local:///a.py", driver: { memory: "lots" }, executor: {} };
+    expect(await review(path, bad)).toMatchObject({
+      uid: "1",
+      allowed: false,
+      status: { message: expect.stringContaining("lots") },
+    });
+    expect(await review(path, { ...bad, suspend: true }, bad)).toEqual({ uid: "1", allowed: true });
+  },
+);
 
 test("a new certificate is served without a restart", async () => {
   await installCertificate();

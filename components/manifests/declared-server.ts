@@ -1,0 +1,46 @@
+import { SPARK_HISTORY_SERVER, type HistoryServer } from "../../operator/api/history-server/kind";
+import { DEPLOYMENT, HTTP_ROUTE, INGRESS, objectOf, SECRET, type KubeObject } from "../../operator/api/kinds";
+import { buildServer, type ServerOptions } from "../../operator/history/build-server";
+import { byName, ownSecretName, publicSpec } from "../../operator/history/credentials";
+import { groupsOf } from "../../operator/history/groups";
+import { idOf } from "../../operator/kubernetes/object-set";
+import { byId } from "../providers/object-set-inputs";
+import type { ObjectSetInputs } from "../providers/object-set-provider";
+
+export type DeclaredServer = Pick<ObjectSetInputs, "objects" | "secrets" | "secretName" | "only"> & { url?: string };
+
+/**
+ * A stack's history server as the provider takes it. `resolved` is the server with its bucket spelt out. Pulumi says
+ * only whether a spec `hasSecrets`, not where, so then every free-text value is treated as one.
+ */
+export function declareServer(
+  server: HistoryServer,
+  resolved: HistoryServer,
+  options: ServerOptions & { hasSecrets: boolean },
+): DeclaredServer {
+  const isSecret = options.hasSecrets ? () => true : byName;
+  const { objects, secret, urls } = buildServer(resolved, { ...options, isSecret });
+  const record = objectOf(SPARK_HISTORY_SERVER, server.metadata, { spec: publicSpec(server, isSecret) });
+  const hiddenKinds = [SECRET.kind, ...(options.hasSecrets ? kindsWithFreeText(server) : [])];
+  const all = [...(secret ? [secret] : []), ...objects, record];
+  const isHidden = ({ kind }: KubeObject): boolean => hiddenKinds.includes(kind);
+  return {
+    objects: byId(all.filter((object) => !isHidden(object))),
+    secrets: all.some(isHidden) ? byId(all.filter(isHidden)) : undefined,
+    secretName: ownSecretName(server),
+    only: server.spec.clusterOperation?.reconciliationPaused ? idOf(record) : undefined,
+    url: urls[0]?.url.href,
+  };
+}
+
+/** The kinds that carry text which cannot go through a Secret. */
+function kindsWithFreeText(server: HistoryServer): string[] {
+  const { ingress, extraJars } = server.spec.clusterConfig ?? {};
+  const kinds = [
+    ...(extraJars?.urls || groupsOf(server).some(({ command, podOverrides }) => command ?? podOverrides.length)
+      ? [DEPLOYMENT]
+      : []),
+    ...(ingress?.annotations ? [INGRESS, HTTP_ROUTE] : []),
+  ];
+  return kinds.length > 0 ? [...kinds, SPARK_HISTORY_SERVER].map(({ kind }) => kind) : [];
+}

@@ -1,0 +1,55 @@
+import * as pulumi from "@pulumi/pulumi";
+import { SPARK_HISTORY_SERVER, type HistoryServerSpec } from "../../operator/api/history-server/kind";
+import { plainKind } from "../../operator/api/kinds";
+import { bucketReferenceOf, resolveBucket } from "../../operator/history/bucket";
+import { SERVER_KINDS } from "../../operator/history/build-server";
+import { checkServer, parseServerSpec } from "../../operator/history/check";
+import type { OperatorSettings } from "../../operator/settings";
+import { declareServer } from "../manifests/declared-server";
+import { connect } from "./connect";
+import { PROVIDER_MODULE } from "./dynamic-resource";
+import { identityOf, orProblems, type ObjectSetArgs } from "./object-set-inputs";
+import { objectSetProvider } from "./object-set-provider";
+
+const TYPE = "SparkHistoryServer";
+const provider = objectSetProvider([...SERVER_KINDS, plainKind(SPARK_HISTORY_SERVER)]);
+
+export interface SparkHistoryServerArgs extends ObjectSetArgs, Pick<OperatorSettings, "ui" | "common"> {
+  /** If anything in it is secret, so are its keys and the values of all its overrides. */
+  readonly spec: pulumi.Input<HistoryServerSpec>;
+}
+
+/** A history server. Its record, a custom resource, tells the operator where jobs are to log. */
+export class SparkHistoryServer extends pulumi.dynamic.Resource {
+  /** Of the first group, if there is a route. Known at preview. */
+  readonly url: pulumi.Output<string | undefined>;
+
+  constructor(name: string, args: SparkHistoryServerArgs, opts?: pulumi.CustomResourceOptions) {
+    const spec = pulumi.output(args.spec);
+    const given = {
+      name: args.name,
+      namespace: args.namespace,
+      spec,
+      isSecret: pulumi.isSecret(spec),
+      connection: args.cluster.connection,
+    };
+    const declared = pulumi.output(given).apply(({ spec: typed, isSecret, connection, ...metadata }) =>
+      orProblems(async () => {
+        const server = { metadata, spec: parseServerSpec(typed) };
+        for (const warning of checkServer(server, args).warnings)
+          await pulumi.log.warn(`history server ${metadata.name}: ${warning}`);
+        const resolved = bucketReferenceOf(server.spec)
+          ? await resolveBucket(await connect(connection), server)
+          : server;
+        return declareServer(server, resolved, { ui: args.ui, common: args.common, hasSecrets: isSecret });
+      }),
+    );
+    // Everything secret has been gathered under `secrets`, so the rest can be shown in the preview.
+    const shown = pulumi.unsecret(declared);
+    const { objects, secretName, only, problems } = shown;
+    const hidden = shown.apply(({ secrets }) => secrets && pulumi.secret(secrets));
+    const inputs = { ...identityOf(TYPE, args), objects, secrets: hidden, secretName, only, problems };
+    super(provider, name, inputs, opts, PROVIDER_MODULE, TYPE);
+    this.url = shown.apply(({ url }) => url);
+  }
+}

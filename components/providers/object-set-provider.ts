@@ -1,0 +1,156 @@
+// The provider behind both routes and history servers. The program builds the objects, so the preview shows real
+// fields, and this code, which is stored with every resource, seldom changes.
+import type * as pulumi from "@pulumi/pulumi";
+import { DEPLOYMENT, type Kind, type KubeObject } from "../../operator/api/kinds";
+import { messageOf } from "../../operator/kubernetes/api-error";
+import type { KubeClient } from "../../operator/kubernetes/client";
+import {
+  applySet,
+  idOf,
+  observeSet,
+  pruneSet,
+  readAdoptable,
+  type Fingerprints,
+  type ObjectSet,
+} from "../../operator/kubernetes/object-set";
+import { rolloutBlocker } from "../../operator/kubernetes/rollout";
+import { connect, type Connection } from "./connect";
+import { waitUntil } from "./wait-until";
+
+export interface ObjectSetInputs {
+  readonly cluster: Connection;
+  readonly name: string;
+  readonly namespace: string;
+  readonly owner: string;
+  readonly timeoutSeconds: number;
+  /** By `Kind/name`. */
+  readonly objects: Record<string, KubeObject>;
+  /** More objects, under a key of their own that is secret as a whole. */
+  readonly secrets?: Record<string, KubeObject>;
+  readonly secretName?: string;
+  /** While paused: the one object that is still written. */
+  readonly only?: string;
+  /** Why the objects could not be built, each starting with its property. */
+  readonly problems?: string[];
+}
+
+interface ObjectSetOutputs extends ObjectSetInputs {
+  readonly fingerprints: Fingerprints;
+  /** False after a failure. A refresh makes Pulumi forget the failure itself. */
+  readonly converged: boolean;
+}
+
+function setOf(
+  inputs: ObjectSetInputs,
+  kinds: readonly Kind[],
+  objects = { ...inputs.objects, ...inputs.secrets },
+): ObjectSet {
+  const { owner, namespace, secretName, only } = inputs;
+  return {
+    owner,
+    namespace,
+    secretName,
+    kinds,
+    objects: Object.values(objects).filter((object) => !only || idOf(object) === only),
+  };
+}
+
+/** Pulumi's encoder fails on undefined. */
+function plain<Value>(value: Value): Value {
+  return JSON.parse(JSON.stringify(value)) as Value;
+}
+
+async function waitOutDeletions(client: KubeClient, set: ObjectSet, timeoutSeconds: number): Promise<void> {
+  const leaving = async (): Promise<string | undefined> => {
+    const live = (await readAdoptable(client, set)).find((object) => object?.metadata.deletionTimestamp);
+    return live && `${live.metadata.name} is held by ${live.metadata.finalizers?.join(", ")}`;
+  };
+  // Asked once outside the wait, so that a stranger's object is refused at once.
+  if (await leaving()) await waitUntil("the deletion of an earlier object", timeoutSeconds, leaving);
+}
+
+async function waitForRollouts(
+  client: KubeClient,
+  set: ObjectSet,
+  { namespace, name, timeoutSeconds }: ObjectSetInputs,
+): Promise<void> {
+  await waitUntil(`the pods of ${namespace}/${name}`, timeoutSeconds, async () => {
+    for (const { metadata } of set.objects.filter(({ kind }) => kind === DEPLOYMENT.kind)) {
+      const deployment = await client.get(DEPLOYMENT, metadata);
+      const blocker = deployment ? await rolloutBlocker(client, deployment) : `Deployment ${metadata.name} was deleted`;
+      if (blocker) return blocker;
+    }
+    return undefined;
+  });
+}
+
+async function converge(
+  id: string,
+  inputs: ObjectSetInputs,
+  kinds: readonly Kind[],
+  known: Fingerprints,
+): Promise<ObjectSetOutputs> {
+  const client = await connect(inputs.cluster);
+  const set = setOf(inputs, kinds);
+  await waitOutDeletions(client, set, inputs.timeoutSeconds);
+  let fingerprints = known;
+  try {
+    fingerprints = { ...(inputs.only && known), ...(await applySet(client, set, known)) };
+    if (!inputs.only) await pruneSet(client, set);
+    await waitForRollouts(client, set, inputs);
+    return { ...inputs, fingerprints, converged: true };
+  } catch (error) {
+    // With an ID and properties, Pulumi records the resource, so that destroy finds what was made.
+    const properties = { ...inputs, fingerprints, converged: false };
+    throw Object.assign(new Error(messageOf(error)), { id, properties, reasons: [messageOf(error)] });
+  }
+}
+
+async function observe(outputs: ObjectSetOutputs, kinds: readonly Kind[]): Promise<ObjectSetInputs> {
+  const { fingerprints, converged, ...inputs } = outputs;
+  const client = await connect(inputs.cluster);
+  const current = async (objects: Record<string, KubeObject>): Promise<Record<string, KubeObject>> => {
+    const found = await observeSet(client, setOf(inputs, kinds, objects), fingerprints);
+    const unread = Object.entries(objects).filter(([id]) => inputs.only && id !== inputs.only);
+    return Object.fromEntries([...unread, ...found.map((object) => [idOf(object), object] as const)]);
+  };
+  return plain({
+    ...inputs,
+    objects: await current(inputs.objects),
+    secrets: inputs.secrets && (await current(inputs.secrets)),
+  });
+}
+
+/** An unknown value arrives as a string, whatever its type, so only a list that is known is read. */
+function failuresOf({ problems }: ObjectSetInputs): pulumi.dynamic.CheckFailure[] {
+  return (Array.isArray(problems) ? problems : []).map((reason) => ({ property: reason.split(/:? /)[0]!, reason }));
+}
+
+/** `kinds` are all that a set may hold, in the order of applying. */
+export function objectSetProvider(
+  kinds: readonly Kind[],
+): pulumi.dynamic.ResourceProvider<ObjectSetInputs, ObjectSetOutputs> {
+  return {
+    check: (olds, news) => Promise.resolve({ inputs: news, failures: failuresOf(news) }),
+
+    // With `changes` left open, the engine compares the inputs itself, field by field.
+    diff(id, olds, news) {
+      const replaces = (["name", "namespace"] as const).filter((key) => olds[key] !== news[key]);
+      return Promise.resolve({ replaces, deleteBeforeReplace: true, changes: olds.converged ? undefined : true });
+    },
+
+    async create(inputs) {
+      const id = `${inputs.namespace}/${inputs.name}`;
+      return { id, outs: await converge(id, inputs, kinds, {}) };
+    },
+
+    update: async (id, olds, news) => ({ outs: await converge(id, news, kinds, olds.fingerprints) }),
+
+    // The outputs keep what was declared. The inputs say what is there, and the next diff starts from them.
+    read: async (id, props) => ({ id, props, inputs: (await observe(props!, kinds)) as ObjectSetOutputs }),
+
+    async delete(id, props) {
+      await pruneSet(await connect(props.cluster), setOf(props, kinds, {}));
+    },
+  };
+}

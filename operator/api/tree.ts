@@ -1,0 +1,11 @@
+export type Tree = Record<string, unknown>;
+
+export function isTree(value: unknown): value is Tree {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** Merges maps field by field. Anything else in `over`, a list included, replaces what `base` has. */
+export function mergeTrees(base: unknown, over: unknown): unknown {
+  if (!isTree(base) || !isTree(over)) return over ?? base;
+  return Object.fromEntries(Object.keys({ ...base, ...over }).map((key) => [key, mergeTrees(base[key], over[key])]));
+}

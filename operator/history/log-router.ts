@@ -1,0 +1,75 @@
+import { contentHash } from "../api/content-hash";
+import { InvalidInput, refuse } from "../api/invalid-input";
+import { controlledBy, SECRET } from "../api/kinds";
+import { derivedName } from "../api/names";
+import { SPARK_APPLICATION, type Application } from "../api/spark-application/kind";
+import type { ApplicationSpec } from "../api/spark-application/spec";
+import type { Runtime } from "../runtime/cache";
+import { keyOf } from "../runtime/keys";
+import { resolveBucket } from "./bucket";
+import { keysSecretName } from "./credentials";
+import { groupsOf } from "./groups";
+import { choosesOwnLogging, withEventLog } from "./job-logging";
+import { collectingGroup, logStoreOf } from "./log-store";
+import type { KnownServer, ServerDirectory } from "./server-directory";
+import { COLLECTING_LOGS } from "./server-status";
+
+/** How long jobs wait for a new server to create their log directory. After that they run without. */
+const PATIENCE_MS = 120_000;
+
+export type LogRouting = { spec: ApplicationSpec; warnings: string[] } | "wait";
+
+/** Sends a job's event log to the history server of its namespace. A broken server costs the log, never the job. */
+export class LogRouter {
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly servers: ServerDirectory,
+  ) {}
+
+  async route(application: Application, conf: Readonly<Record<string, string>>): Promise<LogRouting> {
+    const server = this.servers.collectorFor(application.metadata.namespace);
+    if (!server || choosesOwnLogging(conf)) return { spec: application.spec, warnings: [] };
+    try {
+      const resolved = await resolveBucket(this.runtime.client, server);
+      const store = logStoreOf(resolved, collectingGroup(resolved, groupsOf(resolved))!);
+      if (server.status?.preparedDirectory !== store.id) {
+        return this.isWorthWaitingFor(server) ? "wait" : refuse(store.uri, undefined, "has not been created yet");
+      }
+      const keysSecret = store.volume ? undefined : await this.keysFor(application, resolved);
+      return { spec: withEventLog(application.spec, conf, { server: resolved, store, keysSecret }), warnings: [] };
+    } catch (error) {
+      if (!(error instanceof InvalidInput)) throw error;
+      const warning = `this run keeps no event log for the history server ${keyOf(server.metadata)}: ${error.message}`;
+      return { spec: application.spec, warnings: [warning] };
+    }
+  }
+
+  private isWorthWaitingFor({ metadata, spec, status }: KnownServer): boolean {
+    if (spec.clusterOperation?.stopped || spec.clusterOperation?.reconciliationPaused) return false;
+    const condition = status?.conditions?.find(({ type }) => type === COLLECTING_LOGS);
+    if (status?.observedGeneration !== metadata.generation || !condition) return true;
+    return this.runtime.now().getTime() - Date.parse(condition.lastTransitionTime) < PATIENCE_MS;
+  }
+
+  /** A pod reads Secrets of its own namespace only, so a job elsewhere gets a copy that goes when the job does. */
+  private async keysFor({ metadata }: Application, server: KnownServer): Promise<string | undefined> {
+    const { client } = this.runtime;
+    const name = keysSecretName(server);
+    if (!name) return undefined;
+    const { ACCESS_KEY, SECRET_KEY } =
+      (await client.get(SECRET, { namespace: server.metadata.namespace, name }))?.data ?? {};
+    if (!ACCESS_KEY || !SECRET_KEY)
+      throw new InvalidInput([`the Secret ${name} is missing, or lacks ACCESS_KEY or SECRET_KEY`]);
+    if (server.metadata.namespace === metadata.namespace) return name;
+    const copy = {
+      metadata: {
+        name: derivedName(metadata.name, `log-keys-${contentHash(metadata.uid).slice(0, 8)}`),
+        namespace: metadata.namespace,
+        ownerReferences: [controlledBy(SPARK_APPLICATION, metadata)],
+      },
+      data: { ACCESS_KEY, SECRET_KEY },
+    };
+    await client.apply(SECRET, copy);
+    return copy.metadata.name;
+  }
+}

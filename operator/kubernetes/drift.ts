@@ -1,0 +1,59 @@
+// Dynamic providers serialise this file.
+import type { V1ManagedFieldsEntry } from "@kubernetes/client-node";
+import type { KubeObject, Stored } from "../api/kinds";
+import { isTree, mergeTrees, type Tree } from "../api/tree";
+
+/**
+ * The live object cut down to the fields that we set, plus whatever a person has added. What the API server defaults
+ * and what other controllers add is no drift.
+ */
+export function observed(live: Stored<unknown>, wanted: KubeObject): KubeObject {
+  const edits = handEdits(live);
+  const shape = edits.reduce<unknown>((merged, { fieldsV1 }) => mergeTrees(shapeOf(fieldsV1), merged), wanted);
+  const projected = project(live, shape) as KubeObject;
+  return edits.length > 0 ? { ...projected, editedBy: edits.map(({ manager }) => manager) } : projected;
+}
+
+function project(live: unknown, shape: unknown): unknown {
+  if (Array.isArray(live) && Array.isArray(shape)) {
+    const nameOf = (item: unknown): unknown => (isTree(item) ? item.name : undefined);
+    const shapeFor = (item: unknown, index: number): unknown =>
+      nameOf(item) === undefined || nameOf(shape[index]) === nameOf(item)
+        ? shape[index]
+        : shape.find((each) => nameOf(each) === nameOf(item));
+    return live.map((item, index) => project(item, shapeFor(item, index)));
+  }
+  if (!isTree(live) || !isTree(shape)) return live;
+  const keys = Object.keys(shape).filter((key) => shape[key] !== undefined && live[key] !== undefined);
+  return Object.fromEntries(keys.map((key) => [key, project(live[key], shape[key])]));
+}
+
+/** Managed fields spell a field as `f:name`. Items of lists are left out: `project` shows every item anyway. */
+function shapeOf(fields: unknown): unknown {
+  const entries = Object.entries(fields as Tree).filter(([key]) => key.startsWith("f:"));
+  return entries.length > 0 ? Object.fromEntries(entries.map(([key, child]) => [key.slice(2), shapeOf(child)])) : true;
+}
+
+/** `kubectl rollout restart` is no edit: undoing it would restart the pods a second time. */
+function handEdits({ metadata }: Stored<unknown>): V1ManagedFieldsEntry[] {
+  return (metadata.managedFields ?? []).filter(
+    ({ manager = "", subresource }) =>
+      manager.startsWith("kubectl") && manager !== "kubectl-rollout" && subresource !== "status",
+  );
+}
+
+/**
+ * Server-side apply removes only fields that the applier owns. This gives the managed fields with those added by hand
+ * passed to `manager`, so that its next apply removes them. Undefined if there are none.
+ */
+export function takingOverHandEdits(live: Stored<unknown>, manager: string): V1ManagedFieldsEntry[] | undefined {
+  const edits = handEdits(live);
+  if (edits.length === 0) return undefined;
+  const others = live.metadata.managedFields!.filter((entry) => !edits.includes(entry));
+  const ours = others.find((entry) => entry.manager === manager && entry.operation === "Apply");
+  const fieldsV1 = edits.reduce<unknown>((merged, edit) => mergeTrees(merged, edit.fieldsV1), ours?.fieldsV1) as object;
+  return [
+    ...others.filter((entry) => entry !== ours),
+    { ...edits[0], manager, operation: "Apply", subresource: undefined, fieldsV1 },
+  ];
+}

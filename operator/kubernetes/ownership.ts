@@ -1,0 +1,19 @@
+import { contentHash } from "../api/content-hash";
+import { LABELS } from "../api/labels";
+
+const STACK_PREFIX = "pulumi-";
+
+/** The owner label's value for one resource of one stack. */
+export function stackOwner(identity: readonly string[]): string {
+  return STACK_PREFIX + contentHash(identity);
+}
+
+/** The owner label's value for the objects of one custom resource that the operator reconciles. */
+export function operatorOwner({ name }: { name: string }): string {
+  return `operator-${contentHash(name)}`;
+}
+
+/** The operator writes nothing of such an object but its status. */
+export function isStackOwned({ labels }: { labels?: Record<string, string> }): boolean {
+  return labels?.[LABELS.owner]?.startsWith(STACK_PREFIX) ?? false;
+}

@@ -1,0 +1,26 @@
+import type { V1ContainerStatus, V1PodStatus } from "@kubernetes/client-node";
+import type { Wire } from "../api/kinds";
+
+const ORDINARY_WAITS = ["ContainerCreating", "PodInitializing"];
+
+export type PodStatus = Wire<V1PodStatus>;
+
+/** Why a pod does not start or does not stay up, in the scheduler's or the kubelet's own words. */
+export function blockerOf({
+  conditions,
+  initContainerStatuses = [],
+  containerStatuses = [],
+}: PodStatus): string | undefined {
+  const unscheduled = conditions?.find(({ type, status }) => type === "PodScheduled" && status === "False");
+  if (unscheduled) return sentence(unscheduled.reason, unscheduled.message);
+  const waiting = [...initContainerStatuses, ...containerStatuses].find(isStuck)?.state?.waiting;
+  return waiting && sentence(waiting.reason, waiting.message);
+}
+
+function isStuck({ state }: Wire<V1ContainerStatus>): boolean {
+  return state?.waiting?.reason !== undefined && !ORDINARY_WAITS.includes(state.waiting.reason);
+}
+
+export function sentence(...parts: (string | undefined)[]): string {
+  return parts.filter(Boolean).join(": ");
+}

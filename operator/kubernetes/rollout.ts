@@ -1,0 +1,61 @@
+// Dynamic providers serialise this file.
+import type { V1Deployment } from "@kubernetes/client-node";
+import { POD, type Stored } from "../api/kinds";
+import type { KubeClient } from "./client";
+import { latestWarning } from "./latest-warning";
+import { blockerOf } from "./pod-status";
+
+export function isRolledOut({ metadata, spec, status = {} }: Stored<V1Deployment>): boolean {
+  const { observedGeneration = 0, replicas = 0, updatedReplicas = 0, availableReplicas = 0 } = status;
+  return (
+    observedGeneration >= metadata.generation! &&
+    [replicas, updatedReplicas, availableReplicas].every((count) => count === spec!.replicas)
+  );
+}
+
+/** Undefined once every replica is current and available. Until then, the newest pod's own reason. */
+export async function rolloutBlocker(
+  client: KubeClient,
+  deployment: Stored<V1Deployment>,
+): Promise<string | undefined> {
+  if (isRolledOut(deployment)) return undefined;
+  const { metadata, spec, status } = deployment;
+  const refusal = status?.conditions?.find(({ type }) => type === "ReplicaFailure")?.message;
+  const progress = `${status?.availableReplicas ?? 0} of ${spec!.replicas} replicas are available`;
+  return `Deployment ${metadata.name}: ${refusal ?? (await podBlocker(client, deployment)) ?? progress}`;
+}
+
+async function podBlocker(client: KubeClient, { metadata, spec }: Stored<V1Deployment>): Promise<string | undefined> {
+  const labelSelector = Object.entries(spec!.selector.matchLabels!)
+    .map((label) => label.join("="))
+    .join(",");
+  const pods = await client.list(POD, { namespace: metadata.namespace, labelSelector });
+  const pod = pods
+    .filter(
+      ({ metadata, status }) =>
+        !metadata.deletionTimestamp &&
+        !status?.conditions?.some((each) => each.type === "Ready" && each.status === "True"),
+    )
+    .sort(
+      (left, right) => Date.parse(right.metadata.creationTimestamp!) - Date.parse(left.metadata.creationTimestamp!),
+    )[0];
+  if (!pod) return undefined;
+  const { initContainerStatuses = [], containerStatuses = [] } = pod.status!;
+  const crash = [...initContainerStatuses, ...containerStatuses]
+    .map(({ state, lastState }) => state?.terminated ?? lastState?.terminated)
+    .find((exit) => exit?.exitCode);
+  const reason = crash
+    ? `exited with code ${crash.exitCode} (${crash.reason}): ${summary(crash.message)}`
+    : (blockerOf(pod.status!) ?? (await latestWarning(client, pod.metadata)));
+  return reason && `pod ${pod.metadata.name}: ${reason}`;
+}
+
+/** The end of a container's log, without the frames of its stack traces. */
+function summary(log = ""): string {
+  return log
+    .split("\n")
+    .filter((line) => !/^\s+(at |\.\.\. )/.test(line))
+    .join(" ")
+    .trim()
+    .slice(-600);
+}

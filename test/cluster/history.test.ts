@@ -1,0 +1,237 @@
+import { buildCrd } from "../../operator/api/crd";
+import { SPARK_HISTORY_SERVER } from "../../operator/api/history-server/kind";
+import { S3_BUCKET, S3_CONNECTION } from "../../operator/api/history-server/s3";
+import { DEPLOYMENT, SECRET } from "../../operator/api/kinds";
+import { Job, parkedSpec, tinySpec } from "../support/applications";
+import {
+  createNamespace,
+  eventsAbout,
+  eventually,
+  kubectl,
+  run,
+  sandboxClient,
+  succeeded,
+  unique,
+} from "../support/cluster";
+import { serverReaches, tinyServer } from "../support/history";
+import { startOperator } from "../support/local-operator";
+
+async function declare(spec: object, { namespace = "default", name = unique("server") } = {}) {
+  const ref = { namespace, name };
+  await (
+    await sandboxClient()
+  ).apply(SPARK_HISTORY_SERVER, { metadata: { ...ref, labels: { test: "true" } }, spec } as any);
+  return ref;
+}
+
+async function objectsOf({ namespace, name }: { namespace: string; name: string }) {
+  const kinds = "deployments,services,configmaps,secrets,ingresses,persistentvolumeclaims,poddisruptionbudgets";
+  const names = await kubectl(
+    "get",
+    kinds,
+    `--namespace=${namespace}`,
+    `--selector=sparkoperator.k8s.io/history-server=${name}`,
+    "--output=name",
+  );
+  return names
+    .split("\n")
+    .filter(Boolean)
+    .map((each) =>
+      each
+        .replace(/\..*\//, "/")
+        .replace(name, "NAME")
+        .replace(/logs-\w+/, "logs"),
+    );
+}
+
+afterAll(async () => {
+  await kubectl("delete", "sparkhistoryservers", "--selector=test");
+  await Job.deleteAll();
+});
+
+describe("a server made with kubectl", () => {
+  test.concurrent(
+    "comes up, is listed beside the stack's, loses a removed group, and leaves only its logs",
+    async () => {
+      const rest = { clusterConfig: { ingress: { host: `${unique("h")}.example` } } };
+      const groups = { default: { config: { podDisruptionBudget: { maxUnavailable: 1 } } }, spare: {} };
+      const ref = await declare(tinyServer({ ...rest, sparkHistory: { roleGroups: groups } }));
+      expect(await serverReaches(ref, "Running")).toMatchObject({
+        readyReplicas: 2,
+        urls: [{ name: "default" }, { name: "spare" }],
+      });
+      const table = await kubectl("get", "sparkhistoryservers");
+      expect(table).toMatch(new RegExp(`${ref.name} +True +Running +2 +operator +http://h-`));
+      expect(table).toMatch(/main +True +Running +1 +pulumi +http:\/\/localhost:14040\/history/);
+
+      await declare(tinyServer(rest), ref);
+      await serverReaches(ref, "Running");
+      const kept = "persistentvolumeclaim/NAME-logs";
+      expect(await objectsOf(ref)).toEqual([
+        "deployment/NAME-default",
+        "service/NAME-default",
+        "configmap/NAME-default",
+        "ingress/NAME-default",
+        kept,
+      ]);
+
+      await kubectl("exec", `deployment/${ref.name}-default`, "--", "touch", "/tmp/spark-events/a-log");
+      await kubectl("delete", "sparkhistoryserver", ref.name, "--cascade=foreground");
+      await eventually(async () => expect(await objectsOf(ref)).toEqual([kept]));
+      await declare(tinyServer({ sparkHistory: { config: { eventLog: { keepClaim: false } } } }), ref);
+      await serverReaches(ref, "Running");
+      await eventually(async () =>
+        expect(await kubectl("exec", `deployment/${ref.name}-default`, "--", "ls", "/tmp/spark-events")).toBe(
+          "a-log\n",
+        ),
+      );
+      await kubectl("delete", "sparkhistoryserver", ref.name);
+      await eventually(async () => expect(await objectsOf(ref)).toEqual([]));
+    },
+  );
+
+  test.concurrent("is repaired, unless it is paused, and can be stopped", async () => {
+    const spec = (clusterOperation = {}) =>
+      tinyServer({ clusterOperation, sparkHistory: { config: { eventLog: { keepClaim: false } } } });
+    const ref = await declare(spec());
+    const replicas = () => kubectl("get", `deployment/${ref.name}-default`, "--output=jsonpath={.spec.replicas}");
+    const damage = async () => {
+      await kubectl("delete", `service/${ref.name}-default`);
+      await kubectl("scale", `deployment/${ref.name}-default`, "--replicas=0");
+    };
+    await serverReaches(ref, "Running");
+    const whole = await objectsOf(ref);
+    await damage();
+    await eventually(async () => expect([await objectsOf(ref), await replicas()]).toEqual([whole, "1"]));
+
+    await declare(spec({ reconciliationPaused: true }), ref);
+    await serverReaches(ref, "Paused");
+    await damage();
+    await eventually(async () => expect((await serverReaches(ref, "Paused")).replicas).toBe(0));
+    expect(await objectsOf(ref)).not.toContain("service/NAME-default");
+
+    await declare(spec({ stopped: true }), ref);
+    expect(await serverReaches(ref, "Stopped")).toMatchObject({ replicas: 0 });
+    expect(await objectsOf(ref)).toEqual(whole);
+  });
+
+  const brief = (changes: any) =>
+    tinyServer({ ...changes, sparkHistory: { config: { eventLog: { keepClaim: false, ...changes.sparkHistory } } } });
+  test.concurrent.each([
+    [{ image: { tag: "absent", pullPolicy: "Never" } }, "RollingOut", "ErrImageNeverPull"],
+    [
+      { sparkHistory: { enabled: true } },
+      "NamespaceConflict",
+      "default/main already collects the event logs of default",
+    ],
+    [
+      { clusterConfig: { ingress: { host: "localhost", path: "/history" } } },
+      "InvalidSpec",
+      "belongs to the route default/main-default",
+    ],
+    [{ clusterConfig: { s3Bucket: { reference: "absent" } } }, "InvalidSpec", '"absent" names no S3Bucket'],
+  ])("with %j says what is wrong", async (changes, reason, message) => {
+    const ref = await declare(brief(changes));
+    await eventually(async () => expect((await serverReaches(ref, reason)).message).toContain(message));
+  });
+
+  test.concurrent("is refused on apply if its spec is bad", async () => {
+    await expect(declare(tinyServer({ sparkHistory: { config: { size: "big" } } }))).rejects.toThrow(
+      'config.size: "big" is not a size',
+    );
+  });
+});
+
+describe("event logs", () => {
+  const [home, other] = [unique("logs"), unique("logs")];
+  const ref = { namespace: home, name: "collector" };
+  const logging = { sparkConf: { "spark.eventLog.enabled": "true" } };
+  let operator: { stop(): Promise<void> };
+
+  beforeAll(async () => {
+    for (const kind of [S3_BUCKET, S3_CONNECTION]) {
+      succeeded(await run("kubectl", ["apply", "--filename=-"], { input: JSON.stringify(buildCrd(kind)) }));
+      await eventually(() => kubectl("wait", "--for=condition=Established", `crd/${kind.plural}.zncdata.dev`));
+    }
+    await Promise.all([home, other].map((name) => createNamespace(name)));
+    operator = startOperator({ jobNamespaces: [home, other], operator: { logCollectorNamespaces: [home] } });
+  });
+
+  afterAll(async () => {
+    await operator.stop();
+    await kubectl("delete", "crd", "s3buckets.zncdata.dev", "s3connections.zncdata.dev");
+    await kubectl("delete", "namespace", home, other, "--wait=false");
+  });
+
+  test("a job made along with the server waits for its volume and writes to it, unless it logs elsewhere", async () => {
+    await declare(tinyServer({ sparkHistory: { config: { eventLog: { enabled: true } } } }), ref);
+    await serverReaches(ref, "RollingOut");
+    const job = await Job.create(tinySpec("touch /mnt/spark-event-logs/from-job", logging), { namespace: home });
+    const own = await Job.create(
+      parkedSpec({ sparkConf: { ...logging.sparkConf, "spark.eventLog.dir": "gs://own" } }),
+      { namespace: home },
+    );
+    await Promise.all([job.reaches("COMPLETED"), own.reaches("SUBMITTED")]);
+
+    expect((await job.properties())["spark.eventLog.dir"]).toBe("file:/mnt/spark-event-logs");
+    expect(
+      await kubectl("exec", `--namespace=${home}`, "deployment/collector-default", "--", "ls", "/tmp/spark-events"),
+    ).toBe("from-job\n");
+    expect((await own.properties())["spark.eventLog.dir"]).toBe("gs://own");
+    expect(JSON.stringify(await own.driver())).not.toContain("persistentVolumeClaim");
+  });
+
+  test("a referenced bucket serves another namespace, whose job gets the keys by Secret; new keys roll the server", async () => {
+    const client = await sandboxClient();
+    const apply = (kind: any, name: string, body: object) =>
+      client.apply(kind, { metadata: { namespace: home, name }, ...body });
+    const setKeys = (SECRET_KEY: string) => apply(SECRET, "keys", { stringData: { ACCESS_KEY: "id", SECRET_KEY } });
+    await setKeys("hunter2");
+    await apply(S3_CONNECTION, "store", {
+      spec: { endpoint: "store:9000", region: "r", ssl: true, pathStyle: true, credential: { existSecret: "keys" } },
+    });
+    await apply(S3_BUCKET, "bucket", { spec: { bucketName: "b", reference: "store" } });
+    const podOverride = { spec: { initContainers: [{ name: "create-log-directory", $patch: "delete" }] } };
+    const eventLog = { enabled: true, mountMode: "s3", dir: "/logs", namespaces: [other] };
+    const spec = tinyServer({
+      clusterConfig: { s3Bucket: { reference: "bucket" } },
+      sparkHistory: { podOverride, config: { eventLog } },
+    });
+    await declare(spec, ref);
+    await serverReaches(ref, "Running");
+
+    const job = await Job.create(tinySpec("echo $SPARK_EVENT_LOG_SECRET_KEY | rev", logging), { namespace: other });
+    await job.reaches("COMPLETED");
+    expect(await job.log()).toBe("2retnuh\n");
+    const bucket = "spark.hadoop.fs.s3a.bucket.b";
+    expect(await job.properties()).toMatchObject({
+      "spark.eventLog.dir": "s3a://b/logs",
+      [`${bucket}.endpoint`]: "store:9000",
+      [`${bucket}.endpoint.region`]: "r",
+      [`${bucket}.connection.ssl.enabled`]: "true",
+      [`${bucket}.path.style.access`]: "true",
+      [`${bucket}.secret.key`]: "${env.SPARK_EVENT_LOG_SECRET_KEY}",
+    });
+
+    const generation = async () =>
+      (await client.get(DEPLOYMENT, { namespace: home, name: "collector-default" }))!.metadata.generation!;
+    const before = await generation();
+    await setKeys("hunter3");
+    await client.mergePatch(SPARK_HISTORY_SERVER, ref, { metadata: { labels: { look: "again" } } });
+    await eventually(async () => expect(await generation()).toBeGreaterThan(before));
+
+    await client.delete(SECRET, { namespace: home, name: "keys" });
+    const unlogged = await Job.create(tinySpec("true", logging), { namespace: other });
+    await unlogged.reaches("COMPLETED");
+    await eventually(async () =>
+      expect(JSON.stringify(await eventsAbout(unlogged.name, other))).toContain("keeps no event log"),
+    );
+  });
+
+  test("a server may collect from other namespaces only with the stack's consent", async () => {
+    const eventLog = { enabled: true, dir: "gs://b/logs", namespaces: [home] };
+    const spec = tinyServer({ clusterOperation: { stopped: true }, sparkHistory: { config: { eventLog } } });
+    const greedy = await declare(spec, { namespace: other });
+    expect((await serverReaches(greedy, "NamespaceConflict")).message).toContain("operator.logCollectorNamespaces");
+  });
+});

@@ -1,0 +1,5 @@
+name: providers
+description: The two dynamic resources alone, beside the platform that stack local has installed
+runtime: nodejs
+options:
+  refresh: always
