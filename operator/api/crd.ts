@@ -62,8 +62,11 @@ function structural(node: JsonSchema): JsonSchema {
 }
 
 function objectContent(properties: JsonSchema["properties"] = {}, others: unknown): JsonSchema {
+  const values = others as JsonSchema | false | undefined;
+  if (values)
+    return values.type
+      ? { additionalProperties: structural(values) }
+      : { "x-kubernetes-preserve-unknown-fields": true };
   const fields = Object.entries(properties).map(([name, child]) => [name, structural(child as JsonSchema)] as const);
-  if (fields.length > 0) return { properties: Object.fromEntries(fields) };
-  const values = others as JsonSchema;
-  return values.type ? { additionalProperties: structural(values) } : { "x-kubernetes-preserve-unknown-fields": true };
+  return { properties: Object.fromEntries(fields) };
 }

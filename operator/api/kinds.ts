@@ -33,6 +33,12 @@ export const CONFIG_MAP: Kind<k8s.V1ConfigMap> = { apiVersion: "v1", kind: "Conf
 export const SECRET: Kind<k8s.V1Secret> = { apiVersion: "v1", kind: "Secret", plural: "secrets" };
 export const EVENT: Kind<k8s.CoreV1Event> = { apiVersion: "v1", kind: "Event", plural: "events" };
 export const NAMESPACE: Kind<k8s.V1Namespace> = { apiVersion: "v1", kind: "Namespace", plural: "namespaces" };
+export const POD_TEMPLATE: Kind = { apiVersion: "v1", kind: "PodTemplate", plural: "podtemplates" };
+export const RESOURCE_QUOTA: Kind<k8s.V1ResourceQuota> = {
+  apiVersion: "v1",
+  kind: "ResourceQuota",
+  plural: "resourcequotas",
+};
 export const LEASE: Kind<k8s.V1Lease> = { apiVersion: "coordination.k8s.io/v1", kind: "Lease", plural: "leases" };
 
 export const VOLUME_CLAIM: Kind<k8s.V1PersistentVolumeClaim> = {

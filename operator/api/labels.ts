@@ -4,6 +4,7 @@ const PREFIX = "sparkoperator.k8s.io";
 export const LABELS = {
   appName: `${PREFIX}/app-name`,
   submissionId: `${PREFIX}/submission-id`,
+  scheduleName: `${PREFIX}/scheduled-app-name`,
   launched: `${PREFIX}/launched-by-spark-operator`,
   created: `${PREFIX}/created-by-spark-operator`,
   mutated: `${PREFIX}/mutated-by-spark-operator`,

@@ -1,5 +1,6 @@
 import type * as k8s from "@kubernetes/client-node";
 import { z } from "zod";
+import { DURATION } from "../duration";
 import * as field from "../fields";
 
 const { flag, integer, kubernetesType, matching, objectName, oneOf, text } = field;
@@ -80,10 +81,9 @@ const configSchema = z
     nodeSelector: field.labelMap.describe("Node labels for the pods."),
     tolerations: z.array(kubernetesType<k8s.V1Toleration>()).describe("The pods' tolerations."),
     podDisruptionBudget: budgetSchema.describe("A budget for each group on its own."),
-    gracefulShutdownTimeout: matching(
-      /^(0|(\d+(\.\d+)?(ns|us|µs|ms|s|m|h))+)$/,
-      "is not a duration: write one such as 30s or 1m30s",
-    ).describe("How long a pod may take to stop."),
+    gracefulShutdownTimeout: matching(DURATION, "is not a duration: write one such as 30s or 1m30s").describe(
+      "How long a pod may take to stop.",
+    ),
     storageClass: objectName.describe("Class of the volume claim."),
     size: size.describe("Size of the volume claim. Default 10Gi."),
     resources: resourcesSchema.partial().describe("CPU, memory and storage."),

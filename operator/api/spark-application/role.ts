@@ -1,6 +1,7 @@
 import type * as k8s from "@kubernetes/client-node";
 import { z } from "zod";
 import * as field from "../fields";
+import * as embedded from "../kubernetes-types";
 
 const { flag, integer, kubernetesType, labelMap, memorySize, objectName, text, textMap } = field;
 
@@ -19,8 +20,8 @@ const roleFields = {
   javaOptions: text.describe("Extra JVM options."),
   labels: textMap.describe("Pod labels. Values may hold {{APP_ID}} and {{EXECUTOR_ID}}."),
   annotations: textMap.describe("Pod annotations."),
-  env: z.array(kubernetesType<k8s.V1EnvVar>()).describe("Variables of the Spark container, each an EnvVar."),
-  envFrom: z.array(kubernetesType<k8s.V1EnvFromSource>()).describe("ConfigMaps and Secrets to read as variables."),
+  env: z.array(embedded.envVar).describe("Variables of the Spark container, each an EnvVar."),
+  envFrom: z.array(embedded.envSource).describe("ConfigMaps and Secrets to read as variables."),
   envVars: textMap.describe("Variables as a plain map."),
   envSecretKeyRefs: z
     .record(z.string(), z.strictObject({ name: objectName, key: text }))
@@ -29,28 +30,28 @@ const roleFields = {
     .array(z.strictObject({ ...mountedObject, secretType: text.optional() }))
     .describe("Secrets to mount. The types GCPServiceAccount and HadoopDelegationToken also set their variable."),
   configMaps: z.array(z.strictObject(mountedObject)).describe("ConfigMaps to mount, read-only."),
-  volumeMounts: z.array(kubernetesType<k8s.V1VolumeMount>()).describe("Where to mount entries of spec.volumes."),
+  volumeMounts: z.array(embedded.volumeMount).describe("Where to mount entries of spec.volumes."),
   ports: z
     .array(z.strictObject({ name: text, containerPort: field.port, protocol: text.optional() }))
     .describe("Extra ports of the Spark container."),
   affinity: kubernetesType<k8s.V1Affinity>().describe("The pod's Affinity."),
-  tolerations: z.array(kubernetesType<k8s.V1Toleration>()).describe("Tolerations to add to the pod."),
+  tolerations: z.array(embedded.toleration).describe("Tolerations to add to the pod."),
   nodeSelector: labelMap.describe("Node labels for this role. Cannot be combined with spec.nodeSelector."),
   schedulerName: text.describe("Scheduler of the pod."),
   priorityClassName: text.describe("Priority class of the pod."),
-  securityContext: kubernetesType<k8s.V1SecurityContext & k8s.V1PodSecurityContext>().describe(
+  securityContext: embedded.securityContext.describe(
     "SecurityContext of the Spark container. Fields that only a pod has, such as fsGroup, go on the pod.",
   ),
-  podSecurityContext: kubernetesType<k8s.V1PodSecurityContext>().describe("The pod's PodSecurityContext."),
-  sidecars: z.array(kubernetesType<k8s.V1Container>()).describe("Containers that run beside Spark."),
-  initContainers: z.array(kubernetesType<k8s.V1Container>()).describe("Containers that run before Spark."),
+  podSecurityContext: embedded.securityContext.describe("The pod's PodSecurityContext."),
+  sidecars: z.array(embedded.container).describe("Containers that run beside Spark."),
+  initContainers: z.array(embedded.container).describe("Containers that run before Spark."),
   hostNetwork: flag.describe("Use the node's network, while keeping cluster DNS."),
-  hostAliases: z.array(kubernetesType<k8s.V1HostAlias>()).describe("Entries for /etc/hosts."),
+  hostAliases: z.array(embedded.hostAlias).describe("Entries for /etc/hosts."),
   dnsConfig: kubernetesType<k8s.V1PodDNSConfig>().describe("The pod's PodDNSConfig."),
   lifecycle: kubernetesType<k8s.V1Lifecycle>().describe("Lifecycle hooks of the Spark container."),
   terminationGracePeriodSeconds: integer(0).describe("How long the pod may take to stop."),
   shareProcessNamespace: flag.describe("Let the pod's containers see each other's processes."),
-  template: kubernetesType<k8s.V1PodTemplateSpec>().describe("A pod template to start from. Other fields win over it."),
+  template: embedded.podTemplate.describe("A pod template to start from. Other fields win over it."),
 };
 
 export const driverSchema = z

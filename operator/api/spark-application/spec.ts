@@ -1,6 +1,6 @@
-import type * as k8s from "@kubernetes/client-node";
 import { z } from "zod";
 import * as field from "../fields";
+import { volume } from "../kubernetes-types";
 import { ingressTlsSchema } from "../routing";
 import { driverSchema, executorSchema } from "./role";
 
@@ -90,7 +90,7 @@ const optionalFields = z.strictObject({
   memoryOverheadFactor: field
     .matching(/^(\d+(\.\d*)?|\.\d+)$/, "is not a factor: write a number such as 0.2", numericText)
     .describe("Overhead as a share of the heap. Default 0.1, or 0.4 for Python and R."),
-  volumes: z.array(field.kubernetesType<k8s.V1Volume>()).describe("Volumes that the roles may mount."),
+  volumes: z.array(volume).describe("Volumes that the roles may mount."),
   nodeSelector: labelMap.describe("Node labels for both roles."),
   deps: dependenciesSchema.partial().describe("What the program needs beside its main file."),
   suspend: flag.describe("Stop the run and start none until this is false again."),
@@ -99,9 +99,10 @@ const optionalFields = z.strictObject({
   restartPolicy: restartPolicySchema.partial().describe("Whether and when to run again."),
   failureRetries: integer().describe("Has no effect: use restartPolicy.onFailureRetries."),
   retryInterval: integer().describe("Has no effect: use restartPolicy.onFailureRetryInterval."),
+  driverPodDisruptionBudget: flag.describe("Keep node drains from evicting the driver. Default false."),
   dynamicAllocation: dynamicAllocationSchema.partial().describe("Spark's dynamic allocation."),
-  batchScheduler: text.describe("Batch scheduler of the pods."),
-  batchSchedulerOptions: batchSchedulerOptionsSchema.partial().describe("Queue, priority and resources of the gang."),
+  batchScheduler: text.describe("Not supported: the submission fails, and says so."),
+  batchSchedulerOptions: batchSchedulerOptionsSchema.partial().describe("Not supported, likewise."),
   sparkUIOptions: z.strictObject(exposureFields).partial().describe("The Service and route of the Spark UI."),
   driverIngressOptions: z.array(driverIngressSchema).describe("A Service and a route for each further driver port."),
   monitoring: monitoringSchema.partial().describe("Metrics of the job itself."),

@@ -1,0 +1,9 @@
+const SECONDS_PER_UNIT: Record<string, number> = { ns: 1e-9, us: 1e-6, µs: 1e-6, ms: 1e-3, s: 1, m: 60, h: 3600 };
+
+/** A duration as Go writes it, such as 1m30s. */
+export const DURATION = /^(0|(\d+(\.\d+)?(ns|us|µs|ms|s|m|h))+)$/;
+
+export function durationSeconds(duration: string): number {
+  const terms = [...duration.matchAll(/([\d.]+)(\D+)/g)];
+  return terms.reduce((sum, [, amount, unit]) => sum + Number(amount) * SECONDS_PER_UNIT[unit!]!, 0);
+}
