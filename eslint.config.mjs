@@ -39,5 +39,11 @@ export default defineConfig(
       message: "components/ may import only the pure modules of operator/ and its API client.",
     }),
   },
-  { files: ["test/**/*.ts"], rules: { "@typescript-eslint/no-explicit-any": "off" } },
+  {
+    files: ["test/**/*.ts"],
+    rules: {
+      "@typescript-eslint/no-explicit-any": "off",
+      "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true }],
+    },
+  },
 );

@@ -42,10 +42,10 @@ export class OperatorRbac extends pulumi.ComponentResource {
 
     grant("lease", leaseRules(), { name: `${OPERATOR_NAME}-lease`, namespace });
     if (jobNamespaces.selector) {
-      grant("cluster", [...jobRules(), ...selectorRules(settings)], { name: OPERATOR_NAME });
+      grant("cluster", [...jobRules(settings), ...selectorRules(settings)], { name: OPERATOR_NAME });
     } else {
       for (const each of jobNamespaces.names)
-        grant(`jobs-${each}`, jobRules(), { name: OPERATOR_NAME, namespace: each });
+        grant(`jobs-${each}`, jobRules(settings), { name: OPERATOR_NAME, namespace: each });
     }
     this.registerOutputs();
   }

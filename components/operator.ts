@@ -2,11 +2,20 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { basename } from "node:path/posix";
 import { OPERATOR_NAME, SETTINGS_FILE } from "../operator/settings";
+import type { StackConfig } from "./config/schema";
 import { installed } from "./manifests/metadata";
-import { buildOperatorPod, BUNDLE_KEY, OPERATOR_SELECTOR, type OperatorPodArgs } from "./manifests/operator-pod";
+import {
+  buildOperatorPod,
+  BUNDLE_KEY,
+  METRICS_PORT_NAME,
+  OPERATOR_SELECTOR,
+  type OperatorPodArgs,
+} from "./manifests/operator-pod";
 import { bundleOperator } from "./operator-bundle";
 
-export type SparkOperatorArgs = Omit<OperatorPodArgs, "bundleSecret">;
+export interface SparkOperatorArgs extends Omit<OperatorPodArgs, "bundleSecret"> {
+  readonly podMonitor?: StackConfig["metrics"]["podMonitor"];
+}
 
 /** The operator's Deployment, with its code and its settings. Done when its pods are ready. */
 export class SparkOperator extends pulumi.ComponentResource {
@@ -53,6 +62,17 @@ export class SparkOperator extends pulumi.ComponentResource {
     if (options.replicas > 1) {
       const spec = { maxUnavailable: 1, selector: { matchLabels: OPERATOR_SELECTOR } };
       new k8s.policy.v1.PodDisruptionBudget(name, { metadata, spec }, { parent: this });
+    }
+    if (args.podMonitor) {
+      const { labels, interval } = args.podMonitor;
+      const endpoint = { port: METRICS_PORT_NAME, path: settings.metrics!.path, interval };
+      const monitor = {
+        apiVersion: "monitoring.coreos.com/v1",
+        kind: "PodMonitor",
+        metadata: installed({ ...metadata, labels }),
+        spec: { selector: { matchLabels: OPERATOR_SELECTOR }, podMetricsEndpoints: [endpoint] },
+      };
+      new k8s.apiextensions.CustomResource(name, monitor, { parent: this });
     }
     this.registerOutputs();
   }

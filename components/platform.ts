@@ -72,7 +72,7 @@ export class SparkPlatform extends pulumi.ComponentResource {
   /** Gives the resource after which applications can be applied. */
   private installOperator(namespaces: pulumi.Resource[], crds: pulumi.Resource): pulumi.Resource {
     const { prefix, settings, cluster } = this;
-    const { serviceAccounts, common, operator: options, webhook } = this.args.config;
+    const { serviceAccounts, common, operator: options, webhook, metrics } = this.args.config;
     const rbac = new OperatorRbac(prefix, { settings, account: serviceAccounts.operator }, this.after(...namespaces));
     const certificate =
       settings.webhook && new WebhookCertificate(`${prefix}-webhook`, settings, this.after(...namespaces));
@@ -84,6 +84,7 @@ export class SparkPlatform extends pulumi.ComponentResource {
         common,
         serviceAccount: serviceAccounts.operator.name,
         certificateSecret: certificate?.secretName,
+        podMonitor: metrics.podMonitor,
       },
       this.after(crds, rbac, ...(certificate ? [certificate] : [])),
     );

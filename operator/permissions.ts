@@ -3,6 +3,7 @@ import { SPARK_ROLE, SPARK_RULES } from "./accounts/spark-account";
 import { SPARK_HISTORY_SERVER } from "./api/history-server/kind";
 import { S3_BUCKET, S3_CONNECTION } from "./api/history-server/s3";
 import * as kinds from "./api/kinds";
+import { SCHEDULED_APPLICATION } from "./api/scheduled-application";
 import { SPARK_APPLICATION } from "./api/spark-application/kind";
 import { OPERATOR_NAME, type OperatorSettings } from "./settings";
 
@@ -22,10 +23,15 @@ export function leaseRules(): V1PolicyRule[] {
 }
 
 /** What it does in a job namespace. */
-export function jobRules(): V1PolicyRule[] {
+export function jobRules({ webhook }: OperatorSettings): V1PolicyRule[] {
   return [
-    allow(SPARK_APPLICATION, ["list", "watch", "delete"]),
+    allow(SPARK_APPLICATION, ["get", "list", "watch", "create", "delete"]),
     allowStatus(SPARK_APPLICATION),
+    allow(SCHEDULED_APPLICATION, ["list", "watch"]),
+    allowStatus(SCHEDULED_APPLICATION),
+    // Only ever as a dry run.
+    allow(kinds.POD_TEMPLATE, ["create"]),
+    ...(webhook?.resourceQuotaEnforcement ? [allow(kinds.RESOURCE_QUOTA, ["list"])] : []),
     allow(kinds.POD, ["get", "list", "watch", "create", "patch", "delete"]),
     allow(kinds.EVENT, ["list", "create"]),
     ...[kinds.CONFIG_MAP, kinds.VOLUME_CLAIM, kinds.DEPLOYMENT, kinds.DISRUPTION_BUDGET].map((kind) =>
@@ -44,7 +50,7 @@ export function jobRules(): V1PolicyRule[] {
 export function selectorRules({ sparkAccount }: OperatorSettings): V1PolicyRule[] {
   const verbs = ["get", "create", "patch"];
   return [
-    allow(kinds.NAMESPACE, ["list", "watch"]),
+    allow(kinds.NAMESPACE, ["get", "list", "watch"]),
     ...(sparkAccount.create ? [allow(kinds.SERVICE_ACCOUNT, verbs, [sparkAccount.name])] : []),
     allow(kinds.ROLE, verbs, [SPARK_ROLE]),
     allow(kinds.ROLE_BINDING, verbs, [SPARK_ROLE]),

@@ -20,6 +20,14 @@ export interface AccountSettings {
   readonly annotations: Record<string, string>;
 }
 
+export interface MetricsSettings {
+  readonly port: number;
+  readonly path: string;
+  readonly prefix: string;
+  /** Labels of applications to copy to their metrics. */
+  readonly labels: string[];
+}
+
 /** What the stack tells the operator. The two ship together, so the operator trusts it. */
 export interface OperatorSettings {
   readonly namespace: string;
@@ -27,7 +35,9 @@ export interface OperatorSettings {
   readonly sparkAccount: AccountSettings;
   readonly logLevel: string;
   readonly workers: number;
-  readonly webhook?: { readonly port: number };
+  readonly resyncSeconds: number;
+  readonly webhook?: { readonly port: number; readonly resourceQuotaEnforcement: boolean };
+  readonly metrics?: MetricsSettings;
   readonly ui: UiSettings;
   readonly common: PodDefaults;
   /** Namespaces whose history servers may collect the event logs of other namespaces. */

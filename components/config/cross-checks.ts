@@ -1,6 +1,7 @@
 // What the schema cannot see: whether entries would build, and whether they agree with each other.
 import { InvalidInput, orInvalid, refuse } from "../../operator/api/invalid-input";
 import { checkApplication } from "../../operator/applications/check";
+import { checkRunnable } from "../../operator/applications/runnable";
 import { checkServer } from "../../operator/history/check";
 import { groupsOf } from "../../operator/history/groups";
 import { claimedNamespaces } from "../../operator/history/log-store";
@@ -8,11 +9,12 @@ import { buildDeclaredRoute } from "../../operator/routes/declared-route";
 import { claimOf, fillUrl, type RouteUrl } from "../../operator/routes/route-url";
 import { isJobNamespace } from "../../operator/settings";
 import { historyServersOf, namespaceOf } from "./entries";
+import { operatorSettings } from "./operator-settings";
 import type { StackConfig } from "./schema";
 
 export function crossChecks(config: StackConfig): readonly string[] {
-  const uiProblems = problemsOf(undefined, () => checkUi(config));
-  if (uiProblems.length > 0) return uiProblems;
+  const basicProblems = [checkUi, checkEndpoints].flatMap((check) => problemsOf(undefined, () => check(config)));
+  if (basicProblems.length > 0) return basicProblems;
   const claim = exclusiveClaims();
   const claimUrl = (url: RouteUrl, key: string): void => claim(`the URL ${url.href}`, claimOf(url), key);
   return [
@@ -71,6 +73,16 @@ function checkUi({ ui }: StackConfig): void {
     refuse("ui.urlFormat", urlFormat, "gives every job the same URL: add {{$appName}} or {{$appId}}");
 }
 
+function checkEndpoints({ webhook, metrics }: StackConfig): void {
+  if (!webhook.enabled && webhook.resourceQuotaEnforcement) {
+    refuse("webhook.resourceQuotaEnforcement", true, "needs the webhook: remove it, or turn webhook.enabled on");
+  }
+  if (webhook.enabled && metrics.enabled && webhook.port === metrics.port)
+    refuse("metrics.port", metrics.port, "is the webhook's: choose another");
+  if (!metrics.enabled && metrics.podMonitor)
+    refuse("metrics.podMonitor", undefined, "needs metrics: remove it, or turn metrics.enabled on");
+}
+
 function checkJobNamespace(config: StackConfig, name: string): void {
   // A namespace's labels are not known here, so any selector is given the benefit of the doubt.
   const jobNamespaces = { ...config.jobNamespaces, selector: config.jobNamespaces.selector && {} };
@@ -83,7 +95,8 @@ function checkDeclaredJob(config: StackConfig, name: string): void {
   const { spec, labels, wait } = application;
   const namespace = namespaceOf(config, application);
   checkJobNamespace(config, namespace);
-  checkApplication({ name, namespace, labels }, spec, config);
+  const settings = operatorSettings(config);
+  checkRunnable(checkApplication({ name, namespace, labels }, spec, settings).application, settings);
   if (spec.timeToLiveSeconds !== undefined) {
     refuse(
       "spec.timeToLiveSeconds",

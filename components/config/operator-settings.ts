@@ -6,13 +6,17 @@ import type { StackConfig } from "./schema";
 export function operatorSettings(config: StackConfig): OperatorSettings {
   const { namespace, jobNamespaces, serviceAccounts, common, operator, webhook } = config;
   const { routes, ...ui } = config.ui;
+  const { port, resourceQuotaEnforcement } = webhook;
+  const { enabled, podMonitor, ...metrics } = config.metrics;
   return {
     namespace,
     jobNamespaces,
     sparkAccount: serviceAccounts.spark,
     logLevel: operator.logLevel,
     workers: operator.workers,
-    webhook: webhook.enabled ? { port: webhook.port } : undefined,
+    resyncSeconds: operator.resyncSeconds,
+    webhook: webhook.enabled ? { port, resourceQuotaEnforcement } : undefined,
+    metrics: enabled ? metrics : undefined,
     ui,
     common,
     logCollectorNamespaces: [...new Set([...operator.logCollectorNamespaces, ...collectorNamespaces(config)])],

@@ -84,6 +84,9 @@ const operatorSchema = z.strictObject({
   nodeImage: text.default("node:24-slim").describe("A stock Node 24 image, on which the operator's bundle runs."),
   replicas: integer(1, 9).default(1).describe("One replica leads, and all serve the webhook."),
   workers: integer(1, 256).default(16).describe("Applications that are worked on at once."),
+  resyncSeconds: integer(1)
+    .default(600)
+    .describe("Longest time between fresh lists, which make up for a lost watch event."),
   logCollectorNamespaces: z
     .array(dnsLabel)
     .default([])
@@ -99,13 +102,44 @@ const operatorSchema = z.strictObject({
   priorityClassName: objectName.optional().describe("Their priority class."),
 });
 
+const podPort = integer(1024, 65_535).refine(
+  (port) => port !== HEALTH_PORT,
+  "is the port of the probes: choose another",
+);
+
 const webhookSchema = z.strictObject({
   enabled: flag.default(true).describe("Without it, a bad application fails at submission and not on apply."),
-  port: integer(1024, 65_535)
-    .refine((port) => port !== HEALTH_PORT, "is the port of the probes: choose another")
-    .default(9443)
-    .describe("The pod's port, which the API server must be able to reach."),
-  failurePolicy: oneOf("Fail", "Ignore").default("Fail").describe("What happens to an apply while no replica answers."),
+  port: podPort.default(9443).describe("The pod's port, which the API server must be able to reach."),
+  failurePolicy: oneOf("Fail", "Ignore")
+    .default("Fail")
+    .describe("What happens to an apply while no replica answers. A pod that needs a patch always fails."),
+  resourceQuotaEnforcement: flag
+    .default(false)
+    .describe("Refuse a new application that its namespace's quota has no room for."),
+});
+
+const metricName = field.matching(/^([A-Za-z_][-\w]*)?$/, "cannot start a metric's name: use letters, digits and _");
+
+const metricsSchema = z.strictObject({
+  enabled: flag.default(true).describe("Serve Prometheus metrics."),
+  port: podPort.default(8080).describe("Their port."),
+  path: field
+    .matching(/^\/[-\w/]*$/, "is not a path: write one such as /metrics")
+    .default("/metrics")
+    .describe("Their path."),
+  prefix: metricName.default("").describe("Put before the names that start with spark_."),
+  labels: z
+    .array(field.matching(/^[A-Za-z][-\w./]*$/, "is not a label's name"))
+    .max(20)
+    .default(["app_type"])
+    .describe("Labels of applications to copy to their metrics. `namespace` gives the namespace."),
+  podMonitor: z
+    .strictObject({
+      labels: labelMap.optional().describe("Its labels, by which Prometheus selects it."),
+      interval: text.optional().describe("How often to scrape."),
+    })
+    .optional()
+    .describe("Make a PodMonitor. The Prometheus operator's CRDs must be installed."),
 });
 
 const entryNamespace = dnsLabel.optional().describe("Default: the first job namespace that is listed by name.");
@@ -142,6 +176,7 @@ export const stackConfigSchema = z.strictObject({
   crds: crdsSchema.prefault({}),
   operator: operatorSchema.prefault({}),
   webhook: webhookSchema.prefault({}),
+  metrics: metricsSchema.prefault({}),
   ui: uiSchema.prefault({ routes: {} }),
   historyServers: mapByName(historyServerSchema).describe("History servers, by name."),
   applications: mapByName(applicationSchema).describe("Jobs that the stack submits, by name."),

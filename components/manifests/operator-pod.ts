@@ -8,6 +8,7 @@ import type { StackConfig } from "../config/schema";
 export const OPERATOR_SELECTOR = { "app.kubernetes.io/name": operator.OPERATOR_NAME };
 export const BUNDLE_KEY = "operator.js.gz";
 export const WEBHOOK_PORT_NAME = "webhook";
+export const METRICS_PORT_NAME = "metrics";
 
 const BUNDLE_DIRECTORY = "/opt/spark-operator";
 const LOADER = `vm.runInThisContext(String(zlib.gunzipSync(fs.readFileSync("${BUNDLE_DIRECTORY}/${BUNDLE_KEY}"))))`;
@@ -36,6 +37,7 @@ export function buildOperatorPod(args: OperatorPodArgs): k8s.types.input.core.v1
       annotations: {
         ...common.annotations,
         ...NO_MESH.annotations,
+        ...scrapeAnnotations(settings),
         "checksum/settings": contentHash(JSON.stringify(settings)),
       },
     },
@@ -67,6 +69,16 @@ export function buildOperatorPod(args: OperatorPodArgs): k8s.types.input.core.v1
   };
 }
 
+function scrapeAnnotations({ metrics }: operator.OperatorSettings): Record<string, string> | undefined {
+  return (
+    metrics && {
+      "prometheus.io/scrape": "true",
+      "prometheus.io/port": String(metrics.port),
+      "prometheus.io/path": metrics.path,
+    }
+  );
+}
+
 function buildContainer({
   settings,
   options,
@@ -89,6 +101,7 @@ function buildContainer({
     ports: [
       { name: "health", containerPort: operator.HEALTH_PORT },
       ...(settings.webhook ? [{ name: WEBHOOK_PORT_NAME, containerPort: settings.webhook.port }] : []),
+      ...(settings.metrics ? [{ name: METRICS_PORT_NAME, containerPort: settings.metrics.port }] : []),
     ],
     startupProbe: { ...probe("/healthz"), periodSeconds: 1, failureThreshold: 120 },
     livenessProbe: { ...probe("/healthz"), failureThreshold: 6 },

@@ -1,11 +1,11 @@
 import type * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
-import { groupOf, type Kind } from "../../operator/api/kinds";
+import { groupOf, POD, type Kind } from "../../operator/api/kinds";
 import type { LabelSelector } from "../../operator/api/label-selector";
 import { LABELS } from "../../operator/api/labels";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
 import { OPERATOR_NAME, type OperatorSettings } from "../../operator/settings";
-import { ADMITTED_KINDS, webhookPath, type Stage } from "../../operator/webhook/paths";
+import { ADMITTED_KINDS, NAMESPACE_NOTICE_PATH, webhookPath, type Stage } from "../../operator/webhook/paths";
 
 export const WEBHOOK_SERVICE = `${OPERATOR_NAME}-webhook`;
 
@@ -48,7 +48,26 @@ export function buildWebhooks(options: WebhookOptions): { mutating: Webhook[]; v
     namespaceSelector: { matchLabels: { [NAME_LABEL]: settings.namespace } },
     objectSelector: { matchLabels: { [LABELS.admissionProbe]: "true" } },
   };
-  return { mutating: [probe, ...onSpecs("default")], validating: onSpecs("validate") };
+  const pods = {
+    ...hookFor(POD, webhookPath("default", POD), ["CREATE"], options),
+    // Under Ignore, a pod would start without some of its fields, and no one would know.
+    failurePolicy: "Fail",
+    objectSelector: {
+      matchLabels: { [LABELS.launched]: "true" },
+      matchExpressions: [{ key: LABELS.customised, operator: "DoesNotExist" }],
+    },
+  };
+  // Only an install that chooses its namespaces by a selector may look at the others.
+  const notices = (settings.jobNamespaces.selector ? ADMITTED_KINDS : []).map((kind) => ({
+    ...hookFor(kind, NAMESPACE_NOTICE_PATH, ["CREATE"], options),
+    name: `notice.${kind.plural}.sparkoperator.k8s.io`,
+    failurePolicy: "Ignore",
+    timeoutSeconds: 2,
+  }));
+  return {
+    mutating: [probe, ...onSpecs("default"), ...inJobNamespaces(pods)],
+    validating: [...onSpecs("validate"), ...notices],
+  };
 }
 
 function hookFor(kind: Kind, path: string, operations: string[], options: WebhookOptions): Webhook {

@@ -21,7 +21,7 @@ export function accountController(runtime: Runtime, scope: JobScope, settings: O
     await runtime.client.apply(kind, { ...object, metadata });
   };
   const controller = new Controller(runtime, {
-    name: "namespace",
+    name: "job-namespace-controller",
     concurrency: 2,
     reconcile: async (namespace) => {
       if (!scope.includes(namespace) || settings.jobNamespaces.names.includes(namespace)) return {};

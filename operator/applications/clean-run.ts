@@ -1,4 +1,4 @@
-import { CONFIG_MAP, isOwnedBy, POD, VOLUME_CLAIM, type Kind, type StoredMeta } from "../api/kinds";
+import { CONFIG_MAP, DISRUPTION_BUDGET, isOwnedBy, POD, VOLUME_CLAIM, type Kind, type StoredMeta } from "../api/kinds";
 import { LABELS } from "../api/labels";
 import type { StoredApplication } from "../api/spark-application/kind";
 import { ignoreNotFound } from "../kubernetes/api-error";
@@ -17,7 +17,7 @@ export async function cleanRun(
   const isOurs = (object: StoredMeta): boolean =>
     isOwnedBy(object, application) || (object.labels?.[LABELS.submissionId] ?? "") === status?.submissionID;
   const counts = await Promise.all(
-    [POD, CONFIG_MAP, VOLUME_CLAIM, ...exposureKinds].map(async (kind: Kind) => {
+    [POD, CONFIG_MAP, VOLUME_CLAIM, DISRUPTION_BUDGET, ...exposureKinds].map(async (kind: Kind) => {
       const ours = ((await client.list(kind, selection).catch(ignoreNotFound)) ?? [])
         .map(({ metadata }) => metadata)
         .filter(isOurs);

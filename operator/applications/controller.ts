@@ -6,10 +6,11 @@ import { parseSpec, runHash } from "../api/spark-application/parse";
 import { isActive, stateOf, type ApplicationStatus } from "../api/spark-application/status";
 import { LogRouter } from "../history/log-router";
 import type { ServerDirectory } from "../history/server-directory";
+import type { ApplicationMetrics } from "../metrics/application-metrics";
 import type { RouteRegistry } from "../routes/route-registry";
-import { Cache, withLeanMeta, type Runtime } from "../runtime/cache";
+import type { Cache, Runtime } from "../runtime/cache";
 import { Controller, soonest, type Outcome } from "../runtime/controller";
-import type { EventRecorder, Notice } from "../runtime/event-recorder";
+import { warning, type EventRecorder, type Notice } from "../runtime/event-recorder";
 import type { JobScope } from "../runtime/job-scope";
 import { keyOf, refOf } from "../runtime/keys";
 import type { OperatorSettings } from "../settings";
@@ -17,7 +18,7 @@ import { Exposer } from "../ui/exposer";
 import { cleanRun } from "./clean-run";
 import { withConditions } from "./conditions";
 import { decide, type Step } from "./decide";
-import { noticesFor, warning } from "./notices";
+import { noticesFor } from "./notices";
 import { RunObserver, type ObservedRun } from "./run-observer";
 import { Submitter } from "./submitter";
 
@@ -26,6 +27,8 @@ const EXPOSURE_RETRY_MS = 15_000;
 
 export interface ApplicationControllerOptions {
   readonly settings: OperatorSettings;
+  readonly applications: Cache<StoredApplication, StoredApplication>;
+  readonly metrics: ApplicationMetrics;
   readonly scope: JobScope;
   readonly events: EventRecorder;
   readonly registry: RouteRegistry;
@@ -47,9 +50,13 @@ export class ApplicationController {
   ) {
     const { settings, scope, registry, servers, masterUrl } = options;
     const reconcile = (key: string): Promise<Outcome> => this.reconcile(key);
-    this.controller = new Controller(runtime, { name: "sparkapplication", concurrency: settings.workers, reconcile });
+    this.controller = new Controller(runtime, {
+      name: "spark-application-controller",
+      concurrency: settings.workers,
+      reconcile,
+    });
     const enqueue = (key: string): void => this.controller.enqueue(key);
-    this.applications = new Cache({ kind: SPARK_APPLICATION, namespaces: scope.watched, view: withLeanMeta });
+    this.applications = options.applications;
     this.applications.onChange(({ view }) => enqueue(keyOf(view.metadata)));
     this.runs = new RunObserver(runtime, scope.watched, enqueue);
     const enqueueAllIn = (namespace: string): void => {
@@ -64,6 +71,7 @@ export class ApplicationController {
       onDeclaredChange: enqueueAllIn,
     });
     this.submitter = new Submitter(runtime, {
+      settings,
       masterUrl,
       exposer: this.exposer,
       logs: new LogRouter(runtime, servers),
@@ -72,7 +80,7 @@ export class ApplicationController {
   }
 
   async run(): Promise<void> {
-    await Promise.all([this.applications.start(this.runtime), this.runs.start(), this.exposer.start()]);
+    await Promise.all([this.runs.start(), this.exposer.start()]);
     await this.controller.run();
   }
 
@@ -157,6 +165,7 @@ export class ApplicationController {
     if (contentHash(status) !== contentHash(previous)) {
       this.applications.put(await client.replaceStatus(SPARK_APPLICATION, application, status));
       this.notify(application, noticesFor(previous, status));
+      this.options.metrics.count(application, status);
       const [from, to] = [stateOf(previous), stateOf(status)];
       if (from !== to) log.info({ application: keyOf(application.metadata), from, to }, "state changed");
     }

@@ -1,5 +1,5 @@
 import { InvalidInput } from "../api/invalid-input";
-import { CONFIG_MAP, POD, SERVICE, VOLUME_CLAIM, type Kind, type StoredMeta } from "../api/kinds";
+import { CONFIG_MAP, DISRUPTION_BUDGET, POD, SERVICE, VOLUME_CLAIM, type Kind, type StoredMeta } from "../api/kinds";
 import { ANNOTATIONS, LABELS } from "../api/labels";
 import { SPARK_APPLICATION } from "../api/spark-application/kind";
 import { isAlreadyExists, isRefusal } from "../kubernetes/api-error";
@@ -22,7 +22,7 @@ export interface Launch {
  * the run from another spec.
  */
 export async function launch(client: KubeClient, run: Launch): Promise<Result> {
-  const { configMaps, claims, pod, service } = run.submission;
+  const { configMaps, claims, budget, pod, service } = run.submission;
   const [first, ...others] = configMaps;
   const annotations = {
     ...first!.metadata!.annotations,
@@ -39,6 +39,7 @@ export async function launch(client: KubeClient, run: Launch): Promise<Result> {
 
   for (const configMap of others) await createOnce(client, CONFIG_MAP, configMap, run);
   for (const claim of claims) await createOnce(client, VOLUME_CLAIM, claim, run);
+  if (budget) await createOnce(client, DISRUPTION_BUDGET, budget, run);
   await createOnce(client, POD, pod, run);
   await createOnce(client, SERVICE, service, run);
   return "launched";
@@ -63,7 +64,7 @@ async function createOnce<Model extends Manifest>(
   run: Launch,
 ): Promise<StoredMeta | undefined> {
   try {
-    await client.create(kind, object);
+    await client.create(kind, object, { fieldValidation: "Strict" });
     return undefined;
   } catch (error) {
     // A full quota is reported before a taken name, and our own earlier object may be what fills it.

@@ -1,5 +1,5 @@
 import { stateOf, type ApplicationState, type ApplicationStatus } from "../api/spark-application/status";
-import type { Notice } from "../runtime/event-recorder";
+import { warning, type Notice } from "../runtime/event-recorder";
 import { EXPOSED, reasonFor } from "./conditions";
 
 /** A job with thousands of executors would otherwise bury its own events. */
@@ -20,10 +20,6 @@ const STATE_NOTICES: Partial<Record<ApplicationState, [Notice["type"], reason: s
   RESUMING: ["Warning", "SparkApplicationResuming", "The application is being resumed"],
 };
 
-export function warning(reason: string, message: string): Notice {
-  return { type: "Warning", reason, message };
-}
-
 /** The events that a change of status calls for. */
 export function noticesFor(before: ApplicationStatus, after: ApplicationStatus): Notice[] {
   const added: Notice = { type: "Normal", reason: "SparkApplicationAdded", message: "The application was taken up" };
@@ -39,7 +35,8 @@ function stateNotices(before: ApplicationStatus, after: ApplicationStatus): Noti
   const { state, errorMessage } = after.applicationState!;
   if (state === stateOf(before)) {
     const isNewlyBlocked = errorMessage && !before.applicationState!.errorMessage;
-    return isNewlyBlocked ? [{ type: "Normal", reason: "SparkDriverPending", message: errorMessage }] : [];
+    const reason = state === "SUBMITTED" ? "SparkDriverPending" : "SparkExecutorPending";
+    return isNewlyBlocked ? [{ type: "Normal", reason, message: errorMessage }] : [];
   }
   if (!STATE_NOTICES[state]) return [];
   const [type, reason, text] = STATE_NOTICES[state];

@@ -4,14 +4,15 @@ import { LABELS } from "../api/labels";
 import type { StoredApplication } from "../api/spark-application/kind";
 import { isActive, stateOf } from "../api/spark-application/status";
 import { latestWarning } from "../kubernetes/latest-warning";
+import { fieldsNeedingWebhook } from "../pods/webhook-fields";
 import { Cache, type Runtime } from "../runtime/cache";
 import { keyOf } from "../runtime/keys";
 import { PodLedger, type TrackedPod } from "./pod-ledger";
 import { viewPod, type PodView } from "./pod-view";
+import { podWebhookFailure } from "./pod-webhook-failure";
 import type { Run } from "./run-progress";
 
-/** A volume that cannot be mounted shows in no pod status, only in events. They are read this often. */
-const EVENT_POLL_MS = 10_000;
+const POLL_MS = 10_000;
 
 export interface ObservedRun extends Run {
   readonly pollInMs?: number;
@@ -56,10 +57,26 @@ export class RunObserver {
       executors: pods.filter((pod) => pod.role === "executor" && pod.submissionId === status.submissionID),
       markRecorded: () => this.ledger.forget(key, pods),
     };
-    if (!isRunning || !isSilentlyPending(driver)) return run;
-    const isOverdue = this.runtime.now().getTime() - Date.parse(status.lastSubmissionAttemptTime!) >= EVENT_POLL_MS;
-    const blocker = isOverdue ? await latestWarning(this.runtime.client, driver.metadata) : undefined;
-    return { ...run, driver: { ...driver, blocker }, pollInMs: EVENT_POLL_MS };
+    return isRunning ? this.withBlockers(application, run) : run;
+  }
+
+  /** Some reasons for a wait show in no pod's status, and have to be asked for now and then. */
+  private async withBlockers(application: StoredApplication, run: ObservedRun): Promise<ObservedRun> {
+    const { client, now } = this.runtime;
+    const { driver, executors } = run;
+    if (driver && isSilentlyPending(driver)) {
+      const isOverdue = now().getTime() - Date.parse(application.status!.lastSubmissionAttemptTime!) >= POLL_MS;
+      const blocker = isOverdue ? await latestWarning(client, driver.metadata) : undefined;
+      return { ...run, driver: { ...driver, blocker }, pollInMs: POLL_MS };
+    }
+    const awaitsPatchedExecutors =
+      !executors.some(({ ending }) => !ending) && fieldsNeedingWebhook(application.spec).length > 0;
+    if (driver?.phase !== "Running" || !awaitsPatchedExecutors) return run;
+    return {
+      ...run,
+      executorBlocker: await podWebhookFailure(client, application.metadata.namespace),
+      pollInMs: POLL_MS,
+    };
   }
 
   /** The cache may lag, so only the API server can say that a driver is absent. */
@@ -70,6 +87,7 @@ export class RunObserver {
   }
 }
 
-function isSilentlyPending(driver: TrackedPod | undefined): driver is TrackedPod {
-  return driver?.phase === "Pending" && driver.isScheduled && !driver.blocker && !driver.isGone;
+/** As when a volume cannot be mounted, which only an event tells. */
+function isSilentlyPending(driver: TrackedPod): boolean {
+  return driver.phase === "Pending" && driver.isScheduled && !driver.blocker && !driver.isGone;
 }

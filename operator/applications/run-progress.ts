@@ -12,6 +12,8 @@ export interface Run {
   /** Absent only when the API server has confirmed that there is none. */
   readonly driver?: TrackedPod;
   readonly executors: readonly TrackedPod[];
+  /** Why the driver cannot create executors. */
+  readonly executorBlocker?: string;
 }
 
 export function inState(status: ApplicationStatus, state: ApplicationState, errorMessage?: string): ApplicationStatus {
@@ -23,7 +25,7 @@ export function followRun(status: ApplicationStatus, run: Run, now: Date, startD
   const next = { ...status, executorState: executorStates(status.executorState, run.executors) };
   const ending = endingOf(run.driver, now.getTime() >= (startDeadlineMs ?? Infinity));
   if (ending) return ended(next, ending, now);
-  return inState(next, STATE_BY_PHASE[run.driver!.phase] ?? "UNKNOWN", run.driver!.blocker);
+  return inState(next, STATE_BY_PHASE[run.driver!.phase] ?? "UNKNOWN", run.driver!.blocker ?? run.executorBlocker);
 }
 
 function endingOf(driver: TrackedPod | undefined, isPastStartDeadline: boolean): Ending | undefined {

@@ -7,11 +7,13 @@ import type { ApplicationStatus } from "../api/spark-application/status";
 import type { LogRouter } from "../history/log-router";
 import { isRefusal } from "../kubernetes/api-error";
 import type { Runtime } from "../runtime/cache";
+import type { OperatorSettings } from "../settings";
 import { buildSubmission } from "../submission/build-submission";
 import type { Exposer } from "../ui/exposer";
 import { behindProxy } from "../ui/job-routes";
 import { invalidating } from "./decide";
 import { launch } from "./launch";
+import { PodCheck } from "./pod-check";
 import { inState } from "./run-progress";
 import { checkRunnable } from "./runnable";
 import { withSparkConfigMap } from "./spark-config-map";
@@ -23,6 +25,7 @@ export interface Attempt {
 }
 
 export interface SubmitterOptions {
+  readonly settings: OperatorSettings;
   readonly masterUrl: string;
   readonly logs: LogRouter;
   readonly exposer: Exposer;
@@ -30,10 +33,14 @@ export interface SubmitterOptions {
 
 /** Begins an application's next run. */
 export class Submitter {
+  private readonly podCheck: PodCheck;
+
   constructor(
     private readonly runtime: Runtime,
     private readonly options: SubmitterOptions,
-  ) {}
+  ) {
+    this.podCheck = new PodCheck(runtime.client);
+  }
 
   /** A refusal uses up an attempt. Any other failure throws, and the same attempt is taken up again. */
   async submit(application: StoredApplication): Promise<Attempt | "wait"> {
@@ -67,10 +74,10 @@ export class Submitter {
 
   private async start(application: Application, attempt: ApplicationStatus): Promise<Attempt | "wait"> {
     const { client, now } = this.runtime;
-    const { masterUrl, logs, exposer } = this.options;
+    const { settings, masterUrl, logs, exposer } = this.options;
     const { metadata } = application;
     const { submissionID: submissionId, specHash } = attempt as Required<ApplicationStatus>;
-    checkRunnable(application);
+    checkRunnable(application, settings);
     const { application: configured, conf, sparkConfigMapData } = await withSparkConfigMap(client, application);
     const logging = await logs.route(configured, conf);
     if (logging === "wait") return logging;
@@ -83,6 +90,7 @@ export class Submitter {
       submitTime: now(),
       masterUrl,
     });
+    await this.podCheck.check(application);
     const inputsHash = contentHash([spec, sparkConfigMapData]);
     const result = await launch(client, { application: metadata, submission, submissionId, specHash, inputsHash });
     if (result === "superseded") return { status: invalidating(attempt, specHash), warnings: [] };

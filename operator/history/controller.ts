@@ -48,7 +48,7 @@ export class HistoryController {
   ) {
     const { scope, servers } = options;
     this.controller = new Controller(runtime, {
-      name: "sparkhistoryserver",
+      name: "spark-history-server-controller",
       concurrency: 2,
       reconcile: (key) => this.reconcile(key),
     });

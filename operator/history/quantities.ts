@@ -1,11 +1,3 @@
-const SECONDS_PER_UNIT: Record<string, number> = { ns: 1e-9, us: 1e-6, µs: 1e-6, ms: 1e-3, s: 1, m: 60, h: 3600 };
-
-/** A Go duration such as 1m30s, rounded up. */
-export function durationSeconds(duration: string): number {
-  const terms = [...duration.matchAll(/([\d.]+)(\D+)/g)];
-  return Math.ceil(terms.reduce((sum, [, amount, unit]) => sum + Number(amount) * SECONDS_PER_UNIT[unit!]!, 0));
-}
-
 /** Spark's `512m` would be half a byte to Kubernetes, and `2g` no quantity at all, so they become 512Mi and 2Gi. */
 export function toQuantity(size: string): string {
   return size.replace(/[kmgtK]$/, (unit) => `${unit.toUpperCase()}i`);

@@ -5,6 +5,7 @@ import type {
   V1ResourceRequirements,
   V1Volume,
 } from "@kubernetes/client-node";
+import { durationSeconds } from "../api/duration";
 import type { HistoryServerSpec } from "../api/history-server/kind";
 import { refuse } from "../api/invalid-input";
 import { mirrored, type PodDefaults } from "../pod-defaults";
@@ -14,7 +15,7 @@ import { extraJarsOf, FS_SHELL, literal, shellArgs, SPARK_CLASS } from "./extra-
 import { HTTP_PORT, SECRET_PROPERTIES, type GroupConf } from "./group-conf";
 import type { Group } from "./groups";
 import type { LogStore } from "./log-store";
-import { durationSeconds, mebibytesOf, toQuantity } from "./quantities";
+import { mebibytesOf, toQuantity } from "./quantities";
 
 export const CONTAINER = "spark-history";
 export const PROPERTIES_FILE = "spark-defaults.conf";
@@ -64,7 +65,7 @@ export function buildServerPod(args: ServerPodArgs): V1PodTemplateSpec {
       nodeSelector,
       tolerations,
       terminationGracePeriodSeconds:
-        gracefulShutdownTimeout === undefined ? undefined : durationSeconds(gracefulShutdownTimeout),
+        gracefulShutdownTimeout === undefined ? undefined : Math.ceil(durationSeconds(gracefulShutdownTimeout)),
       ...containersOf(args),
       volumes: volumesOf(args),
     },

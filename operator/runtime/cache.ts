@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import type { Kind, Stored, StoredMeta } from "../api/kinds";
 import type { KubeClient, ObjectRef } from "../kubernetes/client";
+import type { ControllerMetrics } from "../metrics/controller-metrics";
 import { keyOf } from "./keys";
 import { ListWatch, type Sink } from "./list-watch";
 
@@ -10,6 +11,8 @@ export interface Runtime {
   readonly log: Logger;
   readonly signal: AbortSignal;
   readonly now: () => Date;
+  readonly resyncSeconds: number;
+  readonly metrics: ControllerMetrics;
 }
 
 export interface CacheOptions<Model, View> {
@@ -45,13 +48,21 @@ export class Cache<Model, View extends { metadata: StoredMeta }> {
   }
 
   /** Resolves when every first list is in, or the runtime ends. */
-  async start({ client, log, signal }: Runtime): Promise<void> {
+  async start({ client, log, signal, resyncSeconds }: Runtime): Promise<void> {
     const { kind, labelSelector, isOptional, namespaces = [undefined] } = this.options;
     const firstLists = namespaces.map(
       (namespace) =>
         new Promise<void>((listed) => {
           const sink = this.sinkFor(namespace, listed);
-          void new ListWatch({ client, log, kind, selection: { namespace, labelSelector }, sink, isOptional })
+          void new ListWatch({
+            client,
+            log,
+            kind,
+            selection: { namespace, labelSelector },
+            sink,
+            isOptional,
+            resyncSeconds,
+          })
             .run(signal)
             .then(listed);
         }),

@@ -28,7 +28,7 @@ export class Controller {
     private readonly runtime: Runtime,
     private readonly options: ControllerOptions,
   ) {
-    this.queue = new WorkQueue((key) => this.pass(key), options.concurrency);
+    this.queue = new WorkQueue((key, waitedMs) => this.pass(key, waitedMs), options.concurrency);
   }
 
   enqueue(key: string): void {
@@ -38,17 +38,21 @@ export class Controller {
   /** Call once the caches are filled. Resolves when the runtime has ended and the last pass with it. */
   async run(): Promise<void> {
     if (this.runtime.signal.aborted) return;
+    this.runtime.metrics.track(this.options, () => this.queue.depth, this.runtime.signal);
     this.queue.start();
     await once(this.runtime.signal, "abort");
     await this.queue.stop();
   }
 
-  private async pass(key: string): Promise<void> {
+  private async pass(key: string, waitedMs: number): Promise<void> {
+    const finish = this.runtime.metrics.beginPass(this.options.name, waitedMs);
     try {
       const { againInMs } = await this.options.reconcile(key);
+      finish(againInMs === undefined ? "success" : "requeue_after");
       this.failures.delete(key);
       if (againInMs !== undefined) this.queue.addAfter(key, againInMs);
     } catch (error) {
+      finish("error");
       const failures = (this.failures.get(key) ?? 0) + 1;
       this.failures.set(key, failures);
       // A conflict only means that someone else wrote first.

@@ -12,6 +12,10 @@ export interface Notice {
   readonly message: string;
 }
 
+export function warning(reason: string, message: string): Notice {
+  return { type: "Warning", reason, message };
+}
+
 /** Writes events one at a time behind the real work, which never waits for an event or fails over one. */
 export class EventRecorder {
   private backlog = 0;

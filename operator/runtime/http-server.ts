@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer, type Server } from "node:http";
+import type { Registry } from "prom-client";
 
 export async function listen<Listener extends Server>(server: Listener, port: number): Promise<Listener> {
   await once(server.listen(port), "listening");
@@ -9,6 +10,16 @@ export async function listen<Listener extends Server>(server: Listener, port: nu
 /** Resolves when the requests under way have been answered. */
 export function close(server: Server): Promise<unknown> {
   return new Promise((resolve) => server.close(resolve));
+}
+
+export function metricsServer(registry: Registry, path: string): Server {
+  return createServer(({ url }, response) => {
+    if (url!.split("?")[0] !== path) return void response.writeHead(404).end();
+    registry.metrics().then(
+      (text) => response.writeHead(200, { "content-type": registry.contentType }).end(text),
+      (error: unknown) => response.writeHead(500).end(String(error)),
+    );
+  });
 }
 
 /** `/healthz` answers while the event loop turns; `/readyz` while this replica should get admission calls. */

@@ -4,8 +4,6 @@ import { hasCode, messageOf } from "../kubernetes/api-error";
 import type { KubeClient, Selection } from "../kubernetes/client";
 import { backoffMs, pause } from "./backoff";
 
-/** A fresh list now and then makes up for an event that was lost on the way. */
-const RELIST_SECONDS = 600;
 const MISSING_KIND_POLL_MS = 30_000;
 const SHORTEST_HEALTHY_WATCH_MS = 1000;
 
@@ -22,6 +20,8 @@ export interface ListWatchOptions<Model> {
   readonly kind: Kind<Model>;
   readonly selection: Selection;
   readonly sink: Sink<Model>;
+  /** A fresh list at least this often makes up for an event that was lost on the way. */
+  readonly resyncSeconds: number;
   /** The kind's CRD need not be installed. Until it is, there are no such objects. */
   readonly isOptional?: boolean;
 }
@@ -61,7 +61,7 @@ export class ListWatch<Model> {
     }
     sink.retain(uids, resourceVersion);
     this.resourceVersion = resourceVersion;
-    this.relistAt = Date.now() + RELIST_SECONDS * 1000 * (0.5 + Math.random() / 2);
+    this.relistAt = Date.now() + this.options.resyncSeconds * 1000 * (0.5 + Math.random() / 2);
   }
 
   private async watch(signal: AbortSignal): Promise<void> {

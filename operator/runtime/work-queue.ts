@@ -1,6 +1,7 @@
 /** Keys that wait for work. A key waits at most once, and is never worked on twice at the same time. */
 export class WorkQueue {
-  private readonly waiting = new Set<string>();
+  /** With the time since which each has waited. */
+  private readonly waiting = new Map<string, number>();
   private readonly active = new Set<string>();
   private readonly addedWhileActive = new Set<string>();
   private readonly timers = new Map<string, NodeJS.Timeout>();
@@ -9,7 +10,7 @@ export class WorkQueue {
 
   constructor(
     /** Must not reject. */
-    private readonly work: (key: string) => Promise<void>,
+    private readonly work: (key: string, waitedMs: number) => Promise<void>,
     private readonly concurrency: number,
   ) {}
 
@@ -19,7 +20,8 @@ export class WorkQueue {
 
   add(key: string): void {
     if (this.state === "stopped") return;
-    (this.active.has(key) ? this.addedWhileActive : this.waiting).add(key);
+    if (this.active.has(key)) this.addedWhileActive.add(key);
+    else if (!this.waiting.has(key)) this.waiting.set(key, performance.now());
     // Not at once: whoever adds a key may be halfway through updating what the work will read.
     queueMicrotask(() => this.dispatch());
   }
@@ -46,19 +48,19 @@ export class WorkQueue {
   }
 
   private dispatch(): void {
-    for (const key of this.waiting) {
+    for (const [key, since] of this.waiting) {
       if (this.state !== "running" || this.active.size >= this.concurrency) return;
       this.waiting.delete(key);
       this.active.add(key);
       clearTimeout(this.timers.get(key));
       this.timers.delete(key);
-      void this.work(key).finally(() => this.finish(key));
+      void this.work(key, performance.now() - since).finally(() => this.finish(key));
     }
   }
 
   private finish(key: string): void {
     this.active.delete(key);
-    if (this.addedWhileActive.delete(key)) this.waiting.add(key);
+    if (this.addedWhileActive.delete(key)) this.waiting.set(key, performance.now());
     if (this.active.size === 0) this.whenIdle?.();
     this.dispatch();
   }

@@ -1,14 +1,21 @@
-import type { V1ConfigMap, V1PersistentVolumeClaim, V1Pod, V1Service } from "@kubernetes/client-node";
+import type {
+  V1ConfigMap,
+  V1PersistentVolumeClaim,
+  V1Pod,
+  V1PodDisruptionBudget,
+  V1Service,
+} from "@kubernetes/client-node";
 import type { Application } from "../api/spark-application/kind";
 import { addApplicationConf, addSubmissionConf } from "./application-conf";
 import { checkSpec } from "./check-spec";
 import { readConfVolumes } from "./conf-volumes";
 import { ROLES, type Context } from "./context";
+import { driverBudget } from "./driver-budget";
 import { driverConfigMap } from "./driver-config-map";
 import { sparkApplicationId } from "./driver-names";
 import { buildDriverPod } from "./driver-pod";
 import { buildDriverNetwork } from "./driver-service";
-import { buildExecutorTemplate } from "./executor-template";
+import { planExecutors, type Executors } from "./executor-template";
 import { Findings } from "./findings";
 import { addMonitoringConf, metricsConfigMap } from "./monitoring";
 import { addLabelConf, driverLabels } from "./pod-labels";
@@ -36,10 +43,12 @@ export interface Submission {
   sparkApplicationId: string;
   configMaps: V1ConfigMap[];
   claims: V1PersistentVolumeClaim[];
+  budget?: V1PodDisruptionBudget;
   pod: V1Pod;
   service: V1Service;
   /** Undefined when spark.ui.enabled is false. */
   uiPort: number | undefined;
+  executors: Executors;
   warnings: string[];
 }
 
@@ -56,9 +65,9 @@ export function buildSubmission(request: SubmissionRequest): Submission {
   const { service, containerPorts, uiPort } = buildDriverNetwork(context, labels);
   const volumes = readConfVolumes(context, "driver");
   const pod = buildDriverPod(context, { program, labels, ports: containerPorts, volumes });
-  const executorTemplate = buildExecutorTemplate(context, program.language);
+  const executors = planExecutors(context, program.language);
 
-  const driverFiles = driverConfigMap(context, executorTemplate);
+  const driverFiles = driverConfigMap(context, executors.template);
   const metricsFiles = metricsConfigMap(context);
   checkSize(findings, driverFiles, "spec.sparkConf and spec.executor");
   checkSize(findings, metricsFiles, "the files of spec.monitoring");
@@ -67,9 +76,11 @@ export function buildSubmission(request: SubmissionRequest): Submission {
     sparkApplicationId: sparkApplicationId(submissionId),
     configMaps: metricsFiles ? [driverFiles, metricsFiles] : [driverFiles],
     claims: volumes.flatMap(({ claim }) => claim ?? []),
+    budget: driverBudget(context, pod),
     pod,
     service,
     uiPort,
+    executors,
     warnings: findings.warnings,
   };
 }

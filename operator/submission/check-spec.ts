@@ -1,6 +1,5 @@
-// Checks of the spec that its schema cannot make, as they span fields or look inside Kubernetes' types.
-import { z } from "zod";
-import { parseInput } from "../api/invalid-input";
+// Checks of the spec that its schema cannot make, as they span fields.
+import { checkServiceName } from "../api/names";
 import type { Role } from "../api/spark-application/role";
 import type { ApplicationSpec } from "../api/spark-application/spec";
 import { unlessEmpty } from "../pods/merge";
@@ -8,60 +7,10 @@ import { containerOnlyFields } from "../pods/security-context";
 import { sparkIsAtLeast } from "../pods/spark-version";
 import { ROLES, type Context } from "./context";
 import type { Findings } from "./findings";
-import { isDnsLabel } from "./kubernetes-syntax";
 
-let shape: z.ZodType | undefined;
-
-/** The parts of Kubernetes' types that a submission reads. The API server checks the rest. */
-function shapeSchema(): z.ZodType {
-  const list = (item: z.ZodType): z.ZodType => z.array(item).nullish();
-  const map = z.object({}).nullish();
-  const textMap = z.record(z.string(), z.string()).nullish();
-  const named = z.object({ name: z.string() });
-  const mounts = list(named.extend({ mountPath: z.string() }));
-  const anyList = list(z.object({}));
-  const container = z.object({
-    name: z.string().nullish(),
-    args: list(z.string()),
-    env: list(named),
-    envFrom: anyList,
-    ports: anyList,
-    volumeMounts: mounts,
-    volumeDevices: list(named),
-    resources: z.object({ requests: map, limits: map }).nullish(),
-  });
-  const metadata = z.object({ labels: textMap, annotations: textMap, ownerReferences: anyList });
-  const podSpec = z.object({
-    containers: list(container),
-    initContainers: list(container),
-    volumes: list(named),
-    imagePullSecrets: anyList,
-    tolerations: anyList,
-    hostAliases: anyList,
-    nodeSelector: textMap,
-    securityContext: map,
-  });
-  const role = z.object({
-    env: list(named),
-    volumeMounts: mounts,
-    sidecars: list(container.extend(named.shape)),
-    initContainers: list(container.extend(named.shape)),
-    template: z
-      .strictObject({ apiVersion: z.any(), kind: z.any(), metadata: metadata.nullable(), spec: podSpec.nullable() })
-      .partial()
-      .optional(),
-  });
-  return z.object({ volumes: list(named), driver: role, executor: role });
-}
-
-/** Throws at once for a wrong shape or name, over which every later step would trip. */
+/** Throws at once for a wrong name, over which every later step would trip. */
 export function checkSpec({ application: { metadata, spec }, findings }: Context): void {
-  parseInput((shape ??= shapeSchema()), spec, { root: "spec" });
-  if (!isDnsLabel(metadata.name) || /^\d/.test(metadata.name)) {
-    const remedy = "use at most 63 lower-case letters, digits and inner hyphens, starting with a letter";
-    findings.refuse("metadata.name", metadata.name, `cannot name the application's labels and Services: ${remedy}`);
-    findings.throwIfRefused();
-  }
+  checkServiceName(metadata.name, "metadata.name");
   if (spec.mode === "client") {
     findings.refuse("spec.mode", spec.mode, "would run the driver inside the operator: use cluster");
   }

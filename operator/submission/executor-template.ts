@@ -15,18 +15,39 @@ import { draftFromTemplate, toPod, withMounts, type PodDraft } from "./pod-draft
 import { checkExecutorLabels } from "./pod-labels";
 import { CONF_DIR, type Language } from "./program";
 import { warnOfReplacedSettings } from "./replaced-settings";
-import { resolveResources } from "./resources";
+import { resolveResources, type Resources } from "./resources";
 import { ENV_PREFIX } from "./role-conf";
 import { scratchDirs } from "./scratch-dirs";
 
 const PREFIX = "spark.kubernetes.executor";
 const MAX_NAME_PREFIX_LENGTH = 237;
+const SPARKS_DEFAULT_INSTANCES = 2;
 
-export function buildExecutorTemplate(context: Context, language: Language): V1Pod {
+/** What the driver will ask for as it starts. */
+export interface Executors {
+  readonly template: V1Pod;
+  /** Of each one's Spark container. */
+  readonly resources: Resources;
+  readonly initialCount: number;
+}
+
+export function planExecutors(context: Context, language: Language): Executors {
+  const resources = resolveResources(context, "executor", language);
+  return { template: buildExecutorTemplate(context, resources), resources, initialCount: initialCount(context) };
+}
+
+function initialCount({ conf }: Context): number {
+  const instances = conf.integer("spark.executor.instances", 0);
+  if (!conf.flag("spark.dynamicAllocation.enabled")) return instances ?? SPARKS_DEFAULT_INSTANCES;
+  const bounds = ["initialExecutors", "minExecutors"].map((key) => conf.integer(`spark.dynamicAllocation.${key}`, 0));
+  return Math.max(...[instances, ...bounds].map((count) => count ?? 0));
+}
+
+function buildExecutorTemplate(context: Context, resources: Resources): V1Pod {
   const { application, conf } = context;
   const template = withMounts(draftFromTemplate(context, "executor"), takeAwkwardSecrets(context));
   const draft = { ...template, spec: withServiceAccount(context, template.spec) };
-  warnOfReplacedSettings(context, "executor", draft.container, resolveResources(context, "executor", language));
+  warnOfReplacedSettings(context, "executor", draft.container, resources);
   checkExecutorConf(context);
   checkFutureExecutor(context, draft);
   keepGracePeriod(context, draft.spec);

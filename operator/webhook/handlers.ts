@@ -1,14 +1,21 @@
+import type { V1Pod } from "@kubernetes/client-node";
 import { compare } from "fast-json-patch";
 import { contentHash } from "../api/content-hash";
 import { SPARK_HISTORY_SERVER } from "../api/history-server/kind";
-import type { Kind, StoredMeta } from "../api/kinds";
+import { NAMESPACE, POD, RESOURCE_QUOTA, type Kind, type StoredMeta } from "../api/kinds";
+import { parseScheduleSpec, SCHEDULED_APPLICATION } from "../api/scheduled-application";
 import { SPARK_APPLICATION } from "../api/spark-application/kind";
 import { parseSpec } from "../api/spark-application/parse";
 import { checkApplication } from "../applications/check";
+import { PodCheck } from "../applications/pod-check";
 import { checkServer, parseServerSpec } from "../history/check";
-import type { OperatorSettings } from "../settings";
+import type { KubeClient } from "../kubernetes/client";
+import { checkSchedule } from "../schedules/check";
+import { isJobNamespace, type OperatorSettings } from "../settings";
 import type { AdmissionHandler, AdmissionRequest } from "./admission";
-import { webhookPath } from "./paths";
+import { NAMESPACE_NOTICE_PATH, webhookPath } from "./paths";
+import { patchPod } from "./patch-pod";
+import { checkQuota } from "./quota";
 
 interface Admitted {
   readonly metadata: StoredMeta;
@@ -19,20 +26,44 @@ interface SpecRules {
   /** The canonical form with its defaults. It runs before the CRD's schema, so it words the errors too. */
   readonly parse: (spec: unknown) => object;
   /** Gives warnings. */
-  readonly check: (metadata: StoredMeta, spec: unknown) => string[] | Promise<string[]>;
+  readonly check: (metadata: StoredMeta, spec: unknown, isNew: boolean) => string[] | Promise<string[]>;
 }
 
-/** The webhook's handlers by path. */
-export function admissionHandlers(settings: OperatorSettings): Record<string, AdmissionHandler> {
+/** The webhook's handlers by path. They ask the API server and no cache, so every replica can serve them. */
+export function admissionHandlers(settings: OperatorSettings, client: KubeClient): Record<string, AdmissionHandler> {
+  const podCheck = new PodCheck(client);
   return {
     ...specHandlers(SPARK_APPLICATION, {
       parse: parseSpec,
-      check: (metadata, spec) => checkApplication(metadata, spec, settings),
+      async check(metadata, spec, isNew) {
+        const { application, submission, warnings } = checkApplication(metadata, spec, settings);
+        await podCheck.check(application);
+        // A suspended application takes nothing yet, and an edited one's present run is already counted.
+        const needsRoom = settings.webhook?.resourceQuotaEnforcement && isNew && !application.spec.suspend;
+        if (needsRoom) checkQuota(submission, await client.list(RESOURCE_QUOTA, { namespace: metadata.namespace }));
+        return warnings;
+      },
+    }),
+    ...specHandlers(SCHEDULED_APPLICATION, {
+      parse: parseScheduleSpec,
+      async check(metadata, spec) {
+        const { application, warnings } = checkSchedule(metadata, spec, settings);
+        await podCheck.check(application, "spec.template");
+        return warnings;
+      },
     }),
     ...specHandlers(SPARK_HISTORY_SERVER, {
       parse: parseServerSpec,
       check: (metadata, spec) => checkServer({ metadata, spec: parseServerSpec(spec) }, settings).warnings,
     }),
+    [webhookPath("default", POD)]: (request: AdmissionRequest<V1Pod>) => patchPod(client, request),
+    [NAMESPACE_NOTICE_PATH]: async ({ namespace: name }) => {
+      const namespace = await client.get(NAMESPACE, { name });
+      if (!namespace || isJobNamespace(settings, namespace.metadata)) return {};
+      return {
+        warnings: [`${name} is not a job namespace, so the Spark operator will ignore this: see its jobNamespaces`],
+      };
+    },
   };
 }
 
@@ -44,7 +75,9 @@ function specHandlers(kind: Kind, { parse, check }: SpecRules): Record<string, A
     },
     [webhookPath("validate", kind)]: async (request) => {
       const { metadata, spec } = request.object;
-      return keepsSpec(request) ? {} : { warnings: await check({ ...metadata, namespace: request.namespace }, spec) };
+      return keepsSpec(request)
+        ? {}
+        : { warnings: await check({ ...metadata, namespace: request.namespace }, spec, !request.oldObject) };
     },
   };
 }

@@ -1,7 +1,8 @@
 import { POD } from "../../operator/api/kinds";
-import type { ApiRequest } from "../../operator/kubernetes/transport";
-import { Job, parkedSpec } from "../support/applications";
-import { createNamespace, eventually, kubectl, sandboxClient, unique } from "../support/cluster";
+import type { Transport } from "../../operator/kubernetes/transport";
+import { Job, parkedSpec, tinySpec } from "../support/applications";
+import { createNamespace, eventsAbout, eventually, kubectl, sandboxClient, unique } from "../support/cluster";
+import { crashAfter, isWrite, losingEvents } from "../support/faults";
 import { sandboxTransport, startOperator } from "../support/local-operator";
 
 const namespace = unique("crash");
@@ -9,30 +10,10 @@ const config = { jobNamespaces: [namespace] };
 beforeAll(() => createNamespace(namespace));
 afterAll(() => kubectl("delete", "namespace", namespace, "--wait=false"));
 
-const isWrite = ({ method, path }: ApiRequest) => method !== "GET" && !path.endsWith("/events");
+const crashAfterWrite = (count: number) => crashAfter(config, () => --count === 0);
 
-/** Runs an operator whose nth write lands and is never answered, and which then dies. */
-async function crashAfterWrite(count: number) {
-  const real = sandboxTransport();
-  const crash = Promise.withResolvers<void>();
-  let writes = 0;
-  const operator = startOperator(config, {
-    async open(request) {
-      if (writes >= count) throw new Error("dead");
-      const isLast = isWrite(request) && ++writes === count;
-      const response = await real.open(request);
-      if (!isLast) return response;
-      response.resume();
-      crash.resolve();
-      throw new Error("dead");
-    },
-  });
-  await crash.promise;
-  await operator.stop();
-}
-
-async function afterRestart<Value>(check: () => Promise<Value>) {
-  const operator = startOperator(config);
+async function afterRestart<Value>(check: () => Promise<Value>, changes = {}, transport?: Transport) {
+  const operator = startOperator({ ...config, ...changes }, transport);
   return check().finally(operator.stop);
 }
 
@@ -75,4 +56,127 @@ test("with no webhook in the way, a bad application fails alone and says why", a
   const good = await Job.create(parkedSpec(), { namespace });
   const [status] = await afterRestart(() => Promise.all([bad.reaches("FAILED"), good.reaches("SUBMITTED")]));
   expect(status.applicationState!.errorMessage).toContain('spec.driver.memory: "lots" is not a memory size');
+});
+
+test("so does one with a misshapen pod, or that needs the webhook, or a quota that is full; a restart is clean", async () => {
+  const resources = { requests: { requests: { cpu: "1" } } };
+  const cases: [object, string][] = [
+    [
+      { executor: { template: { spec: { containers: [{ name: "a", resources }] } } } },
+      "resources.requests.requests is not a quantity",
+    ],
+    [
+      { executor: { affinity: { nodeAfinity: {} } } },
+      'spec.executor gives a pod that Kubernetes refuses: strict decoding error: unknown field "spec.affinity.nodeAfinity"',
+    ],
+    [{ executor: { memoryLimit: "9g" } }, "spec.executor.memoryLimit reaches executors only through the pod webhook"],
+    [{ driver: { gpu: { name: "example.com/gpu", quantity: 1 } } }, "exceeded quota: no-gpu"],
+  ];
+  await kubectl("create", "quota", "no-gpu", `--namespace=${namespace}`, "--hard=requests.example.com/gpu=0");
+  await eventually(async () => expect(await kubectl("get", "quota", `--namespace=${namespace}`)).toContain("0/0"));
+  const bad = await Promise.all(cases.map(([spec]) => Job.create(parkedSpec(spec), { namespace })));
+  const good = await Job.create(parkedSpec({ executor: {}, dynamicAllocation: { enabled: true, minExecutors: 0 } }), {
+    namespace,
+  });
+  const statuses = await afterRestart(
+    () => Promise.all([...bad.map((job) => job.reaches("FAILED")), good.reaches("SUBMITTED")]),
+    { webhook: { enabled: false } },
+  );
+  for (const [index, [, message]] of cases.entries())
+    expect(statuses[index].applicationState!.errorMessage).toContain(message);
+  expect((await good.properties())["spark.executor.instances"]).toBeUndefined();
+
+  const real = sandboxTransport();
+  const writes: string[] = [];
+  const noting: Transport = {
+    open: (request) => (isWrite(request) && writes.push(JSON.stringify(request)), real.open(request)),
+  };
+  const last = await Job.create(parkedSpec(), { namespace, name: "zz-last" });
+  await afterRestart(() => last.reaches("SUBMITTED"), {}, noting);
+  expect(writes.filter((write) => !write.includes("zz-last"))).toEqual([]);
+});
+
+test("an edit while the operator is down causes one rerun, and a bad one costs the run nothing", async () => {
+  const job = await Job.create(parkedSpec(), { namespace });
+  await afterRestart(() => job.reaches("SUBMITTED"));
+  await job.edit({ arguments: ["edited"] });
+  const { submissionID, submissionAttempts } = await afterRestart(() => job.reaches("SUBMITTED"));
+  expect([submissionAttempts, (await job.driver())!.spec!.containers[0].args!.at(-1)]).toEqual([1, "edited"]);
+
+  await job.edit({ driver: { memory: "lots" } });
+  expect(await afterRestart(() => job.reaches("SUBMITTED"))).toMatchObject({ submissionID });
+  expect((await eventsAbout(job.name, namespace)).map(({ reason }) => reason)).toContain(
+    "SparkApplicationSpecUpdateFailed",
+  );
+});
+
+describe("in a namespace with no other job", () => {
+  async function alone() {
+    const jobNamespaces = [await createNamespace(unique("crash"))];
+    return {
+      namespace: jobNamespaces[0],
+      config: { jobNamespaces },
+      remove: () => kubectl("delete", "namespace", jobNamespaces[0], "--wait=false"),
+    };
+  }
+
+  test.concurrent(
+    "killed after every write of its life, a job with two retries runs three times, never two at once, and expires",
+    async () => {
+      const { namespace, config, remove } = await alone();
+      const client = await sandboxClient();
+      const restartPolicy = { type: "OnFailure", onFailureRetries: 2, onFailureRetryInterval: 1 };
+      const job = await Job.create(tinySpec("exit 1", { restartPolicy, timeToLiveSeconds: 1 }), { namespace });
+      const history: string[] = [];
+      const watching = (async () => {
+        for await (const { type, object } of client.watch(
+          POD,
+          { namespace, resourceVersion: "", timeoutSeconds: "280" },
+          new AbortController().signal,
+        )) {
+          if (type === "ADDED" || type === "DELETED")
+            history.push(`${type} ${object.metadata.labels!["sparkoperator.k8s.io/submission-id"]}`);
+          if (history.length >= 6 && !(await job.read())) return;
+        }
+      })();
+
+      let last;
+      for (let application; (application = await job.read()); last = application.status)
+        await crashAfter(config, () => true);
+      await watching;
+      expect(last).toMatchObject({
+        applicationState: { state: "FAILED" },
+        executionAttempts: 3,
+        submissionAttempts: 3,
+      });
+      const runs = [...new Set(history.map((entry) => entry.split(" ")[1]))];
+      expect(history).toEqual(runs.flatMap((id) => [`ADDED ${id}`, `DELETED ${id}`]));
+      expect(runs).toHaveLength(3);
+      await remove();
+    },
+  );
+
+  test.concurrent.each([
+    ["its creation", ({ type, object }: any) => type === "ADDED" && object.kind === "SparkApplication"],
+    ["its driver's end", ({ object }: any) => JSON.stringify(object.status ?? {}).includes("exitCode")],
+  ])("a job completes although the operator's watch loses %s", async (_, isLost) => {
+    const { namespace, config, remove } = await alone();
+    const operator = startOperator({ ...config, operator: { resyncSeconds: 10 } }, losingEvents(isLost));
+    await (await Job.create(parkedSpec({ suspend: true }), { namespace })).reaches("SUSPENDED");
+    const job = await Job.create(tinySpec("true"), { namespace });
+    expect(await job.reaches("COMPLETED").finally(operator.stop)).toMatchObject({ executionAttempts: 1 });
+    await remove();
+  });
+
+  test.concurrent("a driver that exits 0 and is deleted before any pass sees it gives COMPLETED", async () => {
+    const { namespace, config, remove } = await alone();
+    const untilDeleted = ({ type, object }: any) => type === "MODIFIED" && object.kind === "Pod";
+    const operator = startOperator(config, losingEvents(untilDeleted));
+    const job = await Job.create(tinySpec("true"), { namespace });
+    await eventually(async () => expect((await job.driver())!.status!.phase).toBe("Succeeded"));
+    await job.reaches("SUBMITTED");
+    await (await sandboxClient()).delete(POD, (await job.driver())!.metadata);
+    await job.reaches("COMPLETED").finally(operator.stop);
+    await remove();
+  });
 });

@@ -4,7 +4,7 @@ import type { ApiRequest, Transport } from "../../operator/kubernetes/transport"
 import { Cache } from "../../operator/runtime/cache";
 import { LeaderElection } from "../../operator/runtime/leader-election";
 import { createNamespace, eventually, kubectl, sandboxClient, unique } from "../support/cluster";
-import { localRuntime, sandboxTransport, silent } from "../support/local-operator";
+import { localRuntime, sandboxTransport, silent, startOperator } from "../support/local-operator";
 
 const namespace = unique("runtime");
 beforeAll(() => createNamespace(namespace));
@@ -120,4 +120,23 @@ describe("leader election", () => {
     await first.stop();
     await eventually(() => expect(second.election.isLeader).toBe(true), 30).finally(second.stop);
   });
+});
+
+test("the operator asks for no pod, ConfigMap, Service or Secret but its own, so others cost it no memory", async () => {
+  const real = sandboxTransport();
+  const watches = new Map<string, string | undefined>();
+  const noting: Transport = {
+    open: (request) => (
+      request.query?.watch &&
+        watches.set(`${request.path.split("/").at(-1)} ${request.query.labelSelector}`, request.query.labelSelector),
+      real.open(request)
+    ),
+  };
+  const operator = startOperator({ jobNamespaces: [namespace] }, noting);
+  const watched = () => [...watches.keys()].map((each) => each.split(" ")[0]);
+  await eventually(() =>
+    expect(watched()).toEqual(expect.arrayContaining(["pods", "configmaps", "services", "scheduledsparkapplications"])),
+  ).finally(operator.stop);
+  const unfiltered = [...watches].filter(([, selector]) => !selector).map(([each]) => each.split(" ")[0]);
+  expect(unfiltered.sort()).toEqual(["scheduledsparkapplications", "sparkapplications", "sparkhistoryservers"]);
 });

@@ -39,9 +39,29 @@ test.each<[string, (application: any) => unknown]>([
   ['spec.driver.memory: "lots" is not a memory size', ({ spec }) => (spec.driver.memory = "lots")],
   ["at most 63", ({ metadata }) => (metadata.name = "a".repeat(64))],
   ["spark.master", ({ spec }) => (spec.sparkConf = { "spark.master": "local" })],
+  [
+    'unknown field "spec.containers[1].imagePolicy"',
+    ({ spec }) => (spec.executor.sidecars = [{ name: "a", image: "a", imagePolicy: "Never" }]),
+  ],
+  [
+    "ingressURLFormat is required",
+    ({ spec }) => (spec.driverIngressOptions = [{ servicePort: 1, servicePortName: "a" }]),
+  ],
   ["above the limit of 524288", ({ spec }) => (spec.arguments = ["x".repeat(600_000)])],
 ])("a bad application is refused on apply: %s", async (message, change) => {
   const { code, output } = await dryRun(change);
   expect(code).toBe(1);
   expect(output).toContain(message);
+});
+
+test.each([
+  [{ failureRetries: 1 }, "spec.failureRetries"],
+  [{ sparkConf: { "spark.driver.memory": "2g" } }, "spark.driver.memory"],
+  [
+    { batchScheduler: "volcano", dynamicAllocation: { enabled: true, minExecutors: 0 } },
+    "the submission will fail: spec.batchScheduler",
+  ],
+])("%j is accepted with a warning", async (change, text) => {
+  const { output } = succeeded(await dryRun(({ spec }) => Object.assign(spec, change)));
+  expect(output.match(/^Warning: .*/gm)).toEqual([expect.stringContaining(text)]);
 });

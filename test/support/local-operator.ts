@@ -3,7 +3,8 @@ import { setMaxListeners } from "node:events";
 import { pino } from "pino";
 import { KubeClient } from "../../operator/kubernetes/client";
 import { HttpsTransport, type Transport } from "../../operator/kubernetes/transport";
-import { runControllers } from "../../operator/run-operator";
+import { operatorMetrics } from "../../operator/metrics/operator-metrics";
+import { runControllers } from "../../operator/run-controllers";
 import { settingsFor } from "./config";
 
 export const silent = pino({ level: process.env.OPERATOR_LOG_LEVEL ?? "silent" });
@@ -14,22 +15,36 @@ export function sandboxTransport() {
   return new HttpsTransport(config);
 }
 
-export function localRuntime(transport: Transport = sandboxTransport()) {
+export function localRuntime(transport: Transport = sandboxTransport(), settings = settingsFor()) {
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
   const client = new KubeClient(transport, "spark-operator");
-  return { runtime: { client, log: silent, signal: stop.signal, now: () => new Date() }, stop };
+  const metrics = operatorMetrics(settings.metrics);
+  const { resyncSeconds } = settings;
+  const runtime = {
+    client,
+    log: silent,
+    signal: stop.signal,
+    now: () => new Date(),
+    resyncSeconds,
+    metrics: metrics.controllers,
+  };
+  return { runtime, metrics, stop };
 }
 
 /**
  * The controllers in this process, against the real API server, for namespaces that the installed operator leaves
  * alone. That lets a test choose their settings in milliseconds, and break their connection at an exact point.
  */
-export function startOperator(config: Record<string, unknown>, transport?: Transport) {
+export function startOperator(config: Record<string, unknown>, transport?: Transport, now = () => new Date()) {
   const settings = settingsFor(config);
-  const { runtime, stop } = localRuntime(transport);
-  const running = runControllers(runtime, { settings, masterUrl: sandboxTransport().server });
+  const { runtime, metrics, stop } = localRuntime(transport, settings);
+  const running = runControllers(
+    { ...runtime, now },
+    { settings, metrics: metrics.applications, masterUrl: sandboxTransport().server },
+  );
   return {
+    metrics: () => metrics.registry.metrics(),
     async stop() {
       stop.abort();
       await running;

@@ -1,22 +1,18 @@
-import { existsSync, readFileSync } from "node:fs";
-import { parse, parseAllDocuments } from "yaml";
 import { eventually, kubectl, run, succeeded } from "../../support/cluster";
 import { serverReaches } from "../../support/history";
+import { describeWithSamples, sampleDocuments } from "../../support/samples";
 
-const SAMPLES = "../shared/samples/history-server";
 const ref = { namespace: "default", name: "sparkhistoryserver-sample" };
-const read = (file: string) => readFileSync(`${SAMPLES}/${file}.yaml`, "utf8");
+const read = (file: string) => sampleDocuments(`history-server/${file}.yaml`);
 const get = async (kind: string, name: string) => JSON.parse(await kubectl("get", kind, name, "--output=json"));
 
 async function apply(file: string) {
-  const server = parse(read(file));
+  const [server] = read(file);
   Object.assign(server.spec.image, { repository: "localhost/spark", tag: "4.1.2" });
   succeeded(await run("kubectl", ["apply", "--filename=-"], { input: JSON.stringify(server) }));
 }
 
-if (!existsSync(SAMPLES)) console.warn(`Skipping the history server's samples: ${SAMPLES} is absent.`);
-
-(existsSync(SAMPLES) ? describe : describe.skip)("the first implementation's manifests", () => {
+describeWithSamples("the first implementation's manifests", () => {
   beforeAll(() => kubectl("label", "node", "--all", "--overwrite", "app=default"));
   afterAll(async () => {
     await kubectl("delete", "sparkhistoryserver", ref.name, "--ignore-not-found");
@@ -28,8 +24,7 @@ if (!existsSync(SAMPLES)) console.warn(`Skipping the history server's samples: $
     await apply(`${step}-sparkhistoryserver`);
     // The stack's own server collects this namespace's logs already.
     await serverReaches(ref, "NamespaceConflict", 240);
-    for (const document of parseAllDocuments(read(`${step}-assert`))) {
-      const expected = document.toJS();
+    for (const expected of read(`${step}-assert`)) {
       await eventually(async () => expect(await get(expected.kind, expected.metadata.name)).toMatchObject(expected));
     }
     const request = [

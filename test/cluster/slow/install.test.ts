@@ -1,5 +1,6 @@
+import { POD } from "../../../operator/api/kinds";
 import { example, FOR_EVER, Job, tinySpec } from "../../support/applications";
-import { createNamespace, eventually, kubectl, run, succeeded, unique } from "../../support/cluster";
+import { createNamespace, eventually, kubectl, run, sandboxClient, succeeded, unique } from "../../support/cluster";
 import { destroy, pulumi, stackFile, up } from "../../support/pulumi";
 
 afterAll(async () => {
@@ -32,9 +33,17 @@ test("a job of the stack runs once, again only when its spec changes, and `up` w
   expect(output).toContain("SparkApplication default/declared failed: driver exited with code 3");
 });
 
-test("with a selector, a namespace that matches later is served with no further `up`", async () => {
+test("with a selector, a namespace that matches later is warned of until then, and served with no further `up`", async () => {
   const namespace = await createNamespace(unique("late"));
-  await up(stackFile({ jobNamespaces: { names: ["default"], selector: { matchLabels: { spark: "yes" } } } }));
+  await up(
+    stackFile({
+      jobNamespaces: { names: ["default"], selector: { matchLabels: { spark: "yes" } } },
+      webhook: { resourceQuotaEnforcement: true },
+    }),
+  );
+  const trial = JSON.stringify({ ...example("pi"), metadata: { name: "trial", namespace } });
+  const dryRun = () => run("kubectl", ["create", "--dry-run=server", "--filename=-"], { input: trial });
+  expect(succeeded(await dryRun()).output).toContain(`Warning: ${namespace} is not a job namespace`);
   const job = await Job.create(tinySpec("true"), { namespace });
   await (await Job.create(tinySpec("true"))).reaches("COMPLETED");
   expect((await job.read()).status).toBeUndefined();
@@ -44,7 +53,46 @@ test("with a selector, a namespace that matches later is served with no further 
   const asSpark = `--as=system:serviceaccount:${namespace}:spark-operator-spark`;
   await eventually(() => kubectl("get", "serviceaccount/spark-operator-spark", `--namespace=${namespace}`));
   expect(await kubectl("auth", "can-i", "create", "pods", asSpark, `--namespace=${namespace}`)).toBe("yes\n");
+
+  expect(succeeded(await dryRun()).output).not.toContain("Warning");
+  await kubectl("create", "quota", "small", `--namespace=${namespace}`, "--hard=memory=1Gi");
+  expect((await dryRun()).output).toContain(
+    "the application needs 1792Mi of memory, but the ResourceQuota small allows 1Gi",
+  );
   await kubectl("delete", "namespace", namespace);
+});
+
+test("while the webhook cannot be called, no pod lacks a field, status says why, and other pods start", async () => {
+  await up();
+  const client = await sandboxClient();
+  const registration = () =>
+    kubectl("get", "mutatingwebhookconfiguration/spark-operator", "--output=jsonpath={.metadata.resourceVersion}");
+  const before = await registration();
+  await kubectl("rollout", "restart", "deployment/spark-operator", "--namespace=spark-operator");
+  await kubectl("rollout", "status", "deployment/spark-operator", "--namespace=spark-operator");
+  expect(await registration()).toBe(before);
+
+  const job = await eventually(() => Job.create(tinySpec(FOR_EVER, { executor: { memoryLimit: "9g" } })));
+  await job.reaches("RUNNING");
+  await kubectl("delete", "service/spark-operator-webhook", "--namespace=spark-operator");
+  const createPod = (labels: object) =>
+    client.create(
+      POD,
+      {
+        metadata: { namespace: "default", name: "trial", labels },
+        spec: { containers: [{ name: "a", image: "a" }] },
+      } as any,
+      { dryRun: "All" },
+    );
+  const sparks = { "sparkoperator.k8s.io/launched-by-spark-operator": "true" };
+  await eventually(() => expect(createPod(sparks)).rejects.toThrow("failed calling webhook"));
+  await Promise.all([createPod({}), createPod({ ...sparks, "sparkoperator.k8s.io/customised": "true" })]);
+  const message = async () => (await job.reaches("RUNNING")).applicationState!.errorMessage;
+  await eventually(async () => expect(await message()).toContain("executors cannot be created"));
+
+  await up();
+  await eventually(async () => expect(await message()).toBeUndefined());
+  await job.delete();
 });
 
 test("destroy keeps the CRDs, job namespaces and accounts, event logs, and running jobs, which the next `up` follows", async () => {
@@ -67,6 +115,7 @@ test("destroy keeps the CRDs, job namespaces and accounts, event logs, and runni
   ];
   await eventually(async () => expect(await kubectl(...history)).toMatch(/^persistentvolumeclaim\/main-logs-\w+\n$/));
   expect(await installedObjects()).toEqual([
+    "customresourcedefinition.apiextensions.k8s.io/scheduledsparkapplications.sparkoperator.k8s.io",
     "customresourcedefinition.apiextensions.k8s.io/sparkapplications.sparkoperator.k8s.io",
     "customresourcedefinition.apiextensions.k8s.io/sparkhistoryservers.spark.zncdata.dev",
     "role.rbac.authorization.k8s.io/spark-operator-spark",

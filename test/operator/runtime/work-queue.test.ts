@@ -4,6 +4,8 @@ import { backoffMs } from "../../../operator/runtime/backoff";
 import { Controller } from "../../../operator/runtime/controller";
 import { WorkQueue } from "../../../operator/runtime/work-queue";
 import { pino } from "pino";
+import { Registry } from "prom-client";
+import { ControllerMetrics } from "../../../operator/metrics/controller-metrics";
 
 test("every add is followed by a pass, within the concurrency, and never two at once for a key", async () => {
   const steps = fc.array(fc.constantFrom("a", "b", "c", "d", "finish"), { maxLength: 40 });
@@ -42,7 +44,11 @@ test("a failed pass is retried, and a pass can ask for the next", async () => {
     async () => ({ againInMs: 1 }),
     async () => (stop.abort(), {}),
   ];
-  const runtime: any = { log: pino({ level: "silent" }), signal: stop.signal };
+  const runtime: any = {
+    log: pino({ level: "silent" }),
+    signal: stop.signal,
+    metrics: new ControllerMetrics(new Registry()),
+  };
   const controller = new Controller(runtime, { name: "test", concurrency: 1, reconcile: () => outcomes.shift()!() });
   const running = controller.run();
   controller.enqueue("key");

@@ -25,7 +25,7 @@ export function application(spec = {}, metadata = {}) {
   };
   return frozen({
     metadata: { name: "pi", namespace: "jobs", uid: "c2a7e0de-0000-4000-8000-000000000001", ...metadata },
-    spec: withDefaults(parseInput(applicationSpecSchema, JSON.parse(JSON.stringify(fields)))),
+    spec: withDefaults(parseInput(applicationSpecSchema, JSON.parse(JSON.stringify(fields)), { root: "spec" })),
   });
 }
 

@@ -44,7 +44,7 @@ async function review(path: string, spec: object, oldSpec?: object) {
 
 beforeAll(async () => {
   await installCertificate();
-  const handlers = admissionHandlers(settingsFor());
+  const handlers = admissionHandlers(settingsFor(), undefined as any);
   const options = {
     handlers,
     certificateDirectory: directory,

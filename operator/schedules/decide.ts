@@ -1,0 +1,79 @@
+import { toTimestamp } from "../api/condition";
+import type { ScheduleSpec, ScheduleStatus, StoredSchedule } from "../api/scheduled-application";
+import type { StoredApplication } from "../api/spark-application/kind";
+import { isFinished, stateOf } from "../api/spark-application/status";
+import { runName } from "./runs";
+import type { Timetable } from "./timetable";
+
+/** A schedule of seconds that was down for days would otherwise flood the namespace. */
+const MAX_SKIP_NOTICES = 100;
+
+export interface ScheduleObservation extends StoredSchedule {
+  readonly timetable: Timetable;
+  readonly runs: readonly StoredApplication[];
+  readonly now: number;
+}
+
+export interface SchedulePlan {
+  /** The tick to start a run for. */
+  readonly start?: number;
+  /** Unfinished runs that must be gone before that. */
+  readonly replace: readonly StoredApplication[];
+  /** One for each tick that starts no run. */
+  readonly skips: readonly string[];
+  readonly nextRun: number;
+}
+
+/** Ticks that were missed, during downtime or suspension, collapse into one late run. */
+export function planTick(observation: ScheduleObservation): SchedulePlan {
+  const { metadata, spec, timetable, runs, now } = observation;
+  const due = dueTick(observation);
+  const idle = { replace: [], skips: [] };
+  if (spec.suspend || due > now) return { ...idle, nextRun: due };
+  // A crash has kept this tick's run from being recorded. Later ticks get their own turn.
+  if (runs.some((run) => run.metadata.name === runName(metadata.name, due)))
+    return { ...idle, start: due, nextRun: timetable.after(due, due) };
+
+  const nextRun = timetable.after(now, due);
+  const skips = missedTicks(timetable, due, now);
+  const unfinished = runs.filter(({ status }) => !isFinished(stateOf(status)));
+  if (spec.concurrencyPolicy === "Forbid" && unfinished[0]) {
+    const skip = `${skipped(due)}: ${unfinished[0].metadata.name} has not finished, and concurrencyPolicy is Forbid`;
+    return { replace: [], skips: [skip, ...skips], nextRun };
+  }
+  return { start: due, replace: spec.concurrencyPolicy === "Replace" ? unfinished : [], skips, nextRun };
+}
+
+/** The stored tick, unless the schedule has been edited since. Kubeflow's operator stores one without its schedule. */
+function dueTick({ status = {}, timetable, now }: ScheduleObservation): number {
+  const isCurrent = (status.observedSchedule ?? timetable.id) === timetable.id;
+  return status.nextRun && isCurrent ? Date.parse(status.nextRun) : timetable.after(now);
+}
+
+const skipped = (tick: number): string => `The run due at ${toTimestamp(new Date(tick))} was skipped`;
+
+function missedTicks(timetable: Timetable, due: number, now: number): string[] {
+  const skips: string[] = [];
+  for (let tick = timetable.after(due, due); tick <= now; tick = timetable.after(tick, due)) {
+    if (skips.length === MAX_SKIP_NOTICES) return [...skips, `${skipped(tick)}, and so were all later ones until now`];
+    skips.push(`${skipped(tick)}: an earlier one was still overdue`);
+  }
+  return skips;
+}
+
+export interface History extends Required<Pick<ScheduleStatus, "pastSuccessfulRunNames" | "pastFailedRunNames">> {
+  readonly expired: readonly StoredApplication[];
+}
+
+export function historyOf(spec: ScheduleSpec, runs: readonly StoredApplication[]): History {
+  const age = ({ metadata }: StoredApplication): string => `${metadata.creationTimestamp} ${metadata.name}`;
+  const newestFirst = runs.toSorted((left, right) => (age(left) < age(right) ? 1 : -1));
+  const inState = (state: string): StoredApplication[] => newestFirst.filter(({ status }) => stateOf(status) === state);
+  const [completed, failed] = [inState("COMPLETED"), inState("FAILED")];
+  const { successfulRunHistoryLimit = 1, failedRunHistoryLimit = 1 } = spec;
+  return {
+    pastSuccessfulRunNames: completed.slice(0, successfulRunHistoryLimit).map(({ metadata }) => metadata.name),
+    pastFailedRunNames: failed.slice(0, failedRunHistoryLimit).map(({ metadata }) => metadata.name),
+    expired: [...completed.slice(successfulRunHistoryLimit), ...failed.slice(failedRunHistoryLimit)],
+  };
+}

@@ -1,0 +1,74 @@
+import { POD } from "../../operator/api/kinds";
+import { Job, parkedSpec } from "../support/applications";
+import { sandboxClient } from "../support/cluster";
+
+afterAll(Job.deleteAll);
+
+const affinityTo = (key: string) => ({
+  nodeAffinity: {
+    requiredDuringSchedulingIgnoredDuringExecution: {
+      nodeSelectorTerms: [{ matchExpressions: [{ key, operator: "Exists" }] }],
+    },
+  },
+});
+
+const executor = {
+  memory: "512m",
+  memoryLimit: "2g",
+  env: [{ name: "ONLY_EXECUTOR", value: "1" }],
+  volumeMounts: [{ name: "data", mountPath: "/data" }],
+  tolerations: [{ key: "batch", operator: "Exists" }],
+  sidecars: [{ name: "side", image: "localhost/pause:1" }],
+  affinity: affinityTo("ours"),
+};
+
+async function admitted(name: string, labels: object = {}, spec: object = {}) {
+  const ours = {
+    "sparkoperator.k8s.io/launched-by-spark-operator": "true",
+    "sparkoperator.k8s.io/app-name": name,
+    "spark-role": "executor",
+  };
+  const resources = { requests: { memory: "1Gi" }, limits: { memory: "1Gi" } };
+  const containers = [{ name: "spark-kubernetes-executor", image: "localhost/pause:1", resources }];
+  const pod = {
+    metadata: { namespace: "default", generateName: "foreign-", labels: { ...ours, ...labels } },
+    spec: { containers, ...spec },
+  };
+  return (await sandboxClient()).create(POD, pod as any, { dryRun: "All" });
+}
+
+let job: Job;
+beforeAll(async () => (job = await Job.create(parkedSpec({ executor, volumes: [{ name: "data", emptyDir: {} }] }))));
+
+test("a labelled pod gets its role's fields and an owner, and the other role does not", async () => {
+  const { metadata, spec } = await admitted(job.name);
+  expect(metadata.ownerReferences).toEqual([expect.objectContaining({ kind: "SparkApplication", name: job.name })]);
+  expect(spec).toMatchObject({
+    affinity: executor.affinity,
+    containers: [
+      { env: executor.env, resources: { requests: { memory: "1Gi" }, limits: { memory: "2Gi" } } },
+      { name: "side" },
+    ],
+  });
+  expect(spec!.volumes).toContainEqual({ name: "data", emptyDir: {} });
+  await job.reaches("SUBMITTED");
+  expect(JSON.stringify(await job.driver())).not.toContain("ONLY_EXECUTOR");
+});
+
+test("a pod keeps an affinity that it has, and one that is patched twice is the same", async () => {
+  const once = await admitted(job.name, {}, { affinity: affinityTo("theirs") });
+  expect(once.spec!.affinity).toEqual(affinityTo("theirs"));
+  expect((await admitted(job.name, {}, once.spec!)).spec).toEqual(once.spec);
+});
+
+test("a pod that is marked as customised, or is not Spark's, is left alone", async () => {
+  for (const labels of [
+    { "sparkoperator.k8s.io/customised": "true" },
+    { "sparkoperator.k8s.io/launched-by-spark-operator": "false" },
+  ]) {
+    expect((await admitted(job.name, labels)).spec!.containers).toHaveLength(1);
+  }
+});
+
+test("a pod of an application that is gone is refused", () =>
+  expect(admitted("absent")).rejects.toThrow('SparkApplication "absent", which is not in default'));

@@ -1,0 +1,46 @@
+import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
+import type { ApiRequest, Transport } from "../../operator/kubernetes/transport";
+import { sandboxTransport, startOperator } from "./local-operator";
+
+export const isWrite = ({ method, path, query }: ApiRequest) =>
+  method !== "GET" && !path.endsWith("/events") && !query?.dryRun;
+
+/** Runs an operator that dies at the first write which `isLast` picks and which lands. It never sees the reply. */
+export async function crashAfter(
+  config: Record<string, unknown>,
+  isLast: (write: ApiRequest) => boolean,
+  now?: () => Date,
+) {
+  const real = sandboxTransport();
+  const crash = Promise.withResolvers<void>();
+  let isDead = false;
+  const transport: Transport = {
+    async open(request) {
+      if (isDead) throw new Error("dead");
+      const response = await real.open(request);
+      if (!isWrite(request) || !isLast(request)) return response;
+      isDead = true;
+      response.resume();
+      crash.resolve();
+      throw new Error("dead");
+    },
+  };
+  const { stop } = startOperator(config, transport, now);
+  await crash.promise;
+  await stop();
+}
+
+/** The real API server, but for the watch events that `isLost` picks. */
+export function losingEvents(isLost: (event: any) => boolean): Transport {
+  const real = sandboxTransport();
+  async function* survivors(input: NodeJS.ReadableStream) {
+    for await (const line of createInterface({ input })) if (!isLost(JSON.parse(line))) yield `${line}\n`;
+  }
+  return {
+    async open(request) {
+      const response = await real.open(request);
+      return request.query?.watch ? (Readable.from(survivors(response)) as any) : response;
+    },
+  };
+}
