@@ -1,0 +1,5 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { referencePages } from "./pages";
+
+mkdirSync("docs/reference", { recursive: true });
+for (const [name, text] of Object.entries(referencePages())) writeFileSync(`docs/reference/${name}`, text);
