@@ -24,6 +24,14 @@ const objects = async () =>
     .split("\n")
     .filter((name) => name.includes("/declared"));
 
+/** Repeated, because kubectl may first pick a pod that is on its way out. */
+const serverPrints = (words: string, text: string) =>
+  eventually(
+    async () =>
+      expect(await kubectl("exec", "deployment/declared-default", "--", "sh", "-c", `echo ${words}`)).toBe(`${text}\n`),
+    30,
+  );
+
 const first = {
   route: { url: "localhost:14040/stable", selector: { nightly: "yes" } },
   server: tinyServer({
@@ -124,7 +132,7 @@ test("an update shows its fields, prunes, and rolls the pods for a new secret, w
   expect(diff).toMatch(/- Service\/declared-spare/);
   await up(second);
   expect((await objects()).join()).not.toContain("spare");
-  expect(await kubectl("exec", "deployment/declared-default", "--", "printenv", "PLAIN_NAME")).toBe("hunter3\n");
+  await serverPrints("$PLAIN_NAME", "hunter3");
   const visible = [
     diff,
     succeeded(await pulumi(["stack", "export"])).stdout,
@@ -166,9 +174,7 @@ test("edits and deletions by hand show in a preview, and `up` repairs each", asy
   expect(await objects()).toEqual(before);
   expect((await get("ingress/declared-ui-route")).spec.rules[0].host).toBe("localhost");
   expect((await get("ingress/declared-default")).metadata.annotations.added).toBeUndefined();
-  expect(await kubectl("exec", "deployment/declared-default", "--", "sh", "-c", "echo $PLAIN_NAME $EXTRA")).toBe(
-    "hunter3\n",
-  );
+  await serverPrints("$PLAIN_NAME $EXTRA", "hunter3");
   succeeded(await pulumi(["preview", "--expect-no-changes", configFile], second));
 });
 
