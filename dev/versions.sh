@@ -18,6 +18,12 @@ SPARK_3_VERSION=3.5.5
 JAVA_VERSION=17.0.18
 PYTHON_VERSION=3.11.17
 
+# For the slow tests. The connector's version is that of Spark 4's Hadoop, and the next two are what it was built with.
+SEAWEEDFS_VERSION=4.18
+HADOOP_AWS_VERSION=3.4.2
+AWS_SDK_VERSION=2.29.52
+S3_ACCELERATOR_VERSION=1.2.1
+
 # These three move together: the Go module is the commit of the plugin's release, and it requires this CLI.
 PULUMI_VERSION=3.215.0
 PULUMI_KUBERNETES_VERSION=4.25.0

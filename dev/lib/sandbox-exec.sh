@@ -10,6 +10,9 @@ record_tools() {
     printf 'export SPARK_HOME_4=%q\n' "$(part_dir spark-4)/spark"
     printf 'export SPARK_HOME_3=%q\n' "$(part_dir spark-3)/spark"
     printf 'export JAVA_HOME=%q\n' "$(part_dir spark-runtime)/env/lib/jvm"
+    printf 'export S3A_JARS=%q\n' "$(part_dir s3a)"
+    printf 'export SEAWEEDFS=%q\n' "$(part_dir seaweedfs)/env/bin/weed"
+    printf 'export CHROMIUM=%q\n' "$(command -v chromium || echo "$(part_dir chromium)/chromium")"
   } >"$RUN/tools.new"
   mv "$RUN/tools.new" "$RUN/tools"
 }

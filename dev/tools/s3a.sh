@@ -1,0 +1,22 @@
+# The jars that let Spark 4 use s3a://. Hadoop's connector is in $OUT/connector, and the AWS SDK in $OUT/sdk.
+TITLE="the S3A jars"
+PINS="-Dhadoop.version=$HADOOP_AWS_VERSION -Dsdk.version=$AWS_SDK_VERSION -Daccelerator.version=$S3_ACCELERATOR_VERSION"
+FILES="lib/conda.sh tools/s3a"
+COMMANDS=micromamba
+# shellcheck source=../lib/conda.sh
+source "$DEV/lib/conda.sh"
+
+build() {
+  if ! has mvn; then
+    conda_install "$SCRATCH/maven" maven "openjdk=$JAVA_VERSION"
+    export PATH=$SCRATCH/maven/bin:$PATH JAVA_HOME=$SCRATCH/maven/lib/jvm
+  fi
+  cp "$DEV/tools/s3a/pom.xml" .
+  # The groups that are left out, such as Netty, come with Spark.
+  # shellcheck disable=SC2086 # PINS is a list
+  mvn --batch-mode "-Dmaven.repo.local=$SCRATCH/repository" $PINS "-DoutputDirectory=$OUT/sdk" \
+    -DincludeGroupIds=org.apache.hadoop,software.amazon,org.reactivestreams \
+    org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies
+  mkdir "$OUT/connector"
+  mv "$OUT"/sdk/{hadoop-aws,analyticsaccelerator-s3}-*.jar "$OUT/connector"
+}
