@@ -2,8 +2,6 @@ import type { V1Container, V1Volume, V1VolumeMount } from "@kubernetes/client-no
 import type { HistoryServerSpec } from "../api/history-server/kind";
 
 export const SPARK_CLASS = '"${SPARK_HOME:-/opt/spark}/bin/spark-class"';
-/** Hadoop's file system shell ships with every Spark, which curl and the AWS CLI do not. */
-export const FS_SHELL = `${SPARK_CLASS} org.apache.hadoop.fs.FsShell`;
 
 const ROOT = "/opt/event-log-jars";
 
@@ -26,6 +24,21 @@ export function shellArgs(script: string, ...words: string[]): string[] {
   return ["bash", "-ec", script, "bash", ...words];
 }
 
+/** A line of script that puts entries at the end of Spark's class path. */
+export function extendClassPath(entries: string): string {
+  return `export SPARK_DIST_CLASSPATH="\${SPARK_DIST_CLASSPATH:+$SPARK_DIST_CLASSPATH:}${entries}"`;
+}
+
+/**
+ * A script that hands its arguments to Hadoop's file system shell, which ships with every Spark, as curl and the AWS
+ * CLI do not. The shell insists on a core-site.xml, so it gets an empty one, behind any that the image has.
+ */
+export function fsShellScript(writableDirectory: string): string {
+  return `echo '<configuration/>' > ${writableDirectory}/core-site.xml
+${extendClassPath(writableDirectory)}
+exec ${SPARK_CLASS} org.apache.hadoop.fs.FsShell "$@"`;
+}
+
 export function extraJarsOf({ clusterConfig }: HistoryServerSpec): ExtraJars {
   const { urls = [], volume } = clusterConfig?.extraJars ?? {};
   const volumes = [
@@ -35,7 +48,7 @@ export function extraJarsOf({ clusterConfig }: HistoryServerSpec): ExtraJars {
   const mounts = volumes.map(({ name }) => ({ name, mountPath: `${ROOT}/${name}`, readOnly: true }));
   const download = urls.length > 0 && {
     name: "download-event-log-jars",
-    args: shellArgs(`exec ${FS_SHELL} -get -f "$@"`, ...urls.map(literal), mounts[0]!.mountPath),
+    args: shellArgs(fsShellScript(mounts[0]!.mountPath), "-get", "-f", ...urls.map(literal), mounts[0]!.mountPath),
     volumeMounts: [{ ...mounts[0]!, readOnly: false }],
   };
   return {

@@ -11,7 +11,7 @@ import { refuse } from "../api/invalid-input";
 import { mirrored, type PodDefaults } from "../pod-defaults";
 import { addLast, byName } from "../pods/merge";
 import { mergePod } from "../pods/strategic-merge";
-import { extraJarsOf, FS_SHELL, literal, shellArgs, SPARK_CLASS } from "./extra-jars";
+import { extendClassPath, extraJarsOf, fsShellScript, literal, shellArgs, SPARK_CLASS } from "./extra-jars";
 import { HTTP_PORT, SECRET_PROPERTIES, type GroupConf } from "./group-conf";
 import type { Group } from "./groups";
 import type { LogStore } from "./log-store";
@@ -93,15 +93,18 @@ function volumesOf({ spec, store, configMap }: ServerPodArgs): V1Volume[] {
 function containersOf(args: ServerPodArgs): { containers: V1Container[]; initContainers?: V1Container[] } {
   const { spec, group, store, conf } = args;
   const { classPath, download } = extraJarsOf(spec);
-  const withJars = (script: string): string =>
-    classPath
-      ? `export SPARK_DIST_CLASSPATH="\${SPARK_DIST_CLASSPATH:+$SPARK_DIST_CLASSPATH:}${classPath}"\n${script}`
-      : script;
+  const withJars = (script: string): string => (classPath ? `${extendClassPath(classPath)}\n${script}` : script);
   const base = baseContainer(args);
   // Spark refuses to start, or to log, in a directory that does not exist. A volume's is its mount point.
   const mkdir = {
     name: "create-log-directory",
-    args: shellArgs(withJars(`exec ${FS_SHELL} "$@"`), ...conf.hadoopOptions, "-mkdir", "-p", literal(store.uri)),
+    args: shellArgs(
+      withJars(fsShellScript(SCRATCH_DIRECTORY)),
+      ...conf.hadoopOptions,
+      "-mkdir",
+      "-p",
+      literal(store.uri),
+    ),
   };
   const initContainers = [...(download ? [download] : []), ...(store.volume ? [] : [mkdir])].map((init) => ({
     ...base,
