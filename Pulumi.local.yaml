@@ -17,7 +17,7 @@ config:
         clusterConfig:
           ingress:
             host: localhost:14040
-            path: /history
+            path: /spark-history
         sparkHistory:
           config:
             eventLog:

@@ -3,7 +3,7 @@ import { parseInput } from "../../operator/api/invalid-input";
 import { HTTP_ROUTE, INGRESS, SERVICE } from "../../operator/api/kinds";
 import type { UiSettings } from "../../operator/api/routing";
 import { buildDeclaredRoute, routeSpecSchema, type RouteSpec } from "../../operator/routes/declared-route";
-import { proxyConf } from "../../operator/routes/route-url";
+import { proxyConf, uiUrlWarnings } from "../../operator/routes/route-url";
 import { PROVIDER_MODULE } from "./dynamic-resource";
 import { byId, identityOf, orProblems, type ObjectSetArgs } from "./object-set-inputs";
 import { objectSetProvider } from "./object-set-provider";
@@ -30,6 +30,7 @@ export class SparkUiIngress extends pulumi.dynamic.Resource {
       .apply(({ spec, ...metadata }) =>
         orProblems(() => {
           const { url, objects } = buildDeclaredRoute(metadata, parseInput(routeSpecSchema, spec), args.ui);
+          for (const warning of uiUrlWarnings(url)) void pulumi.log.warn(`route ${metadata.name}: ${warning}`);
           return { url: url.href, sparkConf: proxyConf(url), objects: byId(objects) };
         }),
       );

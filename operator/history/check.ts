@@ -1,6 +1,7 @@
 import { historyServerSpecSchema, type HistoryServer, type HistoryServerSpec } from "../api/history-server/kind";
 import { parseInput } from "../api/invalid-input";
 import { checkSpecSize } from "../api/spec-size";
+import { uiUrlWarnings } from "../routes/route-url";
 import { bucketReferenceOf, withBucket } from "./bucket";
 import { buildServer, type BuiltServer, type ServerOptions } from "./build-server";
 import { groupsOf } from "./groups";
@@ -42,5 +43,11 @@ export function checkServer(declared: HistoryServer, options: ServerOptions): Bu
       "the event log volume is ReadWriteOnce, so drivers on other nodes cannot start: set eventLog.accessModes to [ReadWriteMany], or to [ReadWriteOnce] on a one-node cluster",
     ],
   ];
-  return { ...built, warnings: findings.filter(([holds]) => holds).map(([, text]) => text) };
+  return {
+    ...built,
+    warnings: [
+      ...findings.filter(([holds]) => holds).map(([, text]) => text),
+      ...built.urls.flatMap(({ url }) => uiUrlWarnings(url)),
+    ],
+  };
 }

@@ -67,3 +67,11 @@ export function escapeDots(text: string): string {
 export function proxyConf({ path }: RouteUrl): Record<string, string> {
   return path ? { "spark.ui.proxyBase": path, "spark.ui.proxyRedirectUri": "/" } : {};
 }
+
+/** Spark's scripts take whatever follows the first `history` or `proxy` in a page's URL for an application's ID. */
+export function uiUrlWarnings({ href }: RouteUrl): string[] {
+  const part = href.split("/").find((each) => each === "history" || each === "proxy");
+  return part
+    ? [`"${part}" in ${href} breaks the Spark UI's executor and stage pages: use another word, such as spark-${part}`]
+    : [];
+}

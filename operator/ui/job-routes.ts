@@ -7,7 +7,7 @@ import type { Application } from "../api/spark-application/kind";
 import type { ApplicationSpec } from "../api/spark-application/spec";
 import { buildRoute } from "../routes/build-route";
 import { checkRouteRequest } from "../routes/route-policy";
-import { claimOf, fillUrl, proxyConf, type RouteUrl } from "../routes/route-url";
+import { claimOf, fillUrl, proxyConf, uiUrlWarnings, type RouteUrl } from "../routes/route-url";
 import { sparkApplicationId } from "../submission/driver-names";
 import { childMetadata, extraPortsOf, uiPortOf, type ExposedPort } from "./services";
 
@@ -84,10 +84,13 @@ export function behindProxy(
 /** What apply can already tell of a job's routes. None of it stops the job. */
 export function routeWarnings(run: JobRun, ui: UiSettings): string[] {
   const extras = extraRoutesOf(run);
-  const refusal = orInvalid(() =>
-    [uiRouteOf(run, ui) ?? [], extras].flat().map((route) => buildJobRoute(run, route, ui)),
+  const built = orInvalid(() =>
+    [uiRouteOf(run, ui) ?? [], extras].flat().flatMap((route) => {
+      buildJobRoute(run, route, ui);
+      return route.isUi ? uiUrlWarnings(route.url) : [];
+    }),
   );
-  const warnings = refusal instanceof InvalidInput ? [`a route will not be made: ${refusal.message}`] : [];
+  const warnings = built instanceof InvalidInput ? [`a route will not be made: ${built.message}`] : built;
   const ports = [run.spec.sparkUIOptions ?? {}, ...(run.spec.driverIngressOptions ?? [])];
   if (ui.gateway && ports.some(({ ingressTLS }) => ingressTLS?.length))
     warnings.push("ingressTLS has no effect: the stack's Gateway serves TLS");

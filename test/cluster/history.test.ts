@@ -62,7 +62,7 @@ describe("a server made with kubectl", () => {
       });
       const table = await kubectl("get", "sparkhistoryservers");
       expect(table).toMatch(new RegExp(`${ref.name} +True +Running +2 +operator +http://h-`));
-      expect(table).toMatch(/main +True +Running +1 +pulumi +http:\/\/localhost:14040\/history/);
+      expect(table).toMatch(/main +True +Running +1 +pulumi +http:\/\/localhost:14040\/spark-history/);
 
       await declare(tinyServer(rest), ref);
       await serverReaches(ref, "Running");
@@ -125,7 +125,7 @@ describe("a server made with kubectl", () => {
       "default/main already collects the event logs of default",
     ],
     [
-      { clusterConfig: { ingress: { host: "localhost", path: "/history" } } },
+      { clusterConfig: { ingress: { host: "localhost", path: "/spark-history" } } },
       "InvalidSpec",
       "belongs to the route default/main-default",
     ],

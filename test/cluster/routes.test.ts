@@ -56,7 +56,7 @@ describe("with the installed operator", () => {
 
   test.concurrent.each([
     [extra("localhost/ui/default/someone-else"), "ui.urlFormat gives to jobs"],
-    [extra("localhost/history/api"), "belongs to the route default/main-default"],
+    [extra("localhost/spark-history/api"), "belongs to the route default/main-default"],
     [{ sparkUIOptions: { ingressAnnotations: { [`${NGINX}/server-snippet`]: "x" } } }, "ui.allowSnippets"],
   ])("a job that asks for %j runs without that route, and is told why", async (spec, message) => {
     const job = await Job.create(tinySpec("sleep 3600 & wait", spec));

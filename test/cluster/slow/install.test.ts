@@ -130,7 +130,7 @@ test("destroy keeps the CRDs, job namespaces and accounts, event logs, and runni
   await up();
   expect(await job.reaches("FAILED")).toMatchObject({ executionAttempts: 1 });
   await eventually(async () => {
-    expect(await (await fetch("http://localhost:14040/history/api/v1/applications")).text()).toContain(
+    expect(await (await fetch("http://localhost:14040/spark-history/api/v1/applications")).text()).toContain(
       sparkApplicationId,
     );
   });

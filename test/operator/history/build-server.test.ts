@@ -335,6 +335,7 @@ test.each([
 test.each([
   [{ sparkHistory: { config: { eventLog: { enabled: true } } } }, "ReadWriteMany"],
   [{ clusterConfig: { s3Bucket: { reference: "b" } } }, "set eventLog.mountMode to s3"],
+  [{ clusterConfig: { ingress: { path: "/history" } } }, "such as spark-history"],
 ])("%j gets a warning", (spec, text) =>
   expect(checkServer(serverOf(spec), settingsFor()).warnings).toEqual([expect.stringContaining(text)]),
 );
