@@ -40,6 +40,11 @@ export default defineConfig(
     }),
   },
   {
+    files: ["*.cjs"],
+    languageOptions: { globals: { __dirname: "readonly", process: "readonly" } },
+    rules: { "@typescript-eslint/no-require-imports": "off" },
+  },
+  {
     files: ["test/**/*.ts"],
     rules: {
       "@typescript-eslint/no-explicit-any": "off",

@@ -29,6 +29,9 @@ export const FOR_EVER = "sleep 3600 & wait";
 export const parkedSpec = (spec: any = {}) =>
   tinySpec(FOR_EVER, { ...spec, driver: { schedulerName: "nobody", ...spec.driver } });
 
+/** Each test file loads this module anew, and so deletes only its own jobs. */
+const TEST_FILE = unique("file");
+
 /** A handle on one SparkApplication. */
 export class Job {
   constructor(
@@ -37,13 +40,13 @@ export class Job {
   ) {}
 
   static async create(spec: any, { name = unique("job"), namespace = "default", labels = {} } = {}) {
-    const metadata = { name, namespace, labels: { ...labels, test: "true" } };
+    const metadata = { name, namespace, labels: { ...labels, test: TEST_FILE } };
     await (await sandboxClient()).create(SPARK_APPLICATION, { metadata, spec } as any);
     return new Job(name, namespace);
   }
 
   static deleteAll() {
-    return kubectl("delete", "sparkapplications", "--all-namespaces", "--selector=test", "--wait=false");
+    return kubectl("delete", "sparkapplications", "--all-namespaces", `--selector=test=${TEST_FILE}`, "--wait=false");
   }
 
   async read() {
