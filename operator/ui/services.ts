@@ -33,7 +33,11 @@ export function uiPortOf({ metadata, spec }: Application): ExposedPort | undefin
 }
 
 export function extraPortsOf({ metadata, spec }: Application): (ExposedPort & { ingressURLFormat?: string })[] {
+  // As in Kubeflow, the UI's settings hold here too, so that its authentication also guards these routes.
+  const { ingressAnnotations, ingressTLS } = spec.sparkUIOptions ?? {};
   return (spec.driverIngressOptions ?? []).map((options) => ({
+    ingressAnnotations,
+    ingressTLS,
     ...options,
     serviceName: derivedName(metadata.name, `driver-${options.servicePort}`),
     targetPort: options.servicePort,

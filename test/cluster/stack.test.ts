@@ -38,6 +38,14 @@ test("the operator meets the restricted profile, has no right outside its namesp
   expect(await may("list", "secrets", "--namespace=default")).toBe("no");
 });
 
+test("the operator's pods stay out of a service mesh", async () => {
+  const { items } = JSON.parse(await kubectl("get", "pods", "--namespace=spark-operator", "--output=json"));
+  expect(items[0].metadata).toMatchObject({
+    labels: { "sidecar.istio.io/inject": "false" },
+    annotations: { "linkerd.io/inject": "disabled" },
+  });
+});
+
 describe("bad config gets one message and changes nothing", () => {
   const kubeconfig = `${process.env.SANDBOX_RUN_DIR}/with-stopped-cluster.kubeconfig`;
 
