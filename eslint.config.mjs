@@ -41,7 +41,7 @@ export default defineConfig(
   },
   {
     files: ["*.cjs"],
-    languageOptions: { globals: { __dirname: "readonly", process: "readonly" } },
+    languageOptions: { sourceType: "commonjs", globals: { __dirname: "readonly", process: "readonly" } },
     rules: { "@typescript-eslint/no-require-imports": "off" },
   },
   {
