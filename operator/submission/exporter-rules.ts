@@ -8,6 +8,9 @@ interface Rule {
 }
 
 const ANY = String.raw`(\S+)`;
+// Since Spark 3 a bean's name ends in a type. A last group `(.*)` takes it in, as dashboards expect `_type_gauges`
+// there. The other rules skip it: Kubeflow's do not, and so match nothing.
+const BEAN_TYPE = String.raw`(?:, type=\w+)?`;
 const OF_EXECUTOR = { executor_id: "$3" };
 
 const path = (...parts: string[]): string => parts.join(String.raw`\.`);
@@ -42,8 +45,7 @@ const counters = (): Rule[] => [
 /** JSON, which is YAML too. */
 export function defaultExporterConfiguration(): string {
   const expand = (attribute: string, type: string) => (rule: Rule) => ({
-    // Since Spark 3 a bean's name ends in a type, which the last group takes in: dashboards expect `_type_gauges`.
-    pattern: `metrics<name=${path(ANY, ANY, rule.source)}><>${attribute}`,
+    pattern: `metrics<name=${path(ANY, ANY, rule.source)}${BEAN_TYPE}><>${attribute}`,
     name: rule.name,
     type,
     labels: { app_namespace: "$1", app_id: "$2", ...rule.labels },

@@ -318,6 +318,10 @@ describe("monitoring", () => {
     ["driver.LiveListenerBus.numEventsPosted", "Count", "spark_driver_LiveListenerBus_numEventsPosted_count"],
     ["1.executor.bytesRead", "Count", "spark_executor_bytesRead_count"],
     ["1.jvm.heap.used", "Value", "spark_executor_jvm_heap.used"],
+    ["1.jvm.heap.used, type=gauges", "Value", "spark_executor_jvm_heap.used, type=gauges"],
+    ["driver.DAGScheduler.job.allJobs, type=gauges", "Value", "spark_driver_DAGScheduler_job.allJobs"],
+    ["driver.app.StreamingMetrics.streaming.receivers, type=gauges", "Value", "spark_streaming_driver_receivers"],
+    ["1.executor.threadpool.activeTasks, type=gauges", "Value", "spark_executor_threadpool.activeTasks"],
   ])("exports %s under its usual name", (metric, attribute, name) => {
     const { rules } = JSON.parse(submit({ monitoring: MONITORING }).configMaps[1].data["prometheus.yaml"]);
     const bean = `metrics<name=jobs.pi.${metric}><>${attribute}`;
