@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=stack.schema.json
 # The sandbox. Its passphrase is empty, so keep no real secret here.
 encryptionsalt: v1:PPD62YmCXko=:v1:5l6IXflZrXW4FsH6:HPxS61Jk97vF9Y1n4v+xIN0tQwCG2A==
 config:

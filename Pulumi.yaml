@@ -1,5 +1,7 @@
 name: spark-operator
 description: Makes a Kubernetes cluster run Apache Spark
+# Without this, Pulumi would run the library that package.json names.
+main: index.ts
 runtime:
   name: nodejs
   options:

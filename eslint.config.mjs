@@ -6,6 +6,7 @@ const forbid = (...patterns) => ({ "no-restricted-imports": ["error", { patterns
 const development = { group: ["**/dev/**", "**/test/**"], message: "The product imports nothing from dev/ or test/." };
 
 export default defineConfig(
+  { ignores: ["dist"] },
   js.configs.recommended,
   typescript.configs.recommended,
   {

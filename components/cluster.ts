@@ -2,33 +2,46 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { InvalidInput } from "../operator/api/invalid-input";
 import { hasCode, messageOf } from "../operator/kubernetes/api-error";
-import { connect, type Connection } from "./providers/connect";
+import { checkIdentity, clientFor, type Connection } from "./providers/connect";
+import { asRunError } from "./run-error";
 
 const REACH_TIMEOUT_MS = 15_000;
 
 export interface ClusterArgs {
   /** A context of `kubeconfig`, or of the kubeconfig where Pulumi runs. */
   readonly context?: pulumi.Input<string>;
-  /** The content of a kubeconfig. It is stored as a secret. */
+  /** The content of a kubeconfig, such as the output of a cluster that the program has just made. Kept secret. */
   readonly kubeconfig?: pulumi.Input<string>;
+  /** The UID of `idNamespace`. With it, nothing is changed in any other cluster. */
+  readonly id?: pulumi.Input<string>;
+  /** Default kube-system. */
+  readonly idNamespace?: pulumi.Input<string>;
 }
 
 /** One connection, in the two forms that Kubernetes resources and dynamic resources need. */
 export class Cluster {
+  /** For a program's own Kubernetes resources too. */
   readonly provider: k8s.Provider;
   readonly connection: pulumi.Output<Connection>;
 
-  constructor(name: string, { context, kubeconfig }: ClusterArgs, opts?: pulumi.ResourceOptions) {
+  constructor(name: string, args: ClusterArgs, opts?: pulumi.ResourceOptions) {
+    const { context, kubeconfig, id, idNamespace } = args;
+    if (context === undefined && kubeconfig === undefined) {
+      throw new pulumi.RunError(
+        `${name}: cluster needs a context or a kubeconfig, as the current context is never assumed`,
+      );
+    }
     // Always an Output: for a plain undefined, the SDK would store this machine's $KUBECONFIG path in the state.
     const content = kubeconfig === undefined ? pulumi.output(undefined) : pulumi.secret(kubeconfig);
-    this.connection = pulumi.output({ context, kubeconfig: content });
+    this.connection = pulumi.output({ context, kubeconfig: content, id, idNamespace });
+    // Without a constant identifier, new credentials would replace every resource, the CRDs and their jobs included.
+    const identifier = id === undefined ? name : afterCheck(this.connection, name);
     this.provider = new k8s.Provider(
       name,
       {
         context,
         kubeconfig: content as pulumi.Output<string>,
-        // Without a constant here, new credentials would replace every resource, the CRDs and their jobs included.
-        clusterIdentifier: name,
+        clusterIdentifier: identifier,
         enableConfigMapMutable: true,
         enableSecretMutable: true,
       },
@@ -37,11 +50,25 @@ export class Cluster {
   }
 }
 
+/** Holds back the provider, and so every Kubernetes resource, until the cluster has proved to be the right one. */
+function afterCheck(connection: pulumi.Output<Connection>, name: string): pulumi.Output<string> {
+  const checked = connection.apply((known) =>
+    checkCluster(known).then(
+      () => name,
+      (error: unknown) => {
+        throw asRunError(name, error);
+      },
+    ),
+  );
+  return pulumi.unsecret(checked);
+}
+
 /** Gives one message before anything is touched, where each resource would otherwise fail with its own. */
-export async function checkReachable(connection: Connection): Promise<void> {
-  const client = await connect(connection).catch((error: unknown) => {
+export async function checkCluster(connection: Connection): Promise<void> {
+  const asInvalid = (error: unknown): never => {
     throw new InvalidInput([messageOf(error)]);
-  });
+  };
+  const client = await clientFor(connection).catch(asInvalid);
   // Unlike /version, /api needs valid credentials.
   await client.call({ method: "GET", path: "/api", silenceLimitMs: REACH_TIMEOUT_MS }).catch((error: unknown) => {
     const key = connection.context ? `cluster.context: "${connection.context}"` : "cluster.kubeconfig";
@@ -50,4 +77,5 @@ export async function checkReachable(connection: Connection): Promise<void> {
       : "check that the cluster is up and that kubectl reaches it";
     throw new InvalidInput([`${key} cannot be reached (${messageOf(error)}): ${remedy}`]);
   });
+  await checkIdentity(client, connection).catch(asInvalid);
 }

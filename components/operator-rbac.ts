@@ -2,12 +2,13 @@ import type { V1PolicyRule } from "@kubernetes/client-node";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { jobRules, leaseRules, selectorRules } from "../operator/permissions";
-import { OPERATOR_NAME, type AccountSettings, type OperatorSettings } from "../operator/settings";
-import { installed } from "./manifests/metadata";
+import { OPERATOR_NAME, type OperatorSettings } from "../operator/settings";
+import { grantRole, type Place } from "./grant-role";
+import { installed, type AccountArgs } from "./manifests/metadata";
 
 export interface OperatorRbacArgs {
   readonly settings: OperatorSettings;
-  readonly account: AccountSettings;
+  readonly account: AccountArgs;
 }
 
 /** The operator's service account and rights: Roles alone, unless job namespaces are chosen by a selector. */
@@ -21,24 +22,9 @@ export class OperatorRbac extends pulumi.ComponentResource {
       new k8s.core.v1.ServiceAccount(name, { metadata }, child);
     }
 
-    const grant = (id: string, rules: V1PolicyRule[], object: { name: string; namespace?: string }): void => {
-      const metadata = installed(object);
-      const { Role, RoleBinding, ClusterRole, ClusterRoleBinding } = k8s.rbac.v1;
-      const role = new (object.namespace ? Role : ClusterRole)(`${name}-${id}`, { metadata, rules }, child);
-      const binding = {
-        metadata,
-        roleRef: {
-          apiGroup: "rbac.authorization.k8s.io",
-          kind: object.namespace ? "Role" : "ClusterRole",
-          name: object.name,
-        },
-        subjects: [{ kind: "ServiceAccount", name: account.name, namespace }],
-      };
-      new (object.namespace ? RoleBinding : ClusterRoleBinding)(`${name}-${id}`, binding, {
-        ...child,
-        dependsOn: role,
-      });
-    };
+    const subjects = [{ kind: "ServiceAccount", name: account.name, namespace }];
+    const grant = (id: string, rules: V1PolicyRule[], place: Place): void =>
+      grantRole(`${name}-${id}`, { ...place, rules, subjects }, this);
 
     grant("lease", leaseRules(), { name: `${OPERATOR_NAME}-lease`, namespace });
     if (jobNamespaces.selector) {

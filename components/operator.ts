@@ -2,11 +2,12 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { basename } from "node:path/posix";
 import { OPERATOR_NAME, SETTINGS_FILE } from "../operator/settings";
-import type { StackConfig } from "./config/schema";
-import { installed } from "./manifests/metadata";
+import type { PlatformConfig } from "./config/platform-schema";
+import { installed, type Metadata } from "./manifests/metadata";
 import {
   buildOperatorPod,
   BUNDLE_KEY,
+  BUNDLE_SECRET_PREFIX,
   METRICS_PORT_NAME,
   OPERATOR_SELECTOR,
   type OperatorPodArgs,
@@ -14,7 +15,11 @@ import {
 import { bundleOperator } from "./operator-bundle";
 
 export interface SparkOperatorArgs extends Omit<OperatorPodArgs, "bundleSecret"> {
-  readonly podMonitor?: StackConfig["metrics"]["podMonitor"];
+  /** In place of `options.image`, for an image that the program builds. */
+  readonly image?: pulumi.Input<string>;
+  /** In place of those in `settings`, for the Spark accounts that the operator makes. */
+  readonly sparkAnnotations?: pulumi.Input<Record<string, string>>;
+  readonly podMonitor?: PlatformConfig["metrics"]["podMonitor"];
 }
 
 /** The operator's Deployment, with its code and its settings. Done when its pods are ready. */
@@ -25,23 +30,20 @@ export class SparkOperator extends pulumi.ComponentResource {
     super("spark-operator:index:SparkOperator", name, {}, opts);
     const { settings, options } = args;
     const metadata = installed({ name: OPERATOR_NAME, namespace: settings.namespace });
-    const { hash, gzipped } = bundleOperator();
-    const bundleSecret = `${OPERATOR_NAME}-bundle-${hash}`;
-
-    // Each version has its own Secret, so that old pods can still restart during an upgrade.
-    const bundle = new k8s.core.v1.Secret(
-      `${name}-bundle-${hash}`,
-      {
-        metadata: { ...metadata, name: bundleSecret },
-        immutable: true,
-        data: { [BUNDLE_KEY]: gzipped.toString("base64") },
-      },
-      { parent: this, ignoreChanges: ["data"] },
-    );
-    const configMap = new k8s.core.v1.ConfigMap(
-      name,
-      { metadata, data: { [basename(SETTINGS_FILE)]: JSON.stringify(settings, undefined, 2) } },
-      { parent: this },
+    const { image = options.image, sparkAnnotations = settings.sparkAccount.annotations } = args;
+    const bundle = image === undefined ? this.shipBundle(name, metadata) : undefined;
+    const resolved = pulumi
+      .output(sparkAnnotations)
+      .apply((annotations) => ({ ...settings, sparkAccount: { ...settings.sparkAccount, annotations } }));
+    const data = { [basename(SETTINGS_FILE)]: resolved.apply((each) => JSON.stringify(each, undefined, 2)) };
+    const configMap = new k8s.core.v1.ConfigMap(name, { metadata, data }, { parent: this });
+    const template = pulumi.all([resolved, image]).apply(([each, built]) =>
+      buildOperatorPod({
+        ...args,
+        settings: each,
+        options: { ...options, image: built },
+        bundleSecret: bundle?.name,
+      }),
     );
     // The operator could make it, but destroy would then leave it behind in a namespace that is not ours to delete.
     const lease = new k8s.coordination.v1.Lease(name, { metadata }, { parent: this });
@@ -54,10 +56,10 @@ export class SparkOperator extends pulumi.ComponentResource {
           replicas: options.replicas,
           selector: { matchLabels: OPERATOR_SELECTOR },
           strategy: { type: "RollingUpdate", rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } },
-          template: buildOperatorPod({ ...args, bundleSecret }),
+          template,
         },
       },
-      { parent: this, dependsOn: [bundle, configMap, lease] },
+      { parent: this, dependsOn: [configMap, lease, ...(bundle ? [bundle.secret] : [])] },
     );
     if (options.replicas > 1) {
       const spec = { maxUnavailable: 1, selector: { matchLabels: OPERATOR_SELECTOR } };
@@ -75,5 +77,20 @@ export class SparkOperator extends pulumi.ComponentResource {
       new k8s.apiextensions.CustomResource(name, monitor, { parent: this });
     }
     this.registerOutputs();
+  }
+
+  /** Each version has its own Secret, so that old pods can still restart during an upgrade. */
+  private shipBundle(prefix: string, metadata: Metadata): { name: string; secret: pulumi.Resource } {
+    const { hash, gzipped } = bundleOperator();
+    const name = `${BUNDLE_SECRET_PREFIX}${hash}`;
+    const args = {
+      metadata: { ...metadata, name },
+      immutable: true,
+      data: { [BUNDLE_KEY]: gzipped.toString("base64") },
+    };
+    return {
+      name,
+      secret: new k8s.core.v1.Secret(`${prefix}-bundle-${hash}`, args, { parent: this, ignoreChanges: ["data"] }),
+    };
   }
 }

@@ -1,12 +1,11 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { buildSparkAccount } from "../operator/accounts/spark-account";
-import type { AccountSettings } from "../operator/settings";
-import { installed } from "./manifests/metadata";
+import { installed, type AccountArgs } from "./manifests/metadata";
 
 export interface SparkAccountsArgs {
   readonly namespaces: readonly string[];
-  readonly account: AccountSettings;
+  readonly account: AccountArgs;
   /** Drivers that outlive the stack still need their rights. */
   readonly keepOnDestroy: boolean;
 }
@@ -18,8 +17,13 @@ export class SparkAccounts extends pulumi.ComponentResource {
     const child = { parent: this, retainOnDelete: args.keepOnDestroy };
     for (const namespace of args.namespaces) {
       const id = `${name}-${namespace}`;
-      const { serviceAccount, role, binding } = buildSparkAccount(namespace, args.account);
-      if (serviceAccount) new k8s.core.v1.ServiceAccount(id, { metadata: installed(serviceAccount.metadata) }, child);
+      const { serviceAccount, role, binding } = buildSparkAccount(namespace, { ...args.account, annotations: {} });
+      if (serviceAccount)
+        new k8s.core.v1.ServiceAccount(
+          id,
+          { metadata: installed({ ...serviceAccount.metadata, annotations: args.account.annotations }) },
+          child,
+        );
       const granted = new k8s.rbac.v1.Role(id, { ...role, metadata: installed(role.metadata) }, child);
       new k8s.rbac.v1.RoleBinding(
         id,

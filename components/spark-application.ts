@@ -1,43 +1,55 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import { parseInput } from "../operator/api/invalid-input";
 import { plainKind } from "../operator/api/kinds";
-import { parseSpec, runHash } from "../operator/api/spark-application/parse";
 import { SPARK_APPLICATION } from "../operator/api/spark-application/kind";
-import type { ApplicationSpec } from "../operator/api/spark-application/spec";
-import type { Cluster } from "./cluster";
+import { runHash } from "../operator/api/spark-application/parse";
+import { applicationSpecSchema, type ApplicationSpec } from "../operator/api/spark-application/spec";
+import { checkDeclaredJob } from "./config/check-declared-job";
+import { onPlatform, placeOf, type DeepInput, type EntryArgs } from "./entry";
 import { applied } from "./manifests/metadata";
 import { ApplicationResult } from "./providers/application-result";
+import { orRunError } from "./run-error";
 
-export interface SparkApplicationArgs {
-  readonly cluster: Cluster;
-  readonly name: string;
-  readonly namespace: string;
-  readonly labels?: Record<string, string>;
-  readonly annotations?: Record<string, string>;
-  readonly spec: pulumi.Input<ApplicationSpec>;
-  /** With this, `pulumi up` waits so long for the job's end, and fails if the job does. */
-  readonly waitSeconds?: number;
+export interface SparkApplicationArgs extends EntryArgs {
+  readonly labels?: Record<string, pulumi.Input<string>>;
+  readonly annotations?: Record<string, pulumi.Input<string>>;
+  /** See docs/reference/sparkapplication.md. It may have no timeToLiveSeconds. */
+  readonly spec: DeepInput<ApplicationSpec>;
+  /** Make `pulumi up` wait for the job's end, and fail if the job does. */
+  readonly wait?: boolean;
+  /** How long to wait. Default 3600. */
+  readonly timeoutSeconds?: pulumi.Input<number>;
 }
 
-/** A job that the stack submits. Once finished, it runs again only if its spec changes. */
+/**
+ * A job that the stack submits. Once finished, it runs again only if its spec changes. It learns its URL and its log
+ * directory as it is submitted, so let it depend on the route and the history server that it is to use.
+ */
 export class SparkApplication extends pulumi.ComponentResource {
   constructor(name: string, args: SparkApplicationArgs, opts?: pulumi.ComponentResourceOptions) {
-    super("spark-operator:index:SparkApplication", name, {}, opts);
-    const { cluster, spec, waitSeconds, ...metadata } = args;
+    super("spark-operator:index:SparkApplication", name, {}, onPlatform(args, opts));
+    const { platform, labels, annotations, wait, timeoutSeconds = 3600 } = args;
+    const place = placeOf(name, args);
+    const checked = pulumi
+      .output({ ...place, typed: args.spec as pulumi.Input<object> })
+      .apply(({ typed, ...metadata }) =>
+        orRunError(`SparkApplication ${name}`, () => ({
+          hash: runHash(checkDeclaredJob(metadata, { spec: typed, wait }, platform.settings)),
+          // Without defaults, which are the webhook's to add.
+          spec: parseInput(applicationSpecSchema, typed),
+        })),
+      );
     const { apiVersion, kind } = SPARK_APPLICATION;
     const application = new k8s.apiextensions.CustomResource(
       name,
-      { apiVersion, kind, metadata: applied(metadata), spec },
-      { parent: this, provider: cluster.provider },
+      { apiVersion, kind, metadata: applied({ ...place, labels, annotations }), spec: checked.spec },
+      { parent: this, provider: platform.cluster.provider },
     );
-    if (waitSeconds !== undefined) {
-      const triggers = [application.metadata.uid, pulumi.output(spec).apply((plain) => runHash(parseSpec(plain)))];
-      const job = { kind: plainKind(SPARK_APPLICATION), namespace: args.namespace, name: args.name };
-      new ApplicationResult(
-        name,
-        { ...job, cluster: cluster.connection, timeoutSeconds: waitSeconds, triggers },
-        { parent: this },
-      );
+    if (wait) {
+      const triggers = [application.metadata.uid, checked.hash];
+      const job = { ...place, kind: plainKind(SPARK_APPLICATION), cluster: platform.cluster.connection };
+      new ApplicationResult(name, { ...job, timeoutSeconds, triggers }, { parent: this });
     }
     this.registerOutputs();
   }

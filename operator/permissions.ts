@@ -9,7 +9,7 @@ import { OPERATOR_NAME, type OperatorSettings } from "./settings";
 
 const KEEP = ["get", "list", "watch", "create", "patch", "delete"];
 
-function allow(kind: kinds.Kind, verbs: string[], resourceNames?: string[]): V1PolicyRule {
+export function allow(kind: kinds.Kind, verbs: string[], resourceNames?: string[]): V1PolicyRule {
   return { apiGroups: [kinds.groupOf(kind)], resources: [kind.plural], verbs, resourceNames };
 }
 

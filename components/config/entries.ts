@@ -1,8 +1,14 @@
 import type { HistoryServer } from "../../operator/api/history-server/kind";
+import { groupsOf } from "../../operator/history/groups";
+import { claimedNamespaces } from "../../operator/history/log-store";
+import type { PlatformConfig } from "./platform-schema";
 import type { StackConfig } from "./schema";
 
 /** An entry's own namespace, or the first job namespace. */
-export function namespaceOf({ jobNamespaces }: StackConfig, entry: { namespace?: string }): string {
+export function namespaceOf(
+  { jobNamespaces }: Pick<StackConfig, "jobNamespaces">,
+  entry: { namespace?: string } = {},
+): string {
   return entry.namespace ?? jobNamespaces.names[0] ?? "default";
 }
 
@@ -11,4 +17,16 @@ export function historyServersOf(config: StackConfig): HistoryServer[] {
     metadata: { name, namespace: namespaceOf(config, entry) },
     spec: entry.spec,
   }));
+}
+
+/** The stack config without its entries. */
+export function platformConfigOf(config: StackConfig): PlatformConfig {
+  const { cluster, defaults, historyServers, applications, previewIdentity, ...platform } = config;
+  const { routes, ...ui } = config.ui;
+  // Declaring a server that collects from other namespaces is the stack's consent to that.
+  const collectors = historyServersOf(config)
+    .filter((server) => claimedNamespaces(server, groupsOf(server)).length > 1)
+    .map(({ metadata }) => metadata.namespace);
+  const logCollectorNamespaces = [...new Set([...config.operator.logCollectorNamespaces, ...collectors])];
+  return { ...platform, ui, operator: { ...config.operator, logCollectorNamespaces } };
 }

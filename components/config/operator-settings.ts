@@ -1,11 +1,9 @@
 import type { OperatorSettings } from "../../operator/settings";
-import { historyServersOf } from "./entries";
-import type { StackConfig } from "./schema";
+import type { PlatformConfig } from "./platform-schema";
 
-/** The part of the stack config that the operator needs. Any change to it restarts the operator. */
-export function operatorSettings(config: StackConfig): OperatorSettings {
-  const { namespace, jobNamespaces, serviceAccounts, common, operator, webhook } = config;
-  const { routes, ...ui } = config.ui;
+/** The part of the config that the operator needs. Any change to it restarts the operator. */
+export function operatorSettings(config: PlatformConfig): OperatorSettings {
+  const { namespace, jobNamespaces, serviceAccounts, common, operator, webhook, ui } = config;
   const { port, resourceQuotaEnforcement } = webhook;
   const { enabled, podMonitor, ...metrics } = config.metrics;
   return {
@@ -19,15 +17,6 @@ export function operatorSettings(config: StackConfig): OperatorSettings {
     metrics: enabled ? metrics : undefined,
     ui,
     common,
-    logCollectorNamespaces: [...new Set([...operator.logCollectorNamespaces, ...collectorNamespaces(config)])],
+    logCollectorNamespaces: operator.logCollectorNamespaces,
   };
-}
-
-/** Declaring a server that collects from other namespaces is the stack's consent to that. */
-function collectorNamespaces(config: StackConfig): string[] {
-  return historyServersOf(config)
-    .filter(({ spec: { sparkHistory: role } }) =>
-      [role, ...Object.values(role.roleGroups ?? {})].some((each) => each.config?.eventLog?.namespaces),
-    )
-    .map(({ metadata }) => metadata.namespace);
 }

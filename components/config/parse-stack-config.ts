@@ -1,4 +1,7 @@
-import { InvalidInput, parseInput } from "../../operator/api/invalid-input";
+import { parse } from "yaml";
+import { InvalidInput, parseInput, refuse } from "../../operator/api/invalid-input";
+import { isTree, mergeTrees } from "../../operator/api/tree";
+import { messageOf } from "../../operator/kubernetes/api-error";
 import { crossChecks } from "./cross-checks";
 import { stackConfigSchema, type StackConfig } from "./schema";
 
@@ -10,12 +13,22 @@ export interface RawConfig {
   readonly values: Readonly<Record<string, string>>;
   /** The keys under which any value is secret. Pulumi does not say which value. */
   readonly secretKeys: readonly string[];
+  /** The text of the file that the key `defaults` names. */
+  readonly defaults?: string;
 }
 
 /** Checks all of the stack config, and throws InvalidInput with every problem that it finds. */
-export function parseStackConfig({ values, secretKeys }: RawConfig): StackConfig {
-  const input = Object.fromEntries(Object.entries(values).map(([key, value]) => [key, decode(key, value)]));
-  const config = parseInput(stackConfigSchema, input, { secretKeys });
+export function parseStackConfig({ values, secretKeys, defaults = "" }: RawConfig): StackConfig {
+  const input = Object.fromEntries(
+    Object.entries(values)
+      .filter(([, value]) => value !== "")
+      .map(([key, value]) => [key, decode(key, value)]),
+  );
+  const config = parseInput(
+    stackConfigSchema,
+    withoutBlanks(mergeTrees(parseDefaults(defaults, values.defaults), input)),
+    { secretKeys },
+  );
   const problems = [
     ...secretKeys
       .filter((key) => !KEYS_THAT_MAY_BE_SECRET.includes(key))
@@ -32,4 +45,27 @@ function decode(key: string, value: string): unknown {
   } catch {
     throw new InvalidInput([`${key} starts like JSON but is not: write it as YAML in the stack file`]);
   }
+}
+
+function parseDefaults(text: string, path: string | undefined): unknown {
+  let defaults: unknown;
+  try {
+    defaults = parse(text, { merge: true }) ?? {};
+  } catch (error) {
+    refuse("defaults", path, `is not YAML (${messageOf(error).split("\n")[0]}): mend that line`);
+  }
+  return isTree(defaults)
+    ? defaults
+    : refuse("defaults", path, "holds no map: write the stack's keys in it, without their prefix");
+}
+
+/** A key with nothing after it, as when all beneath it is commented out, counts as absent. */
+function withoutBlanks(value: unknown): unknown {
+  if (!isTree(value)) return value;
+  // In a pod override, null removes a field.
+  const entries = Object.entries(value).map(([key, child]) => [
+    key,
+    key === "podOverride" ? child : withoutBlanks(child),
+  ]);
+  return Object.fromEntries(entries.filter(([, child]) => child !== null));
 }

@@ -1,4 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
+import { existsSync, readFileSync } from "node:fs";
+import { refuse } from "../../operator/api/invalid-input";
 import type { RawConfig } from "./parse-stack-config";
 
 /** Every key of this project, known or not, so that a misspelt one is noticed. */
@@ -7,8 +9,15 @@ export function readStackConfig(): RawConfig {
   const entries = Object.entries(pulumi.runtime.allConfig()).filter(([key]) => key.startsWith(prefix));
   // The SDK reads the same variable, but does not publish what it finds there.
   const secrets = JSON.parse(process.env.PULUMI_CONFIG_SECRET_KEYS ?? "[]") as string[];
+  const values = Object.fromEntries(entries.map(([key, value]) => [key.slice(prefix.length), value]));
   return {
-    values: Object.fromEntries(entries.map(([key, value]) => [key.slice(prefix.length), value])),
+    values,
     secretKeys: secrets.filter((key) => key.startsWith(prefix)).map((key) => key.slice(prefix.length)),
+    defaults: values.defaults && readDefaults(values.defaults),
   };
+}
+
+function readDefaults(path: string): string {
+  if (!existsSync(path)) refuse("defaults", path, "is not a file: write its path from the folder of Pulumi.yaml");
+  return readFileSync(path, "utf8");
 }

@@ -3,8 +3,7 @@ import { DEPLOYMENT, HTTP_ROUTE, INGRESS, objectOf, SECRET, type KubeObject } fr
 import { buildServer, type ServerOptions } from "../../operator/history/build-server";
 import { byName, ownSecretName, publicSpec } from "../../operator/history/credentials";
 import { groupsOf } from "../../operator/history/groups";
-import { idOf } from "../../operator/kubernetes/object-set";
-import { byId } from "../providers/object-set-inputs";
+import { byId, idOf } from "../../operator/kubernetes/object-set";
 import type { ObjectSetInputs } from "../providers/object-set-provider";
 
 export type DeclaredServer = Pick<ObjectSetInputs, "objects" | "secrets" | "secretName" | "only"> & { url?: string };

@@ -3,10 +3,11 @@ import { dirname } from "node:path/posix";
 import { contentHash } from "../../operator/api/content-hash";
 import { mirrored, type PodDefaults } from "../../operator/pod-defaults";
 import * as operator from "../../operator/settings";
-import type { StackConfig } from "../config/schema";
+import type { PlatformConfig } from "../config/platform-schema";
 
 export const OPERATOR_SELECTOR = { "app.kubernetes.io/name": operator.OPERATOR_NAME };
 export const BUNDLE_KEY = "operator.js.gz";
+export const BUNDLE_SECRET_PREFIX = `${operator.OPERATOR_NAME}-bundle-`;
 export const WEBHOOK_PORT_NAME = "webhook";
 export const METRICS_PORT_NAME = "metrics";
 
@@ -19,10 +20,11 @@ const NO_MESH = { labels: { "sidecar.istio.io/inject": "false" }, annotations: {
 
 export interface OperatorPodArgs {
   readonly settings: operator.OperatorSettings;
-  readonly options: StackConfig["operator"];
+  readonly options: PlatformConfig["operator"];
   readonly common: PodDefaults;
   readonly serviceAccount: string;
-  readonly bundleSecret: string;
+  /** Absent where `options.image` holds the code. */
+  readonly bundleSecret?: string;
   readonly certificateSecret?: string;
 }
 
@@ -61,7 +63,7 @@ export function buildOperatorPod(args: OperatorPodArgs): k8s.types.input.core.v1
       ],
       containers: [buildContainer(args)],
       volumes: [
-        { name: "bundle", secret: { secretName: args.bundleSecret } },
+        ...(args.bundleSecret ? [{ name: "bundle", secret: { secretName: args.bundleSecret } }] : []),
         { name: "settings", configMap: { name: operator.OPERATOR_NAME } },
         ...(certificateSecret ? [{ name: "certificate", secret: { secretName: certificateSecret } }] : []),
       ],
@@ -83,6 +85,7 @@ function buildContainer({
   settings,
   options,
   common,
+  bundleSecret,
   certificateSecret,
 }: OperatorPodArgs): k8s.types.input.core.v1.Container {
   const probe = (path: string): k8s.types.input.core.v1.Probe => ({
@@ -96,8 +99,8 @@ function buildContainer({
   });
   return {
     name: "operator",
-    image: mirrored(options.nodeImage, common),
-    command: ["node", "--eval", LOADER],
+    image: mirrored(options.image ?? options.nodeImage, common),
+    command: bundleSecret ? ["node", "--eval", LOADER] : undefined,
     ports: [
       { name: "health", containerPort: operator.HEALTH_PORT },
       ...(settings.webhook ? [{ name: WEBHOOK_PORT_NAME, containerPort: settings.webhook.port }] : []),
@@ -110,7 +113,7 @@ function buildContainer({
     securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ["ALL"] } },
     terminationMessagePolicy: "FallbackToLogsOnError",
     volumeMounts: [
-      mount("bundle", BUNDLE_DIRECTORY),
+      ...(bundleSecret ? [mount("bundle", BUNDLE_DIRECTORY)] : []),
       mount("settings", dirname(operator.SETTINGS_FILE)),
       ...(certificateSecret ? [mount("certificate", operator.CERTIFICATE_DIRECTORY)] : []),
     ],

@@ -1,3 +1,4 @@
+import { NAMESPACE } from "../../operator/api/kinds";
 import { messageOf } from "../../operator/kubernetes/api-error";
 import { KubeClient } from "../../operator/kubernetes/client";
 import { HttpsTransport } from "../../operator/kubernetes/transport";
@@ -9,9 +10,31 @@ export interface Connection {
   readonly context?: string;
   /** The content of a kubeconfig. Without it, the context is looked up where Pulumi runs. */
   readonly kubeconfig?: string;
+  /** The UID that `idNamespace` has in the right cluster. */
+  readonly id?: string;
+  readonly idNamespace?: string;
 }
 
-export async function connect({ context, kubeconfig }: Connection): Promise<KubeClient> {
+/** Fails, if the connection has an ID, unless it leads to that cluster. */
+export async function connect(connection: Connection): Promise<KubeClient> {
+  const client = await clientFor(connection);
+  await checkIdentity(client, connection);
+  return client;
+}
+
+export async function checkIdentity(
+  client: KubeClient,
+  { id, idNamespace: name = "kube-system" }: Connection,
+): Promise<void> {
+  if (!id) return;
+  const found = (await client.get(NAMESPACE, { name }))?.metadata.uid ?? "none";
+  if (found === id) return;
+  throw new Error(
+    `cluster.id: "${id}" is not the UID of ${name} in the cluster reached, which is ${found}: mend the context or the kubeconfig`,
+  );
+}
+
+export async function clientFor({ context, kubeconfig }: Connection): Promise<KubeClient> {
   // Pulumi cannot serialise a static import of an ES module.
   const { KubeConfig } = await import("@kubernetes/client-node");
   const config = new KubeConfig();

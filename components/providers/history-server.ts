@@ -4,7 +4,7 @@ import { plainKind } from "../../operator/api/kinds";
 import { bucketReferenceOf, resolveBucket } from "../../operator/history/bucket";
 import { SERVER_KINDS } from "../../operator/history/build-server";
 import { checkServer, parseServerSpec } from "../../operator/history/check";
-import type { OperatorSettings } from "../../operator/settings";
+import { onPlatform, placeOf, type DeepInput } from "../entry";
 import { declareServer } from "../manifests/declared-server";
 import { connect } from "./connect";
 import { PROVIDER_MODULE } from "./dynamic-resource";
@@ -14,9 +14,9 @@ import { objectSetProvider } from "./object-set-provider";
 const TYPE = "SparkHistoryServer";
 const provider = objectSetProvider([...SERVER_KINDS, plainKind(SPARK_HISTORY_SERVER)]);
 
-export interface SparkHistoryServerArgs extends ObjectSetArgs, Pick<OperatorSettings, "ui" | "common"> {
+export interface SparkHistoryServerArgs extends ObjectSetArgs {
   /** If anything in it is secret, so are its keys and the values of all its overrides. */
-  readonly spec: pulumi.Input<HistoryServerSpec>;
+  readonly spec: DeepInput<HistoryServerSpec>;
 }
 
 /** A history server. Its record, a custom resource, tells the operator where jobs are to log. */
@@ -25,31 +25,31 @@ export class SparkHistoryServer extends pulumi.dynamic.Resource {
   readonly url: pulumi.Output<string | undefined>;
 
   constructor(name: string, args: SparkHistoryServerArgs, opts?: pulumi.CustomResourceOptions) {
-    const spec = pulumi.output(args.spec);
+    const spec = pulumi.output(args.spec as pulumi.Input<object>);
+    const { cluster, settings } = args.platform;
     const given = {
-      name: args.name,
-      namespace: args.namespace,
+      ...placeOf(name, args),
       spec,
       isSecret: pulumi.isSecret(spec),
-      connection: args.cluster.connection,
+      connection: cluster.connection,
     };
     const declared = pulumi.output(given).apply(({ spec: typed, isSecret, connection, ...metadata }) =>
       orProblems(async () => {
         const server = { metadata, spec: parseServerSpec(typed) };
-        for (const warning of checkServer(server, args).warnings)
+        for (const warning of checkServer(server, settings).warnings)
           await pulumi.log.warn(`history server ${metadata.name}: ${warning}`);
         const resolved = bucketReferenceOf(server.spec)
           ? await resolveBucket(await connect(connection), server)
           : server;
-        return declareServer(server, resolved, { ui: args.ui, common: args.common, hasSecrets: isSecret });
+        return declareServer(server, resolved, { ...settings, hasSecrets: isSecret });
       }),
     );
     // Everything secret has been gathered under `secrets`, so the rest can be shown in the preview.
     const shown = pulumi.unsecret(declared);
     const { objects, secretName, only, problems } = shown;
     const hidden = shown.apply(({ secrets }) => secrets && pulumi.secret(secrets));
-    const inputs = { ...identityOf(TYPE, args), objects, secrets: hidden, secretName, only, problems };
-    super(provider, name, inputs, opts, PROVIDER_MODULE, TYPE);
+    const inputs = { ...identityOf(TYPE, name, args), objects, secrets: hidden, secretName, only, problems };
+    super(provider, name, inputs, onPlatform(args, opts), PROVIDER_MODULE, TYPE);
     this.url = shown.apply(({ url }) => url);
   }
 }

@@ -1,31 +1,26 @@
 import * as pulumi from "@pulumi/pulumi";
 import { InvalidInput } from "../../operator/api/invalid-input";
-import type { KubeObject } from "../../operator/api/kinds";
-import { idOf } from "../../operator/kubernetes/object-set";
 import { stackOwner } from "../../operator/kubernetes/ownership";
-import type { Cluster } from "../cluster";
+import { placeOf, type EntryArgs } from "../entry";
 
-export interface ObjectSetArgs {
-  readonly cluster: Cluster;
-  readonly name: pulumi.Input<string>;
-  readonly namespace: pulumi.Input<string>;
+export interface ObjectSetArgs extends EntryArgs {
   /** How long `pulumi up` waits for it. Default 600. */
   readonly timeoutSeconds?: pulumi.Input<number>;
 }
 
-/** The inputs that say which set this is. The owner does not depend on the resource's logical name or parent. */
-export function identityOf(
-  type: string,
-  { cluster, name, namespace, timeoutSeconds = 600 }: ObjectSetArgs,
-): pulumi.Inputs {
+/** The inputs that say which set this is. The owner does not depend on the resource's parent. */
+export function identityOf(type: string, logicalName: string, args: ObjectSetArgs): pulumi.Inputs {
+  const { name, namespace } = placeOf(logicalName, args);
   const owner = pulumi
     .all([namespace, name])
     .apply((place) => stackOwner([pulumi.getProject(), pulumi.getStack(), type, ...place]));
-  return { cluster: cluster.connection, name, namespace, owner, timeoutSeconds };
-}
-
-export function byId(objects: readonly KubeObject[]): Record<string, KubeObject> {
-  return Object.fromEntries(objects.map((object) => [idOf(object), object]));
+  return {
+    cluster: args.platform.cluster.connection,
+    name,
+    namespace,
+    owner,
+    timeoutSeconds: args.timeoutSeconds ?? 600,
+  };
 }
 
 /** Bad arguments become an input, which the provider's `check` reports against the resource and its property. */

@@ -18,6 +18,7 @@ export const uiSettingsSchema = z.strictObject({
   annotations: textMap.default({}).describe("Annotations of each route that has none of its own."),
   enforcedAnnotations: textMap.default({}).describe("Annotations of every route, which nothing can remove."),
   enforcedFilters: z.array(kubernetesType<object>()).default([]).describe("Filters of every HTTPRoute, likewise."),
+  killEnabled: flag.default(true).describe("False takes the kill links off every job's UI, whatever the job sets."),
   allowSnippets: flag.default(false).describe("Let users' annotations carry proxy configuration."),
   allowSharedUrls: flag.default(false).describe("Let users claim a URL that is another's."),
 });

@@ -10,7 +10,7 @@ import type { Runtime } from "../runtime/cache";
 import type { OperatorSettings } from "../settings";
 import { buildSubmission } from "../submission/build-submission";
 import type { Exposer } from "../ui/exposer";
-import { behindProxy } from "../ui/job-routes";
+import { behindProxy, withUiPolicy } from "../ui/job-routes";
 import { invalidating } from "./decide";
 import { launch } from "./launch";
 import { PodCheck } from "./pod-check";
@@ -81,7 +81,11 @@ export class Submitter {
     const { application: configured, conf, sparkConfigMapData } = await withSparkConfigMap(client, application);
     const logging = await logs.route(configured, conf);
     if (logging === "wait") return logging;
-    const { spec, uiProxyBase } = behindProxy(logging.spec, conf, exposer.uiUrlFor({ ...configured, submissionId }));
+    const { spec, uiProxyBase } = behindProxy(
+      withUiPolicy(logging.spec, settings.ui),
+      conf,
+      exposer.uiUrlFor({ ...configured, submissionId }),
+    );
 
     const submission = buildSubmission({
       application: { metadata, spec },

@@ -24,15 +24,14 @@ export function cleaningConf({ config: { history }, conf }: Group): Record<strin
   };
 }
 
-function destroysLogs(group: Group): boolean {
-  const conf = cleaningConf(group);
+export function destroysLogs(conf: Readonly<Record<string, string>>): boolean {
   return conf[`${CLEANER}.enabled`]?.trim().toLowerCase() === "true" || COMPACTION in conf;
 }
 
 /** Of the running groups that read this group's directory, the one that cleans it. Two would race each other. */
 export function cleanerOf(server: HistoryServer, groups: readonly Group[], group: Group): Group | undefined {
   const { id } = logStoreOf(server, group);
-  const willing = groups.filter((each) => destroysLogs(each) && logStoreOf(server, each).id === id);
+  const willing = groups.filter((each) => destroysLogs(cleaningConf(each)) && logStoreOf(server, each).id === id);
   const dissenter = willing.find((each) => contentHash(cleaningConf(each)) !== contentHash(cleaningConf(willing[0]!)));
   if (dissenter) {
     refuse(

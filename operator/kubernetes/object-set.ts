@@ -25,7 +25,11 @@ export function idOf({ kind, metadata }: KubeObject): string {
   return `${kind}/${metadata.name}`;
 }
 
-export function owned(object: KubeObject, owner: string): KubeObject {
+export function byId(objects: readonly KubeObject[]): Record<string, KubeObject> {
+  return Object.fromEntries(objects.map((object) => [idOf(object), object]));
+}
+
+function owned(object: KubeObject, owner: string): KubeObject {
   return { ...object, metadata: { ...object.metadata, labels: { ...object.metadata.labels, [LABELS.owner]: owner } } };
 }
 

@@ -68,6 +68,10 @@ export function buildJobRoute(run: JobRun, { name, url, port, key }: JobRoute, u
   return buildRoute({ metadata: childMetadata(run, name, run.submissionId), url, backend, annotations, tls }, ui);
 }
 
+export function withUiPolicy(spec: ApplicationSpec, { killEnabled }: UiSettings): ApplicationSpec {
+  return killEnabled ? spec : { ...spec, sparkConf: { ...spec.sparkConf, "spark.ui.killEnabled": "false" } };
+}
+
 /** Tells Spark its URL's path, unless the job's own `conf` does. `uiProxyBase` is the path, where it is our choice. */
 export function behindProxy(
   spec: ApplicationSpec,

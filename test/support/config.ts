@@ -1,3 +1,4 @@
+import { platformConfigOf } from "../../components/config/entries";
 import { operatorSettings } from "../../components/config/operator-settings";
 import { parseStackConfig } from "../../components/config/parse-stack-config";
 
@@ -8,4 +9,4 @@ export function parseConfig(config: object, secretKeys: string[] = []) {
   return parseStackConfig({ values: Object.fromEntries(values), secretKeys });
 }
 
-export const settingsFor = (config: object = {}) => operatorSettings(parseConfig(config));
+export const settingsFor = (config: object = {}) => operatorSettings(platformConfigOf(parseConfig(config)));

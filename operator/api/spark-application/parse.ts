@@ -10,18 +10,19 @@ export function parseSpec(spec: unknown): ApplicationSpec {
   return withDefaults(parseInput(applicationSpecSchema, spec, { root: "spec" }));
 }
 
-/** Changes when an edit calls for a new run. The fields left out take effect on the present one. */
+/** The fields whose edits take effect on the present run. */
+export const LIVE_FIELDS: readonly string[] = [
+  "suspend",
+  "timeToLiveSeconds",
+  "startDeadlineSeconds",
+  "restartPolicy",
+  "failureRetries",
+  "retryInterval",
+  "sparkUIOptions",
+  "driverIngressOptions",
+] satisfies (keyof ApplicationSpec)[];
+
+/** Changes when an edit calls for a new run. */
 export function runHash(spec: ApplicationSpec): string {
-  const {
-    suspend,
-    timeToLiveSeconds,
-    startDeadlineSeconds,
-    restartPolicy,
-    failureRetries,
-    retryInterval,
-    sparkUIOptions,
-    driverIngressOptions,
-    ...runFields
-  } = spec;
-  return contentHash(runFields);
+  return contentHash(Object.fromEntries(Object.entries(spec).filter(([field]) => !LIVE_FIELDS.includes(field))));
 }

@@ -1,6 +1,8 @@
+import { rmSync } from "node:fs";
 import { POD } from "../../../operator/api/kinds";
 import { example, FOR_EVER, Job, tinySpec } from "../../support/applications";
 import { createNamespace, eventually, kubectl, run, sandboxClient, succeeded, unique } from "../../support/cluster";
+import { libraryProject } from "../../support/library-project";
 import { destroy, pulumi, stackFile, up } from "../../support/pulumi";
 
 afterAll(async () => {
@@ -95,43 +97,73 @@ test("while the webhook cannot be called, no pod lacks a field, status says why,
   await job.delete();
 });
 
-test("destroy keeps the CRDs, job namespaces and accounts, event logs, and running jobs, which the next `up` follows", async () => {
-  const created = unique("jobs");
-  const file = stackFile({ jobNamespaces: ["default", created] });
-  await up(file);
-  const job = await Job.create(tinySpec(FOR_EVER));
-  await job.reaches("RUNNING");
-  const { uid } = (await job.driver())!.metadata;
+describe("from destroy to the next `up`", () => {
+  let job: Job;
+  let sparkApplicationId: string | undefined;
 
-  const pi = await Job.create(example("pi").spec);
-  const { sparkApplicationId } = await pi.reaches("COMPLETED");
+  test("destroy keeps the CRDs, job namespaces and accounts, event logs, and running jobs", async () => {
+    const created = unique("jobs");
+    const file = stackFile({ jobNamespaces: ["default", created] });
+    await up(file);
+    job = await Job.create(tinySpec(FOR_EVER));
+    await job.reaches("RUNNING");
+    const { uid } = (await job.driver())!.metadata;
 
-  await destroy(file);
-  const history = [
-    "get",
-    "all,configmaps,ingresses,persistentvolumeclaims",
-    "--selector=sparkoperator.k8s.io/history-server",
-    "--output=name",
-  ];
-  await eventually(async () => expect(await kubectl(...history)).toMatch(/^persistentvolumeclaim\/main-logs-\w+\n$/));
-  expect(await installedObjects()).toEqual([
-    "customresourcedefinition.apiextensions.k8s.io/scheduledsparkapplications.sparkoperator.k8s.io",
-    "customresourcedefinition.apiextensions.k8s.io/sparkapplications.sparkoperator.k8s.io",
-    "customresourcedefinition.apiextensions.k8s.io/sparkhistoryservers.spark.zncdata.dev",
-    "role.rbac.authorization.k8s.io/spark-operator-spark",
-    "rolebinding.rbac.authorization.k8s.io/spark-operator-spark",
-    "serviceaccount/spark-operator-spark",
-  ]);
-  expect((await run("kubectl", ["get", "namespace", "spark-operator"])).output).toContain("NotFound");
-  await kubectl("delete", "namespace", created);
-  expect(await job.driver()).toMatchObject({ metadata: { uid }, status: { phase: "Running" } });
+    const pi = await Job.create(example("pi").spec);
+    ({ sparkApplicationId } = await pi.reaches("COMPLETED"));
 
-  await kubectl("exec", `${job.name}-driver`, "--", "kill", "1");
-  await up();
-  expect(await job.reaches("FAILED")).toMatchObject({ executionAttempts: 1 });
-  await eventually(async () => {
-    expect(await (await fetch("http://localhost:14040/spark-history/api/v1/applications")).text()).toContain(
-      sparkApplicationId,
-    );
+    await destroy(file);
+    const history = [
+      "get",
+      "all,configmaps,ingresses,persistentvolumeclaims",
+      "--selector=sparkoperator.k8s.io/history-server",
+      "--output=name",
+    ];
+    await eventually(async () => expect(await kubectl(...history)).toMatch(/^persistentvolumeclaim\/main-logs-\w+\n$/));
+    expect(await installedObjects()).toEqual([
+      "customresourcedefinition.apiextensions.k8s.io/scheduledsparkapplications.sparkoperator.k8s.io",
+      "customresourcedefinition.apiextensions.k8s.io/sparkapplications.sparkoperator.k8s.io",
+      "customresourcedefinition.apiextensions.k8s.io/sparkhistoryservers.spark.zncdata.dev",
+      "role.rbac.authorization.k8s.io/spark-operator-spark",
+      "rolebinding.rbac.authorization.k8s.io/spark-operator-spark",
+      "serviceaccount/spark-operator-spark",
+    ]);
+    expect((await run("kubectl", ["get", "namespace", "spark-operator"])).output).toContain("NotFound");
+    await kubectl("delete", "namespace", created);
+    expect(await job.driver()).toMatchObject({ metadata: { uid }, status: { phase: "Running" } });
   });
-}, 600_000);
+
+  test("another project installs from the packed library, runs a job, refreshes and destroys", async () => {
+    const directory = await libraryProject();
+    const there = async (...args: string[]) =>
+      succeeded(await run("pulumi", [...args, `--cwd=${directory}`, "--non-interactive"])).stdout;
+    await there("stack", "init", "library");
+    await there("up", "--yes", "--skip-preview");
+
+    const pi = new Job("pi", "analytics");
+    const { historyUrl, uiUrl } = JSON.parse(await there("stack", "output", "--json"));
+    const status = await pi.reaches("COMPLETED");
+    expect(await pi.log()).toContain("Pi is roughly");
+    expect(status.driverInfo!.webUIIngressAddress).toBe(uiUrl);
+    await eventually(async () =>
+      expect(await (await fetch(`${historyUrl}/api/v1/applications`)).text()).toContain(status.sparkApplicationId),
+    );
+
+    await there("refresh", "--yes", "--skip-preview", "--expect-no-changes");
+    await there("destroy", "--yes", "--skip-preview", "--remove");
+    expect(await kubectl("get", "sparkapp,deployments,ingresses", "--namespace=analytics", "--output=name")).toBe("");
+    await kubectl("delete", "namespace", "analytics");
+    rmSync(directory, { recursive: true });
+  }, 600_000);
+
+  test("the next `up` follows the job that ran on, and finds the event logs", async () => {
+    await kubectl("exec", `${job.name}-driver`, "--", "kill", "1");
+    await up();
+    expect(await job.reaches("FAILED")).toMatchObject({ executionAttempts: 1 });
+    await eventually(async () => {
+      expect(await (await fetch("http://localhost:14040/spark-history/api/v1/applications")).text()).toContain(
+        sparkApplicationId,
+      );
+    });
+  });
+});

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { readFileSync } from "node:fs";
 import { stringify } from "yaml";
 import { referencePages } from "../../../dev/reference/pages";
+import { stackFileSchema } from "../../../dev/reference/stack-file-schema";
 import { buildCrd } from "../../../operator/api/crd";
 import { SPARK_HISTORY_SERVER } from "../../../operator/api/history-server/kind";
 import { InvalidInput, orInvalid } from "../../../operator/api/invalid-input";
@@ -72,6 +73,9 @@ describeWithSamples("every field of the CRDs that ours replace is accepted", () 
 test.each(Object.entries(referencePages()))("docs/reference/%s is current (run `npm run docs`)", (name, text) =>
   expect(readFileSync(`docs/reference/${name}`, "utf8")).toBe(text),
 );
+
+test("stack.schema.json is current (run `npm run docs`)", () =>
+  expect(readFileSync("stack.schema.json", "utf8")).toBe(stackFileSchema()));
 
 test("embedded types are taken as people and Go clients write them", () => {
   const driver = {

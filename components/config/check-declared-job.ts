@@ -1,0 +1,26 @@
+import { refuse } from "../../operator/api/invalid-input";
+import type { ApplicationSpec } from "../../operator/api/spark-application/spec";
+import { checkApplication } from "../../operator/applications/check";
+import { checkRunnable } from "../../operator/applications/runnable";
+import type { OperatorSettings } from "../../operator/settings";
+import { checkJobNamespace } from "./check-platform";
+
+/** Refuses a job that could not run, or that Pulumi would run twice or wait on for ever. Gives its spec with defaults. */
+export function checkDeclaredJob(
+  metadata: { name: string; namespace: string; labels?: Record<string, string> },
+  { spec: typed, wait }: { spec: unknown; wait?: boolean },
+  settings: OperatorSettings,
+): ApplicationSpec {
+  checkJobNamespace(settings, metadata.namespace);
+  const { application } = checkApplication(metadata, typed, settings);
+  checkRunnable(application, settings);
+  const { spec } = application;
+  if (spec.timeToLiveSeconds !== undefined) {
+    const remedy = "would delete the finished job, and the next `pulumi up` would run it again: remove it";
+    refuse("spec.timeToLiveSeconds", spec.timeToLiveSeconds, remedy);
+  }
+  if (wait && (spec.suspend || spec.restartPolicy?.type === "Always")) {
+    refuse("wait", wait, "waits for a job that is suspended or restarts for ever: remove it");
+  }
+  return spec;
+}

@@ -1,0 +1,55 @@
+import { refuse } from "../../operator/api/invalid-input";
+import { fillUrl } from "../../operator/routes/route-url";
+import { isJobNamespace, type OperatorSettings } from "../../operator/settings";
+import type { PlatformConfig } from "./platform-schema";
+
+/** Refuses settings that are each valid, and cannot hold together. */
+export function checkPlatform(config: PlatformConfig): void {
+  checkUi(config);
+  checkEndpoints(config);
+  if (config.operator.replicas === 0 && config.webhook.enabled) {
+    refuse("operator.replicas", 0, "leaves no one to serve the webhook: turn webhook.enabled off as well");
+  }
+  if (config.networkPolicies && config.jobNamespaces.selector) {
+    refuse(
+      "networkPolicies",
+      undefined,
+      "would leave namespaces that a selector chooses open: list jobNamespaces by name",
+    );
+  }
+}
+
+function checkUi({ ui }: PlatformConfig): void {
+  if (ui.gateway && (ui.ingressClassName || ui.tls)) {
+    refuse(
+      "ui.gateway",
+      undefined,
+      "cannot be combined with ui.ingressClassName or ui.tls, which are an Ingress's: keep one",
+    );
+  }
+  const { urlFormat } = ui;
+  if (urlFormat === undefined) return;
+  if (!ui.service) refuse("ui.urlFormat", urlFormat, "needs the UI's Service: remove it, or turn ui.service on");
+  const [first, second] = ["a", "b"].map(
+    (job) => fillUrl(urlFormat, { appName: job, appId: job, appNamespace: "jobs" }, "ui.urlFormat").href,
+  );
+  if (first === second)
+    refuse("ui.urlFormat", urlFormat, "gives every job the same URL: add {{$appName}} or {{$appId}}");
+}
+
+function checkEndpoints({ webhook, metrics }: PlatformConfig): void {
+  if (!webhook.enabled && webhook.resourceQuotaEnforcement) {
+    refuse("webhook.resourceQuotaEnforcement", true, "needs the webhook: remove it, or turn webhook.enabled on");
+  }
+  if (webhook.enabled && metrics.enabled && webhook.port === metrics.port)
+    refuse("metrics.port", metrics.port, "is the webhook's: choose another");
+  if (!metrics.enabled && metrics.podMonitor)
+    refuse("metrics.podMonitor", undefined, "needs metrics: remove it, or turn metrics.enabled on");
+}
+
+export function checkJobNamespace(config: Pick<OperatorSettings, "namespace" | "jobNamespaces">, name: string): void {
+  // A namespace's labels are not known here, so any selector is given the benefit of the doubt.
+  const jobNamespaces = { ...config.jobNamespaces, selector: config.jobNamespaces.selector && {} };
+  if (!isJobNamespace({ ...config, jobNamespaces }, { name }))
+    refuse("namespace", name, "is not a job namespace: add it to jobNamespaces");
+}

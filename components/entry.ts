@@ -1,0 +1,40 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { OperatorSettings } from "../operator/settings";
+import type { Cluster } from "./cluster";
+import { namespaceOf } from "./config/entries";
+
+/** A value in which any part, at any depth, may be an Output. */
+export type DeepInput<Value> = pulumi.Input<
+  Value extends readonly (infer Item)[]
+    ? DeepInput<Item>[]
+    : Value extends object
+      ? { [Key in keyof Value]: DeepInput<Value[Key]> }
+      : Value
+>;
+
+/** An install on which routes, history servers and jobs are declared: a SparkPlatform, or `existingPlatform()`. */
+export interface Platform {
+  readonly cluster: Cluster;
+  readonly settings: OperatorSettings;
+  /** What must be up before anything is declared on it. */
+  readonly prerequisites: readonly pulumi.Resource[];
+}
+
+export interface EntryArgs {
+  readonly platform: Platform;
+  /** Its name in the cluster. Default: the resource's name. */
+  readonly name?: pulumi.Input<string>;
+  /** Default: the platform's first job namespace. */
+  readonly namespace?: pulumi.Input<string>;
+}
+
+export function placeOf(logicalName: string, args: EntryArgs): Record<"name" | "namespace", pulumi.Input<string>> {
+  return { name: args.name ?? logicalName, namespace: args.namespace ?? namespaceOf(args.platform.settings) };
+}
+
+export function onPlatform(
+  { platform }: Pick<EntryArgs, "platform">,
+  opts: pulumi.ResourceOptions | undefined,
+): pulumi.ResourceOptions {
+  return pulumi.mergeOptions({ dependsOn: [...platform.prerequisites] }, opts);
+}

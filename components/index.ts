@@ -1,0 +1,22 @@
+// The library. Everything exported here is a promise to other programs.
+export type { HistoryServerSpec } from "../operator/api/history-server/kind";
+export type { ApplicationSpec } from "../operator/api/spark-application/spec";
+export type { RouteSpec } from "../operator/routes/declared-route";
+export { Cluster, type ClusterArgs } from "./cluster";
+export type { PlatformOptions } from "./config/platform-args";
+export type { DeepInput, EntryArgs, Platform } from "./entry";
+export { existingPlatform, SparkPlatform, type SparkPlatformArgs } from "./platform";
+export { PreviewIdentity, type PreviewIdentityArgs } from "./preview-identity";
+export { SparkHistoryServer, type SparkHistoryServerArgs } from "./providers/history-server";
+export { SparkUiIngress, type SparkUiIngressArgs } from "./providers/ui-ingress";
+export { SparkApplication, type SparkApplicationArgs } from "./spark-application";
+
+// The parts of a SparkPlatform, for a program that assembles its own.
+export { ADMITTED_KINDS as SPARK_KINDS } from "../operator/webhook/paths";
+export { SparkCrds, type SparkCrdsArgs } from "./crds";
+export { SparkNetworkPolicies, type SparkNetworkPoliciesArgs } from "./network-policies";
+export { SparkOperator, type SparkOperatorArgs } from "./operator";
+export { OperatorRbac, type OperatorRbacArgs } from "./operator-rbac";
+export { SparkAccounts, type SparkAccountsArgs } from "./spark-accounts";
+export { WebhookCertificate, type WebhookCertificateArgs } from "./webhook-certificate";
+export { WebhookRegistration, type WebhookRegistrationArgs } from "./webhook-registration";
