@@ -1,0 +1,31 @@
+// Users' text is shown as code, behind more backticks than it holds, so it cannot become markup or a mention.
+
+const MAX_SPAN_LENGTH = 200;
+
+function fenceFor(text: string, least: number): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
+  return "`".repeat(Math.max(least, longest + 1));
+}
+
+export function shortened(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length)}…` : text;
+}
+
+export function code(text: string): string {
+  const line = shortened(text, MAX_SPAN_LENGTH).replace(/[\r\n]+/g, " ");
+  const fence = fenceFor(line, 1);
+  return fence.length > 1 ? `${fence} ${line} ${fence}` : `\`${line}\``;
+}
+
+export function codeBlock(language: string, lines: readonly string[]): string {
+  const text = lines.join("\n");
+  const fence = fenceFor(text, 3);
+  return `${fence}${language}\n${text}\n${fence}`;
+}
+
+/** As many lines as fit, and then one that counts the rest. */
+export function within(lines: readonly string[], characters: number, rest: (count: number) => string): string[] {
+  let left = characters;
+  const kept = lines.findIndex((line) => (left -= line.length + 1) < 0);
+  return kept === -1 ? [...lines] : [...lines.slice(0, kept), rest(lines.length - kept)];
+}

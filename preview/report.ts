@@ -1,0 +1,82 @@
+import type { Action, ResourceChange } from "./changes";
+import { driftLines, proposedLines } from "./diff-lines";
+import type { Impact } from "./impact";
+import { code, codeBlock, shortened, within } from "./markdown";
+
+/** GitHub takes 65,536 characters. The rest is for headings, fences and whatever posts the comment. */
+const DETAIL_CHARACTERS = 52_000;
+export const MAX_STACKS = 20;
+
+export const EXIT_CODES = { unchanged: 0, failed: 1, changes: 2, destructive: 3 } as const;
+type Verdict = keyof typeof EXIT_CODES;
+
+export type StackResult = { readonly stack: string } & (
+  | { readonly failure: string }
+  | { readonly changes: readonly ResourceChange[]; readonly impacts: readonly Impact[]; readonly unchanged: number }
+);
+
+const WORDS: Record<Verdict, string> = {
+  unchanged: "No changes",
+  failed: "**Preview failed**",
+  changes: "Changes",
+  destructive: "**Destructive changes**",
+};
+
+function verdictOf(result: StackResult): Verdict {
+  if ("failure" in result) return "failed";
+  if (result.impacts.some(({ isDestructive }) => isDestructive)) return "destructive";
+  return result.changes.length > 0 ? "changes" : "unchanged";
+}
+
+export function exitCodeOf(results: readonly StackResult[]): number {
+  const codes = results.map((result) => EXIT_CODES[verdictOf(result)]);
+  return codes.includes(EXIT_CODES.failed) ? EXIT_CODES.failed : Math.max(...codes);
+}
+
+function summaryRow(result: StackResult): string {
+  const counts = "failure" in result ? Array<string>(6).fill("") : countsOf(result.changes, result.unchanged);
+  return `| ${[code(result.stack), WORDS[verdictOf(result)], ...counts].join(" | ")} |`;
+}
+
+function countsOf(changes: readonly ResourceChange[], unchanged: number): number[] {
+  const count = (action: Action): number => changes.filter((change) => change.action === action).length;
+  const drifted = changes.filter((change) => driftLines(change).length > 0).length;
+  return [count("create"), count("update"), count("replace"), count("delete"), drifted, unchanged];
+}
+
+function detailsOf(result: StackResult, characters: number): string[] {
+  const title = `### ${code(result.stack)}`;
+  if ("failure" in result)
+    return [title, codeBlock("text", [shortened(result.failure.trim().replace(/`{3,}/g, "``"), characters)])];
+  const { changes, impacts } = result;
+  if (changes.length === 0) return [];
+  const more = (count: number): string => `… and ${count} more lines: see \`pulumi preview --diff\``;
+  const meanings = impacts.toSorted((left, right) => Number(right.isDestructive) - Number(left.isDestructive));
+  const bullets = within(
+    meanings.map(({ text, isDestructive }) => `- ${isDestructive ? "**Destructive:** " : ""}${text}`),
+    characters / 4,
+    more,
+  );
+  const section = (heading: string, lines: string[], share: number): string[] =>
+    lines.length > 0 ? [`**${heading}**`, codeBlock("diff", within(lines, characters * share, more))] : [];
+  return [
+    title,
+    ...(bullets.length > 0 ? [bullets.join("\n")] : []),
+    ...section("Proposed", changes.flatMap(proposedLines), 1 / 2),
+    ...section(
+      "Drift: changed in the cluster since the last `up`, which the next undoes",
+      changes.flatMap(driftLines),
+      1 / 4,
+    ),
+  ];
+}
+
+/** One Markdown comment for all stacks. */
+export function buildReport(results: readonly StackResult[]): string {
+  const header = [
+    "| Stack | Result | Create | Update | Replace | Delete | Drifted | Same |",
+    "| --- | --- | --: | --: | --: | --: | --: | --: |",
+  ];
+  const details = results.flatMap((result) => detailsOf(result, DETAIL_CHARACTERS / results.length));
+  return `${["## Spark platform preview", [...header, ...results.map(summaryRow)].join("\n"), ...details].join("\n\n")}\n`;
+}
