@@ -60,9 +60,8 @@ export function proposedLines(change: ResourceChange): string[] {
   ];
   if (lines.length > 0 || action === "replace")
     return [heading(change, action === "replace" ? " (replaced)" : ""), ...lines];
-  return driftLines(change).length > 0
-    ? []
-    : [heading(change, " (applied again, as it is not ready or its settings change)")];
+  if (proposed.length > 0) return [heading(change, " (new pods, for the new settings)")];
+  return driftLines(change).length > 0 ? [] : [heading(change, " (applied again, as it was not ready)")];
 }
 
 export function driftLines(change: ResourceChange): string[] {
