@@ -33,7 +33,9 @@ export class LogRouter {
       const resolved = await resolveBucket(this.runtime.client, server);
       const store = logStoreOf(resolved, collectingGroup(resolved, groupsOf(resolved))!);
       if (server.status?.preparedDirectory !== store.id) {
-        return this.isWorthWaitingFor(server) ? "wait" : refuse(store.uri, undefined, "has not been created yet");
+        return this.isWorthWaitingFor(server, application)
+          ? "wait"
+          : refuse(store.uri, undefined, "has not been created yet");
       }
       const keysSecret = store.volume ? undefined : await this.keysFor(application, resolved);
       return { spec: withEventLog(application.spec, conf, { server: resolved, store, keysSecret }), warnings: [] };
@@ -44,11 +46,13 @@ export class LogRouter {
     }
   }
 
-  private isWorthWaitingFor({ metadata, spec, status }: KnownServer): boolean {
+  private isWorthWaitingFor({ metadata, spec, status }: KnownServer, job: Application): boolean {
     if (spec.clusterOperation?.stopped || spec.clusterOperation?.reconciliationPaused) return false;
     const condition = status?.conditions?.find(({ type }) => type === COLLECTING_LOGS);
-    if (status?.observedGeneration !== metadata.generation || !condition) return true;
-    return this.runtime.now().getTime() - Date.parse(condition.lastTransitionTime) < PATIENCE_MS;
+    // A status that is behind says nothing of how long the server has been trying.
+    const isCurrent = condition !== undefined && condition.observedGeneration === metadata.generation;
+    const since = isCurrent ? condition.lastTransitionTime : job.metadata.creationTimestamp!;
+    return this.runtime.now().getTime() - Date.parse(since) < PATIENCE_MS;
   }
 
   /** A pod reads Secrets of its own namespace only, so a job elsewhere gets a copy that goes when the job does. */
