@@ -48,7 +48,7 @@ export function buildCrd(custom: CustomKind): Crd {
 }
 
 /** The subset of OpenAPI that a CRD may use. */
-export function structuralSchema(schema: z.ZodType): JsonSchema {
+function structuralSchema(schema: z.ZodType): JsonSchema {
   return structural(z.toJSONSchema(schema, { target: "openapi-3.0" }));
 }
 

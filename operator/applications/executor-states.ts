@@ -2,8 +2,8 @@ import type { ExecutorState } from "../api/spark-application/status";
 import type { TrackedPod } from "./pod-ledger";
 
 /** With names of 63 characters, these keep the status under 200 KB. */
-export const MAX_LIVE_EXECUTORS = 2000;
-export const MAX_ENDED_EXECUTORS = 200;
+const MAX_LIVE_EXECUTORS = 2000;
+const MAX_ENDED_EXECUTORS = 200;
 
 export type ExecutorStates = Record<string, ExecutorState>;
 

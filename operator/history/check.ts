@@ -14,7 +14,7 @@ export function parseServerSpec(spec: unknown): HistoryServerSpec {
 }
 
 /** The server with a stand-in for a bucket that it refers to, for whoever needs to know all but that. */
-export function withStandInBucket(server: HistoryServer): HistoryServer {
+function withStandInBucket(server: HistoryServer): HistoryServer {
   return bucketReferenceOf(server.spec)
     ? { ...server, spec: withBucket(server.spec, { bucket: "referenced" }) }
     : server;

@@ -17,7 +17,7 @@ import type { Group } from "./groups";
 import type { LogStore } from "./log-store";
 import { mebibytesOf, toQuantity } from "./quantities";
 
-export const CONTAINER = "spark-history";
+const CONTAINER = "spark-history";
 export const PROPERTIES_FILE = "spark-defaults.conf";
 export const SCRATCH_DIRECTORY = "/var/spark-history";
 /** The user and the group of Apache's images. */

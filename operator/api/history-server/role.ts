@@ -21,7 +21,7 @@ const level = z.strictObject({
     .describe("Default INFO."),
 });
 
-export const budgetSchema = z
+const budgetSchema = z
   .strictObject({
     minAvailable: integer(0).describe("Pods that must stay up during a drain."),
     maxUnavailable: integer(0).describe("Or pods that may be down."),
