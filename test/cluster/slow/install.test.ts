@@ -67,6 +67,11 @@ test("with a selector, a namespace that matches later is warned of until then, a
 test("while the webhook cannot be called, no pod lacks a field, status says why, and other pods start", async () => {
   await up();
   const client = await sandboxClient();
+  const job = await Job.create(tinySpec(FOR_EVER, { executor: { memoryLimit: "9g" } }));
+  await job.reaches("RUNNING");
+  await kubectl("delete", "service/spark-operator-webhook", "--namespace=spark-operator");
+
+  // The API server keeps its connection to the pod, so only a restart makes it miss the Service.
   const registration = () =>
     kubectl("get", "mutatingwebhookconfiguration/spark-operator", "--output=jsonpath={.metadata.resourceVersion}");
   const before = await registration();
@@ -74,9 +79,6 @@ test("while the webhook cannot be called, no pod lacks a field, status says why,
   await kubectl("rollout", "status", "deployment/spark-operator", "--namespace=spark-operator");
   expect(await registration()).toBe(before);
 
-  const job = await eventually(() => Job.create(tinySpec(FOR_EVER, { executor: { memoryLimit: "9g" } })));
-  await job.reaches("RUNNING");
-  await kubectl("delete", "service/spark-operator-webhook", "--namespace=spark-operator");
   const createPod = (labels: object) =>
     client.create(
       POD,
