@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { stringify } from "yaml";
+import { isStackOwned } from "../../../operator/kubernetes/ownership";
 import { eventually, kubectl, run, succeeded } from "../../support/cluster";
 import { tinyServer } from "../../support/history";
 import { pulumi, stackFile } from "../../support/pulumi";
@@ -12,13 +13,19 @@ let second: Awaited<ReturnType<typeof startSecondCluster>>;
 let file: string;
 let untouched: string;
 
-const inventory = (get: typeof kubectl) =>
-  get(
-    "get",
-    KINDS,
-    "--all-namespaces",
-    "--output=jsonpath={range .items[*]}{.metadata.name} {.metadata.uid} {.metadata.generation},{end}",
-  );
+/** What any stack has made. Other tests' leftovers may still be on their way out. */
+async function inventory(get: typeof kubectl) {
+  const { items } = JSON.parse(await get("get", KINDS, "--all-namespaces", "--output=json"));
+  return items
+    .map(({ metadata }: any) => metadata)
+    .filter(
+      ({ namespace, labels = {} }: any) =>
+        isStackOwned({ labels }) ||
+        (labels["app.kubernetes.io/part-of"] && ["default", "spark-operator"].includes(namespace)),
+    )
+    .map(({ name, uid, generation }: any) => `${name} ${uid} ${generation}`)
+    .join();
+}
 
 /** The current context is the sandbox's throughout, and the stack must not care. */
 const onSecond = (args: string[]) => pulumi([...args, "--stack=second"], file);
@@ -87,6 +94,8 @@ beforeAll(async () => {
 afterAll(async () => {
   await second.stop();
   await run("pulumi", ["stack", "rm", "second", "--yes", "--force"]);
+  // Removing any stack clears the selection.
+  succeeded(await run("pulumi", ["stack", "select", "local"]));
 });
 
 test("a stack with an exec plugin changes only its own cluster, dynamic resources included", async () => {
