@@ -10,7 +10,7 @@ const onCluster = { globalSetup: "<rootDir>/test/support/install-platform.ts" };
 export default {
   testTimeout: 300_000,
   projects: [
-    project("unit", ["<rootDir>/test/{operator,components,preview}/**/*.test.ts"]),
+    project("unit", ["<rootDir>/test/{operator,components,preview,convert,render}/**/*.test.ts"]),
     project("cluster", ["<rootDir>/test/cluster/*.test.ts"], onCluster),
     project("slow", ["<rootDir>/test/cluster/slow/*.test.ts"], onCluster),
   ],
