@@ -1,5 +1,9 @@
 // The last step of `npm run build`.
-import { writeFileSync } from "node:fs";
-import { BUILT_BUNDLE, compileOperator } from "./operator-bundle";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { builtBundle, compile, entryPoints } from "./operator-bundle";
 
-writeFileSync(BUILT_BUNDLE, compileOperator(process.cwd()));
+for (const entry of entryPoints(process.cwd())) {
+  mkdirSync(dirname(builtBundle(entry)), { recursive: true });
+  writeFileSync(builtBundle(entry), compile(process.cwd(), entry));
+}

@@ -1,0 +1,94 @@
+import type { V1JobSpec, V1PolicyRule } from "@kubernetes/client-node";
+import { contentHash } from "../../operator/api/content-hash";
+import { dnsLabel } from "../../operator/api/fields";
+import { parseInput, refuse } from "../../operator/api/invalid-input";
+import * as kinds from "../../operator/api/kinds";
+import { ANNOTATIONS } from "../../operator/api/labels";
+import { allow } from "../../operator/permissions";
+import { OPERATOR_NAME } from "../../operator/settings";
+import type { SetupJobConfig } from "../config/setup-job-schema";
+import { bundleScript } from "../operator-bundle";
+import { JOB } from "./job-kind";
+import { buildSetupPod, hasWaits, MAIN_CONTAINER, SCRIPT_KEY, WAITER_KEY, type SetupContext } from "./setup-pod";
+
+export { SCRIPT_PATH, type SetupContext } from "./setup-pod";
+
+export interface Place {
+  readonly name: string;
+  readonly namespace: string;
+}
+
+/** The name of a Job's service account, Role, binding and ConfigMap. The Job's own is often that of other objects. */
+export function setupAccountName(jobName: string): string {
+  return `${jobName}-setup`;
+}
+
+/** All the objects of a set-up Job, in the order of applying. The Job is the last. */
+export function buildSetupJob(place: Place, spec: SetupJobConfig, context: SetupContext): kinds.KubeObject[] {
+  const { name, namespace } = place;
+  // Kubernetes puts the name in a label.
+  parseInput(dnsLabel, name, { root: "name" });
+  if (spec.waitFor.jobs.includes(name)) refuse("waitFor.jobs", name, "is this Job itself: remove it");
+  const labels = {
+    "app.kubernetes.io/name": name,
+    "app.kubernetes.io/component": "setup-job",
+    "app.kubernetes.io/part-of": OPERATOR_NAME,
+    ...context.common.labels,
+    ...spec.labels,
+  };
+  const own = { name: setupAccountName(name), namespace, labels };
+  const jobSpec: V1JobSpec = {
+    backoffLimit: spec.backoffLimit,
+    activeDeadlineSeconds: spec.activeDeadlineSeconds,
+    podFailurePolicy: failurePolicy(spec),
+    template: {
+      metadata: { labels, annotations: context.common.annotations },
+      spec: buildSetupPod(own.name, spec, context),
+    },
+  };
+  // Without the init container's script, so that a new release of it reruns nobody's Job.
+  const hash = contentHash([jobSpec, { script: spec.script, revision: spec.revision, annotations: spec.annotations }]);
+  const annotations = { ...spec.annotations, [ANNOTATIONS.contentHash]: hash };
+  const data = { [SCRIPT_KEY]: spec.script, [WAITER_KEY]: hasWaits(spec) ? bundleScript("wait-for") : undefined };
+  return withoutBlanks([
+    kinds.objectOf(kinds.SERVICE_ACCOUNT, { ...own, annotations: spec.serviceAccountAnnotations }, {}),
+    ...(hasWaits(spec) ? grant(own, waitRules(spec)) : []),
+    ...(spec.script || hasWaits(spec) ? [kinds.objectOf(kinds.CONFIG_MAP, own, { data })] : []),
+    kinds.objectOf(JOB, { name, namespace, labels, annotations }, { spec: jobSpec }),
+  ]);
+}
+
+function failurePolicy({ fatalExitCodes }: SetupJobConfig): V1JobSpec["podFailurePolicy"] {
+  // The API server takes them only in order and without repeats.
+  const values = [...new Set(fatalExitCodes)].sort((left, right) => left - right);
+  const onExitCodes = { containerName: MAIN_CONTAINER, operator: "In", values };
+  return values.length > 0 ? { rules: [{ action: "FailJob", onExitCodes }] } : undefined;
+}
+
+function waitRules({ waitFor: { jobs, services } }: SetupJobConfig): V1PolicyRule[] {
+  // A Service's slices have generated names, so they can only be listed.
+  const slices = { apiGroups: ["discovery.k8s.io"], resources: ["endpointslices"], verbs: ["list"] };
+  return [
+    ...(jobs.length > 0 ? [allow(JOB, ["get"], jobs)] : []),
+    ...(services.length > 0 ? [allow(kinds.SERVICE, ["get"], services), slices] : []),
+  ];
+}
+
+function grant(metadata: Place, rules: V1PolicyRule[]): kinds.KubeObject[] {
+  const { name, namespace } = metadata;
+  return [
+    kinds.objectOf(kinds.ROLE, metadata, { rules }),
+    kinds.objectOf(kinds.ROLE_BINDING, metadata, {
+      roleRef: { apiGroup: kinds.groupOf(kinds.ROLE), kind: kinds.ROLE.kind, name },
+      subjects: [{ kind: kinds.SERVICE_ACCOUNT.kind, name, namespace }],
+    }),
+  ];
+}
+
+/** Drops what the API server would not store, and shares no part between objects, which YAML would make an alias. */
+function withoutBlanks(objects: kinds.KubeObject[]): kinds.KubeObject[] {
+  const isBlank = (key: string, value: unknown): boolean =>
+    (Array.isArray(value) || key === "annotations") && Object.keys(value ?? {}).length === 0;
+  const json = JSON.stringify(objects, (key, value: unknown) => (isBlank(key, value) ? undefined : value));
+  return JSON.parse(json) as kinds.KubeObject[];
+}
