@@ -18,13 +18,18 @@ export interface ClusterArgs {
   readonly idNamespace?: pulumi.Input<string>;
 }
 
+/** Refuses by throwing InvalidInput. */
+export type ClusterCheck = (connection: Connection) => Promise<void>;
+
 /** One connection, in the two forms that Kubernetes resources and dynamic resources need. */
 export class Cluster {
   /** For a program's own Kubernetes resources too. */
   readonly provider: k8s.Provider;
   readonly connection: pulumi.Output<Connection>;
+  /** For `dependsOn`: holds a resource back until the cluster has passed its checks. */
+  readonly checked: pulumi.Output<pulumi.Resource[]>;
 
-  constructor(name: string, args: ClusterArgs, opts?: pulumi.ResourceOptions) {
+  constructor(name: string, args: ClusterArgs, opts?: pulumi.ResourceOptions, check?: ClusterCheck) {
     const { context, kubeconfig, id, idNamespace } = args;
     if (context === undefined && kubeconfig === undefined) {
       throw new pulumi.RunError(
@@ -34,33 +39,30 @@ export class Cluster {
     // Always an Output: for a plain undefined, the SDK would store this machine's $KUBECONFIG path in the state.
     const content = kubeconfig === undefined ? pulumi.output(undefined) : pulumi.secret(kubeconfig);
     this.connection = pulumi.output({ context, kubeconfig: content, id, idNamespace });
-    // Without a constant identifier, new credentials would replace every resource, the CRDs and their jobs included.
-    const identifier = id === undefined ? name : afterCheck(this.connection, name);
+    const checks = [...(id === undefined ? [] : [checkCluster]), ...(check ? [check] : [])];
+    this.checked = pulumi.unsecret(this.connection.apply((known) => runChecks(name, known, checks)));
     this.provider = new k8s.Provider(
       name,
       {
         context,
         kubeconfig: content as pulumi.Output<string>,
-        clusterIdentifier: identifier,
+        // Without a constant identifier, new credentials would replace every resource, the CRDs and their jobs included.
+        clusterIdentifier: name,
         enableConfigMapMutable: true,
         enableSecretMutable: true,
       },
-      opts,
+      pulumi.mergeOptions(opts, { dependsOn: this.checked }),
     );
   }
 }
 
-/** Holds back the provider, and so every Kubernetes resource, until the cluster has proved to be the right one. */
-function afterCheck(connection: pulumi.Output<Connection>, name: string): pulumi.Output<string> {
-  const checked = connection.apply((known) =>
-    checkCluster(known).then(
-      () => name,
-      (error: unknown) => {
-        throw asRunError(name, error);
-      },
-    ),
-  );
-  return pulumi.unsecret(checked);
+async function runChecks(name: string, connection: Connection, checks: ClusterCheck[]): Promise<pulumi.Resource[]> {
+  try {
+    for (const check of checks) await check(connection);
+    return [];
+  } catch (error) {
+    throw asRunError(name, error);
+  }
 }
 
 /** Gives one message before anything is touched, where each resource would otherwise fail with its own. */

@@ -7,20 +7,25 @@ export interface SparkCrdsArgs {
   readonly kinds: readonly CustomKind[];
   /** Deleting a CRD deletes its objects, and so kills running jobs. */
   readonly keepOnDestroy: boolean;
+  readonly groupPrefix?: string;
 }
 
 /** The CRDs. Done when the API server serves them. */
 export class SparkCrds extends pulumi.ComponentResource {
-  constructor(name: string, { kinds, keepOnDestroy }: SparkCrdsArgs, opts?: pulumi.ComponentResourceOptions) {
+  constructor(
+    name: string,
+    { kinds, keepOnDestroy, groupPrefix }: SparkCrdsArgs,
+    opts?: pulumi.ComponentResourceOptions,
+  ) {
     super("spark-operator:index:SparkCrds", name, {}, opts);
     for (const kind of kinds) {
-      const { metadata, spec } = buildCrd(kind);
+      const { metadata, spec } = buildCrd(kind, { groupPrefix });
       const annotations = { ...metadata.annotations, "pulumi.com/waitFor": "condition=Established" };
       new k8s.apiextensions.v1.CustomResourceDefinition(
         `${name}-${kind.plural}`,
         {
-          metadata: installed({ ...metadata, annotations }),
-          spec: spec as k8s.types.input.apiextensions.v1.CustomResourceDefinitionSpec,
+          metadata: installed({ ...metadata, annotations }, { groupPrefix }),
+          spec: spec as object as k8s.types.input.apiextensions.v1.CustomResourceDefinitionSpec,
         },
         { parent: this, retainOnDelete: keepOnDestroy },
       );

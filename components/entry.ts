@@ -16,6 +16,8 @@ export type DeepInput<Value> = pulumi.Input<
 export interface Platform {
   readonly cluster: Cluster;
   readonly settings: OperatorSettings;
+  /** A stock Node image, on which set-up Jobs run by default. */
+  readonly nodeImage: string;
   /** What must be up before anything is declared on it. */
   readonly prerequisites: readonly pulumi.Resource[];
 }

@@ -1,32 +1,12 @@
-import type { V1PolicyRule } from "@kubernetes/client-node";
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
-import { installed } from "./manifests/metadata";
+import type { Prefixed } from "../operator/api/group-prefix";
+import { argsOf } from "./manifests/metadata";
+import { buildGrant, type Grant } from "./manifests/rbac";
 
-/** Without a namespace, the whole cluster. */
-export interface Place {
-  readonly name: string;
-  readonly namespace?: string;
-}
-
-export interface Grant extends Place {
-  readonly rules: V1PolicyRule[];
-  readonly subjects: k8s.types.input.rbac.v1.Subject[];
-}
-
-/** A role and its binding, under one name. */
-export function grantRole(id: string, { rules, subjects, ...place }: Grant, parent: pulumi.Resource): void {
+export function grantRole(id: string, grant: Grant, parent: pulumi.Resource, install: Prefixed): void {
   const { Role, RoleBinding, ClusterRole, ClusterRoleBinding } = k8s.rbac.v1;
-  const metadata = installed(place);
-  const role = new (place.namespace ? Role : ClusterRole)(id, { metadata, rules }, { parent });
-  const roleRef = {
-    apiGroup: "rbac.authorization.k8s.io",
-    kind: place.namespace ? "Role" : "ClusterRole",
-    name: place.name,
-  };
-  new (place.namespace ? RoleBinding : ClusterRoleBinding)(
-    id,
-    { metadata, roleRef, subjects },
-    { parent, dependsOn: role },
-  );
+  const [role, binding] = buildGrant(grant);
+  const dependsOn = new (grant.namespace ? Role : ClusterRole)(id, argsOf(role, install), { parent });
+  new (grant.namespace ? RoleBinding : ClusterRoleBinding)(id, argsOf(binding, install), { parent, dependsOn });
 }

@@ -1,10 +1,9 @@
-import type { V1PolicyRule } from "@kubernetes/client-node";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { jobRules, leaseRules, selectorRules } from "../operator/permissions";
-import { OPERATOR_NAME, type OperatorSettings } from "../operator/settings";
-import { grantRole, type Place } from "./grant-role";
-import { installed, type AccountArgs } from "./manifests/metadata";
+import type { OperatorSettings } from "../operator/settings";
+import { grantRole } from "./grant-role";
+import { argsOf, type AccountArgs } from "./manifests/metadata";
+import { buildAccount, operatorGrants } from "./manifests/rbac";
 
 export interface OperatorRbacArgs {
   readonly settings: OperatorSettings;
@@ -15,23 +14,13 @@ export interface OperatorRbacArgs {
 export class OperatorRbac extends pulumi.ComponentResource {
   constructor(name: string, { settings, account }: OperatorRbacArgs, opts?: pulumi.ComponentResourceOptions) {
     super("spark-operator:index:OperatorRbac", name, {}, opts);
-    const { namespace, jobNamespaces } = settings;
-    const child = { parent: this };
     if (account.create) {
-      const metadata = installed({ name: account.name, namespace, annotations: account.annotations });
-      new k8s.core.v1.ServiceAccount(name, { metadata }, child);
+      new k8s.core.v1.ServiceAccount(name, argsOf(buildAccount(account, settings.namespace), settings), {
+        parent: this,
+      });
     }
-
-    const subjects = [{ kind: "ServiceAccount", name: account.name, namespace }];
-    const grant = (id: string, rules: V1PolicyRule[], place: Place): void =>
-      grantRole(`${name}-${id}`, { ...place, rules, subjects }, this);
-
-    grant("lease", leaseRules(), { name: `${OPERATOR_NAME}-lease`, namespace });
-    if (jobNamespaces.selector) {
-      grant("cluster", [...jobRules(settings), ...selectorRules(settings)], { name: OPERATOR_NAME });
-    } else {
-      for (const each of jobNamespaces.names)
-        grant(`jobs-${each}`, jobRules(settings), { name: OPERATOR_NAME, namespace: each });
+    for (const [id, grant] of Object.entries(operatorGrants(settings, account.name))) {
+      grantRole(`${name}-${id}`, grant, this, settings);
     }
     this.registerOutputs();
   }

@@ -1,17 +1,20 @@
 import * as pulumi from "@pulumi/pulumi";
-import { S3_BUCKET, S3_CONNECTION } from "../operator/api/history-server/s3";
 import type { OperatorSettings } from "../operator/settings";
-import { ADMITTED_KINDS } from "../operator/webhook/paths";
 import { Cluster, type ClusterArgs } from "./cluster";
 import { operatorSettings } from "./config/operator-settings";
 import { parsePlatformOptions, type PlatformOptions } from "./config/platform-args";
 import type { PlatformConfig } from "./config/platform-schema";
 import { SparkCrds } from "./crds";
 import type { Platform } from "./entry";
+import { checkInstalledCrds } from "./installed-crds";
+import { caInjection } from "./manifests/cert-manager";
+import { kindsOf } from "./manifests/crds";
 import type { AccountArgs } from "./manifests/metadata";
+import { operatorAccountName } from "./manifests/rbac";
 import { SparkNetworkPolicies } from "./network-policies";
 import { SparkOperator } from "./operator";
 import { OperatorRbac } from "./operator-rbac";
+import { connect, type Connection } from "./providers/connect";
 import { EnsuredNamespace } from "./providers/namespace";
 import { orRunError } from "./run-error";
 import { SparkAccounts } from "./spark-accounts";
@@ -27,9 +30,11 @@ export interface SparkPlatformArgs extends PlatformOptions {
 export class SparkPlatform extends pulumi.ComponentResource implements Platform {
   readonly cluster: Cluster;
   readonly settings: OperatorSettings;
+  readonly nodeImage: string;
   readonly prerequisites: readonly pulumi.Resource[];
   /** The service account for drivers, in each job namespace. */
   readonly sparkServiceAccount: string;
+  readonly operatorServiceAccount: string;
   private readonly config: PlatformConfig;
 
   constructor(
@@ -40,22 +45,26 @@ export class SparkPlatform extends pulumi.ComponentResource implements Platform 
     super("spark-operator:index:SparkPlatform", prefix, {}, opts);
     const { cluster, ...options } = args;
     this.config = orRunError(prefix, () => parsePlatformOptions(options));
-    this.cluster = new Cluster(prefix, cluster, { parent: this });
     this.settings = operatorSettings(this.config);
+    this.cluster = new Cluster(prefix, cluster, { parent: this }, (connection) => this.checkFit(connection));
+    this.nodeImage = this.config.operator.nodeImage;
+    this.operatorServiceAccount = operatorAccountName(this.config.serviceAccounts.operator, this.settings);
     this.sparkServiceAccount = this.settings.sparkAccount.name;
 
-    const {
-      crds: { keepOnDestroy, s3 },
-      jobNamespaces,
-      networkPolicies,
-    } = this.config;
-    const kinds = [...ADMITTED_KINDS, ...(s3 ? [S3_BUCKET, S3_CONNECTION] : [])];
+    const { jobNamespaces, networkPolicies } = this.config;
+    const { manage, groupPrefix, keepOnDestroy } = this.config.crds;
     const namespaces = this.ensureNamespaces();
-    const crds = new SparkCrds(prefix, { kinds, keepOnDestroy }, this.after());
-    const account = this.account("spark");
+    const kinds = kindsOf(this.config.crds);
+    const crds = manage ? [new SparkCrds(prefix, { kinds, keepOnDestroy, groupPrefix }, this.after())] : [];
     const accounts = new SparkAccounts(
       prefix,
-      { namespaces: jobNamespaces.names, account, keepOnDestroy },
+      // They stay whenever the CRDs do.
+      {
+        namespaces: jobNamespaces.names,
+        account: this.account("spark"),
+        groupPrefix,
+        keepOnDestroy: keepOnDestroy || !manage,
+      },
       this.after(...namespaces),
     );
     const policies =
@@ -63,6 +72,11 @@ export class SparkPlatform extends pulumi.ComponentResource implements Platform 
       new SparkNetworkPolicies(prefix, { ...networkPolicies, settings: this.settings }, this.after(...namespaces));
     this.prerequisites = [accounts, this.installOperator(namespaces, crds), ...(policies ? [policies] : [])];
     this.registerOutputs({ sparkServiceAccount: this.sparkServiceAccount });
+  }
+
+  private async checkFit(connection: Connection): Promise<void> {
+    const { crds } = this.config;
+    if (!crds.manage) await checkInstalledCrds(await connect(connection, crds.groupPrefix), kindsOf(crds));
   }
 
   private after(...dependsOn: pulumi.Resource[]): pulumi.ComponentResourceOptions {
@@ -77,18 +91,19 @@ export class SparkPlatform extends pulumi.ComponentResource implements Platform 
     const { namespace, jobNamespaces } = this.settings;
     return [...new Set([namespace, ...jobNamespaces.names])].map((name) => {
       const args = { cluster: this.cluster.connection, name, keep: jobNamespaces.names.includes(name) };
-      return new EnsuredNamespace(`${this.prefix}-${name}`, args, { parent: this });
+      return new EnsuredNamespace(`${this.prefix}-${name}`, args, { parent: this, dependsOn: this.cluster.checked });
     });
   }
 
   /** Gives the resource after which applications can be applied. */
-  private installOperator(namespaces: pulumi.Resource[], crds: pulumi.Resource): pulumi.Resource {
+  private installOperator(namespaces: pulumi.Resource[], crds: pulumi.Resource[]): pulumi.Resource {
     const { prefix, settings, cluster } = this;
     const { common, operator: options, webhook, metrics } = this.config;
-    const account = this.account("operator");
+    const account = { ...this.account("operator"), name: this.operatorServiceAccount };
     const rbac = new OperatorRbac(prefix, { settings, account }, this.after(...namespaces));
+    const source = { ...settings, options: webhook.certificate, connection: cluster.connection };
     const certificate =
-      settings.webhook && new WebhookCertificate(`${prefix}-webhook`, settings, this.after(...namespaces));
+      settings.webhook && new WebhookCertificate(`${prefix}-webhook`, source, this.after(...namespaces));
     const operator = new SparkOperator(
       prefix,
       {
@@ -102,17 +117,25 @@ export class SparkPlatform extends pulumi.ComponentResource implements Platform 
         certificateSecret: certificate?.secretName,
         podMonitor: metrics.podMonitor,
       },
-      this.after(crds, rbac, ...(certificate ? [certificate] : [])),
+      this.after(...crds, rbac, ...(certificate ? [certificate] : [])),
     );
     if (!certificate) return operator;
     const { caBundle, notAfter: certificateExpiry } = certificate;
-    const registration = { cluster, settings, failurePolicy: webhook.failurePolicy, caBundle, certificateExpiry };
+    const registration = {
+      cluster,
+      settings,
+      failurePolicy: webhook.failurePolicy,
+      caBundle,
+      certificateExpiry,
+      annotations: webhook.certificate.certManager && caInjection(settings),
+      timeoutSeconds: webhook.reachTimeoutSeconds,
+    };
     return new WebhookRegistration(prefix, registration, this.after(operator));
   }
 }
 
-/** A platform that another stack has installed. Give it that stack's `jobNamespaces`, `ui` and `common`. */
+/** A platform that another stack has installed. Give it that stack's `jobNamespaces`, `ui`, `common` and `crds`. */
 export function existingPlatform(cluster: Cluster, options: PlatformOptions = {}): Platform {
   const config = orRunError("existingPlatform", () => parsePlatformOptions(options));
-  return { cluster, settings: operatorSettings(config), prerequisites: [] };
+  return { cluster, settings: operatorSettings(config), nodeImage: config.operator.nodeImage, prerequisites: [] };
 }

@@ -1,18 +1,17 @@
 import type { V1PolicyRule } from "@kubernetes/client-node";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import { prefixedKind, type Prefixed } from "../operator/api/group-prefix";
 import { SPARK_HISTORY_SERVER } from "../operator/api/history-server/kind";
 import { S3_BUCKET, S3_CONNECTION } from "../operator/api/history-server/s3";
 import * as kinds from "../operator/api/kinds";
 import { SPARK_APPLICATION } from "../operator/api/spark-application/kind";
 import { SERVER_KINDS } from "../operator/history/build-server";
 import { allow } from "../operator/permissions";
-import { OPERATOR_NAME } from "../operator/settings";
+import { installName } from "../operator/settings";
 import { onPlatform, type Platform } from "./entry";
 import { grantRole } from "./grant-role";
 import { installed } from "./manifests/metadata";
-
-const NAME = `${OPERATOR_NAME}-preview`;
 
 export interface PreviewIdentityArgs {
   readonly platform: Platform;
@@ -31,7 +30,7 @@ const get = (apiGroup: string, resources: string[], resourceNames?: string[]): V
 });
 
 /** What a stack may have in any of its namespaces. */
-function namespacedRules(): V1PolicyRule[] {
+function namespacedRules(install: Prefixed): V1PolicyRule[] {
   const { SECRET, SERVICE_ACCOUNT, ROLE, ROLE_BINDING } = kinds;
   const read = [
     ...SERVER_KINDS.filter((kind) => kind !== SECRET),
@@ -43,7 +42,10 @@ function namespacedRules(): V1PolicyRule[] {
     S3_BUCKET,
     S3_CONNECTION,
   ];
-  return [...read.map((kind) => allow(kind, ["get"])), get("networking.k8s.io", ["networkpolicies"])];
+  return [
+    ...read.map((kind) => allow(prefixedKind(kind, install), ["get"])),
+    get("networking.k8s.io", ["networkpolicies"]),
+  ];
 }
 
 function operatorRules(): V1PolicyRule[] {
@@ -51,6 +53,7 @@ function operatorRules(): V1PolicyRule[] {
     // The bundle's Secret changes its name with each version, so these cannot be named.
     allow(kinds.SECRET, ["get"]),
     allow(kinds.LEASE, ["get"]),
+    get("cert-manager.io", ["certificates", "issuers"]),
     get("monitoring.coreos.com", ["podmonitors"]),
     // Without these, a refresh takes the Deployment to be unready.
     { apiGroups: ["apps"], resources: ["replicasets"], verbs: ["list"] },
@@ -58,25 +61,25 @@ function operatorRules(): V1PolicyRule[] {
   ];
 }
 
-function clusterRules(): V1PolicyRule[] {
+function clusterRules(install: Prefixed, name: string): V1PolicyRule[] {
   return [
     allow(kinds.NAMESPACE, ["get"]),
     // The report counts the jobs that deleting a CRD would kill.
-    allow(SPARK_APPLICATION, ["list"]),
+    allow(prefixedKind(SPARK_APPLICATION, install), ["list"]),
     get("apiextensions.k8s.io", ["customresourcedefinitions"]),
     get(
       "admissionregistration.k8s.io",
       ["mutatingwebhookconfigurations", "validatingwebhookconfigurations"],
-      [OPERATOR_NAME],
+      [installName(install)],
     ),
-    get("rbac.authorization.k8s.io", ["clusterroles", "clusterrolebindings"], [OPERATOR_NAME, NAME]),
+    get("rbac.authorization.k8s.io", ["clusterroles", "clusterrolebindings"], [installName(install), name]),
   ];
 }
 
 /** Enough to refresh and preview the stack, and to write nothing. It can read the Secrets that the stack makes. */
 export class PreviewIdentity extends pulumi.ComponentResource {
   /** In the operator's namespace. */
-  readonly serviceAccount = NAME;
+  readonly serviceAccount: string;
 
   constructor(name: string, args: PreviewIdentityArgs, opts?: pulumi.ComponentResourceOptions) {
     const { platform, users = [], groups = [], secretsByNamespace = {} } = args;
@@ -86,25 +89,31 @@ export class PreviewIdentity extends pulumi.ComponentResource {
       {},
       { ...onPlatform(args, opts), providers: [platform.cluster.provider] },
     );
-    const { namespace: home, jobNamespaces } = platform.settings;
-    new k8s.core.v1.ServiceAccount(name, { metadata: installed({ name: NAME, namespace: home }) }, { parent: this });
+    const { settings } = platform;
+    const { namespace: home, jobNamespaces } = settings;
+    const own = (this.serviceAccount = `${installName(settings)}-preview`);
+    new k8s.core.v1.ServiceAccount(
+      name,
+      { metadata: installed({ name: own, namespace: home }, settings) },
+      { parent: this },
+    );
     const apiGroup = "rbac.authorization.k8s.io";
     const subjects = [
-      { kind: "ServiceAccount", name: NAME, namespace: home },
+      { kind: "ServiceAccount", name: own, namespace: home },
       ...users.map((user) => ({ apiGroup, kind: "User", name: user })),
       ...groups.map((group) => ({ apiGroup, kind: "Group", name: group })),
     ];
 
-    grantRole(name, { name: NAME, subjects, rules: clusterRules() }, this);
+    grantRole(name, { name: own, subjects, rules: clusterRules(settings, own) }, this, settings);
     for (const namespace of new Set([home, ...jobNamespaces.names, ...Object.keys(secretsByNamespace)])) {
       const secrets = [...new Set(secretsByNamespace[namespace])];
       const rules = [
-        ...namespacedRules(),
+        ...namespacedRules(settings),
         ...(namespace === home ? operatorRules() : []),
         ...(secrets.length > 0 ? [allow(kinds.SECRET, ["get"], secrets)] : []),
       ];
-      grantRole(`${name}-${namespace}`, { name: NAME, namespace, subjects, rules }, this);
+      grantRole(`${name}-${namespace}`, { name: own, namespace, subjects, rules }, this, settings);
     }
-    this.registerOutputs({ serviceAccount: NAME });
+    this.registerOutputs({ serviceAccount: own });
   }
 }

@@ -1,35 +1,33 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { buildSparkAccount } from "../operator/accounts/spark-account";
-import { installed, type AccountArgs } from "./manifests/metadata";
+import { argsOf, installed, NO_PREFIX, type AccountArgs } from "./manifests/metadata";
+import { buildAccount } from "./manifests/rbac";
 
 export interface SparkAccountsArgs {
   readonly namespaces: readonly string[];
   readonly account: AccountArgs;
   /** Drivers that outlive the stack still need their rights. */
   readonly keepOnDestroy: boolean;
+  readonly groupPrefix?: string;
 }
 
 /** In each job namespace, the service account that drivers run as. */
 export class SparkAccounts extends pulumi.ComponentResource {
   constructor(name: string, args: SparkAccountsArgs, opts?: pulumi.ComponentResourceOptions) {
     super("spark-operator:index:SparkAccounts", name, {}, opts);
-    const child = { parent: this, retainOnDelete: args.keepOnDestroy };
+    const { account, groupPrefix, keepOnDestroy } = args;
+    const child = { parent: this, retainOnDelete: keepOnDestroy };
     for (const namespace of args.namespaces) {
       const id = `${name}-${namespace}`;
-      const { serviceAccount, role, binding } = buildSparkAccount(namespace, { ...args.account, annotations: {} });
-      if (serviceAccount)
-        new k8s.core.v1.ServiceAccount(
-          id,
-          { metadata: installed({ ...serviceAccount.metadata, annotations: args.account.annotations }) },
-          child,
-        );
-      const granted = new k8s.rbac.v1.Role(id, { ...role, metadata: installed(role.metadata) }, child);
-      new k8s.rbac.v1.RoleBinding(
-        id,
-        { ...binding, metadata: installed(binding.metadata) },
-        { ...child, dependsOn: granted },
-      );
+      const { role, binding } = buildSparkAccount(namespace, { ...account, annotations: {} }, { groupPrefix });
+      // Manifests name the account, so it takes no prefix. Installs may then share it, and only its rights are theirs.
+      const shared = { ...child, retainOnDelete: keepOnDestroy || groupPrefix !== undefined };
+      if (account.create)
+        new k8s.core.v1.ServiceAccount(id, argsOf(buildAccount(account, namespace), NO_PREFIX), shared);
+      const metadata = installed(role.metadata, { groupPrefix });
+      const dependsOn = new k8s.rbac.v1.Role(id, { ...role, metadata }, child);
+      new k8s.rbac.v1.RoleBinding(id, { ...binding, metadata }, { ...child, dependsOn });
     }
     this.registerOutputs();
   }

@@ -1,5 +1,6 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import { prefixedKind } from "../operator/api/group-prefix";
 import { parseInput } from "../operator/api/invalid-input";
 import { plainKind } from "../operator/api/kinds";
 import { SPARK_APPLICATION } from "../operator/api/spark-application/kind";
@@ -40,7 +41,8 @@ export class SparkApplication extends pulumi.ComponentResource {
           spec: parseInput(applicationSpecSchema, typed),
         })),
       );
-    const { apiVersion, kind } = SPARK_APPLICATION;
+    const served = plainKind(prefixedKind(SPARK_APPLICATION, platform.settings));
+    const { apiVersion, kind } = served;
     const application = new k8s.apiextensions.CustomResource(
       name,
       { apiVersion, kind, metadata: applied({ ...place, labels, annotations }), spec: checked.spec },
@@ -48,7 +50,7 @@ export class SparkApplication extends pulumi.ComponentResource {
     );
     if (wait) {
       const triggers = [application.metadata.uid, checked.hash];
-      const job = { ...place, kind: plainKind(SPARK_APPLICATION), cluster: platform.cluster.connection };
+      const job = { ...place, kind: served, cluster: platform.cluster.connection };
       new ApplicationResult(name, { ...job, timeoutSeconds, triggers }, { parent: this });
     }
     this.registerOutputs();

@@ -1,53 +1,96 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import { certificateSchema, FIRST_AUTHORITY, type CertificateOptions } from "./config/certificate-schema";
+import { buildCertManagerObjects } from "./manifests/cert-manager";
 import { installed } from "./manifests/metadata";
-import { WEBHOOK_SERVICE } from "./manifests/webhooks";
+import { AUTHORITY_DAYS, webhookNames, type WebhookHome } from "./manifests/webhook-names";
+import { readOwnCertificate } from "./own-certificate";
 import { Certificate } from "./providers/certificate";
+import type { Connection } from "./providers/connect";
+import { asRunError } from "./run-error";
 
-// Long, because only `pulumi up` renews, and a quiet cluster may see none for years.
-const AUTHORITY_DAYS = 50 * 365;
-const SERVER_DAYS = 10 * 365;
-
-export interface WebhookCertificateArgs {
-  readonly namespace: string;
+export interface WebhookCertificateArgs extends WebhookHome {
+  /** See `webhook.certificate` in docs/reference/stack-config.md. */
+  readonly options?: Partial<CertificateOptions>;
+  /** Needed with `options.secretName`, whose Secret is read and checked. */
+  readonly connection?: pulumi.Input<Connection>;
 }
 
-/** The webhook's certificate in a Secret. The key of its authority never leaves the stack's state. */
-export class WebhookCertificate extends pulumi.ComponentResource {
-  readonly secretName = `${WEBHOOK_SERVICE}-certificate`;
-  /** The authority's certificate in base64, as webhook configurations take it. */
-  readonly caBundle: pulumi.Output<string>;
-  readonly notAfter: pulumi.Output<string>;
+type Source = Pick<WebhookCertificate, "caBundle" | "notAfter">;
 
-  constructor(name: string, { namespace }: WebhookCertificateArgs, opts?: pulumi.ComponentResourceOptions) {
-    super("spark-operator:index:WebhookCertificate", name, {}, opts);
+/** The webhook's certificate in a Secret: the stack's own, cert-manager's or the user's. */
+export class WebhookCertificate extends pulumi.ComponentResource {
+  readonly secretName: string;
+  /** The authorities' certificates in base64, as webhook configurations take them. Absent with cert-manager. */
+  readonly caBundle?: pulumi.Output<string>;
+  readonly notAfter?: pulumi.Output<string>;
+
+  constructor(
+    private readonly prefix: string,
+    private readonly args: WebhookCertificateArgs,
+    opts?: pulumi.ComponentResourceOptions,
+  ) {
+    super("spark-operator:index:WebhookCertificate", prefix, {}, opts);
+    const options = certificateSchema.parse(args.options ?? {});
+    const { certManager, secretName, caBundle } = options;
+    this.secretName = secretName ?? webhookNames(args).secret;
+    if (certManager) this.askCertManager(certManager);
+    else
+      ({ caBundle: this.caBundle, notAfter: this.notAfter } = secretName
+        ? this.readOwn(caBundle)
+        : this.issue(options));
+    this.registerOutputs({ notAfter: this.notAfter });
+  }
+
+  /** The keys of the authorities never leave the stack's state. */
+  private issue({ authorities: names, lifetimeDays }: CertificateOptions): Source {
+    const { prefix, args } = this;
     const child = { parent: this };
-    const authority = new Certificate(
-      `${name}-ca`,
-      { commonName: `${WEBHOOK_SERVICE}-ca`, lifetimeDays: AUTHORITY_DAYS },
-      child,
-    );
+    const authorities = names.map((name) => {
+      const suffix = name === FIRST_AUTHORITY ? "ca" : `ca-${name}`;
+      const request = { commonName: `spark-operator-webhook-${suffix}`, lifetimeDays: AUTHORITY_DAYS };
+      return new Certificate(`${prefix}-${suffix}`, request, child);
+    });
+    const { service: commonName, dnsName } = webhookNames(args);
+    const issuer = pulumi.secret({ certificate: authorities[0]!.certificate, privateKey: authorities[0]!.privateKey });
     const server = new Certificate(
-      `${name}-server`,
-      {
-        commonName: WEBHOOK_SERVICE,
-        dnsNames: [`${WEBHOOK_SERVICE}.${namespace}.svc`],
-        lifetimeDays: SERVER_DAYS,
-        issuer: pulumi.secret({ certificate: authority.certificate, privateKey: authority.privateKey }),
-      },
+      `${prefix}-server`,
+      { commonName, dnsNames: [dnsName], lifetimeDays, issuer },
       child,
     );
     new k8s.core.v1.Secret(
-      name,
+      prefix,
       {
-        metadata: installed({ name: this.secretName, namespace }),
+        metadata: installed({ name: this.secretName, namespace: args.namespace }, { groupPrefix: args.groupPrefix }),
         type: "kubernetes.io/tls",
         data: { "tls.crt": server.certificate.apply(btoa), "tls.key": server.privateKey.apply(btoa) },
       },
       child,
     );
-    this.caBundle = authority.certificate.apply(btoa);
-    this.notAfter = server.notAfter;
-    this.registerOutputs({ notAfter: this.notAfter });
+    // Sorted, so that choosing another signer leaves the bundle as it is.
+    const caBundle = pulumi
+      .all(authorities.map(({ certificate }) => certificate))
+      .apply((all) => btoa(all.sort().join("")));
+    return { caBundle, notAfter: server.notAfter };
+  }
+
+  private readOwn(given: string | undefined): Source {
+    const read = pulumi.output(this.args.connection!).apply((connection) =>
+      readOwnCertificate(connection, this.args, { secretName: this.secretName, caBundle: given }).catch(
+        (error: unknown) => {
+          throw asRunError(this.prefix, error);
+        },
+      ),
+    );
+    const { caBundle, notAfter } = pulumi.unsecret(read);
+    return { caBundle: caBundle.apply(btoa), notAfter };
+  }
+
+  private askCertManager(options: NonNullable<CertificateOptions["certManager"]>): void {
+    const install = { groupPrefix: this.args.groupPrefix };
+    for (const { metadata, ...object } of buildCertManagerObjects(this.args, options)) {
+      const id = `${this.prefix}-${metadata.name}`;
+      new k8s.apiextensions.CustomResource(id, { ...object, metadata: installed(metadata, install) }, { parent: this });
+    }
   }
 }

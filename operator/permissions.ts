@@ -1,11 +1,12 @@
 import type { V1PolicyRule } from "@kubernetes/client-node";
 import { SPARK_ROLE, SPARK_RULES } from "./accounts/spark-account";
+import { prefixedKind, prefixedName, type Prefixed } from "./api/group-prefix";
 import { SPARK_HISTORY_SERVER } from "./api/history-server/kind";
 import { S3_BUCKET, S3_CONNECTION } from "./api/history-server/s3";
 import * as kinds from "./api/kinds";
 import { SCHEDULED_APPLICATION } from "./api/scheduled-application";
 import { SPARK_APPLICATION } from "./api/spark-application/kind";
-import { OPERATOR_NAME, type OperatorSettings } from "./settings";
+import { installName, type OperatorSettings } from "./settings";
 
 const KEEP = ["get", "list", "watch", "create", "patch", "delete"];
 
@@ -18,17 +19,19 @@ function allowStatus(kind: kinds.Kind): V1PolicyRule {
 }
 
 /** What the operator does in its own namespace. */
-export function leaseRules(): V1PolicyRule[] {
-  return [allow(kinds.LEASE, ["get", "update"], [OPERATOR_NAME]), allow(kinds.LEASE, ["create"])];
+export function leaseRules(install: Prefixed): V1PolicyRule[] {
+  return [allow(kinds.LEASE, ["get", "update"], [installName(install)]), allow(kinds.LEASE, ["create"])];
 }
 
 /** What it does in a job namespace. */
-export function jobRules({ webhook }: OperatorSettings): V1PolicyRule[] {
+export function jobRules(settings: OperatorSettings): V1PolicyRule[] {
+  const { webhook } = settings;
+  const own = (kind: kinds.Kind): kinds.Kind => prefixedKind(kind, settings);
   return [
-    allow(SPARK_APPLICATION, ["get", "list", "watch", "create", "delete"]),
-    allowStatus(SPARK_APPLICATION),
-    allow(SCHEDULED_APPLICATION, ["list", "watch"]),
-    allowStatus(SCHEDULED_APPLICATION),
+    allow(own(SPARK_APPLICATION), ["get", "list", "watch", "create", "delete"]),
+    allowStatus(own(SPARK_APPLICATION)),
+    allow(own(SCHEDULED_APPLICATION), ["list", "watch"]),
+    allowStatus(own(SCHEDULED_APPLICATION)),
     // Only ever as a dry run.
     allow(kinds.POD_TEMPLATE, ["create"]),
     ...(webhook?.resourceQuotaEnforcement ? [allow(kinds.RESOURCE_QUOTA, ["list"])] : []),
@@ -38,22 +41,24 @@ export function jobRules({ webhook }: OperatorSettings): V1PolicyRule[] {
       allow(kind, KEEP),
     ),
     ...[kinds.SERVICE, kinds.INGRESS, kinds.HTTP_ROUTE].map((kind) => allow(kind, [...KEEP, "update"])),
-    allow(SPARK_HISTORY_SERVER, ["list", "watch"]),
-    allowStatus(SPARK_HISTORY_SERVER),
-    ...[S3_BUCKET, S3_CONNECTION].map((kind) => allow(kind, ["get"])),
+    allow(own(SPARK_HISTORY_SERVER), ["list", "watch"]),
+    allowStatus(own(SPARK_HISTORY_SERVER)),
+    ...[S3_BUCKET, S3_CONNECTION].map((kind) => allow(own(kind), ["get"])),
     // A history server's keys. Secrets are reached by name, and never listed.
     allow(kinds.SECRET, ["get", "create", "patch", "delete"]),
   ];
 }
 
 /** What a namespace selector adds: finding the namespaces, and giving each the Spark account. */
-export function selectorRules({ sparkAccount }: OperatorSettings): V1PolicyRule[] {
+export function selectorRules(settings: OperatorSettings): V1PolicyRule[] {
+  const { sparkAccount } = settings;
+  const role = prefixedName(SPARK_ROLE, settings);
   const verbs = ["get", "create", "patch"];
   return [
     allow(kinds.NAMESPACE, ["get", "list", "watch"]),
     ...(sparkAccount.create ? [allow(kinds.SERVICE_ACCOUNT, verbs, [sparkAccount.name])] : []),
-    allow(kinds.ROLE, verbs, [SPARK_ROLE]),
-    allow(kinds.ROLE_BINDING, verbs, [SPARK_ROLE]),
+    allow(kinds.ROLE, verbs, [role]),
+    allow(kinds.ROLE_BINDING, verbs, [role]),
     // Kubernetes lets no one grant a right that they lack.
     ...SPARK_RULES,
   ];

@@ -6,7 +6,7 @@ import { HistoryController } from "./history/controller";
 import { ServerDirectory } from "./history/server-directory";
 import type { ApplicationMetrics } from "./metrics/application-metrics";
 import { RouteRegistry } from "./routes/route-registry";
-import { Cache, withLeanMeta, type Runtime } from "./runtime/cache";
+import { Cache, inInstall, type Runtime } from "./runtime/cache";
 import { EventRecorder } from "./runtime/event-recorder";
 import { JobScope } from "./runtime/job-scope";
 import { ScheduleController } from "./schedules/controller";
@@ -28,9 +28,9 @@ export async function runControllers(runtime: Runtime, options: ControllersOptio
     ...options,
     scope,
     events: new EventRecorder(runtime),
-    applications: new Cache({ kind: SPARK_APPLICATION, namespaces: scope.watched, view: withLeanMeta }),
+    applications: new Cache({ kind: SPARK_APPLICATION, namespaces: scope.watched, view: inInstall(settings) }),
     registry: new RouteRegistry(runtime, settings.ui, scope.watched),
-    servers: new ServerDirectory(scope, settings.logCollectorNamespaces),
+    servers: new ServerDirectory(scope, settings),
   };
   const controllers = [
     new ApplicationController(runtime, shared),

@@ -1,14 +1,14 @@
 import type { Server } from "node:http";
 import { setTimeout } from "node:timers/promises";
 import type { Logger } from "pino";
-import { collectDefaultMetrics } from "prom-client";
+import { collectDefaultMetrics, Gauge } from "prom-client";
 import { KubeClient } from "./kubernetes/client";
 import type { Transport } from "./kubernetes/transport";
 import { operatorMetrics, type OperatorMetrics } from "./metrics/operator-metrics";
 import { runControllers } from "./run-controllers";
 import { close, healthServer, listen, metricsServer } from "./runtime/http-server";
 import { DEFAULT_LEASE_TIMING, LeaderElection } from "./runtime/leader-election";
-import { CERTIFICATE_DIRECTORY, HEALTH_PORT, OPERATOR_NAME, type OperatorSettings } from "./settings";
+import { CERTIFICATE_DIRECTORY, HEALTH_PORT, installName, OPERATOR_NAME, type OperatorSettings } from "./settings";
 import { admissionHandlers } from "./webhook/handlers";
 import { webhookServer } from "./webhook/server";
 
@@ -28,12 +28,12 @@ export interface Process {
 export async function runOperator(process: Process): Promise<void> {
   const { settings, transport, masterUrl, identity, log, shutdown } = process;
   const metrics = operatorMetrics(settings.metrics);
-  const client = new KubeClient(transport, OPERATOR_NAME);
+  const client = new KubeClient(transport, OPERATOR_NAME, settings.groupPrefix);
   const servers = await serve(process, client, metrics);
-  const lease = { namespace: settings.namespace, name: OPERATOR_NAME };
+  const lease = { namespace: settings.namespace, name: installName(settings) };
   const election = new LeaderElection({ client, lease, timing: DEFAULT_LEASE_TIMING, identity, log });
   await election.run((signal) => {
-    const fenced = new KubeClient(election.fence(transport, signal), OPERATOR_NAME);
+    const fenced = new KubeClient(election.fence(transport, signal), OPERATOR_NAME, settings.groupPrefix);
     const runtime = {
       client: fenced,
       log,
@@ -56,10 +56,16 @@ async function serve(
 ): Promise<Server[]> {
   const servers: Server[] = [];
   if (settings.webhook) {
+    const expiry = new Gauge({
+      name: "spark_operator_webhook_certificate_expiry_timestamp_seconds",
+      help: "When the certificate that this replica serves expires",
+      registers: [registry],
+    });
     const options = {
       handlers: admissionHandlers(settings, client),
       certificateDirectory: CERTIFICATE_DIRECTORY,
       log,
+      onCertificate: (seconds: number) => expiry.set(seconds),
       draining: shutdown,
     };
     servers.push(await listen(await webhookServer(options), settings.webhook.port));

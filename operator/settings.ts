@@ -1,3 +1,4 @@
+import { prefixedName, type Prefixed } from "./api/group-prefix";
 import { matchesSelector, type LabelSelector } from "./api/label-selector";
 import type { UiSettings } from "./api/routing";
 import type { PodDefaults } from "./pod-defaults";
@@ -6,6 +7,11 @@ export const OPERATOR_NAME = "spark-operator";
 export const HEALTH_PORT = 8081;
 export const SETTINGS_FILE = "/etc/spark-operator/settings/settings.json";
 export const CERTIFICATE_DIRECTORY = "/etc/spark-operator/certificate";
+
+/** The name of most objects of an install, the cluster-scoped ones and the lease among them. */
+export function installName(install: Prefixed): string {
+  return prefixedName(OPERATOR_NAME, install);
+}
 
 /** The namespaces listed by name, and those that the selector matches. An empty selector matches all. */
 export interface JobNamespaces {
@@ -29,7 +35,7 @@ export interface MetricsSettings {
 }
 
 /** What the stack tells the operator. The two ship together, so the operator trusts it. */
-export interface OperatorSettings {
+export interface OperatorSettings extends Prefixed {
   readonly namespace: string;
   readonly jobNamespaces: JobNamespaces;
   readonly sparkAccount: AccountSettings;

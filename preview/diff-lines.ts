@@ -1,4 +1,5 @@
-import { BUNDLE_SECRET_PREFIX } from "../components/manifests/operator-pod";
+import { NO_PREFIX } from "../components/manifests/metadata";
+import { bundleName } from "../components/manifests/operator-pod";
 import { isTree } from "../operator/api/tree";
 import type { Action, ResourceChange } from "./changes";
 import { SECRET, UNKNOWN, type FieldChange } from "./field-diff";
@@ -44,7 +45,7 @@ const heading = ({ action, kind, name }: ResourceChange, note = ""): string =>
 
 /** The bundle comes and goes with its Secret, and the Deployment's line says that already. */
 const isBundle = ({ kind, name }: ResourceChange): boolean =>
-  kind === "Secret" && name.includes(`/${BUNDLE_SECRET_PREFIX}`);
+  kind === "Secret" && name.includes(bundleName(NO_PREFIX, ""));
 
 export function proposedLines(change: ResourceChange): string[] {
   const { action, after, isKept, wasDeleted, proposed, hidden } = change;

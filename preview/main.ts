@@ -9,9 +9,10 @@ import { deletesApplicationCrd, impactsOf } from "./impact";
 import { configValue, runPreview, type Target } from "./pulumi-cli";
 import { buildReport, EXIT_CODES, exitCodeOf, MAX_STACKS, type StackResult } from "./report";
 
-async function countApplications(target: Target): Promise<number> {
+async function countApplications(target: Target, crd: string): Promise<number> {
+  const apiVersion = SPARK_APPLICATION.apiVersion.replace(/^[^/]+/, crd.slice(crd.indexOf(".") + 1));
   const client = await connect(configValue(target, "cluster") as Connection);
-  return (await client.list(SPARK_APPLICATION, {})).length;
+  return (await client.list({ ...SPARK_APPLICATION, apiVersion }, {})).length;
 }
 
 async function previewStack(target: Target): Promise<StackResult> {
@@ -19,10 +20,9 @@ async function previewStack(target: Target): Promise<StackResult> {
   try {
     const preview = runPreview(target);
     const changes = changesOf(preview);
+    const crd = changes.find(deletesApplicationCrd);
     // The report is still right without the number.
-    const applications = changes.some(deletesApplicationCrd)
-      ? await countApplications(target).catch(() => undefined)
-      : undefined;
+    const applications = crd ? await countApplications(target, crd.name).catch(() => undefined) : undefined;
     return {
       stack,
       changes,

@@ -19,7 +19,15 @@ export function crossChecks(config: StackConfig): readonly string[] {
   return [
     ...Object.entries(config.ui.routes).flatMap(([name, route]) =>
       problemsOf(`ui.routes.${name}`, (key) => {
-        claimUrl(buildDeclaredRoute({ name, namespace: namespaceOf(config, route) }, route, config.ui).url, key);
+        claimUrl(
+          buildDeclaredRoute(
+            { name, namespace: namespaceOf(config, route) },
+            route,
+            config.ui,
+            operatorSettings(config),
+          ).url,
+          key,
+        );
       }),
     ),
     ...historyServersOf(config).flatMap((server) =>

@@ -14,6 +14,7 @@ export function namespaceOf(
 
 export function historyServersOf(config: StackConfig): HistoryServer[] {
   return Object.entries(config.historyServers).map(([name, entry]) => ({
+    groupPrefix: config.crds.groupPrefix,
     metadata: { name, namespace: namespaceOf(config, entry) },
     spec: entry.spec,
   }));

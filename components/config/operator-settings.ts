@@ -7,6 +7,7 @@ export function operatorSettings(config: PlatformConfig): OperatorSettings {
   const { port, resourceQuotaEnforcement } = webhook;
   const { enabled, podMonitor, ...metrics } = config.metrics;
   return {
+    groupPrefix: config.crds.groupPrefix,
     namespace,
     jobNamespaces,
     sparkAccount: serviceAccounts.spark,

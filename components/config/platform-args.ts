@@ -1,5 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { parseInput } from "../../operator/api/invalid-input";
+import type { CertificateOptions } from "./certificate-schema";
 import { checkPlatform } from "./check-platform";
 import { platformSchema, type PlatformConfig } from "./platform-schema";
 
@@ -25,12 +26,12 @@ export interface PlatformOptions {
   readonly serviceAccounts?: { readonly operator?: AccountOptions; readonly spark?: AccountOptions };
   /** A registry mirror, pull secrets, labels and annotations for the platform's own pods. */
   readonly common?: Optional<"common">;
-  /** Whether destroy keeps the CRDs, and whether to install those for S3. */
+  /** Who installs the CRDs, their groups, and whether destroy keeps them. */
   readonly crds?: Optional<"crds">;
   /** The operator's image, replicas, resources and placement. */
   readonly operator?: Omit<Optional<"operator">, "image"> & { readonly image?: pulumi.Input<string> };
   /** Admission of applications and pods. */
-  readonly webhook?: Optional<"webhook">;
+  readonly webhook?: Omit<Optional<"webhook">, "certificate"> & { readonly certificate?: Partial<CertificateOptions> };
   /** The operator's Prometheus metrics. */
   readonly metrics?: Optional<"metrics">;
   /** Each job's URL, and what every route gets. */

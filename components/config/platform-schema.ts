@@ -5,6 +5,7 @@ import * as field from "../../operator/api/fields";
 import { labelSelectorSchema } from "../../operator/api/label-selector";
 import { uiSettingsSchema } from "../../operator/api/routing";
 import { HEALTH_PORT, OPERATOR_NAME, type AccountSettings } from "../../operator/settings";
+import { certificateSchema } from "./certificate-schema";
 
 const { dnsLabel, flag, integer, kubernetesType, labelMap, objectName, oneOf, text, textMap } = field;
 
@@ -49,6 +50,15 @@ const commonSchema = z.strictObject({
 });
 
 const crdsSchema = z.strictObject({
+  manage: flag.default(true).describe("False where an admin applies the CRDs. The stack then only checks them."),
+  groupPrefix: field
+    .matching(
+      /^[a-z]([-a-z0-9]{0,22}[a-z0-9])?$/,
+      "is not a prefix: use at most 24 lower-case letters, digits and inner hyphens, a letter first",
+    )
+    .refine((prefix) => prefix !== "spark", "would give a group that is taken: choose another")
+    .optional()
+    .describe("Goes before the install's API groups, label keys and names, so that installs can share a cluster."),
   keepOnDestroy: flag.default(true).describe("Keep the CRDs on destroy. Deleting a CRD kills its running jobs."),
   s3: flag.default(false).describe("Install the kinds S3Bucket and S3Connection too."),
 });
@@ -92,6 +102,9 @@ const webhookSchema = z.strictObject({
   resourceQuotaEnforcement: flag
     .default(false)
     .describe("Refuse a new application that its namespace's quota has no room for."),
+  // Covers the minute or so that a kubelet takes to hand a running pod its new certificate.
+  reachTimeoutSeconds: integer(1).default(120).describe("How long `pulumi up` waits for the API server to reach it."),
+  certificate: certificateSchema.prefault({}).describe("Its certificate. By default the stack issues it."),
 });
 
 const metricName = field.matching(/^([A-Za-z_][-\w]*)?$/, "cannot start a metric's name: use letters, digits and _");

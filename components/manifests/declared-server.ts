@@ -1,3 +1,4 @@
+import { prefixedKind } from "../../operator/api/group-prefix";
 import { SPARK_HISTORY_SERVER, type HistoryServer } from "../../operator/api/history-server/kind";
 import { DEPLOYMENT, HTTP_ROUTE, INGRESS, objectOf, SECRET, type KubeObject } from "../../operator/api/kinds";
 import { buildServer, type ServerOptions } from "../../operator/history/build-server";
@@ -19,7 +20,9 @@ export function declareServer(
 ): DeclaredServer {
   const isSecret = options.hasSecrets ? () => true : byName;
   const { objects, secret, urls } = buildServer(resolved, { ...options, isSecret });
-  const record = objectOf(SPARK_HISTORY_SERVER, server.metadata, { spec: publicSpec(server, isSecret) });
+  const record = objectOf(prefixedKind(SPARK_HISTORY_SERVER, server), server.metadata, {
+    spec: publicSpec(server, isSecret),
+  });
   const hiddenKinds = [SECRET.kind, ...(options.hasSecrets ? kindsWithFreeText(server) : [])];
   const all = [...(secret ? [secret] : []), ...objects, record];
   const isHidden = ({ kind }: KubeObject): boolean => hiddenKinds.includes(kind);

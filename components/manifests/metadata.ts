@@ -1,5 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { OPERATOR_NAME, type AccountSettings } from "../../operator/settings";
+import type { Prefixed } from "../../operator/api/group-prefix";
+import { installName, type AccountSettings } from "../../operator/settings";
 import { STACK_FIELD_MANAGER } from "../providers/connect";
 
 export interface Metadata {
@@ -9,9 +10,23 @@ export interface Metadata {
   readonly annotations?: Record<string, pulumi.Input<string>>;
 }
 
+/** A whole object of the install, which a component declares or `npm run render` writes. */
+export interface InstallObject {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly metadata: Metadata & { readonly name: string };
+  readonly [field: string]: unknown;
+}
+
 /** A service account whose annotations may be Outputs, such as the role of a cloud identity. */
 export interface AccountArgs extends Omit<AccountSettings, "annotations"> {
   readonly annotations: Record<string, pulumi.Input<string>>;
+}
+
+export const NO_PREFIX: Prefixed = { groupPrefix: undefined };
+
+export function partOf(install: Prefixed): Record<string, string> {
+  return { "app.kubernetes.io/part-of": installName(install) };
 }
 
 /** The stack wins over edits by hand, under one field manager, so that a later `up` takes back what destroy kept. */
@@ -21,6 +36,11 @@ export function applied(metadata: Metadata): Metadata {
 }
 
 /** Metadata of a part of the install itself. */
-export function installed(metadata: Metadata): Metadata {
-  return applied({ ...metadata, labels: { ...metadata.labels, "app.kubernetes.io/part-of": OPERATOR_NAME } });
+export function installed(metadata: Metadata, install = NO_PREFIX): Metadata {
+  return applied({ ...metadata, labels: { ...metadata.labels, ...partOf(install) } });
+}
+
+/** The arguments of the Pulumi resource for an object. Its class adds the kind. */
+export function argsOf<Args>({ apiVersion, kind, metadata, ...body }: InstallObject, install: Prefixed): Args {
+  return { ...body, metadata: installed(metadata, install) } as Args;
 }

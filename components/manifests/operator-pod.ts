@@ -1,18 +1,19 @@
 import type * as k8s from "@pulumi/kubernetes";
 import { dirname } from "node:path/posix";
 import { contentHash } from "../../operator/api/content-hash";
+import type { Prefixed } from "../../operator/api/group-prefix";
 import { mirrored, type PodDefaults } from "../../operator/pod-defaults";
 import * as operator from "../../operator/settings";
 import type { PlatformConfig } from "../config/platform-schema";
 
-export const OPERATOR_SELECTOR = { "app.kubernetes.io/name": operator.OPERATOR_NAME };
 export const BUNDLE_KEY = "operator.js.gz";
-export const BUNDLE_SECRET_PREFIX = `${operator.OPERATOR_NAME}-bundle-`;
 export const WEBHOOK_PORT_NAME = "webhook";
 export const METRICS_PORT_NAME = "metrics";
 
 const BUNDLE_DIRECTORY = "/opt/spark-operator";
-const LOADER = `vm.runInThisContext(String(zlib.gunzipSync(fs.readFileSync("${BUNDLE_DIRECTORY}/${BUNDLE_KEY}"))))`;
+/** The bundle may lie in several parts, in the order of their names. */
+const PARTS = `fs.globSync("${BUNDLE_DIRECTORY}/${BUNDLE_KEY}*").sort().map((part) => fs.readFileSync(part))`;
+const LOADER = `vm.runInThisContext(String(zlib.gunzipSync(Buffer.concat(${PARTS}))))`;
 const NOBODY = 65_534;
 
 /** A mesh proxy in front of the webhook would break TLS from the API server. */
@@ -24,8 +25,16 @@ export interface OperatorPodArgs {
   readonly common: PodDefaults;
   readonly serviceAccount: string;
   /** Absent where `options.image` holds the code. */
-  readonly bundleSecret?: string;
+  readonly bundle?: Omit<k8s.types.input.core.v1.Volume, "name">;
   readonly certificateSecret?: string;
+}
+
+export function operatorSelector(install: Prefixed): Record<string, string> {
+  return { "app.kubernetes.io/name": operator.installName(install) };
+}
+
+export function bundleName(install: Prefixed, hash: string): string {
+  return `${operator.installName(install)}-bundle-${hash}`;
 }
 
 /** The operator's pod, which meets the restricted Pod Security profile. */
@@ -34,7 +43,7 @@ export function buildOperatorPod(args: OperatorPodArgs): k8s.types.input.core.v1
   const { nodeSelector, tolerations, affinity, priorityClassName } = options;
   return {
     metadata: {
-      labels: { ...common.labels, ...NO_MESH.labels, ...OPERATOR_SELECTOR },
+      labels: { ...common.labels, ...NO_MESH.labels, ...operatorSelector(settings) },
       // The settings are read once, so a change must roll the pods.
       annotations: {
         ...common.annotations,
@@ -58,13 +67,13 @@ export function buildOperatorPod(args: OperatorPodArgs): k8s.types.input.core.v1
           maxSkew: 1,
           topologyKey: "kubernetes.io/hostname",
           whenUnsatisfiable: "ScheduleAnyway",
-          labelSelector: { matchLabels: OPERATOR_SELECTOR },
+          labelSelector: { matchLabels: operatorSelector(settings) },
         },
       ],
       containers: [buildContainer(args)],
       volumes: [
-        ...(args.bundleSecret ? [{ name: "bundle", secret: { secretName: args.bundleSecret } }] : []),
-        { name: "settings", configMap: { name: operator.OPERATOR_NAME } },
+        ...(args.bundle ? [{ name: "bundle", ...args.bundle }] : []),
+        { name: "settings", configMap: { name: operator.installName(settings) } },
         ...(certificateSecret ? [{ name: "certificate", secret: { secretName: certificateSecret } }] : []),
       ],
     },
@@ -85,7 +94,7 @@ function buildContainer({
   settings,
   options,
   common,
-  bundleSecret,
+  bundle,
   certificateSecret,
 }: OperatorPodArgs): k8s.types.input.core.v1.Container {
   const probe = (path: string): k8s.types.input.core.v1.Probe => ({
@@ -100,7 +109,7 @@ function buildContainer({
   return {
     name: "operator",
     image: mirrored(options.image ?? options.nodeImage, common),
-    command: bundleSecret ? ["node", "--eval", LOADER] : undefined,
+    command: bundle ? ["node", "--eval", LOADER] : undefined,
     ports: [
       { name: "health", containerPort: operator.HEALTH_PORT },
       ...(settings.webhook ? [{ name: WEBHOOK_PORT_NAME, containerPort: settings.webhook.port }] : []),
@@ -113,7 +122,7 @@ function buildContainer({
     securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ["ALL"] } },
     terminationMessagePolicy: "FallbackToLogsOnError",
     volumeMounts: [
-      ...(bundleSecret ? [mount("bundle", BUNDLE_DIRECTORY)] : []),
+      ...(bundle ? [mount("bundle", BUNDLE_DIRECTORY)] : []),
       mount("settings", dirname(operator.SETTINGS_FILE)),
       ...(certificateSecret ? [mount("certificate", operator.CERTIFICATE_DIRECTORY)] : []),
     ],

@@ -1,13 +1,15 @@
 import type * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
-import { groupOf, POD, type Kind } from "../../operator/api/kinds";
+import { prefixedKind } from "../../operator/api/group-prefix";
+import { groupOf, objectOf, POD, SERVICE, type Kind, type KubeObject } from "../../operator/api/kinds";
 import type { LabelSelector } from "../../operator/api/label-selector";
-import { LABELS } from "../../operator/api/labels";
+import { labelsOf } from "../../operator/api/labels";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
-import { OPERATOR_NAME, type OperatorSettings } from "../../operator/settings";
+import { installName, type OperatorSettings } from "../../operator/settings";
 import { ADMITTED_KINDS, NAMESPACE_NOTICE_PATH, webhookPath, type Stage } from "../../operator/webhook/paths";
-
-export const WEBHOOK_SERVICE = `${OPERATOR_NAME}-webhook`;
+import type { InstallObject } from "./metadata";
+import { operatorSelector, WEBHOOK_PORT_NAME } from "./operator-pod";
+import { webhookNames } from "./webhook-names";
 
 const NAME_LABEL = "kubernetes.io/metadata.name";
 const SYSTEM_NAMESPACES = ["kube-node-lease", "kube-public", "kube-system"];
@@ -22,10 +24,32 @@ type Webhook = k8s.types.input.admissionregistration.v1.ValidatingWebhook & { na
 export interface WebhookOptions {
   readonly settings: OperatorSettings;
   readonly failurePolicy: "Fail" | "Ignore";
-  readonly caBundle: pulumi.Input<string>;
+  /** In base64. Absent where something else keeps it in the configurations. */
+  readonly caBundle?: pulumi.Input<string>;
+  readonly annotations?: Record<string, string>;
 }
 
-export function buildWebhooks(options: WebhookOptions): { mutating: Webhook[]; validating: Webhook[] } {
+export function buildWebhookService(settings: OperatorSettings): KubeObject {
+  const spec = {
+    selector: operatorSelector(settings),
+    ports: [{ name: "https", port: 443, targetPort: WEBHOOK_PORT_NAME }],
+  };
+  return objectOf(SERVICE, { name: webhookNames(settings).service, namespace: settings.namespace }, { spec });
+}
+
+export function buildWebhookConfigurations(
+  options: WebhookOptions,
+): [mutating: InstallObject, validating: InstallObject] {
+  const { mutating, validating } = buildWebhooks(options);
+  const apiVersion = "admissionregistration.k8s.io/v1";
+  const metadata = { name: installName(options.settings), annotations: options.annotations };
+  return [
+    { apiVersion, kind: "MutatingWebhookConfiguration", metadata, webhooks: mutating },
+    { apiVersion, kind: "ValidatingWebhookConfiguration", metadata, webhooks: validating },
+  ];
+}
+
+function buildWebhooks(options: WebhookOptions): { mutating: Webhook[]; validating: Webhook[] } {
   const { settings } = options;
   const inJobNamespaces = (hook: Webhook): Webhook[] =>
     jobNamespaceSelectors(settings).map(([scope, namespaceSelector]) => ({
@@ -46,15 +70,15 @@ export function buildWebhooks(options: WebhookOptions): { mutating: Webhook[]; v
     name: "probe.sparkoperator.k8s.io",
     failurePolicy: "Fail",
     namespaceSelector: { matchLabels: { [NAME_LABEL]: settings.namespace } },
-    objectSelector: { matchLabels: { [LABELS.admissionProbe]: "true" } },
+    objectSelector: { matchLabels: { [labelsOf(settings).admissionProbe]: "true" } },
   };
   const pods = {
     ...hookFor(POD, webhookPath("default", POD), ["CREATE"], options),
     // Under Ignore, a pod would start without some of its fields, and no one would know.
     failurePolicy: "Fail",
     objectSelector: {
-      matchLabels: { [LABELS.launched]: "true" },
-      matchExpressions: [{ key: LABELS.customised, operator: "DoesNotExist" }],
+      matchLabels: { [labelsOf(settings).launched]: "true" },
+      matchExpressions: [{ key: labelsOf(settings).customised, operator: "DoesNotExist" }],
     },
   };
   // Only an install that chooses its namespaces by a selector may look at the others.
@@ -78,10 +102,13 @@ function hookFor(kind: Kind, path: string, operations: string[], options: Webhoo
     sideEffects: "None",
     failurePolicy,
     timeoutSeconds: 10,
-    clientConfig: { caBundle, service: { namespace: settings.namespace, name: WEBHOOK_SERVICE, path, port: 443 } },
+    clientConfig: {
+      caBundle,
+      service: { namespace: settings.namespace, name: webhookNames(settings).service, path, port: 443 },
+    },
     rules: [
       {
-        apiGroups: [groupOf(kind)],
+        apiGroups: [groupOf(prefixedKind(kind, settings))],
         apiVersions: [kind.apiVersion.split("/").at(-1)!],
         resources: [kind.plural],
         operations,

@@ -1,32 +1,31 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Kind } from "../../operator/api/kinds";
-import { LABELS } from "../../operator/api/labels";
+import { labelsOf } from "../../operator/api/labels";
 import type { StoredApplication } from "../../operator/api/spark-application/kind";
 import { connect, type Connection } from "./connect";
 import { PROVIDER_MODULE, type Inputs } from "./dynamic-resource";
 import { waitUntil } from "./wait-until";
 
-/** Covers the minute or so that a kubelet takes to hand a running pod its new certificate. */
-const TIMEOUT_SECONDS = 120;
-
 interface ProbeInputs {
   readonly cluster: Connection;
+  readonly groupPrefix?: string;
   readonly kind: Kind<StoredApplication>;
   readonly namespace: string;
   readonly port: number;
+  readonly timeoutSeconds: number;
   /** The probe is repeated when any of these changes. */
   readonly triggers: unknown[];
 }
 
 async function probe(inputs: ProbeInputs): Promise<ProbeInputs> {
   const { cluster, kind, namespace, port } = inputs;
-  const client = await connect(cluster);
+  const client = await connect(cluster, inputs.groupPrefix);
   const application = {
-    metadata: { namespace, generateName: "admission-probe-", labels: { [LABELS.admissionProbe]: "true" } },
+    metadata: { namespace, generateName: "admission-probe-", labels: { [labelsOf(client).admissionProbe]: "true" } },
     spec: { mainApplicationFile: "local:///probe.jar", driver: {}, executor: {} },
   };
   const goal = `the API server to reach the webhook (open port ${port} from the control plane to the operator's pods, change webhook.port, or set webhook.enabled to false)`;
-  await waitUntil(goal, TIMEOUT_SECONDS, async () => {
+  await waitUntil(goal, inputs.timeoutSeconds, async () => {
     const { spec } = await client.create(kind, application, { dryRun: "All" });
     return spec.mode ? undefined : "the API server has not called it";
   });

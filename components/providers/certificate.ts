@@ -1,7 +1,12 @@
 import * as pulumi from "@pulumi/pulumi";
 import { isDeepStrictEqual } from "node:util";
 import { PROVIDER_MODULE, type Inputs } from "./dynamic-resource";
-import { isRenewalDue, issueCertificate, type CertificateRequest, type KeyPair } from "./issue-certificate";
+import {
+  isRenewalDue,
+  issueCertificate,
+  type CertificateRequest,
+  type KeyPair,
+} from "../../operator/certificates/issue";
 
 type Issued = CertificateRequest & KeyPair & { notAfter: string };
 
@@ -14,6 +19,15 @@ const provider: pulumi.dynamic.ResourceProvider<CertificateRequest, Issued> = {
 
   // Without a verdict, the engine compares the inputs itself.
   diff: (id, olds) => Promise.resolve(isRenewalDue(olds, Date.now()) ? { changes: true } : {}),
+
+  // Inputs that differ from the stored ones are what a preview shows as drift.
+  read(id, props) {
+    const { certificate, privateKey, notAfter, ...inputs } = props!;
+    const due = isRenewalDue(props!, Date.now()) && {
+      inputs: { ...inputs, renewalIsDue: `it expires on ${notAfter}` },
+    };
+    return Promise.resolve({ id, props, ...(due as object) });
+  },
 
   async update(id, olds, news) {
     // An update may only bring new provider code, which is no reason to replace a key.

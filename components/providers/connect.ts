@@ -16,8 +16,8 @@ export interface Connection {
 }
 
 /** Fails, if the connection has an ID, unless it leads to that cluster. */
-export async function connect(connection: Connection): Promise<KubeClient> {
-  const client = await clientFor(connection);
+export async function connect(connection: Connection, groupPrefix?: string): Promise<KubeClient> {
+  const client = await clientFor(connection, groupPrefix);
   await checkIdentity(client, connection);
   return client;
 }
@@ -34,7 +34,7 @@ export async function checkIdentity(
   );
 }
 
-export async function clientFor({ context, kubeconfig }: Connection): Promise<KubeClient> {
+export async function clientFor({ context, kubeconfig }: Connection, groupPrefix?: string): Promise<KubeClient> {
   // Pulumi cannot serialise a static import of an ES module.
   const { KubeConfig } = await import("@kubernetes/client-node");
   const config = new KubeConfig();
@@ -53,5 +53,5 @@ export async function clientFor({ context, kubeconfig }: Connection): Promise<Ku
       `cluster.context: "${config.getCurrentContext() ?? ""}" is not in the kubeconfig: use one of [${known.join(", ")}]`,
     );
   }
-  return new KubeClient(new HttpsTransport(config), STACK_FIELD_MANAGER);
+  return new KubeClient(new HttpsTransport(config), STACK_FIELD_MANAGER, groupPrefix);
 }

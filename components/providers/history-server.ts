@@ -35,11 +35,11 @@ export class SparkHistoryServer extends pulumi.dynamic.Resource {
     };
     const declared = pulumi.output(given).apply(({ spec: typed, isSecret, connection, ...metadata }) =>
       orProblems(async () => {
-        const server = { metadata, spec: parseServerSpec(typed) };
+        const server = { groupPrefix: settings.groupPrefix, metadata, spec: parseServerSpec(typed) };
         for (const warning of checkServer(server, settings).warnings)
           await pulumi.log.warn(`history server ${metadata.name}: ${warning}`);
         const resolved = bucketReferenceOf(server.spec)
-          ? await resolveBucket(await connect(connection), server)
+          ? await resolveBucket(await connect(connection, settings.groupPrefix), server)
           : server;
         return declareServer(server, resolved, { ...settings, hasSecrets: isSecret });
       }),

@@ -1,5 +1,7 @@
+import type { V1Namespace } from "@kubernetes/client-node";
 import * as pulumi from "@pulumi/pulumi";
-import { NAMESPACE } from "../../operator/api/kinds";
+import { DEPLOYMENT, NAMESPACE, type Stored } from "../../operator/api/kinds";
+import { hasCode } from "../../operator/kubernetes/api-error";
 import { connect, type Connection } from "./connect";
 import { PROVIDER_MODULE, type Inputs } from "./dynamic-resource";
 import { waitUntil } from "./wait-until";
@@ -16,6 +18,14 @@ interface NamespaceInputs {
   readonly keep: boolean;
 }
 
+/** A team with rights inside its namespaces alone cannot look at them, and is taken to have been given them. */
+async function lookUp({ cluster, name }: NamespaceInputs): Promise<Stored<V1Namespace> | "hidden" | undefined> {
+  return (await connect(cluster)).get(NAMESPACE, { name }).catch((error: unknown) => {
+    if (hasCode(error, 403)) return "hidden" as const;
+    throw error;
+  });
+}
+
 async function waitOutTermination({ cluster, name }: NamespaceInputs): Promise<void> {
   const client = await connect(cluster);
   await waitUntil(`the deletion of namespace ${name}`, TERMINATION_TIMEOUT_SECONDS, async () => {
@@ -28,6 +38,7 @@ async function waitOutTermination({ cluster, name }: NamespaceInputs): Promise<v
 const provider: pulumi.dynamic.ResourceProvider<NamespaceInputs, NamespaceInputs> = {
   async create(inputs) {
     const { cluster, name, stack } = inputs;
+    if ((await lookUp(inputs)) === "hidden") return { id: name, outs: inputs };
     const client = await connect(cluster);
     await waitOutTermination(inputs);
     const namespace = { metadata: { name, annotations: { [CREATED_BY]: stack } } };
@@ -38,15 +49,18 @@ const provider: pulumi.dynamic.ResourceProvider<NamespaceInputs, NamespaceInputs
   update: (id, olds, news) => Promise.resolve({ outs: news }),
 
   async read(id, props) {
-    const namespace = await (await connect(props!.cluster)).get(NAMESPACE, { name: id });
-    return namespace && !namespace.metadata.deletionTimestamp ? { id, props } : { id: "" };
+    const namespace = await lookUp(props!);
+    return namespace === "hidden" || (namespace && !namespace.metadata.deletionTimestamp) ? { id, props } : { id: "" };
   },
 
   async delete(id, props) {
     if (props.keep) return;
     const client = await connect(props.cluster);
-    const namespace = await client.get(NAMESPACE, { name: id });
-    if (namespace?.metadata.annotations?.[CREATED_BY] !== props.stack) return;
+    const namespace = await lookUp(props);
+    if (namespace === "hidden" || namespace?.metadata.annotations?.[CREATED_BY] !== props.stack) return;
+    // Another install may have moved in since.
+    const deployments = await client.list(DEPLOYMENT, { namespace: id });
+    if (deployments.some(({ metadata }) => !metadata.deletionTimestamp)) return;
     await client.delete(NAMESPACE, namespace.metadata);
     await waitOutTermination(props);
   },

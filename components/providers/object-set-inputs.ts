@@ -16,6 +16,7 @@ export function identityOf(type: string, logicalName: string, args: ObjectSetArg
     .apply((place) => stackOwner([pulumi.getProject(), pulumi.getStack(), type, ...place]));
   return {
     cluster: args.platform.cluster.connection,
+    groupPrefix: args.platform.settings.groupPrefix,
     name,
     namespace,
     owner,

@@ -19,6 +19,7 @@ import { waitUntil } from "./wait-until";
 
 export interface ObjectSetInputs {
   readonly cluster: Connection;
+  readonly groupPrefix?: string;
   readonly name: string;
   readonly namespace: string;
   readonly owner: string;
@@ -90,7 +91,7 @@ async function converge(
   kinds: readonly Kind[],
   known: Fingerprints,
 ): Promise<ObjectSetOutputs> {
-  const client = await connect(inputs.cluster);
+  const client = await connect(inputs.cluster, inputs.groupPrefix);
   const set = setOf(inputs, kinds);
   await waitOutDeletions(client, set, inputs.timeoutSeconds);
   let fingerprints = known;
@@ -108,7 +109,7 @@ async function converge(
 
 async function observe(outputs: ObjectSetOutputs, kinds: readonly Kind[]): Promise<ObjectSetInputs> {
   const { fingerprints, converged, ...inputs } = outputs;
-  const client = await connect(inputs.cluster);
+  const client = await connect(inputs.cluster, inputs.groupPrefix);
   const current = async (objects: Record<string, KubeObject>): Promise<Record<string, KubeObject>> => {
     const found = await observeSet(client, setOf(inputs, kinds, objects), fingerprints);
     const unread = Object.entries(objects).filter(([id]) => inputs.only && id !== inputs.only);
@@ -135,7 +136,7 @@ export function objectSetProvider(
 
     // With `changes` left open, the engine compares the inputs itself, field by field.
     diff(id, olds, news) {
-      const replaces = (["name", "namespace"] as const).filter((key) => olds[key] !== news[key]);
+      const replaces = (["name", "namespace", "groupPrefix"] as const).filter((key) => olds[key] !== news[key]);
       return Promise.resolve({ replaces, deleteBeforeReplace: true, changes: olds.converged ? undefined : true });
     },
 
@@ -150,7 +151,7 @@ export function objectSetProvider(
     read: async (id, props) => ({ id, props, inputs: (await observe(props!, kinds)) as ObjectSetOutputs }),
 
     async delete(id, props) {
-      await pruneSet(await connect(props.cluster), setOf(props, kinds, {}));
+      await pruneSet(await connect(props.cluster, props.groupPrefix), setOf(props, kinds, {}));
     },
   };
 }

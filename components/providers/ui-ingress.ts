@@ -32,6 +32,7 @@ export class SparkUiIngress extends pulumi.dynamic.Resource {
             metadata,
             parseInput(routeSpecSchema, spec),
             args.platform.settings.ui,
+            args.platform.settings,
           );
           for (const warning of uiUrlWarnings(url)) void pulumi.log.warn(`route ${metadata.name}: ${warning}`);
           return { url: url.href, sparkConf: proxyConf(url), objects: byId(objects) };

@@ -25,7 +25,7 @@ export function accountController(runtime: Runtime, scope: JobScope, settings: O
     concurrency: 2,
     reconcile: async (namespace) => {
       if (!scope.includes(namespace) || settings.jobNamespaces.names.includes(namespace)) return {};
-      const { serviceAccount, role, binding } = buildSparkAccount(namespace, settings.sparkAccount);
+      const { serviceAccount, role, binding } = buildSparkAccount(namespace, settings.sparkAccount, settings);
       await applyIfChanged(ROLE, role);
       await applyIfChanged(ROLE_BINDING, binding);
       if (serviceAccount) await applyIfChanged(SERVICE_ACCOUNT, serviceAccount);

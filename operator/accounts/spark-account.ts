@@ -1,4 +1,5 @@
 import type { V1PolicyRule } from "@kubernetes/client-node";
+import { prefixedName, type Prefixed } from "../api/group-prefix";
 import type { AccountSettings } from "../settings";
 
 export const SPARK_ROLE = "spark-operator-spark";
@@ -23,14 +24,18 @@ export interface SparkAccount {
 }
 
 /** The service account under which drivers run in one job namespace, and its rights. */
-export function buildSparkAccount(namespace: string, { name, create, annotations }: AccountSettings): SparkAccount {
-  const metadata = { name: SPARK_ROLE, namespace };
+export function buildSparkAccount(
+  namespace: string,
+  { name, create, annotations }: AccountSettings,
+  install: Prefixed,
+): SparkAccount {
+  const metadata = { name: prefixedName(SPARK_ROLE, install), namespace };
   return {
     serviceAccount: create ? { metadata: { name, namespace, annotations } } : undefined,
     role: { metadata, rules: SPARK_RULES },
     binding: {
       metadata,
-      roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "Role", name: SPARK_ROLE },
+      roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "Role", name: metadata.name },
       subjects: [{ kind: "ServiceAccount", name, namespace }],
     },
   };

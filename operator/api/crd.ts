@@ -1,5 +1,6 @@
 import type { V1CustomResourceColumnDefinition } from "@kubernetes/client-node";
 import { z } from "zod";
+import { prefixedKind, prefixedName, type Prefixed } from "./group-prefix";
 import { groupOf, type Kind } from "./kinds";
 
 export interface CustomKind extends Kind {
@@ -14,7 +15,7 @@ export interface Crd {
   readonly apiVersion: string;
   readonly kind: string;
   readonly metadata: { name: string; annotations: Record<string, string> };
-  readonly spec: object;
+  readonly spec: { versions: { schema: { openAPIV3Schema: JsonSchema } }[]; [field: string]: unknown };
 }
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
@@ -22,8 +23,10 @@ type JsonSchema = z.core.JSONSchema.BaseSchema;
 /** The API server demands this of any group under k8s.io. The group is Kubeflow's, and so is its approval. */
 const API_APPROVAL = { "api-approved.kubernetes.io": "https://github.com/kubeflow/spark-operator/pull/1298" };
 
-export function buildCrd(custom: CustomKind): Crd {
-  const { kind, plural, shortNames, description, spec, status, columns = [] } = custom;
+export function buildCrd(given: CustomKind, install: Prefixed = { groupPrefix: undefined }): Crd {
+  const custom = prefixedKind(given, install);
+  const { kind, plural, description, spec, status, columns = [] } = custom;
+  const shortNames = custom.shortNames?.map((name) => prefixedName(name, install));
   const group = groupOf(custom);
   const root = z.object({ spec, ...(status && { status: status.optional() }) }).describe(description);
   const version = {

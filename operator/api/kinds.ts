@@ -1,4 +1,5 @@
 import type * as k8s from "@kubernetes/client-node";
+import { prefixedKind, type Prefixed } from "./group-prefix";
 
 export interface ObjectMeta extends Omit<k8s.V1ObjectMeta, "creationTimestamp" | "deletionTimestamp"> {
   creationTimestamp?: string;
@@ -83,8 +84,9 @@ export function groupOf({ apiVersion }: Pick<Kind, "apiVersion">): string {
 }
 
 /** `blockOwnerDeletion` is left out: some clusters grant it only with the right to update the owner's finalizers. */
-export function controlledBy(kind: Kind, { name, uid }: StoredMeta): k8s.V1OwnerReference {
-  return { apiVersion: kind.apiVersion, kind: kind.kind, name, uid, controller: true };
+export function controlledBy(kind: Kind, owner: Prefixed & { metadata: StoredMeta }): k8s.V1OwnerReference {
+  const { name, uid } = owner.metadata;
+  return { apiVersion: prefixedKind(kind, owner).apiVersion, kind: kind.kind, name, uid, controller: true };
 }
 
 export function isOwnedBy({ ownerReferences = [] }: ObjectMeta, owner: { uid: string }): boolean {

@@ -1,27 +1,52 @@
+import { prefixedDomain, type Prefixed } from "./group-prefix";
+
 const PREFIX = "sparkoperator.k8s.io";
 
-/** Label keys that users' selectors and other tools rely on. */
-export const LABELS = {
-  appName: `${PREFIX}/app-name`,
-  submissionId: `${PREFIX}/submission-id`,
-  scheduleName: `${PREFIX}/scheduled-app-name`,
-  launched: `${PREFIX}/launched-by-spark-operator`,
-  created: `${PREFIX}/created-by-spark-operator`,
-  mutated: `${PREFIX}/mutated-by-spark-operator`,
+/** The label keys of an install, which users' selectors and other tools rely on. */
+export interface Labels {
+  readonly appName: string;
+  readonly submissionId: string;
+  readonly scheduleName: string;
+  readonly launched: string;
+  readonly created: string;
+  readonly mutated: string;
   /** On a pod that already has all that its application asks for, so that the pod webhook is not called. */
-  customised: `${PREFIX}/customised`,
+  readonly customised: string;
   /** On the dry-run application with which `pulumi up` proves that the API server reaches the webhook. */
-  admissionProbe: `${PREFIX}/admission-probe`,
+  readonly admissionProbe: string;
   /** Names the one writer of an object of a route or a history server: a stack's resource, or the operator. */
-  owner: `${PREFIX}/owner`,
+  readonly owner: string;
   /** On every Ingress and HTTPRoute. */
-  route: `${PREFIX}/route`,
-  historyServer: `${PREFIX}/history-server`,
-  historyGroup: `${PREFIX}/history-group`,
-  sparkRole: "spark-role",
-  sparkAppId: "spark-app-selector",
-  executorId: "spark-exec-id",
-} as const;
+  readonly route: string;
+  readonly historyServer: string;
+  readonly historyGroup: string;
+}
+
+function labelsUnder(domain: string): Labels {
+  return {
+    appName: `${domain}/app-name`,
+    submissionId: `${domain}/submission-id`,
+    scheduleName: `${domain}/scheduled-app-name`,
+    launched: `${domain}/launched-by-spark-operator`,
+    created: `${domain}/created-by-spark-operator`,
+    mutated: `${domain}/mutated-by-spark-operator`,
+    customised: `${domain}/customised`,
+    admissionProbe: `${domain}/admission-probe`,
+    owner: `${domain}/owner`,
+    route: `${domain}/route`,
+    historyServer: `${domain}/history-server`,
+    historyGroup: `${domain}/history-group`,
+  };
+}
+
+const UNPREFIXED = labelsUnder(PREFIX);
+
+export function labelsOf(install: Prefixed): Labels {
+  return install.groupPrefix ? labelsUnder(prefixedDomain(PREFIX, install)) : UNPREFIXED;
+}
+
+/** Those that Spark sets itself. */
+export const SPARK_LABELS = { role: "spark-role", appId: "spark-app-selector", executorId: "spark-exec-id" } as const;
 
 export const ANNOTATIONS = {
   /** The hash of what an object was built from, which tells whether it is still current. */

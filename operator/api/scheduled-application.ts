@@ -2,6 +2,7 @@ import { z } from "zod";
 import { conditionSchema, timestamp } from "./condition";
 import type { CustomKind } from "./crd";
 import { flag, integer, oneOf, text } from "./fields";
+import type { Prefixed } from "./group-prefix";
 import { parseInput } from "./invalid-input";
 import type { Kind, StoredMeta } from "./kinds";
 import { applicationSpecSchema } from "./spark-application/spec";
@@ -43,7 +44,7 @@ const statusSchema = z
 export type ScheduleSpec = z.output<typeof specSchema>;
 export type ScheduleStatus = z.output<typeof statusSchema>;
 
-export interface StoredSchedule {
+export interface StoredSchedule extends Prefixed {
   metadata: StoredMeta;
   spec: ScheduleSpec;
   status?: ScheduleStatus;

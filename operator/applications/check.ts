@@ -29,9 +29,13 @@ export function trialSubmission(application: Application): Submission {
 export function checkApplication(
   metadata: ObjectMeta & { name: string; namespace: string },
   spec: unknown,
-  settings: Pick<OperatorSettings, "ui" | "webhook">,
+  settings: Pick<OperatorSettings, "groupPrefix" | "ui" | "webhook">,
 ): Checked {
-  const application = { metadata: { ...metadata, uid: TRIAL_ID }, spec: parseSpec(spec) };
+  const application = {
+    groupPrefix: settings.groupPrefix,
+    metadata: { ...metadata, uid: TRIAL_ID },
+    spec: parseSpec(spec),
+  };
   const submission = trialSubmission(application);
   const warnings = [...submission.warnings, ...routeWarnings({ ...application, submissionId: TRIAL_ID }, settings.ui)];
   const obstacle = orInvalid(() => checkRunnable(application, settings));

@@ -1,5 +1,5 @@
 import { CONFIG_MAP, DISRUPTION_BUDGET, isOwnedBy, POD, VOLUME_CLAIM, type Kind, type StoredMeta } from "../api/kinds";
-import { LABELS } from "../api/labels";
+import { labelsOf } from "../api/labels";
 import type { StoredApplication } from "../api/spark-application/kind";
 import { ignoreNotFound } from "../kubernetes/api-error";
 import type { KubeClient } from "../kubernetes/client";
@@ -13,9 +13,12 @@ export async function cleanRun(
   { metadata: application, status }: StoredApplication,
   exposureKinds: readonly Kind[],
 ): Promise<boolean> {
-  const selection = { namespace: application.namespace, labelSelector: `${LABELS.appName}=${application.name}` };
+  const selection = {
+    namespace: application.namespace,
+    labelSelector: `${labelsOf(client).appName}=${application.name}`,
+  };
   const isOurs = (object: StoredMeta): boolean =>
-    isOwnedBy(object, application) || (object.labels?.[LABELS.submissionId] ?? "") === status?.submissionID;
+    isOwnedBy(object, application) || (object.labels?.[labelsOf(client).submissionId] ?? "") === status?.submissionID;
   const counts = await Promise.all(
     [POD, CONFIG_MAP, VOLUME_CLAIM, DISRUPTION_BUDGET, ...exposureKinds].map(async (kind: Kind) => {
       const ours = ((await client.list(kind, selection).catch(ignoreNotFound)) ?? [])

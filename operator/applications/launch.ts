@@ -1,6 +1,6 @@
 import { InvalidInput } from "../api/invalid-input";
 import { CONFIG_MAP, DISRUPTION_BUDGET, POD, SERVICE, VOLUME_CLAIM, type Kind, type StoredMeta } from "../api/kinds";
-import { ANNOTATIONS, LABELS } from "../api/labels";
+import { ANNOTATIONS, labelsOf } from "../api/labels";
 import { SPARK_APPLICATION } from "../api/spark-application/kind";
 import { isAlreadyExists, isRefusal } from "../kubernetes/api-error";
 import type { KubeClient, Manifest } from "../kubernetes/client";
@@ -70,7 +70,7 @@ async function createOnce<Model extends Manifest>(
     // A full quota is reported before a taken name, and our own earlier object may be what fills it.
     const existing = isAlreadyExists(error) || isRefusal(error) ? await client.get(kind, object.metadata!) : undefined;
     if (!existing) throw error;
-    if (existing.metadata.labels?.[LABELS.submissionId] === run.submissionId) return existing.metadata;
+    if (existing.metadata.labels?.[labelsOf(client).submissionId] === run.submissionId) return existing.metadata;
     throw nameTaken(kind, existing.metadata, run.application);
   }
 }

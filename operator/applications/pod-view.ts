@@ -1,6 +1,7 @@
 import type { V1Pod } from "@kubernetes/client-node";
+import type { Prefixed } from "../api/group-prefix";
 import type { Stored, StoredMeta } from "../api/kinds";
-import { LABELS } from "../api/labels";
+import { labelsOf, SPARK_LABELS } from "../api/labels";
 import { blockerOf, sentence, type PodStatus } from "../kubernetes/pod-status";
 import { findSparkContainer } from "../pods/spark-container";
 
@@ -27,15 +28,15 @@ export interface PodView {
   readonly isStopping: boolean;
 }
 
-export function viewPod(pod: Stored<V1Pod>): PodView {
+export function viewPod(pod: Stored<V1Pod>, install: Prefixed): PodView {
   const { name, namespace, uid, resourceVersion, deletionTimestamp, labels = {} } = pod.metadata;
   const { status = {}, spec } = pod;
-  const role = labels[LABELS.sparkRole];
+  const role = labels[SPARK_LABELS.role];
   const isDeleted = deletionTimestamp !== undefined;
   return {
     metadata: { name, namespace, uid, resourceVersion },
-    applicationName: labels[LABELS.appName],
-    submissionId: labels[LABELS.submissionId],
+    applicationName: labels[labelsOf(install).appName],
+    submissionId: labels[labelsOf(install).submissionId],
     role,
     phase: status.phase ?? "Pending",
     ending: endingOf(status, findSparkContainer(spec!.containers, role === "driver" ? role : "executor")!.name),

@@ -1,6 +1,6 @@
 import type { V1Pod } from "@kubernetes/client-node";
 import { POD } from "../api/kinds";
-import { LABELS } from "../api/labels";
+import { labelsOf } from "../api/labels";
 import type { StoredApplication } from "../api/spark-application/kind";
 import { isActive, stateOf } from "../api/spark-application/status";
 import { latestWarning } from "../kubernetes/latest-warning";
@@ -30,8 +30,9 @@ export class RunObserver {
     namespaces: readonly string[] | undefined,
     onChange: (applicationKey: string) => void,
   ) {
-    const labelSelector = `${LABELS.launched}=true,${LABELS.appName}`;
-    this.pods = new Cache({ kind: POD, namespaces, labelSelector, view: viewPod });
+    const { launched, appName } = labelsOf(runtime.client);
+    const labelSelector = `${launched}=true,${appName}`;
+    this.pods = new Cache({ kind: POD, namespaces, labelSelector, view: (pod) => viewPod(pod, runtime.client) });
     this.pods.onChange(({ view, deleted }) => onChange(this.ledger.note(view, deleted)));
   }
 

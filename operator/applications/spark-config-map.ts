@@ -21,5 +21,5 @@ export async function withSparkConfigMap(client: KubeClient, application: Applic
     refuse("spec.sparkConfigMap", spec.sparkConfigMap, "does not exist: create it first");
   const fileConf = Object.fromEntries(parseProperties(data[DEFAULTS_FILE] ?? ""));
   const conf = { ...fileConf, ...spec.sparkConf };
-  return { application: { metadata, spec: withDefaults(spec, fileConf) }, sparkConfigMapData: data, conf };
+  return { application: { ...application, spec: withDefaults(spec, fileConf) }, sparkConfigMapData: data, conf };
 }

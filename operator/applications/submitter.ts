@@ -88,7 +88,7 @@ export class Submitter {
     );
 
     const submission = buildSubmission({
-      application: { metadata, spec },
+      application: { ...application, spec },
       sparkConfigMapData,
       submissionId,
       submitTime: now(),

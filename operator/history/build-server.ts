@@ -144,7 +144,7 @@ function buildAccess(
   };
   const service = objectOf(kinds.SERVICE, metadata, { spec });
   const backend = { service: group.objectName, port: HTTP_PORT, portName: "http" };
-  return url ? [service, buildRoute({ ...routeRequestOf(server), metadata, url, backend }, ui)] : [service];
+  return url ? [service, buildRoute({ ...routeRequestOf(server), metadata, url, backend }, ui, server)] : [service];
 }
 
 function buildSecret(server: HistoryServer, confs: GroupConf[]): KubeObject | undefined {

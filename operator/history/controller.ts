@@ -3,7 +3,7 @@ import { contentHash } from "../api/content-hash";
 import { SPARK_HISTORY_SERVER } from "../api/history-server/kind";
 import { InvalidInput } from "../api/invalid-input";
 import { controlledBy, DEPLOYMENT, SECRET, type KubeObject, type Stored, type StoredMeta } from "../api/kinds";
-import { ANNOTATIONS, LABELS } from "../api/labels";
+import { ANNOTATIONS, labelsOf } from "../api/labels";
 import { messageOf } from "../kubernetes/api-error";
 import { applySet, pruneSet, type Fingerprints } from "../kubernetes/object-set";
 import { isStackOwned, operatorOwner } from "../kubernetes/ownership";
@@ -52,7 +52,7 @@ export class HistoryController {
       concurrency: 2,
       reconcile: (key) => this.reconcile(key),
     });
-    const watched = { namespaces: scope.watched, labelSelector: LABELS.historyServer };
+    const watched = { namespaces: scope.watched, labelSelector: labelsOf(this.options.settings).historyServer };
     this.deployments = new Cache({ ...watched, kind: DEPLOYMENT, view: withLeanMeta });
     const others = SERVER_KINDS.filter((kind) => kind !== DEPLOYMENT && kind !== SECRET).map(
       (kind) =>
@@ -61,7 +61,9 @@ export class HistoryController {
     this.children = [this.deployments, ...others];
     for (const cache of this.children) {
       cache.onChange(({ view: { metadata } }) =>
-        this.controller.enqueue(keyOf({ ...metadata, name: metadata.labels?.[LABELS.historyServer] })),
+        this.controller.enqueue(
+          keyOf({ ...metadata, name: metadata.labels?.[labelsOf(this.options.settings).historyServer] }),
+        ),
       );
     }
     // One server's claim to a namespace bears on the others' status.
@@ -99,7 +101,8 @@ export class HistoryController {
       if (declared.refusal) throw declared.refusal;
       const server = await resolveBucket(this.runtime.client, declared);
       const built = buildServer(server, this.options.settings);
-      const isOursToWrite = !isStackOwned(server.metadata) && !server.spec.clusterOperation?.reconciliationPaused;
+      const isOursToWrite =
+        !isStackOwned(server.metadata, server) && !server.spec.clusterOperation?.reconciliationPaused;
       if (isOursToWrite) await this.converge(server, built);
       return await this.observe(server, built);
     } catch (error) {
@@ -116,7 +119,7 @@ export class HistoryController {
     const { settings, registry } = this.options;
     const { metadata } = server;
     checkRouteRequest(routeRequestOf(server) ?? {}, settings.ui, INGRESS_KEY);
-    const ownerReferences = [controlledBy(SPARK_HISTORY_SERVER, metadata)];
+    const ownerReferences = [controlledBy(SPARK_HISTORY_SERVER, server)];
     const objects = [...(built.secret ? [built.secret] : []), ...built.objects].map((object) =>
       object.metadata.annotations?.[ANNOTATIONS.keptFor]
         ? object
@@ -160,7 +163,8 @@ export class HistoryController {
   private deploymentsOf({ metadata: server }: KnownServer): Stored<V1Deployment>[] {
     return [...this.deployments.values()].filter(
       ({ metadata }) =>
-        metadata.namespace === server.namespace && metadata.labels?.[LABELS.historyServer] === server.name,
+        metadata.namespace === server.namespace &&
+        metadata.labels?.[labelsOf(this.options.settings).historyServer] === server.name,
     );
   }
 

@@ -56,7 +56,8 @@ export class LogRouter {
   }
 
   /** A pod reads Secrets of its own namespace only, so a job elsewhere gets a copy that goes when the job does. */
-  private async keysFor({ metadata }: Application, server: KnownServer): Promise<string | undefined> {
+  private async keysFor(application: Application, server: KnownServer): Promise<string | undefined> {
+    const { metadata } = application;
     const { client } = this.runtime;
     const name = keysSecretName(server);
     if (!name) return undefined;
@@ -69,7 +70,7 @@ export class LogRouter {
       metadata: {
         name: derivedName(metadata.name, `log-keys-${contentHash(metadata.uid).slice(0, 8)}`),
         namespace: metadata.namespace,
-        ownerReferences: [controlledBy(SPARK_APPLICATION, metadata)],
+        ownerReferences: [controlledBy(SPARK_APPLICATION, application)],
       },
       data: { ACCESS_KEY, SECRET_KEY },
     };

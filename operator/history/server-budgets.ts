@@ -2,7 +2,7 @@ import type { HistoryServer } from "../api/history-server/kind";
 import type { Budget } from "../api/history-server/role";
 import { refuse } from "../api/invalid-input";
 import { DISRUPTION_BUDGET, objectOf, type KubeObject } from "../api/kinds";
-import { LABELS } from "../api/labels";
+import { labelsOf } from "../api/labels";
 import type { Group } from "./groups";
 import { metadataOf } from "./server-metadata";
 
@@ -13,8 +13,10 @@ export function buildBudgets(server: HistoryServer, groups: readonly Group[]): K
       refuse(key, undefined, "needs exactly one of minAvailable and maxUnavailable");
     }
     const selector = {
-      matchLabels: { [LABELS.historyServer]: server.metadata.name },
-      matchExpressions: [{ key: LABELS.historyGroup, operator: "In", values: members.map((group) => group.name) }],
+      matchLabels: { [labelsOf(server).historyServer]: server.metadata.name },
+      matchExpressions: [
+        { key: labelsOf(server).historyGroup, operator: "In", values: members.map((group) => group.name) },
+      ],
     };
     return objectOf(DISRUPTION_BUDGET, metadataOf(server, name), { spec: { ...budget, selector } });
   };

@@ -1,8 +1,9 @@
 import { SPARK_HISTORY_SERVER, type StoredHistoryServer } from "../api/history-server/kind";
 import { InvalidInput, orInvalid } from "../api/invalid-input";
-import { Cache, withLeanMeta, type Runtime } from "../runtime/cache";
+import { Cache, inInstall, type Runtime } from "../runtime/cache";
 import type { JobScope } from "../runtime/job-scope";
 import { keyOf } from "../runtime/keys";
+import type { OperatorSettings } from "../settings";
 import { parseServerSpec } from "./check";
 import { groupsOf } from "./groups";
 import { claimedNamespaces } from "./log-store";
@@ -20,9 +21,13 @@ export class ServerDirectory {
 
   constructor(
     private readonly scope: JobScope,
-    private readonly collectorNamespaces: readonly string[],
+    private readonly settings: OperatorSettings,
   ) {
-    this.cache = new Cache({ kind: SPARK_HISTORY_SERVER, namespaces: scope.watched, view: know });
+    this.cache = new Cache({
+      kind: SPARK_HISTORY_SERVER,
+      namespaces: scope.watched,
+      view: (stored) => know(inInstall(settings)(stored)),
+    });
   }
 
   start(runtime: Runtime): Promise<void> {
@@ -53,16 +58,16 @@ export class ServerDirectory {
   private objectionTo({ metadata }: KnownServer, namespace: string): string | undefined {
     const outsider = [metadata.namespace, namespace].find((each) => !this.scope.includes(each));
     if (outsider) return `${outsider} is not a job namespace`;
-    if (namespace === metadata.namespace || this.collectorNamespaces.includes(metadata.namespace)) return undefined;
+    if (namespace === metadata.namespace || this.settings.logCollectorNamespaces.includes(metadata.namespace))
+      return undefined;
     return `collecting from ${namespace} needs ${metadata.namespace} in the stack's operator.logCollectorNamespaces`;
   }
 }
 
 function know(stored: StoredHistoryServer): KnownServer {
-  const lean = withLeanMeta(stored);
   const known = orInvalid(() => {
-    const server = { ...lean, spec: parseServerSpec(stored.spec) };
+    const server = { ...stored, spec: parseServerSpec(stored.spec) };
     return { ...server, claims: claimedNamespaces(server, groupsOf(server)) };
   });
-  return known instanceof InvalidInput ? { ...lean, refusal: known, claims: [] } : known;
+  return known instanceof InvalidInput ? { ...stored, refusal: known, claims: [] } : known;
 }

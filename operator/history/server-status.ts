@@ -60,7 +60,7 @@ export function serverStatus(server: KnownServer, observation: ServerObservation
   return {
     conditions: stampConditions(conditions, status?.conditions, now),
     observedGeneration,
-    managedBy: isStackOwned(metadata) ? "pulumi" : "operator",
+    managedBy: isStackOwned(metadata, server) ? "pulumi" : "operator",
     replicas,
     readyReplicas,
     url: urls[0]?.url,

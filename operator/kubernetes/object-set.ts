@@ -2,7 +2,7 @@
 import type { V1Deployment } from "@kubernetes/client-node";
 import { contentHash } from "../api/content-hash";
 import { SECRET, type Kind, type KubeObject, type Stored, type StoredMeta } from "../api/kinds";
-import { ANNOTATIONS, LABELS } from "../api/labels";
+import { ANNOTATIONS, labelsOf } from "../api/labels";
 import { ignoreNotFound, messageOf } from "./api-error";
 import type { KubeClient } from "./client";
 import { observed, takingOverHandEdits } from "./drift";
@@ -29,8 +29,11 @@ export function byId(objects: readonly KubeObject[]): Record<string, KubeObject>
   return Object.fromEntries(objects.map((object) => [idOf(object), object]));
 }
 
-function owned(object: KubeObject, owner: string): KubeObject {
-  return { ...object, metadata: { ...object.metadata, labels: { ...object.metadata.labels, [LABELS.owner]: owner } } };
+function owned(client: KubeClient, object: KubeObject, owner: string): KubeObject {
+  return {
+    ...object,
+    metadata: { ...object.metadata, labels: { ...object.metadata.labels, [labelsOf(client).owner]: owner } },
+  };
 }
 
 function kindOf(set: ObjectSet, object: KubeObject): Kind {
@@ -48,7 +51,7 @@ export async function applySet(client: KubeClient, set: ObjectSet, known: Finger
   const present = await readAdoptable(client, { ...set, objects });
   const fingerprints: Fingerprints = {};
   for (const [index, object] of objects.entries()) {
-    const wanted = await withSecretChecksum(client, owned(object, set.owner));
+    const wanted = await withSecretChecksum(client, owned(client, object, set.owner));
     const live = present[index];
     const isCurrent = live !== undefined && fingerprintOf(wanted, live) === known[idOf(object)];
     fingerprints[idOf(object)] = fingerprintOf(
@@ -64,20 +67,23 @@ export async function readAdoptable(client: KubeClient, set: ObjectSet): Promise
   return Promise.all(
     set.objects.map(async (object) => {
       const live = await client.get(kindOf(set, object), object.metadata);
-      if (!live || mayAdopt(live.metadata, object, set.owner, client.fieldManager)) return live;
+      if (!live || mayAdopt(client, live.metadata, object, set.owner)) return live;
       const title = `${object.kind} ${set.namespace}/${object.metadata.name}`;
       throw new Error(`${title} exists and belongs to something else: delete it, or choose another name`);
     }),
   );
 }
 
-function mayAdopt(live: StoredMeta, { metadata }: KubeObject, owner: string, fieldManager: string): boolean {
+function mayAdopt(client: KubeClient, live: StoredMeta, { metadata }: KubeObject, owner: string): boolean {
+  const keys = labelsOf(client);
   const { labels = {}, annotations = {}, managedFields = [] } = live;
   if (ANNOTATIONS.keptFor in annotations)
-    return annotations[ANNOTATIONS.keptFor] === metadata.labels?.[LABELS.historyServer];
-  if (LABELS.owner in labels) return labels[LABELS.owner] === owner;
+    return annotations[ANNOTATIONS.keptFor] === metadata.labels?.[keys.historyServer];
+  if (keys.owner in labels) return labels[keys.owner] === owner;
+  // Another install's, which has our field manager too.
+  if (Object.keys(labels).some((key) => key.endsWith(labelsOf({ groupPrefix: undefined }).owner))) return false;
   // Our own, whose label was removed by hand.
-  return managedFields.some(({ manager, operation }) => manager === fieldManager && operation === "Apply");
+  return managedFields.some(({ manager, operation }) => manager === client.fieldManager && operation === "Apply");
 }
 
 async function applyOver(
@@ -116,7 +122,7 @@ export async function observeSet(client: KubeClient, set: ObjectSet, known: Fing
     set.objects.map(async (object) => {
       const live = await client.get(kindOf(set, object), object.metadata);
       if (!live || live.metadata.deletionTimestamp) return [];
-      const wanted = await withSecretChecksum(client, owned(object, set.owner));
+      const wanted = await withSecretChecksum(client, owned(client, object, set.owner));
       return [
         fingerprintOf(wanted, live) === known[idOf(object)] ? object : { ...observed(live, wanted), drifted: true },
       ];
@@ -133,9 +139,12 @@ export async function pruneSet(client: KubeClient, set: ObjectSet): Promise<void
     const present =
       kind.kind === SECRET.kind
         ? [await client.get(kind, { namespace, name: secretName })]
-        : await client.list(kind, { namespace, labelSelector: `${LABELS.owner}=${owner}` }).catch(ignoreNotFound);
+        : await client
+            .list(kind, { namespace, labelSelector: `${labelsOf(client).owner}=${owner}` })
+            .catch(ignoreNotFound);
     for (const { metadata } of (present ?? []).filter((object) => object !== undefined)) {
-      const isSpare = metadata.labels?.[LABELS.owner] === owner && !wanted.includes(`${kind.kind}/${metadata.name}`);
+      const isSpare =
+        metadata.labels?.[labelsOf(client).owner] === owner && !wanted.includes(`${kind.kind}/${metadata.name}`);
       if (isSpare && !metadata.annotations?.[ANNOTATIONS.keptFor]) await client.delete(kind, metadata);
     }
   }

@@ -1,5 +1,6 @@
 import { contentHash } from "../api/content-hash";
-import { LABELS } from "../api/labels";
+import type { Prefixed } from "../api/group-prefix";
+import { labelsOf } from "../api/labels";
 
 const STACK_PREFIX = "pulumi-";
 
@@ -14,6 +15,6 @@ export function operatorOwner({ name }: { name: string }): string {
 }
 
 /** The operator writes nothing of such an object but its status. */
-export function isStackOwned({ labels }: { labels?: Record<string, string> }): boolean {
-  return labels?.[LABELS.owner]?.startsWith(STACK_PREFIX) ?? false;
+export function isStackOwned({ labels }: { labels?: Record<string, string> }, install: Prefixed): boolean {
+  return labels?.[labelsOf(install).owner]?.startsWith(STACK_PREFIX) ?? false;
 }

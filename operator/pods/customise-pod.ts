@@ -35,8 +35,8 @@ export function volumesUsedBy({ volumeMounts, volumeDevices }: V1Container): str
 }
 
 /** A pod has one controller at most, and an executor's is its driver. */
-function withOwner(owners: V1OwnerReference[], { metadata }: Application, role: Role): V1OwnerReference[] {
-  const { controller, ...reference } = controlledBy(SPARK_APPLICATION, metadata);
+function withOwner(owners: V1OwnerReference[], application: Application, role: Role): V1OwnerReference[] {
+  const { controller, ...reference } = controlledBy(SPARK_APPLICATION, application);
   const controls = role === "driver" && !owners.some((owner) => owner.controller);
   return addMissing(owners, [controls ? { ...reference, controller } : reference], ({ uid }) => uid);
 }

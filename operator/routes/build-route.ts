@@ -1,5 +1,6 @@
+import type { Prefixed } from "../api/group-prefix";
 import { HTTP_ROUTE, INGRESS, objectOf, type KubeObject } from "../api/kinds";
-import { ANNOTATIONS, LABELS } from "../api/labels";
+import { ANNOTATIONS, labelsOf } from "../api/labels";
 import type { Gateway, IngressTls, UiSettings } from "../api/routing";
 import { escapeDots, type RouteUrl } from "./route-url";
 
@@ -19,11 +20,11 @@ export interface Route {
 }
 
 /** The Ingress or HTTPRoute that leads a URL to a Service, stripping the URL's path. */
-export function buildRoute(route: Route, ui: UiSettings): KubeObject {
+export function buildRoute(route: Route, ui: UiSettings, install: Prefixed): KubeObject {
   const gateway = route.gateway ?? (route.className ? undefined : ui.gateway);
   const metadata = {
     ...route.metadata,
-    labels: { ...route.metadata.labels, [LABELS.route]: "true" },
+    labels: { ...route.metadata.labels, [labelsOf(install).route]: "true" },
     annotations: {
       ...withoutOurs(Object.keys(route.annotations ?? {}).length > 0 ? route.annotations! : ui.annotations),
       ...(!gateway && route.url.path && { "nginx.ingress.kubernetes.io/rewrite-target": "/$2" }),

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { labelMap, objectName, port, flag, text, textMap, dnsLabel } from "../api/fields";
+import type { Prefixed } from "../api/group-prefix";
 import { refuse } from "../api/invalid-input";
 import { objectOf, SERVICE, type KubeObject, type StoredMeta } from "../api/kinds";
-import { ANNOTATIONS, LABELS } from "../api/labels";
+import { ANNOTATIONS, labelsOf, SPARK_LABELS } from "../api/labels";
 import { derivedName } from "../api/names";
 import { ingressTlsSchema, type UiSettings } from "../api/routing";
 import { DEFAULT_UI_PORT, UI_PORT_NAME } from "../ui/services";
@@ -33,9 +34,10 @@ export function buildDeclaredRoute(
   { name, namespace }: { name: string; namespace: string },
   spec: RouteSpec,
   ui: UiSettings,
+  install: Prefixed,
 ): { url: RouteUrl; objects: KubeObject[] } {
   const url = parseUrl(spec.url, "url");
-  const selects = selectedLabels(spec);
+  const selects = selectedLabels(spec, install);
   const metadata = { name: derivedName(name, "ui-route"), namespace };
   // Spark names the port, so the name finds it whatever spark.ui.port says.
   const targetPort = spec.port ?? (spec.clientMode ? DEFAULT_UI_PORT : "spark-ui");
@@ -48,16 +50,22 @@ export function buildDeclaredRoute(
     tls: spec.tls ?? ui.tls,
     className: spec.ingressClassName,
   };
-  return { url, objects: [objectOf(SERVICE, metadata, { spec: { selector: selects, ports } }), buildRoute(route, ui)] };
+  return {
+    url,
+    objects: [objectOf(SERVICE, metadata, { spec: { selector: selects, ports } }), buildRoute(route, ui, install)],
+  };
 }
 
-function selectedLabels({ application, selector = {}, clientMode }: RouteSpec): Record<string, string> {
+function selectedLabels(
+  { application, selector = {}, clientMode }: RouteSpec,
+  install: Prefixed,
+): Record<string, string> {
   if ((application !== undefined) === Object.keys(selector).length > 0) {
     refuse("application", undefined, "or selector says where the route leads: set exactly one");
   }
-  const labels = application ? { [LABELS.appName]: application } : selector;
+  const labels = application ? { [labelsOf(install).appName]: application } : selector;
   // Executors carry the same labels, and serve no UI.
-  return clientMode && !application ? labels : { ...labels, [LABELS.sparkRole]: "driver" };
+  return clientMode && !application ? labels : { ...labels, [SPARK_LABELS.role]: "driver" };
 }
 
 /** Undefined for a route that selects no driver, or whose annotation was spoilt by hand. */

@@ -1,6 +1,6 @@
 import { InvalidInput, orInvalid, refuse } from "../api/invalid-input";
 import { HTTP_ROUTE, INGRESS, type Kind, type StoredMeta } from "../api/kinds";
-import { ANNOTATIONS, LABELS } from "../api/labels";
+import { ANNOTATIONS, labelsOf } from "../api/labels";
 import type { UiSettings } from "../api/routing";
 import { isStackOwned } from "../kubernetes/ownership";
 import { leanMeta, type Runtime } from "../runtime/cache";
@@ -37,7 +37,7 @@ export class RouteRegistry {
       const routes = new OwnedObjects(runtime, {
         kind,
         namespaces,
-        labelSelector: LABELS.route,
+        labelSelector: labelsOf(runtime.client).route,
         isOptional: kind === HTTP_ROUTE,
         view,
       });
@@ -95,7 +95,7 @@ export class RouteRegistry {
     const url = urlOf(metadata);
     if (!url) return;
     this.holders.set(claimOf(url), keyOf(metadata));
-    const declared = isStackOwned(metadata) && readDeclaredRoute(metadata, url);
+    const declared = isStackOwned(metadata, this.runtime.client) && readDeclaredRoute(metadata, url);
     if (declared) this.declared.set(metadata.uid, { ...declared, namespace: metadata.namespace });
   }
 

@@ -1,4 +1,5 @@
 import type { Logger } from "pino";
+import type { Prefixed } from "../api/group-prefix";
 import type { Kind, Stored, StoredMeta } from "../api/kinds";
 import type { KubeClient, ObjectRef } from "../kubernetes/client";
 import type { ControllerMetrics } from "../metrics/controller-metrics";
@@ -116,6 +117,11 @@ function versionOf({ metadata }: { metadata: StoredMeta }): bigint {
 export function leanMeta({ managedFields, annotations, ...rest }: StoredMeta): StoredMeta {
   const { "kubectl.kubernetes.io/last-applied-configuration": copy, ...kept } = annotations ?? {};
   return { ...rest, annotations: kept };
+}
+
+/** The view of our own kinds, whose objects say which install they belong to. */
+export function inInstall({ groupPrefix }: Prefixed): <Model extends { metadata: StoredMeta }>(object: Model) => Model {
+  return (object) => ({ ...withLeanMeta(object), groupPrefix });
 }
 
 export function withLeanMeta<Model extends { metadata: StoredMeta }>(object: Model): Model {

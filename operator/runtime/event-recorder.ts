@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { prefixedKind } from "../api/group-prefix";
 import { EVENT, type Kind, type StoredMeta } from "../api/kinds";
 import { messageOf } from "../kubernetes/api-error";
 import type { Runtime } from "./cache";
@@ -23,9 +24,10 @@ export class EventRecorder {
 
   constructor(private readonly runtime: Runtime) {}
 
-  record({ apiVersion, kind }: Kind, { name, namespace, uid }: StoredMeta, notice: Notice): void {
+  record(subject: Kind, { name, namespace, uid }: StoredMeta, notice: Notice): void {
     const { client, log, now } = this.runtime;
     if (this.backlog >= MAX_BACKLOG) return;
+    const { apiVersion, kind } = prefixedKind(subject, client);
     const time = now().toISOString();
     const event = {
       ...notice,

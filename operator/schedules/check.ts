@@ -23,7 +23,7 @@ export function checkSchedule(metadata: StoredMeta, typed: unknown, settings: Op
   checkServiceName(metadata.name, "metadata.name");
   const spec = parseScheduleSpec(typed);
   const timetable = parseTimetable(spec);
-  const run = orInvalid(() => checkApplication(runMetadata(metadata, TRIAL_TICK), spec.template, settings));
+  const run = orInvalid(() => checkApplication(runMetadata(metadata, TRIAL_TICK, settings), spec.template, settings));
   if (run instanceof InvalidInput) throw new InvalidInput(run.problems.map(underTemplate));
   return { timetable, application: run.application, warnings: run.warnings.map(underTemplate) };
 }

@@ -2,12 +2,12 @@ import { stampConditions, toTimestamp } from "../api/condition";
 import { contentHash } from "../api/content-hash";
 import { InvalidInput, orInvalid } from "../api/invalid-input";
 import { isOwnedBy, POD } from "../api/kinds";
-import { LABELS } from "../api/labels";
+import { labelsOf } from "../api/labels";
 import { SCHEDULED_APPLICATION, type ScheduleStatus, type StoredSchedule } from "../api/scheduled-application";
 import { SPARK_APPLICATION, type StoredApplication } from "../api/spark-application/kind";
 import { stateOf } from "../api/spark-application/status";
 import { isAlreadyExists, isRefusal } from "../kubernetes/api-error";
-import { Cache, withLeanMeta, type Runtime } from "../runtime/cache";
+import { Cache, inInstall, type Runtime } from "../runtime/cache";
 import { Controller, type Outcome } from "../runtime/controller";
 import { warning, type EventRecorder, type Notice } from "../runtime/event-recorder";
 import type { JobScope } from "../runtime/job-scope";
@@ -46,7 +46,11 @@ export class ScheduleController {
       concurrency: 8,
       reconcile: (key) => this.reconcile(key),
     });
-    this.schedules = new Cache({ kind: SCHEDULED_APPLICATION, namespaces: scope.watched, view: withLeanMeta });
+    this.schedules = new Cache({
+      kind: SCHEDULED_APPLICATION,
+      namespaces: scope.watched,
+      view: inInstall(options.settings),
+    });
     this.schedules.onChange(({ view }) => this.controller.enqueue(keyOf(view.metadata)));
     applications.onChange(({ view, previous, deleted }) => {
       this.index(view, deleted);
@@ -119,7 +123,8 @@ export class ScheduleController {
     if (start === undefined || spec.concurrencyPolicy !== "Replace") return true;
     for (const run of replace) await client.delete(SPARK_APPLICATION, run.metadata);
     if (replace.length > 0) return false;
-    const labelSelector = `${LABELS.scheduleName}=${metadata.name},${LABELS.appName}!=${runName(metadata.name, start)}`;
+    const { scheduleName, appName } = labelsOf(client);
+    const labelSelector = `${scheduleName}=${metadata.name},${appName}!=${runName(metadata.name, start)}`;
     const fieldSelector = "status.phase!=Succeeded,status.phase!=Failed";
     return (await client.list(POD, { namespace: metadata.namespace, labelSelector, fieldSelector })).length === 0;
   }
@@ -173,7 +178,8 @@ export class ScheduleController {
   }
 }
 
-function parentKeyOf({ metadata }: StoredApplication): string | undefined {
-  const name = metadata.labels?.[LABELS.scheduleName];
+function parentKeyOf(run: StoredApplication): string | undefined {
+  const { metadata } = run;
+  const name = metadata.labels?.[labelsOf(run).scheduleName];
   return name && keyOf({ namespace: metadata.namespace, name });
 }

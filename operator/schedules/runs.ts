@@ -1,5 +1,6 @@
+import { prefixedKind, type Prefixed } from "../api/group-prefix";
 import type { ObjectMeta } from "../api/kinds";
-import { LABELS } from "../api/labels";
+import { labelsOf } from "../api/labels";
 import { derivedName } from "../api/names";
 import { SCHEDULED_APPLICATION, type StoredSchedule } from "../api/scheduled-application";
 
@@ -10,13 +11,14 @@ export function runName(scheduleName: string, tick: number): string {
   return derivedName(scheduleName, String(tick / 1000));
 }
 
-export function runMetadata(schedule: RunMetadata, tick: number): RunMetadata {
+export function runMetadata(schedule: RunMetadata, tick: number, install: Prefixed): RunMetadata {
   const { name, namespace, labels } = schedule;
-  return { name: runName(name, tick), namespace, labels: { ...labels, [LABELS.scheduleName]: name } };
+  return { name: runName(name, tick), namespace, labels: { ...labels, [labelsOf(install).scheduleName]: name } };
 }
 
-export function buildRun({ metadata, spec }: StoredSchedule, tick: number): { metadata: RunMetadata; spec: object } {
-  const { apiVersion, kind } = SCHEDULED_APPLICATION;
+export function buildRun(schedule: StoredSchedule, tick: number): { metadata: RunMetadata; spec: object } {
+  const { metadata, spec } = schedule;
+  const { apiVersion, kind } = prefixedKind(SCHEDULED_APPLICATION, schedule);
   const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }];
-  return { metadata: { ...runMetadata(metadata, tick), ownerReferences }, spec: spec.template };
+  return { metadata: { ...runMetadata(metadata, tick, schedule), ownerReferences }, spec: spec.template };
 }

@@ -1,6 +1,6 @@
 // The volumes and claims that spark.kubernetes.<role>.volumes.<type>.<name>.* describes.
 import type { V1PersistentVolumeClaim, V1Volume } from "@kubernetes/client-node";
-import { LABELS } from "../api/labels";
+import { SPARK_LABELS } from "../api/labels";
 import type { Role } from "../api/spark-application/role";
 import { overlay } from "../pods/merge";
 import { mounted, type Mounted } from "../pods/mounts";
@@ -118,7 +118,7 @@ function readClaim(context: Context, prefix: string, name: string): V1Persistent
     apiVersion: "v1",
     kind: "PersistentVolumeClaim",
     metadata: childMetadata(context, name, {
-      labels: { ...readLabels(conf, `${prefix}label.`), [LABELS.sparkAppId]: sparkApplicationId(submissionId) },
+      labels: { ...readLabels(conf, `${prefix}label.`), [SPARK_LABELS.appId]: sparkApplicationId(submissionId) },
       annotations: readAnnotations(conf, `${prefix}annotation.`),
     }),
     spec: {

@@ -1,6 +1,6 @@
 import type { V1ObjectMeta } from "@kubernetes/client-node";
 import { controlledBy } from "../api/kinds";
-import { LABELS } from "../api/labels";
+import { labelsOf } from "../api/labels";
 import { SPARK_APPLICATION, type Application } from "../api/spark-application/kind";
 import type { Role } from "../api/spark-application/role";
 import { overlay, unlessEmpty } from "../pods/merge";
@@ -19,13 +19,15 @@ export interface Context {
 
 /** The metadata of an object other than the pod. */
 export function childMetadata(
-  { application: { metadata }, submissionId }: Context,
+  { application, submissionId }: Context,
   name: string,
   { labels, annotations }: Pick<V1ObjectMeta, "labels" | "annotations"> = {},
 ): V1ObjectMeta {
-  const own = { [LABELS.appName]: metadata.name, [LABELS.submissionId]: submissionId, [LABELS.created]: "true" };
+  const { metadata } = application;
+  const keys = labelsOf(application);
+  const own = { [keys.appName]: metadata.name, [keys.submissionId]: submissionId, [keys.created]: "true" };
   return overlay<V1ObjectMeta>(
-    { name, namespace: metadata.namespace, ownerReferences: [controlledBy(SPARK_APPLICATION, metadata)] },
+    { name, namespace: metadata.namespace, ownerReferences: [controlledBy(SPARK_APPLICATION, application)] },
     { labels: { ...labels, ...own }, annotations: unlessEmpty(annotations) },
   );
 }

@@ -1,6 +1,6 @@
 // The pod that spark-submit would make from the template and the properties, customised for the role.
 import type { V1Container, V1ContainerPort, V1EnvVar, V1ObjectMeta, V1Pod, V1PodSpec } from "@kubernetes/client-node";
-import { LABELS } from "../api/labels";
+import { labelsOf } from "../api/labels";
 import { customisePod } from "../pods/customise-pod";
 import { overlay, unlessEmpty } from "../pods/merge";
 import type { Mounted } from "../pods/mounts";
@@ -68,7 +68,7 @@ function driverMetadata(context: Context, template: V1ObjectMeta, labels: Record
   return overlay(template, {
     name: driverPodName(application),
     namespace: application.metadata.namespace,
-    labels: { ...template.labels, ...labels, [LABELS.customised]: "true" },
+    labels: { ...template.labels, ...labels, [labelsOf(application).customised]: "true" },
     annotations: unlessEmpty({ ...template.annotations, ...annotations }),
     // The application is the driver's controller, whatever the template says.
     ownerReferences: template.ownerReferences

@@ -1,6 +1,6 @@
 // The driver's ports, and the headless Service through which executors reach it.
 import type { V1ContainerPort, V1Service, V1ServiceSpec } from "@kubernetes/client-node";
-import { LABELS } from "../api/labels";
+import { SPARK_LABELS } from "../api/labels";
 import { overlay } from "../pods/merge";
 import { sparkIsAtLeast } from "../pods/spark-version";
 import { childMetadata, type Context } from "./context";
@@ -38,7 +38,7 @@ export function buildDriverNetwork(context: Context, selector: Record<string, st
   // The Service shows that the attempt began, even once its pod is gone. Spark would delete it as it stops.
   conf.setDefault(`${PREFIX}.deleteOnTermination`, "false");
   const metadata = childMetadata(context, name, {
-    labels: { [LABELS.sparkAppId]: sparkApplicationId(submissionId), ...readLabels(conf, `${PREFIX}.label.`) },
+    labels: { [SPARK_LABELS.appId]: sparkApplicationId(submissionId), ...readLabels(conf, `${PREFIX}.label.`) },
     annotations: readAnnotations(conf, `${PREFIX}.annotation.`),
   });
   const servicePorts = ports.map(({ name, port }) => ({ name, port, targetPort: port }));

@@ -1,6 +1,6 @@
 // The template from which the driver makes executors, and the properties that keep Spark from undoing it.
 import type { V1Pod, V1PodSpec } from "@kubernetes/client-node";
-import { LABELS } from "../api/labels";
+import { labelsOf } from "../api/labels";
 import { customisePod } from "../pods/customise-pod";
 import { overlay } from "../pods/merge";
 import { mounted, SPARK_CONFIG_MAP_DIR, type Mounted } from "../pods/mounts";
@@ -55,7 +55,8 @@ function buildExecutorTemplate(context: Context, resources: Resources): V1Pod {
   if (application.spec.sparkConfigMap) {
     conf.override(`${ENV_PREFIX.executor}SPARK_CONF_DIR`, SPARK_CONFIG_MAP_DIR, "spec.sparkConfigMap");
   }
-  if (fieldsNeedingWebhook(application.spec).length === 0) conf.set(`${PREFIX}.label.${LABELS.customised}`, "true");
+  if (fieldsNeedingWebhook(application.spec).length === 0)
+    conf.set(`${PREFIX}.label.${labelsOf(application).customised}`, "true");
   return customisePod(toPod(draft), application, "executor");
 }
 

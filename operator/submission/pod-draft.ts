@@ -1,5 +1,6 @@
 import type { V1Container, V1ObjectMeta, V1Pod, V1PodSpec } from "@kubernetes/client-node";
-import { LABELS } from "../api/labels";
+import type { Prefixed } from "../api/group-prefix";
+import { labelsOf } from "../api/labels";
 import type { Role } from "../api/spark-application/role";
 import { byName, overlay, unlessEmpty } from "../pods/merge";
 import type { Mounted } from "../pods/mounts";
@@ -26,7 +27,7 @@ export function draftFromTemplate(context: Context, role: Role): PodDraft {
   spec.securityContext &&= withoutContainerFields(spec.securityContext);
   if (affinity) delete spec.affinity;
   return {
-    metadata: templateMetadata(withoutNulls(template.metadata)),
+    metadata: templateMetadata(withoutNulls(template.metadata), context.application),
     spec: withoutNulls(spec as V1PodSpec),
     container,
   };
@@ -41,8 +42,11 @@ function without(containers: V1Container[], replacements: V1Container[] = []): V
   return containers.filter(({ name }) => !replacements.map(byName).includes(name));
 }
 
-function templateMetadata({ labels = {}, annotations, ownerReferences, finalizers }: V1ObjectMeta): V1ObjectMeta {
-  const kept = Object.fromEntries(Object.entries(labels).filter(([key]) => key !== LABELS.customised));
+function templateMetadata(
+  { labels = {}, annotations, ownerReferences, finalizers }: V1ObjectMeta,
+  install: Prefixed,
+): V1ObjectMeta {
+  const kept = Object.fromEntries(Object.entries(labels).filter(([key]) => key !== labelsOf(install).customised));
   return overlay<V1ObjectMeta>({}, { labels: unlessEmpty(kept), annotations, ownerReferences, finalizers });
 }
 

@@ -1,4 +1,4 @@
-import { LABELS } from "../api/labels";
+import { labelsOf, SPARK_LABELS, type Labels } from "../api/labels";
 import type { Role } from "../api/spark-application/role";
 import { sparkIsAtLeast } from "../pods/spark-version";
 import type { Context } from "./context";
@@ -6,23 +6,24 @@ import { sparkApplicationId } from "./driver-names";
 import { isLabelKey, isLabelValue } from "./kubernetes-syntax";
 import { entryPath, type SparkConf } from "./spark-conf";
 
-const SPARK_LABELS: readonly string[] = [LABELS.sparkRole, LABELS.sparkAppId, "spark-app-name", "spark-version"];
+const SET_BY_SPARK: readonly string[] = [SPARK_LABELS.role, SPARK_LABELS.appId, "spark-app-name", "spark-version"];
 const RESERVED: Readonly<Record<Role, readonly string[]>> = {
-  driver: SPARK_LABELS,
-  executor: [...SPARK_LABELS, LABELS.executorId, "spark-exec-resourceprofile-id"],
+  driver: SET_BY_SPARK,
+  executor: [...SET_BY_SPARK, SPARK_LABELS.executorId, "spark-exec-resourceprofile-id"],
 };
-const OPERATOR_LABELS: readonly string[] = [LABELS.appName, LABELS.submissionId, LABELS.launched, LABELS.customised];
 
 const BAD_KEY =
   "has an invalid name: use at most 63 letters, digits and inner -, _ or ., after an optional domain and /";
 const BAD_VALUE = "is not a label value: use at most 63 letters, digits and inner -, _ or .";
 
 /** Labels travel as properties: the application's own, then the role's, then the operator's. */
-export function addLabelConf({ application: { metadata, spec }, conf, submissionId }: Context, role: Role): void {
+export function addLabelConf({ application, conf, submissionId }: Context, role: Role): void {
+  const { metadata, spec } = application;
+  const ours = labelsOf(application);
   const prefix = `spark.kubernetes.${role}.label.`;
   const labels = spec[role].labels ?? {};
   for (const [key, value] of Object.entries(metadata.labels ?? {})) {
-    if (isInherited(key, role) && !Object.hasOwn(labels, key)) {
+    if (isInherited(key, role, ours) && !Object.hasOwn(labels, key)) {
       conf.override(prefix + key, value, entryPath("metadata.labels", key));
     }
   }
@@ -32,16 +33,19 @@ export function addLabelConf({ application: { metadata, spec }, conf, submission
   for (const key of RESERVED[role].filter((it) => conf.has(prefix + it))) {
     conf.refuse(prefix + key, "is a label that Spark sets itself: remove it");
   }
-  conf.drop(prefix + LABELS.customised, "is the operator's to set: remove it");
-  conf.reserve(prefix + LABELS.appName, metadata.name);
-  conf.reserve(prefix + LABELS.submissionId, submissionId);
-  conf.reserve(prefix + LABELS.launched, "true");
-  if (!spec[role].template) conf.reserve(prefix + LABELS.mutated, "true");
+  conf.drop(prefix + ours.customised, "is the operator's to set: remove it");
+  conf.reserve(prefix + ours.appName, metadata.name);
+  conf.reserve(prefix + ours.submissionId, submissionId);
+  conf.reserve(prefix + ours.launched, "true");
+  if (!spec[role].template) conf.reserve(prefix + ours.mutated, "true");
 }
 
 /** Kueue would take a pod with its labels for a workload of its own. */
-function isInherited(key: string, role: Role): boolean {
-  return !key.startsWith("kueue.x-k8s.io/") && !RESERVED[role].includes(key) && !OPERATOR_LABELS.includes(key);
+function isInherited(key: string, role: Role, { appName, submissionId, launched, customised }: Labels): boolean {
+  return (
+    !key.startsWith("kueue.x-k8s.io/") &&
+    ![...RESERVED[role], appName, submissionId, launched, customised].includes(key)
+  );
 }
 
 /** The labels that spark-submit gives the driver, all of which its Service selects. */
@@ -54,9 +58,9 @@ export function driverLabels({ application: { metadata, spec }, conf, submission
   return {
     ...readLabels(conf, "spark.kubernetes.driver.label.", idSubstitution(submissionId, "")),
     ...(version && { "spark-version": version }),
-    [LABELS.sparkAppId]: sparkApplicationId(submissionId),
+    [SPARK_LABELS.appId]: sparkApplicationId(submissionId),
     "spark-app-name": metadata.name.replace(/-+/g, "-"),
-    [LABELS.sparkRole]: "driver",
+    [SPARK_LABELS.role]: "driver",
   };
 }
 

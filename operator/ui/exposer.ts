@@ -1,7 +1,7 @@
 import type { V1Service } from "@kubernetes/client-node";
 import { InvalidInput, orInvalid } from "../api/invalid-input";
 import { SERVICE, type Kind, type StoredMeta } from "../api/kinds";
-import { LABELS } from "../api/labels";
+import { labelsOf } from "../api/labels";
 import type { UiSettings } from "../api/routing";
 import type { StoredApplication } from "../api/spark-application/kind";
 import type { DriverInfo } from "../api/spark-application/status";
@@ -43,15 +43,15 @@ export class Exposer {
     this.services = new OwnedObjects(runtime, {
       kind: SERVICE,
       namespaces: options.namespaces,
-      labelSelector: LABELS.appName,
+      labelSelector: labelsOf(runtime.client).appName,
       view: ({ metadata, spec }) => ({ metadata: leanMeta(metadata), clusterIP: spec!.clusterIP! }),
     });
     const children = [this.services, ...options.registry.routes];
     this.kinds = children.map(({ kind }) => kind);
     for (const { cache } of children) {
       cache.onChange(({ view: { metadata }, deleted }: { view: { metadata: StoredMeta }; deleted: boolean }) => {
-        const name = metadata.labels?.[LABELS.appName];
-        if (isStackOwned(metadata)) options.onDeclaredChange(metadata.namespace);
+        const name = metadata.labels?.[labelsOf(runtime.client).appName];
+        if (isStackOwned(metadata, runtime.client)) options.onDeclaredChange(metadata.namespace);
         else if (deleted && name) options.onChange(keyOf({ namespace: metadata.namespace, name }));
       });
     }
@@ -68,8 +68,8 @@ export class Exposer {
   }
 
   /** Never throws: a job runs whether or not it can be reached. */
-  async sync({ metadata, spec, status }: StoredApplication): Promise<Exposure> {
-    const run = { metadata, spec, submissionId: status!.submissionID! };
+  async sync({ status, ...application }: StoredApplication): Promise<Exposure> {
+    const run = { ...application, submissionId: status!.submissionID! };
     const problems: string[] = [];
     const noting = (error: unknown): undefined => void problems.push(messageOf(error));
     const service = await this.syncServices(run).catch(noting);

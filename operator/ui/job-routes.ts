@@ -1,6 +1,6 @@
 import { InvalidInput, orInvalid, problem } from "../api/invalid-input";
 import type { KubeObject } from "../api/kinds";
-import { LABELS } from "../api/labels";
+import { labelsOf, SPARK_LABELS } from "../api/labels";
 import { derivedName } from "../api/names";
 import type { UiSettings } from "../api/routing";
 import type { Application } from "../api/spark-application/kind";
@@ -65,7 +65,7 @@ export function buildJobRoute(run: JobRun, { name, url, port, key }: JobRoute, u
   checkRouteRequest({ annotations }, ui, `${key}.ingressAnnotations`);
   const tls = port.ingressTLS?.length ? port.ingressTLS : ui.tls;
   const backend = { service: port.serviceName, port: port.servicePort };
-  return buildRoute({ metadata: childMetadata(run, name, run.submissionId), url, backend, annotations, tls }, ui);
+  return buildRoute({ metadata: childMetadata(run, name, run.submissionId), url, backend, annotations, tls }, ui, run);
 }
 
 export function withUiPolicy(spec: ApplicationSpec, { killEnabled }: UiSettings): ApplicationSpec {
@@ -104,7 +104,8 @@ export function routeWarnings(run: JobRun, ui: UiSettings): string[] {
 }
 
 /** The labels by which a route of the stack may select the job's driver. */
-export function selectableLabels({ metadata, spec }: Application): Record<string, string> {
+export function selectableLabels(application: Application): Record<string, string> {
+  const { metadata, spec } = application;
   const fromConf = Object.entries(spec.sparkConf ?? {})
     .filter(([key]) => key.startsWith(LABEL_PROPERTY))
     .map(([key, value]) => [key.slice(LABEL_PROPERTY.length), value] as const);
@@ -114,8 +115,8 @@ export function selectableLabels({ metadata, spec }: Application): Record<string
     ...metadata.labels,
     ...spec.driver.labels,
     "spark-app-name": metadata.name,
-    [LABELS.appName]: metadata.name,
-    [LABELS.launched]: "true",
-    [LABELS.sparkRole]: "driver",
+    [labelsOf(application).appName]: metadata.name,
+    [labelsOf(application).launched]: "true",
+    [SPARK_LABELS.role]: "driver",
   };
 }

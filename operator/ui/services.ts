@@ -1,6 +1,6 @@
 import type { V1Service } from "@kubernetes/client-node";
 import { controlledBy, type KubeObject } from "../api/kinds";
-import { LABELS } from "../api/labels";
+import { labelsOf, SPARK_LABELS } from "../api/labels";
 import { derivedName } from "../api/names";
 import { SPARK_APPLICATION, type Application } from "../api/spark-application/kind";
 import type { ApplicationSpec } from "../api/spark-application/spec";
@@ -44,12 +44,14 @@ export function extraPortsOf({ metadata, spec }: Application): (ExposedPort & { 
   }));
 }
 
-export function childMetadata({ metadata }: Application, name: string, submissionId: string): KubeObject["metadata"] {
+export function childMetadata(application: Application, name: string, submissionId: string): KubeObject["metadata"] {
+  const { metadata } = application;
+  const keys = labelsOf(application);
   return {
     name,
     namespace: metadata.namespace,
-    labels: { [LABELS.appName]: metadata.name, [LABELS.submissionId]: submissionId, [LABELS.created]: "true" },
-    ownerReferences: [controlledBy(SPARK_APPLICATION, metadata)],
+    labels: { [keys.appName]: metadata.name, [keys.submissionId]: submissionId, [keys.created]: "true" },
+    ownerReferences: [controlledBy(SPARK_APPLICATION, application)],
   };
 }
 
@@ -63,7 +65,7 @@ export function buildPortService(application: Application, port: ExposedPort, su
     },
     spec: {
       type: port.serviceType ?? "ClusterIP",
-      selector: { [LABELS.appName]: application.metadata.name, [LABELS.sparkRole]: "driver" },
+      selector: { [labelsOf(application).appName]: application.metadata.name, [SPARK_LABELS.role]: "driver" },
       ports: [{ name: port.servicePortName, port: port.servicePort, targetPort: port.targetPort }],
     },
   };

@@ -54,7 +54,8 @@ export function admissionHandlers(settings: OperatorSettings, client: KubeClient
     }),
     ...specHandlers(SPARK_HISTORY_SERVER, {
       parse: parseServerSpec,
-      check: (metadata, spec) => checkServer({ metadata, spec: parseServerSpec(spec) }, settings).warnings,
+      check: (metadata, spec) =>
+        checkServer({ groupPrefix: settings.groupPrefix, metadata, spec: parseServerSpec(spec) }, settings).warnings,
     }),
     [webhookPath("default", POD)]: (request: AdmissionRequest<V1Pod>) => patchPod(client, request),
     [NAMESPACE_NOTICE_PATH]: async ({ namespace: name }) => {

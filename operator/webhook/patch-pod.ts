@@ -1,7 +1,7 @@
 import type { V1Pod } from "@kubernetes/client-node";
 import { compare } from "fast-json-patch";
 import { InvalidInput, orInvalid } from "../api/invalid-input";
-import { LABELS } from "../api/labels";
+import { labelsOf, SPARK_LABELS } from "../api/labels";
 import { SPARK_APPLICATION } from "../api/spark-application/kind";
 import { parseSpec } from "../api/spark-application/parse";
 import type { KubeClient } from "../kubernetes/client";
@@ -13,16 +13,18 @@ export async function patchPod(
   client: KubeClient,
   { namespace, object: pod }: AdmissionRequest<V1Pod>,
 ): Promise<Verdict> {
-  const { [LABELS.appName]: name, [LABELS.sparkRole]: role } = pod.metadata?.labels ?? {};
+  const { [labelsOf(client).appName]: name, [SPARK_LABELS.role]: role } = pod.metadata?.labels ?? {};
   if (!name || (role !== "driver" && role !== "executor")) return {};
   const stored = await client.get(SPARK_APPLICATION, { namespace, name });
   if (!stored) {
     throw new InvalidInput([
-      `the label ${LABELS.appName} names the SparkApplication "${name}", which is not in ${namespace}`,
+      `the label ${labelsOf(client).appName} names the SparkApplication "${name}", which is not in ${namespace}`,
     ]);
   }
   const spec = orInvalid(() => parseSpec(stored.spec));
   if (spec instanceof InvalidInput)
     throw new InvalidInput([`the SparkApplication "${name}" is not valid: ${spec.message}`]);
-  return { patch: compare(pod, customisePod(pod, { metadata: stored.metadata, spec }, role)) };
+  return {
+    patch: compare(pod, customisePod(pod, { groupPrefix: client.groupPrefix, metadata: stored.metadata, spec }, role)),
+  };
 }

@@ -1,3 +1,4 @@
+import { X509Certificate } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { createServer, type Server } from "node:https";
@@ -17,6 +18,8 @@ export interface WebhookOptions {
   readonly handlers: Readonly<Record<string, AdmissionHandler>>;
   readonly certificateDirectory: string;
   readonly log: Logger;
+  /** Told when the certificate being served expires, in epoch seconds. */
+  readonly onCertificate?: (expiry: number) => void;
   /** Fires when the replica begins to shut down. */
   readonly draining: AbortSignal;
 }
@@ -30,12 +33,16 @@ export async function webhookServer(options: WebhookOptions): Promise<Server> {
       response.writeHead(500).end();
     });
   });
+  const report = (): void =>
+    options.onCertificate?.(pair.cert ? new X509Certificate(pair.cert).validToDate.getTime() / 1000 : 0);
+  report();
   const reload = async (): Promise<void> => {
     const latest = await readKeyPair(certificateDirectory);
     // An emptied Secret must not take the place of a certificate that works.
     if (latest.cert === pair.cert || !latest.cert || !latest.key) return;
     server.setSecureContext(latest);
     pair = latest;
+    report();
     log.info("certificate reloaded");
   };
   const poll = setInterval(

@@ -73,7 +73,7 @@ async function clear(client: KubeClient, namespace: string, burst: string) {
 /** The least that any operator must write for one submission. Its rate is the API server's ceiling. */
 export async function submitByHand(client: KubeClient, application: StoredMeta) {
   const { name, namespace, uid } = application;
-  const ownerReferences = [controlledBy(SPARK_APPLICATION, application)];
+  const ownerReferences = [controlledBy(SPARK_APPLICATION, { metadata: application } as any)];
   const create = (kind: any, suffix: string, body: object) =>
     client.create(kind, {
       ...body,

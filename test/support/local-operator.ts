@@ -18,7 +18,7 @@ export function sandboxTransport() {
 export function localRuntime(transport: Transport = sandboxTransport(), settings = settingsFor()) {
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
-  const client = new KubeClient(transport, "spark-operator");
+  const client = new KubeClient(transport, "spark-operator", settings.groupPrefix);
   const metrics = operatorMetrics(settings.metrics);
   const { resyncSeconds } = settings;
   const runtime = {

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { conditionSchema } from "../condition";
 import type { CustomKind } from "../crd";
 import { flag, kubernetesType, matching, objectName, oneOf, pullPolicy, text, textMap } from "../fields";
+import type { Prefixed } from "../group-prefix";
 import type { Kind, StoredMeta } from "../kinds";
 import { gatewaySchema, ingressTlsSchema } from "../routing";
 import { roleSchema } from "./role";
@@ -71,7 +72,7 @@ const statusSchema = z
 export type HistoryServerSpec = z.output<typeof historyServerSpecSchema>;
 export type HistoryServerStatus = z.output<typeof statusSchema>;
 
-export interface HistoryServer {
+export interface HistoryServer extends Prefixed {
   metadata: { name: string; namespace: string };
   spec: HistoryServerSpec;
 }

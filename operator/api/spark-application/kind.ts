@@ -1,17 +1,18 @@
 import type { CustomKind } from "../crd";
+import type { Prefixed } from "../group-prefix";
 import type { Kind, StoredMeta } from "../kinds";
 import { applicationSpecSchema, type ApplicationSpec } from "./spec";
 import { applicationStatusSchema, type ApplicationStatus } from "./status";
 
 /** An application as stored. The CRD vouches for the types in its spec, but with the webhook off nothing else has. */
-export interface StoredApplication {
+export interface StoredApplication extends Prefixed {
   metadata: StoredMeta;
   spec: ApplicationSpec;
   status?: ApplicationStatus;
 }
 
 /** An application whose spec has passed the schema and has its defaults. */
-export interface Application {
+export interface Application extends Prefixed {
   metadata: StoredMeta;
   spec: ApplicationSpec;
 }

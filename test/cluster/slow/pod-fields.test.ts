@@ -120,7 +120,7 @@ async function withWebhook() {
 
 async function withoutWebhook() {
   const client = await sandboxClient();
-  const account = buildSparkAccount(await createNamespace(namespace), settingsFor().sparkAccount);
+  const account = buildSparkAccount(await createNamespace(namespace), settingsFor().sparkAccount, settingsFor());
   await client.apply(SERVICE_ACCOUNT, account.serviceAccount!);
   await client.apply(ROLE, account.role);
   await client.apply(ROLE_BINDING, account.binding);

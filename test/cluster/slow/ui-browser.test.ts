@@ -89,6 +89,7 @@ beforeAll(async () => {
   const { serviceAccount, role, binding } = buildSparkAccount(
     await createNamespace(namespace),
     settingsFor().sparkAccount,
+    settingsFor(),
   );
   await client.apply(SERVICE_ACCOUNT, serviceAccount!);
   await client.apply(ROLE, role);

@@ -28,7 +28,7 @@ test.each<[string, [any, any?][], string]>([
 ])("an executor that %s between two passes", (_, history, state) => {
   const ledger = new PodLedger();
   for (const [status, metadata] of history)
-    ledger.note(viewPod(pod(status, { name: "pi-exec-1", ...metadata })), false);
+    ledger.note(viewPod(pod(status, { name: "pi-exec-1", ...metadata }), {} as any), false);
   expect(executorStates({}, ledger.podsOf(KEY))).toEqual({ "pi-exec-1": state });
 });
 
@@ -43,8 +43,8 @@ test("after 50,000 executors, ten alive at a time, status is small and lists tho
   const name = (id: number) => `${"p".repeat(47)}-exec-${id}`;
   let states = {};
   for (let id = 1; id <= 50_000; id++) {
-    ledger.note(viewPod(pod({ phase: "Running" }, { name: name(id) })), false);
-    if (id > 10) ledger.note(viewPod(pod(exited(0), { name: name(id - 10) })), true);
+    ledger.note(viewPod(pod({ phase: "Running" }, { name: name(id) }), {} as any), false);
+    if (id > 10) ledger.note(viewPod(pod(exited(0), { name: name(id - 10) }), {} as any), true);
     if (id % 100 > 0) continue;
     const pods = ledger.podsOf(KEY);
     states = executorStates(states, pods);

@@ -13,7 +13,7 @@ const values = { appName: "pi", appNamespace: "jobs", appId: "spark-1" };
 
 function route(url: string, ui: object = {}, own: object = {}): any {
   const base = { metadata: { name: "r", namespace: "jobs" }, backend: { service: "s", port: 4040 } };
-  return buildRoute({ ...base, url: parseUrl(url, "url"), ...own }, settingsFor({ ui }).ui);
+  return buildRoute({ ...base, url: parseUrl(url, "url"), ...own }, settingsFor({ ui }).ui, settingsFor());
 }
 
 test.each([
@@ -144,6 +144,7 @@ test.each([
     { name: "r", namespace: "jobs" },
     { url: "h/r", ...spec } as any,
     settingsFor().ui,
+    settingsFor(),
   ).objects;
   expect([service.spec.selector, service.spec.ports[0].targetPort]).toEqual([selector, targetPort]);
 });

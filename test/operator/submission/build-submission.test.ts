@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { InvalidInput } from "../../../operator/api/invalid-input";
-import { LABELS } from "../../../operator/api/labels";
+import { labelsOf } from "../../../operator/api/labels";
 import { buildSubmission } from "../../../operator/submission/build-submission";
 import { chosenCases, randomCases } from "../../oracle/cases";
 import { APP_ID, application, request, SUBMISSION_ID, submit } from "./support";
@@ -24,7 +24,7 @@ describe("the objects", () => {
   });
 
   test("belong to the application, and carry its labels whatever the user's say", () => {
-    const forged = { [LABELS.appName]: "other", [LABELS.submissionId]: "other" };
+    const forged = { [labelsOf({}).appName]: "other", [labelsOf({}).submissionId]: "other" };
     const { pod, service, configMaps, claims } = submit({
       monitoring: MONITORING,
       driver: { labels: forged, serviceLabels: forged },
@@ -34,8 +34,11 @@ describe("the objects", () => {
     for (const { kind, metadata } of [pod, service, ...configMaps, ...claims]) {
       expect(metadata.namespace).toBe("jobs");
       expect(metadata.ownerReferences).toMatchObject([{ kind: "SparkApplication", name: "pi", controller: true }]);
-      expect(metadata.labels).toMatchObject({ [LABELS.appName]: "pi", [LABELS.submissionId]: SUBMISSION_ID });
-      expect(metadata.labels[LABELS.created]).toBe(kind === "Pod" ? undefined : "true");
+      expect(metadata.labels).toMatchObject({
+        [labelsOf({}).appName]: "pi",
+        [labelsOf({}).submissionId]: SUBMISSION_ID,
+      });
+      expect(metadata.labels[labelsOf({}).created]).toBe(kind === "Pod" ? undefined : "true");
     }
     expect(pod.metadata.labels).toMatchObject(service.spec.selector);
     expect(pod.spec.volumes[0].persistentVolumeClaim.claimName).toBe(claims[0].metadata.name);
@@ -213,16 +216,16 @@ describe("precedence", () => {
 });
 
 describe("executors", () => {
-  const CUSTOMISED = `spark.kubernetes.executor.label.${LABELS.customised}`;
+  const CUSTOMISED = `spark.kubernetes.executor.label.${labelsOf({}).customised}`;
 
   test("pass the webhook by, unless they need it", () => {
     expect(submit().conf[CUSTOMISED]).toBe("true");
-    const labels = { [LABELS.customised]: "true" };
+    const labels = { [labelsOf({}).customised]: "true" };
     const { conf, pod, template } = submit({
       executor: { memoryLimit: "4g", labels, template: { metadata: { labels } } },
     });
     expect([conf[CUSTOMISED], template.metadata.labels]).toEqual([undefined, undefined]);
-    expect(pod.metadata.labels[LABELS.customised]).toBe("true");
+    expect(pod.metadata.labels[labelsOf({}).customised]).toBe("true");
   });
 
   test("keep their template's account and grace period, which Spark would replace", () => {
@@ -268,7 +271,7 @@ describe("scratch volumes", () => {
     expect(conf).toMatchObject(
       claim("executor", "spark-local-dir-1", { "mount.path": "/scratch", "options.claimName": "OnDemand" }),
     );
-    expect(claims).toMatchObject([{ metadata: { labels: { [LABELS.sparkAppId]: APP_ID } } }]);
+    expect(claims).toMatchObject([{ metadata: { labels: { [labelsOf({}).sparkAppId]: APP_ID } } }]);
     expect([env.SPARK_LOCAL_DIRS, template.spec.volumes]).toEqual(["/scratch", undefined]);
   });
 

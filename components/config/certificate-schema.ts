@@ -1,0 +1,43 @@
+import { z } from "zod";
+import { DURATION } from "../../operator/api/duration";
+import { dnsLabel, integer, matching, objectName, text, textMap } from "../../operator/api/fields";
+
+export const FIRST_AUTHORITY = "first";
+
+const duration = matching(DURATION, "is not a duration: write one such as 2160h");
+
+const certManagerSchema = z.strictObject({
+  issuerRef: z
+    .strictObject({ name: objectName, kind: text.optional(), group: text.optional() })
+    .optional()
+    .describe("The issuer, which must fill ca.crt. Default: an authority of the install's own."),
+  duration: duration.optional().describe("The certificate's lifetime."),
+  renewBefore: duration.optional().describe("How long before its end it is renewed."),
+});
+
+export const certificateSchema = z
+  .strictObject({
+    lifetimeDays: integer(1, 7300).default(3650).describe("Of a certificate that the stack issues."),
+    authorities: z
+      .array(dnsLabel)
+      .min(1)
+      .max(4)
+      .overwrite((names) => [...new Set(names)])
+      .default([FIRST_AUTHORITY])
+      .describe("Names for the stack's own authorities. The first signs, and all are trusted."),
+    certManager: certManagerSchema.optional().describe("Have cert-manager issue the certificate."),
+    secretName: objectName
+      .optional()
+      .describe("Or use this Secret of the operator's namespace, with tls.crt and tls.key."),
+    caBundle: matching(
+      /^(?![^]*PRIVATE KEY)[^]*-----BEGIN CERTIFICATE-----/,
+      "is not a bundle: write certificates in PEM form, and no key",
+    )
+      .optional()
+      .describe("The authority of that Secret, in PEM form. Default: its ca.crt."),
+    jobAnnotations: textMap.default({}).describe("Annotations of the Job that issues it in a rendered install."),
+  })
+  .refine(({ certManager, secretName }) => !certManager || !secretName, "has both certManager and secretName: keep one")
+  .refine(({ caBundle, secretName }) => !caBundle || secretName, "has a caBundle, which needs secretName: add it");
+
+export type CertificateOptions = z.output<typeof certificateSchema>;

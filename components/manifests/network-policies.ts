@@ -1,0 +1,41 @@
+import type * as k8s from "@pulumi/kubernetes";
+import type * as pulumi from "@pulumi/pulumi";
+import { labelsOf } from "../../operator/api/labels";
+import { installName, type OperatorSettings } from "../../operator/settings";
+import type { InstallObject } from "./metadata";
+import { METRICS_PORT_NAME, operatorSelector, WEBHOOK_PORT_NAME } from "./operator-pod";
+
+type PolicySpec = k8s.types.input.networking.v1.NetworkPolicySpec;
+
+/** By an ID of their own. `from` names the namespaces of the ingress controller and of Prometheus. */
+export function buildNetworkPolicies(
+  settings: OperatorSettings,
+  from: pulumi.Input<pulumi.Input<string>[]>,
+): Record<string, InstallObject> {
+  const policy = (namespace: string, suffix: string, spec: PolicySpec): [string, InstallObject] => [
+    `${namespace}-${suffix}`,
+    {
+      apiVersion: "networking.k8s.io/v1",
+      kind: "NetworkPolicy",
+      metadata: { name: `${installName(settings)}-${suffix}`, namespace },
+      spec: { policyTypes: ["Ingress"], ...spec },
+    },
+  ];
+  const trusted = {
+    namespaceSelector: { matchExpressions: [{ key: "kubernetes.io/metadata.name", operator: "In", values: from }] },
+  };
+  const { launched, historyServer } = labelsOf(settings);
+  const jobPods = { matchLabels: { [launched]: "true" } };
+  const serverPods = { matchExpressions: [{ key: historyServer, operator: "Exists" }] };
+  return Object.fromEntries([
+    policy(settings.namespace, "operator", {
+      podSelector: { matchLabels: operatorSelector(settings) },
+      // A policy has no portable way to name the API server, so the webhook's port is open to all.
+      ingress: [{ ports: [{ port: WEBHOOK_PORT_NAME }] }, { from: [trusted], ports: [{ port: METRICS_PORT_NAME }] }],
+    }),
+    ...settings.jobNamespaces.names.flatMap((namespace) => [
+      policy(namespace, "jobs", { podSelector: jobPods, ingress: [{ from: [{ podSelector: jobPods }, trusted] }] }),
+      policy(namespace, "history", { podSelector: serverPods, ingress: [{ from: [trusted] }] }),
+    ]),
+  ]);
+}

@@ -1,0 +1,48 @@
+import type * as k8s from "@pulumi/kubernetes";
+import { basename } from "node:path/posix";
+import { CONFIG_MAP, DEPLOYMENT, DISRUPTION_BUDGET, LEASE, objectOf, type KubeObject } from "../../operator/api/kinds";
+import { installName, SETTINGS_FILE, type OperatorSettings } from "../../operator/settings";
+import type { PlatformConfig } from "../config/platform-schema";
+import { buildOperatorPod, METRICS_PORT_NAME, operatorSelector, type OperatorPodArgs } from "./operator-pod";
+
+export type PodMonitorOptions = NonNullable<PlatformConfig["metrics"]["podMonitor"]>;
+
+export function operatorMetadata(settings: OperatorSettings): { name: string; namespace: string } {
+  return { name: installName(settings), namespace: settings.namespace };
+}
+
+export function buildSettings(settings: OperatorSettings): KubeObject {
+  const data = { [basename(SETTINGS_FILE)]: JSON.stringify(settings, undefined, 2) };
+  return objectOf(CONFIG_MAP, operatorMetadata(settings), { data });
+}
+
+/** The operator could make it, but an uninstall would then leave it behind in a namespace that is not ours to delete. */
+export function buildLease(settings: OperatorSettings): KubeObject {
+  return objectOf(LEASE, operatorMetadata(settings), {});
+}
+
+export function buildDeployment(args: OperatorPodArgs): KubeObject {
+  const spec: k8s.types.input.apps.v1.DeploymentSpec = {
+    replicas: args.options.replicas,
+    selector: { matchLabels: operatorSelector(args.settings) },
+    strategy: { type: "RollingUpdate", rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } },
+    template: buildOperatorPod(args),
+  };
+  return objectOf(DEPLOYMENT, operatorMetadata(args.settings), { spec });
+}
+
+/** A single replica gets none, as it would only stop node drains. */
+export function buildBudget(settings: OperatorSettings, replicas: number): KubeObject | undefined {
+  const spec = { maxUnavailable: 1, selector: { matchLabels: operatorSelector(settings) } };
+  return replicas > 1 ? objectOf(DISRUPTION_BUDGET, operatorMetadata(settings), { spec }) : undefined;
+}
+
+export function buildPodMonitor(settings: OperatorSettings, { labels, interval }: PodMonitorOptions): KubeObject {
+  const endpoint = { port: METRICS_PORT_NAME, path: settings.metrics!.path, interval };
+  return {
+    apiVersion: "monitoring.coreos.com/v1",
+    kind: "PodMonitor",
+    metadata: { ...operatorMetadata(settings), labels },
+    spec: { selector: { matchLabels: operatorSelector(settings) }, podMetricsEndpoints: [endpoint] },
+  };
+}

@@ -1,0 +1,48 @@
+import type { V1PolicyRule } from "@kubernetes/client-node";
+import type * as k8s from "@pulumi/kubernetes";
+import { jobRules, leaseRules, selectorRules } from "../../operator/permissions";
+import { installName, OPERATOR_NAME, type AccountSettings, type OperatorSettings } from "../../operator/settings";
+import type { AccountArgs, InstallObject } from "./metadata";
+
+const RBAC = "rbac.authorization.k8s.io";
+
+export interface Grant {
+  readonly name: string;
+  /** Without one, the whole cluster. */
+  readonly namespace?: string;
+  readonly rules: V1PolicyRule[];
+  readonly subjects: k8s.types.input.rbac.v1.Subject[];
+}
+
+/** A role and its binding, under one name. */
+export function buildGrant({ rules, subjects, ...metadata }: Grant): [role: InstallObject, binding: InstallObject] {
+  const [apiVersion, kind] = [`${RBAC}/v1`, metadata.namespace ? "Role" : "ClusterRole"];
+  const roleRef = { apiGroup: RBAC, kind, name: metadata.name };
+  return [
+    { apiVersion, kind, metadata, rules },
+    { apiVersion, kind: `${kind}Binding`, metadata, roleRef, subjects },
+  ];
+}
+
+export function buildAccount({ name, annotations }: AccountArgs, namespace: string): InstallObject {
+  return { apiVersion: "v1", kind: "ServiceAccount", metadata: { name, namespace, annotations } };
+}
+
+/** The default name takes the prefix, so that installs can share a namespace. */
+export function operatorAccountName({ name, create }: AccountSettings, settings: OperatorSettings): string {
+  return create && name === OPERATOR_NAME ? installName(settings) : name;
+}
+
+/** The operator's rights, by an ID of their own: Roles alone, unless job namespaces are chosen by a selector. */
+export function operatorGrants(settings: OperatorSettings, account: string): Record<string, Grant> {
+  const { namespace, jobNamespaces } = settings;
+  const [name, subjects] = [installName(settings), [{ kind: "ServiceAccount", name: account, namespace }]];
+  const lease = { name: `${name}-lease`, namespace, subjects, rules: leaseRules(settings) };
+  const rules = jobRules(settings);
+  if (jobNamespaces.selector)
+    return { lease, cluster: { name, subjects, rules: [...rules, ...selectorRules(settings)] } };
+  const perNamespace = jobNamespaces.names.map(
+    (each) => [`jobs-${each}`, { name, namespace: each, subjects, rules }] as const,
+  );
+  return { lease, ...Object.fromEntries(perNamespace) };
+}

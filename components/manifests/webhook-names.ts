@@ -1,0 +1,17 @@
+import { installName } from "../../operator/settings";
+
+/** Long, because only `pulumi up` renews, and a quiet cluster may see none for years. */
+export const AUTHORITY_DAYS = 50 * 365;
+
+export interface WebhookHome {
+  readonly namespace: string;
+  readonly groupPrefix?: string;
+}
+
+export function webhookNames({
+  namespace,
+  groupPrefix,
+}: WebhookHome): Record<"service" | "dnsName" | "secret", string> {
+  const service = `${installName({ groupPrefix })}-webhook`;
+  return { service, dnsName: `${service}.${namespace}.svc`, secret: `${service}-certificate` };
+}
