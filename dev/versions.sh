@@ -23,10 +23,11 @@ SEAWEEDFS_VERSION=4.18
 HADOOP_AWS_VERSION=3.4.2
 AWS_SDK_VERSION=2.29.52
 S3_ACCELERATOR_VERSION=1.2.1
-# Airflow's pins are in tools/airflow/requirements.txt.
+# The pins of Airflow, Keystone and the Spark Connect client are in tools/NAME/requirements.txt.
 PROMETHEUS_VERSION=2.34.0
 JMX_EXPORTER_VERSION=1.0.1
 ACTIONLINT_VERSION=1.7.12
+KUSTOMIZE_VERSION=5.8.1
 
 # These three move together: the Go module is the commit of the plugin's release, and it requires this CLI.
 PULUMI_VERSION=3.215.0
