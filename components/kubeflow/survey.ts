@@ -4,8 +4,8 @@ import * as kinds from "../../operator/api/kinds";
 import { hasCode } from "../../operator/kubernetes/api-error";
 import type { KubeClient, ObjectRef, Selection } from "../../operator/kubernetes/client";
 import { OPERATOR_NAME, type OperatorSettings } from "../../operator/settings";
-import { OPERATOR_SELECTOR } from "../manifests/operator-pod";
-import { WEBHOOK_SERVICE } from "../manifests/webhooks";
+import { operatorSelector } from "../manifests/operator-pod";
+import { webhookNames } from "../manifests/webhook-names";
 import { bindingClashes, nameClashes, selectorClashes, uninstallWarnings, type Found } from "./helm-objects";
 import * as rivals from "./rivals";
 
@@ -86,7 +86,7 @@ async function readNamesakes(reader: Reader, settings: OperatorSettings): Promis
       reader.find(kind, { namespace, name }),
     ),
     ...clusterKinds.map((kind) => reader.find(kind, { name })),
-    ...(webhook ? [reader.find(kinds.SERVICE, { namespace, name: WEBHOOK_SERVICE })] : []),
+    ...(webhook ? [reader.find(kinds.SERVICE, { namespace, name: webhookNames(settings).service })] : []),
   ];
   return (await Promise.all(reads)).flat();
 }
@@ -115,7 +115,7 @@ export async function surveyKubeflow(client: KubeClient, settings: OperatorSetti
     problems: [
       ...rivals.overlaps([...rivals.rivalControllers(deployments), ...webhooks], ours, settings.jobNamespaces.selector),
       ...nameClashes(namesakes),
-      ...selectorClashes(deployments, settings.namespace, OPERATOR_SELECTOR),
+      ...selectorClashes(deployments, settings.namespace, operatorSelector(settings)),
       ...bindingClashes(jobObjects, settings.sparkAccount.name),
     ],
     warnings: [...(reader.forbidden.length > 0 ? [unseen] : []), ...uninstallWarnings(jobObjects)],
