@@ -3,12 +3,16 @@ export type { HistoryServerSpec } from "../operator/api/history-server/kind";
 export type { ApplicationSpec } from "../operator/api/spark-application/spec";
 export type { RouteSpec } from "../operator/routes/declared-route";
 export { Cluster, type ClusterArgs } from "./cluster";
+export type { KeystoneUserSpec } from "./config/keystone-user-schema";
 export type { PlatformOptions } from "./config/platform-args";
+export type { SetupJobSpec } from "./config/setup-job-schema";
 export type { DeepInput, EntryArgs, Platform } from "./entry";
+export { KeystoneUser, type KeystoneUserArgs } from "./keystone-user";
 export { existingPlatform, SparkPlatform, type SparkPlatformArgs } from "./platform";
 export { PreviewIdentity, type PreviewIdentityArgs } from "./preview-identity";
 export { SparkHistoryServer, type SparkHistoryServerArgs } from "./providers/history-server";
 export { SparkUiIngress, type SparkUiIngressArgs } from "./providers/ui-ingress";
+export { SetupJob, type SetupJobArgs } from "./setup-job";
 export { SparkApplication, type SparkApplicationArgs } from "./spark-application";
 
 // The parts of a SparkPlatform, for a program that assembles its own.

@@ -2,10 +2,14 @@ import * as pulumi from "@pulumi/pulumi";
 import { keysSecretName, ownSecretName } from "../operator/history/credentials";
 import { historyServersOf, namespaceOf, platformConfigOf } from "./config/entries";
 import type { StackConfig } from "./config/schema";
+import { setupEntriesOf, specOf } from "./config/setup-entries";
+import type { Platform } from "./entry";
+import { KeystoneUser } from "./keystone-user";
 import { SparkPlatform } from "./platform";
 import { PreviewIdentity } from "./preview-identity";
 import { SparkHistoryServer } from "./providers/history-server";
 import { SparkUiIngress } from "./providers/ui-ingress";
+import { SetupJob } from "./setup-job";
 import { SparkApplication } from "./spark-application";
 
 function mapValues<From, To>(
@@ -30,7 +34,7 @@ export function declareStack(config: StackConfig, secretKeys: readonly string[])
     (server, name) =>
       new SparkHistoryServer(name, { ...server, platform, spec: asTyped("historyServers", server.spec) }),
   );
-  const dependsOn = [...Object.values(routes), ...Object.values(servers)];
+  const dependsOn = [...Object.values(routes), ...Object.values(servers), ...declareSetupJobs(config, platform)];
   for (const [name, job] of Object.entries(config.applications)) {
     new SparkApplication(name, { ...job, platform, spec: asTyped("applications", job.spec) }, { dependsOn });
   }
@@ -51,10 +55,29 @@ export function declareStack(config: StackConfig, secretKeys: readonly string[])
   };
 }
 
+/** An init container alone could take a Job's last run for the one that this `up` is about to start. */
+export function declareSetupJobs(config: StackConfig, platform: Platform): pulumi.Resource[] {
+  const declared = new Map<string, pulumi.Resource>();
+  for (const { map, entry, name, namespace, spec, after } of setupEntriesOf(config)) {
+    const args = { platform, namespace, timeoutSeconds: config[map][entry]!.timeoutSeconds };
+    const opts = { dependsOn: after.map((earlier) => declared.get(`${namespace}/${earlier.name}`)!) };
+    const resource =
+      map === "setupJobs"
+        ? new SetupJob(entry, { ...args, spec }, opts)
+        : new KeystoneUser(entry, { ...args, spec: specOf(config.keystoneUsers[entry]!) }, opts);
+    declared.set(`${namespace}/${name}`, resource);
+  }
+  return [...declared.values()];
+}
+
 function secretsToRead(config: StackConfig): Record<string, string[]> {
-  const entries = [config.ui.routes, config.historyServers, config.applications].flatMap((map) =>
-    Object.values<{ namespace?: string }>(map),
-  );
+  const entries = [
+    config.ui.routes,
+    config.historyServers,
+    config.applications,
+    config.setupJobs,
+    config.keystoneUsers,
+  ].flatMap((map) => Object.values<{ namespace?: string }>(map));
   const secrets = Object.fromEntries(entries.map((entry): [string, string[]] => [namespaceOf(config, entry), []]));
   for (const server of historyServersOf(config)) {
     secrets[server.metadata.namespace]!.push(

@@ -10,6 +10,7 @@ import { checkJobNamespace, checkPlatform } from "./check-platform";
 import { historyServersOf, namespaceOf } from "./entries";
 import { operatorSettings } from "./operator-settings";
 import type { StackConfig } from "./schema";
+import { setupEntriesOf, setupEntryOf, setupKeysOf } from "./setup-entries";
 
 export function crossChecks(config: StackConfig): readonly string[] {
   const basicProblems = problemsOf(undefined, () => checkPlatform(config));
@@ -50,7 +51,19 @@ export function crossChecks(config: StackConfig): readonly string[] {
         );
       }),
     ),
+    ...setupProblems(config),
   ];
+}
+
+function setupProblems(config: StackConfig): readonly string[] {
+  const claim = exclusiveClaims();
+  const problems = setupKeysOf(config).flatMap((place) =>
+    problemsOf(`${place.map}.${place.entry}`, (key) => {
+      const { name, namespace } = setupEntryOf(config, place);
+      claim(`the Job ${namespace}/${name}`, `${namespace}/${name}`, key);
+    }),
+  );
+  return problems.length > 0 ? problems : problemsOf(undefined, () => setupEntriesOf(config));
 }
 
 /** The problems of one entry, each under the entry's key. */

@@ -4,7 +4,9 @@ import { historyServerSpecSchema } from "../../operator/api/history-server/kind"
 import { uiSettingsSchema } from "../../operator/api/routing";
 import { applicationSpecSchema } from "../../operator/api/spark-application/spec";
 import { routeSpecSchema } from "../../operator/routes/declared-route";
+import { keystoneUserSpecSchema } from "./keystone-user-schema";
 import { MAX_ENTRIES, platformSchema } from "./platform-schema";
+import { setupJobSpecSchema } from "./setup-job-schema";
 
 function mapByName<Value extends z.ZodType>(value: Value): z.ZodType<Record<string, z.output<Value>>> {
   return z
@@ -53,6 +55,11 @@ const applicationSchema = z.strictObject({
   spec: applicationSpecSchema.describe("The spec of the SparkApplication."),
 });
 
+const setupEntryShape = {
+  namespace: entryNamespace,
+  timeoutSeconds: integer(1).default(600).describe("How long `pulumi up` waits for the Job."),
+};
+
 const previewIdentitySchema = z.strictObject({
   users: textList
     .default([])
@@ -73,6 +80,8 @@ export const stackConfigSchema = z.strictObject({
   ui: uiSchema.prefault({ routes: {} }),
   historyServers: mapByName(historyServerSchema).describe("History servers, by name."),
   applications: mapByName(applicationSchema).describe("Jobs that the stack submits, by name."),
+  setupJobs: mapByName(setupJobSpecSchema.safeExtend(setupEntryShape)).describe("One-off Jobs, by name."),
+  keystoneUsers: mapByName(keystoneUserSpecSchema.extend(setupEntryShape)).describe("OpenStack users, by service."),
   previewIdentity: previewIdentitySchema.optional().describe("Make a read-only identity that is enough for previews."),
 });
 

@@ -1,0 +1,35 @@
+import { z } from "zod";
+import { matching, objectName } from "../../operator/api/fields";
+import { jobOptions, type SetupJobSpec } from "./setup-job-schema";
+
+/** Room is left for `-ks-user`. */
+export const keystoneName = matching(
+  /^[a-z0-9]([-a-z0-9_]{0,53}[a-z0-9])?$/,
+  "cannot name a Job: use at most 55 lower-case letters, digits and inner - or _",
+);
+
+function splitRoles(value: unknown): unknown {
+  return typeof value === "string" ? value.split(",").map((role) => role.trim()) : value;
+}
+
+const role = matching(/^(?=.*\S).{1,255}$/, "is not a role's name: use 1 to 255 characters");
+
+export const keystoneUserSpecSchema = z.strictObject({
+  service: keystoneName.optional().describe("The service that the user is for. Default: the entry's name."),
+  user: keystoneName
+    .optional()
+    .describe("Names the Job, and the user unless its Secret has OS_USERNAME. Default: the service."),
+  roles: z
+    .preprocess(splitRoles, z.array(role).min(1, "is empty: name a role, such as member"))
+    .default(["member"])
+    .describe("Its roles in its project: a list, or one string with commas. Missing roles are created."),
+  adminSecret: objectName.optional().describe("The Secret of an admin's OS_* keys. Default: SERVICE-keystone-admin."),
+  userSecret: objectName.optional().describe("The Secret of the user's OS_* keys. Default: USER-keystone-user."),
+  ...jobOptions,
+});
+
+/** With defaults filled in. */
+export type KeystoneUserConfig = z.output<typeof keystoneUserSpecSchema>;
+
+export type KeystoneUserSpec = Pick<SetupJobSpec, keyof typeof jobOptions> &
+  Pick<KeystoneUserConfig, "service" | "user" | "adminSecret" | "userSecret"> & { roles?: string | string[] };

@@ -1,0 +1,55 @@
+// The Jobs of `setupJobs` and `keystoneUsers` share one set of names in each namespace, and may wait for each other.
+import { InvalidInput } from "../../operator/api/invalid-input";
+import { keystoneUserJob } from "../manifests/keystone-user";
+import { namespaceOf } from "./entries";
+import type { StackConfig } from "./schema";
+import type { SetupJobConfig } from "./setup-job-schema";
+
+export interface SetupEntry {
+  readonly map: "setupJobs" | "keystoneUsers";
+  /** Its name in that map. */
+  readonly entry: string;
+  /** The Job's. */
+  readonly name: string;
+  readonly namespace: string;
+  readonly spec: SetupJobConfig;
+}
+
+export function setupKeysOf(config: StackConfig): Pick<SetupEntry, "map" | "entry">[] {
+  return (["setupJobs", "keystoneUsers"] as const).flatMap((map) =>
+    Object.keys(config[map]).map((entry) => ({ map, entry })),
+  );
+}
+
+export function setupEntryOf(config: StackConfig, { map, entry }: Pick<SetupEntry, "map" | "entry">): SetupEntry {
+  const place = { map, entry, namespace: namespaceOf(config, config[map][entry]) };
+  if (map === "setupJobs") return { ...place, name: entry, spec: specOf(config.setupJobs[entry]!) };
+  return { ...place, ...keystoneUserJob(entry, specOf(config.keystoneUsers[entry]!)) };
+}
+
+/** An entry without the keys that are for Pulumi. */
+export function specOf<Entry extends { namespace?: string; timeoutSeconds: number }>(
+  entry: Entry,
+): Omit<Entry, "namespace" | "timeoutSeconds"> {
+  const { namespace, timeoutSeconds, ...spec } = entry;
+  return spec;
+}
+
+/** Every set-up Job of the stack, each after those that it waits for. Throws InvalidInput on a circle. */
+export function setupEntriesOf(config: StackConfig): (SetupEntry & { readonly after: SetupEntry[] })[] {
+  const entries = setupKeysOf(config).map((key) => setupEntryOf(config, key));
+  const ordered = new Map<SetupEntry, SetupEntry[]>();
+  const visit = (job: SetupEntry, path: SetupEntry[]): void => {
+    if (ordered.has(job)) return;
+    if (path.includes(job)) {
+      const circle = [...path.slice(path.indexOf(job)), job].map(({ name }) => name).join(" → ");
+      throw new InvalidInput([`${job.map}.${job.entry}.waitFor.jobs makes a circle (${circle}): remove one wait`]);
+    }
+    const { jobs } = job.spec.waitFor;
+    const after = entries.filter(({ name, namespace }) => namespace === job.namespace && jobs.includes(name));
+    for (const earlier of after) visit(earlier, [...path, job]);
+    ordered.set(job, after);
+  };
+  for (const job of entries) visit(job, []);
+  return [...ordered].map(([job, after]) => ({ ...job, after }));
+}

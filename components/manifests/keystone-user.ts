@@ -1,0 +1,39 @@
+import { parseInput } from "../../operator/api/invalid-input";
+import { FATAL_EXIT_CODE, type WantedUser } from "../../operator/setup/keystone/contract";
+import { keystoneName, type KeystoneUserConfig } from "../config/keystone-user-schema";
+import type { SetupJobConfig } from "../config/setup-job-schema";
+import { bundleScript } from "../operator-bundle";
+import { SCRIPT_PATH } from "./setup-pod";
+
+const hyphenated = (name: string): string => name.replaceAll("_", "-");
+
+/** The set-up Job that makes sure of a Keystone user. */
+export function keystoneUserJob(entryName: string, config: KeystoneUserConfig): { name: string; spec: SetupJobConfig } {
+  const service = parseInput(keystoneName, config.service ?? entryName, { root: "service" });
+  const {
+    service: typedService,
+    user = service,
+    roles,
+    adminSecret = `${hyphenated(service)}-keystone-admin`,
+    userSecret = `${hyphenated(user)}-keystone-user`,
+    ...options
+  } = config;
+  const wanted: WantedUser = { service, user, roles: [...new Set(roles)].sort(), adminSecret, userSecret };
+  return {
+    name: `${hyphenated(user)}-ks-user`,
+    spec: {
+      ...options,
+      script: bundleScript("keystone-user"),
+      command: ["node", SCRIPT_PATH],
+      // Kubernetes would replace $(NAME) with a variable, such as a password.
+      args: [JSON.stringify(wanted).replaceAll("$", "\\u0024")],
+      env: [],
+      envFrom: [
+        { prefix: "ADMIN_", secretRef: { name: adminSecret } },
+        { prefix: "USER_", secretRef: { name: userSecret } },
+      ],
+      restartPolicy: "Never",
+      fatalExitCodes: [FATAL_EXIT_CODE],
+    },
+  };
+}

@@ -1,0 +1,63 @@
+import type { V1Pod } from "@kubernetes/client-node";
+import { text } from "node:stream/consumers";
+import { POD, type Stored } from "../../operator/api/kinds";
+import { pathOf, type KubeClient } from "../../operator/kubernetes/client";
+import type { FoundSource } from "./job-sources";
+
+const LINES_SHOWN = 20;
+const COLUMNS_SHOWN = 500;
+/** How much of a log the kubelet copies into the status of a container that failed. */
+const EXIT_MESSAGE_BYTES = 2048;
+/** Shorter text, such as `yes` or a line `done`, would be found all over a log. */
+const SHORTEST_HIDDEN = { value: 4, line: 8 };
+
+export interface Crash {
+  readonly exitCode: number;
+  readonly reason?: string;
+  readonly message?: string;
+}
+
+/** The latest failure of a container, if the pod has had one. */
+export function crashOf({ status }: Stored<V1Pod>): Crash | undefined {
+  return [...(status?.containerStatuses ?? []), ...(status?.initContainerStatuses ?? [])]
+    .map(({ state, lastState }) => state?.terminated ?? lastState?.terminated)
+    .find((exit) => exit?.exitCode);
+}
+
+/** The end of the log of the container that failed last, or else of the one that runs. Empty if there is none. */
+export async function logOf(client: KubeClient, pod: Stored<V1Pod>): Promise<string> {
+  const message = crashOf(pod)?.message ?? "";
+  // The kubelet's cut may fall inside a secret, whose rest would not be recognised.
+  const whole = Buffer.byteLength(message) >= EXIT_MESSAGE_BYTES ? message.replace(/^.*\n?/, "") : message;
+  if (whole) return whole;
+  const waiter = pod.status?.initContainerStatuses?.find(({ state }) => state?.running);
+  const query = { container: waiter?.name ?? pod.spec!.containers[0]!.name, tailLines: String(LINES_SHOWN) };
+  // The client's own calls expect JSON. A container that has not started has no log.
+  const response = client["transport"].open({ method: "GET", path: `${pathOf(POD, pod.metadata)}/log`, query });
+  return response.then(text).catch(() => "");
+}
+
+/** The values of the Secrets, encoded and not, except OpenStack's names and URLs, without which a log says little. */
+export function secretValues(found: readonly FoundSource[]): string[] {
+  return found
+    .filter(({ kind }) => kind === "Secret")
+    .flatMap(({ object }) => Object.entries(object.data ?? {}))
+    .filter(([key]) => !/^OS_(\w*NAME|\w*DOMAIN(_ID)?|AUTH_URL|INTERFACE)$/.test(key))
+    .flatMap(([, encoded]) => [encoded, Buffer.from(encoded, "base64").toString()]);
+}
+
+/** The last lines of a log, fit to be shown. */
+export function shownTail(log: string, secrets: readonly string[]): string {
+  const values = secrets.map((value) => value.trim()).filter(({ length }) => length >= SHORTEST_HIDDEN.value);
+  const lines = values
+    .flatMap((value) => value.split(/\s*\n\s*/))
+    .filter(({ length }) => length >= SHORTEST_HIDDEN.line);
+  return [...values, ...lines]
+    .sort((left, right) => right.length - left.length)
+    .reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), log)
+    .trimEnd()
+    .split("\n")
+    .slice(-LINES_SHOWN)
+    .map((line) => line.slice(0, COLUMNS_SHOWN))
+    .join("\n");
+}

@@ -1,0 +1,113 @@
+// One run of a Job. Its template cannot be changed and a finished one never starts again, so each run is a new Job.
+import type { V1Job, V1Pod } from "@kubernetes/client-node";
+import { POD, type KubeObject, type Stored } from "../../operator/api/kinds";
+import { labelsOf } from "../../operator/api/labels";
+import { mergeTrees } from "../../operator/api/tree";
+import { ignoreNotFound, messageOf } from "../../operator/kubernetes/api-error";
+import { pathOf, type KubeClient } from "../../operator/kubernetes/client";
+import { latestWarning } from "../../operator/kubernetes/latest-warning";
+import { readAdoptable } from "../../operator/kubernetes/object-set";
+import { blockerOf, sentence } from "../../operator/kubernetes/pod-status";
+import { JOB } from "../manifests/job-kind";
+import { crashOf, logOf } from "./job-log";
+import { waitUntil } from "./wait-until";
+
+/** On a Job: a hash of all that its run started from. */
+const RUN_ANNOTATION = "sparkoperator.k8s.io/setup-run";
+
+export interface Run {
+  readonly job: KubeObject;
+  readonly id: string;
+  readonly owner: string;
+  readonly timeoutSeconds: number;
+}
+
+export interface Failure {
+  readonly message: string;
+  /** As the pod wrote it, secrets and all. */
+  readonly log: string;
+}
+
+const titleOf = ({ job }: Run): string => `Job ${job.metadata.namespace}/${job.metadata.name}`;
+
+/** FailureTarget comes before Failed, while the pods and their logs are still there. */
+function failureOf({ status }: Stored<V1Job>): string | undefined {
+  const found = status?.conditions?.find((each) => /^Fail(ed|ureTarget)$/.test(each.type) && each.status === "True");
+  return found && sentence(found.reason, found.message);
+}
+
+function isComplete({ status }: Stored<V1Job>): boolean {
+  return status?.conditions?.some((each) => each.type === "Complete" && each.status === "True") ?? false;
+}
+
+/** The newest first. */
+async function podsOf(client: KubeClient, { metadata: { namespace, uid } }: Stored<V1Job>): Promise<Stored<V1Pod>[]> {
+  const pods = await client.list(POD, { namespace, labelSelector: `batch.kubernetes.io/controller-uid=${uid}` });
+  const born = ({ metadata }: Stored<V1Pod>): number => Date.parse(metadata.creationTimestamp!);
+  return pods.sort((left, right) => born(right) - born(left));
+}
+
+/** A Job that an earlier `up` left at work is not cut short. One that sits out a back-off of minutes is. */
+async function isUnderWay(client: KubeClient, live: Stored<V1Job>, run: Run): Promise<boolean> {
+  const { annotations, deletionTimestamp } = live.metadata;
+  if (annotations?.[RUN_ANNOTATION] !== run.id || deletionTimestamp || failureOf(live)) return false;
+  if (isComplete(live)) return true;
+  const [pod] = await podsOf(client, live);
+  return !!pod && (!crashOf(pod) || !!pod.status!.containerStatuses?.some(({ state }) => state?.running));
+}
+
+/** Returns once its pods are gone too, so that two runs never overlap. */
+async function remove(client: KubeClient, { metadata }: Stored<V1Job>, run: Run): Promise<void> {
+  const body = { propagationPolicy: "Foreground", preconditions: { uid: metadata.uid } };
+  await client.call({ method: "DELETE", path: pathOf(JOB, metadata), body }).catch(ignoreNotFound);
+  await waitUntil(`the removal of the earlier ${titleOf(run)}`, run.timeoutSeconds, async () =>
+    (await client.get(JOB, metadata)) ? "its pods have not ended" : undefined,
+  );
+}
+
+async function start(client: KubeClient, run: Run): Promise<void> {
+  const { job, id, owner } = run;
+  const labels = { [labelsOf(client).owner]: owner };
+  const marks = {
+    metadata: { labels, annotations: { [RUN_ANNOTATION]: id } },
+    spec: { template: { metadata: { labels } } },
+  };
+  const set = { owner, namespace: job.metadata.namespace, kinds: [JOB], objects: [job] };
+  const [live] = (await readAdoptable(client, set)) as (Stored<V1Job> | undefined)[];
+  if (live && (await isUnderWay(client, live, run))) return;
+  if (live) await remove(client, live, run);
+  await client.create(JOB, mergeTrees(job, marks) as KubeObject, { fieldValidation: "Strict" });
+}
+
+async function progressOf(client: KubeClient, job: Stored<V1Job>, pod?: Stored<V1Pod>): Promise<string> {
+  if (!pod) return (await latestWarning(client, job.metadata)) ?? "it has no pod";
+  const { phase, initContainerStatuses = [] } = pod.status!;
+  const crash = crashOf(pod);
+  const title = `pod ${pod.metadata.name}`;
+  if (crash) return `${title} exited with code ${crash.exitCode} (${crash.reason})`;
+  if (initContainerStatuses.some(({ state }) => state?.running)) return `${title} is held by waitFor`;
+  const blocker = phase === "Pending" && (blockerOf(pod.status!) ?? (await latestWarning(client, pod.metadata)));
+  return blocker ? `${title}: ${blocker}` : `${title} is ${phase}`;
+}
+
+/** Gives nothing if the Job completes in time. */
+export async function runJob(client: KubeClient, run: Run): Promise<Failure | undefined> {
+  await start(client, run);
+  // Kubernetes deletes the pod of a Job that reaches a limit, so its log and its state are noted along the way.
+  let log = "";
+  let progress: string | undefined;
+  let failure: string | undefined;
+  const timeout = await waitUntil(titleOf(run), run.timeoutSeconds, async () => {
+    const live = await client.get(JOB, run.job.metadata);
+    if (!live) return void (failure = "it was deleted");
+    if (isComplete(live)) return undefined;
+    const pods = await podsOf(client, live);
+    const pod = pods.find(crashOf) ?? pods[0];
+    if (pod) log = (await logOf(client, pod)) || log;
+    if (pod || !progress || !failureOf(live)) progress = await progressOf(client, live, pod);
+    failure = failureOf(live);
+    return failure ? undefined : progress;
+  }).catch(messageOf);
+  const message = failure ? `${titleOf(run)} failed: ${[failure, progress].filter(Boolean).join("; ")}` : timeout;
+  return message ? { message, log } : undefined;
+}

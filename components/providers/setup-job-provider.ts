@@ -1,0 +1,102 @@
+// The account, the rights and the script are an object set, which is kept as declared. The Job is a piece of work:
+// the state remembers that it succeeded, so a Job that was cleaned away afterwards does not run again.
+import type * as pulumi from "@pulumi/pulumi";
+import { contentHash } from "../../operator/api/content-hash";
+import { CONFIG_MAP, ROLE, ROLE_BINDING, SERVICE_ACCOUNT, type KubeObject } from "../../operator/api/kinds";
+import { ANNOTATIONS } from "../../operator/api/labels";
+import { hasCode, messageOf } from "../../operator/kubernetes/api-error";
+import type { KubeClient } from "../../operator/kubernetes/client";
+import { pruneSet } from "../../operator/kubernetes/object-set";
+import { JOB } from "../manifests/job-kind";
+import { connect } from "./connect";
+import { secretValues, shownTail } from "./job-log";
+import { runJob } from "./job-run";
+import { changedSources, checksumsOf, readSource, sourcesOf, type Checksums, type FoundSource } from "./job-sources";
+import { objectSetProvider, type ObjectSetInputs } from "./object-set-provider";
+
+const objectSet = objectSetProvider([SERVICE_ACCOUNT, ROLE, ROLE_BINDING, CONFIG_MAP]);
+
+interface Success {
+  readonly hash: string;
+  readonly sources: Checksums;
+}
+
+interface JobInputs extends ObjectSetInputs {
+  readonly job: KubeObject;
+  /** Set by a refresh alone, so that it shows as drift. */
+  readonly changedSinceLastRun?: string[];
+}
+
+type JobOutputs = Parameters<NonNullable<typeof objectSet.delete>>[1] & JobInputs & { readonly lastRun?: Success };
+
+function sourceReads(client: KubeClient, { job, objects, namespace }: JobInputs): Promise<FoundSource[]>[] {
+  return sourcesOf(job, Object.keys(objects)).map((source) => readSource(client, namespace, source));
+}
+
+async function runIfDue(inputs: JobInputs, lastRun?: Success): Promise<Success> {
+  const { job, owner, timeoutSeconds } = inputs;
+  const client = await connect(inputs.cluster, inputs.groupPrefix);
+  const readSources = async (): Promise<FoundSource[]> => (await Promise.all(sourceReads(client, inputs))).flat();
+  const before = await readSources();
+  const hash = job.metadata.annotations![ANNOTATIONS.contentHash]!;
+  const sources = checksumsOf(before);
+  if (lastRun?.hash === hash && changedSources(lastRun.sources, sources).length === 0) return lastRun;
+
+  const failure = await runJob(client, { job, owner, timeoutSeconds, id: contentHash([hash, sources]) });
+  // The pod may have waited for a Secret that came later.
+  const after = await readSources();
+  if (!failure) return { hash, sources: { ...checksumsOf(after), ...sources } };
+  const tail = shownTail(failure.log, secretValues([...before, ...after]));
+  throw new Error(tail ? `${failure.message}. The end of its log:\n${tail}` : failure.message);
+}
+
+async function finish(id: string, { lastRun, ...outputs }: JobOutputs): Promise<JobOutputs> {
+  try {
+    return { ...outputs, lastRun: await runIfDue(outputs, lastRun) };
+  } catch (error) {
+    // With an ID and properties, Pulumi records the resource, and the next `up` comes back to it.
+    const properties = { ...outputs, converged: false };
+    throw Object.assign(new Error(messageOf(error)), { id, properties, reasons: [messageOf(error)] });
+  }
+}
+
+/** A preview need not be trusted with an admin's password. What it may not read counts as unchanged. */
+async function changedSince(lastRun: Success, inputs: JobInputs): Promise<string[]> {
+  const reads = sourceReads(await connect(inputs.cluster, inputs.groupPrefix), inputs).map((read) =>
+    read.catch((error: unknown) => {
+      if (hasCode(error, 403)) return [];
+      throw error;
+    }),
+  );
+  return changedSources(lastRun.sources, checksumsOf((await Promise.all(reads)).flat()));
+}
+
+export const setupJobProvider: pulumi.dynamic.ResourceProvider<JobInputs, JobOutputs> = {
+  check: async (olds, news) => ({ ...(await objectSet.check!(olds, news)), inputs: news }),
+
+  diff: (id, olds, news) => objectSet.diff!(id, olds, news),
+
+  async create(inputs) {
+    const { id, outs } = await objectSet.create(inputs);
+    return { id, outs: await finish(id, outs as JobOutputs) };
+  },
+
+  async update(id, olds, news) {
+    // The set hands its inputs on, even when it fails, so that such a failure does not forget a success.
+    const { outs } = await objectSet.update!(id, olds, { ...news, ...(olds.lastRun && { lastRun: olds.lastRun }) });
+    return { outs: await finish(id, outs as JobOutputs) };
+  },
+
+  async read(id, props) {
+    const { lastRun, ...outputs } = props!;
+    const inputs = (await objectSet.read!(id, outputs)).inputs as JobOutputs;
+    const changed = lastRun ? await changedSince(lastRun, outputs) : [];
+    return { id, props, inputs: changed.length > 0 ? { ...inputs, changedSinceLastRun: changed } : inputs };
+  },
+
+  async delete(id, props) {
+    const { cluster, groupPrefix, owner, namespace } = props;
+    await pruneSet(await connect(cluster, groupPrefix), { owner, namespace, kinds: [JOB], objects: [] });
+    await objectSet.delete!(id, props);
+  },
+};

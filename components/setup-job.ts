@@ -1,0 +1,42 @@
+import * as pulumi from "@pulumi/pulumi";
+import { parseInput, refuse } from "../operator/api/invalid-input";
+import { byId } from "../operator/kubernetes/object-set";
+import { setupJobSpecSchema, type SetupJobSpec } from "./config/setup-job-schema";
+import { onPlatform, placeOf, type DeepInput } from "./entry";
+import { buildSetupJob, setupAccountName } from "./manifests/setup-job";
+import { PROVIDER_MODULE } from "./providers/dynamic-resource";
+import { identityOf, orProblems, type ObjectSetArgs } from "./providers/object-set-inputs";
+import { setupJobProvider } from "./providers/setup-job-provider";
+
+const TYPE = "SetupJob";
+
+export interface SetupJobArgs extends ObjectSetArgs {
+  /** See docs/setup-jobs.md. It ends up in a Job and a ConfigMap, so nothing in it may be secret. */
+  readonly spec: DeepInput<SetupJobSpec>;
+}
+
+/** One-off work. `pulumi up` waits for it, and runs it again when its spec or a Secret or ConfigMap of it changes. */
+export class SetupJob extends pulumi.dynamic.Resource {
+  /** The Job's own service account, to which more rights can be bound. */
+  readonly serviceAccount: pulumi.Output<string>;
+
+  constructor(name: string, args: SetupJobArgs, opts?: pulumi.CustomResourceOptions) {
+    const { settings, nodeImage } = args.platform;
+    const spec = pulumi.output(args.spec as pulumi.Input<object>);
+    const place = placeOf(name, args);
+    const built = pulumi.output({ place, spec, isSecret: pulumi.isSecret(spec) }).apply((given) =>
+      orProblems(() => {
+        if (given.isSecret)
+          refuse("spec", undefined, "holds a secret, which the Job would show: put it in a Secret, and name that");
+        const config = parseInput(setupJobSpecSchema, given.spec, { root: "spec" });
+        const objects = buildSetupJob(given.place, config, { common: settings.common, nodeImage });
+        return { objects: byId(objects.slice(0, -1)), job: objects.at(-1) };
+      }),
+    );
+    const { objects, job, problems } = pulumi.unsecret(built);
+    const inputs = { ...identityOf(TYPE, name, args), objects, job, problems };
+    super(setupJobProvider, name, inputs, onPlatform(args, opts), PROVIDER_MODULE, TYPE);
+    // It does not depend on this resource, or a binding could be made only after the Job that needs it.
+    this.serviceAccount = pulumi.output(place.name).apply(setupAccountName);
+  }
+}
