@@ -7,6 +7,7 @@ import type { PlatformConfig } from "./config/platform-schema";
 import { SparkCrds } from "./crds";
 import type { Platform } from "./entry";
 import { checkInstalledCrds } from "./installed-crds";
+import { checkNoRival } from "./kubeflow-guard";
 import { caInjection } from "./manifests/cert-manager";
 import { kindsOf } from "./manifests/crds";
 import type { AccountArgs } from "./manifests/metadata";
@@ -76,6 +77,7 @@ export class SparkPlatform extends pulumi.ComponentResource implements Platform 
 
   private async checkFit(connection: Connection): Promise<void> {
     const { crds } = this.config;
+    if (!crds.groupPrefix) await checkNoRival(connection, this.settings);
     if (!crds.manage) await checkInstalledCrds(await connect(connection, crds.groupPrefix), kindsOf(crds));
   }
 

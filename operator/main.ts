@@ -1,10 +1,9 @@
 // The entry point of the bundle.
-import { KubeConfig } from "@kubernetes/client-node";
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { pino, stdTimeFunctions } from "pino";
-import { HttpsTransport } from "./kubernetes/transport";
+import { inClusterTransport } from "./kubernetes/in-cluster";
 import { runOperator } from "./run-operator";
 import { SETTINGS_FILE, type OperatorSettings } from "./settings";
 
@@ -16,9 +15,7 @@ const log = pino({
   formatters: { level: (level) => ({ level }) },
 });
 
-const kubeConfig = new KubeConfig();
-kubeConfig.loadFromCluster();
-const transport = new HttpsTransport(kubeConfig);
+const transport = inClusterTransport();
 
 const shutdown = new AbortController();
 for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => shutdown.abort());

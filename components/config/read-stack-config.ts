@@ -1,7 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
-import { existsSync, readFileSync } from "node:fs";
-import { refuse } from "../../operator/api/invalid-input";
 import type { RawConfig } from "./parse-stack-config";
+import { readDefaults } from "./read-defaults";
 
 /** Every key of this project, known or not, so that a misspelt one is noticed. */
 export function readStackConfig(): RawConfig {
@@ -15,9 +14,4 @@ export function readStackConfig(): RawConfig {
     secretKeys: secrets.filter((key) => key.startsWith(prefix)).map((key) => key.slice(prefix.length)),
     defaults: values.defaults && readDefaults(values.defaults),
   };
-}
-
-function readDefaults(path: string): string {
-  if (!existsSync(path)) refuse("defaults", path, "is not a file: write its path from the folder of Pulumi.yaml");
-  return readFileSync(path, "utf8");
 }

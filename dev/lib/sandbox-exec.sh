@@ -7,6 +7,7 @@ record_tools() {
   {
     printf 'TOOLS_PATH=%q\n' "$(part_dir kubernetes)/bin:$node_bin"
     printf 'PULUMI_DIR=%q\n' "$(part_dir pulumi)"
+    printf 'export IPTABLES=%q\n' "$(part_dir debian)/bin/iptables"
     printf 'export SPARK_HOME_4=%q\n' "$(part_dir spark-4)/spark"
     printf 'export SPARK_HOME_3=%q\n' "$(part_dir spark-3)/spark"
     printf 'export JAVA_HOME=%q\n' "$(part_dir spark-runtime)/env/lib/jvm"

@@ -1,7 +1,9 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { referencePages } from "./pages";
-import { stackFileSchema } from "./stack-file-schema";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { generatedFiles } from "./generated";
 
-mkdirSync("docs/reference", { recursive: true });
-for (const [name, text] of Object.entries(referencePages())) writeFileSync(`docs/reference/${name}`, text);
-writeFileSync("stack.schema.json", stackFileSchema());
+for (const folder of ["crds", "docs/reference"]) rmSync(folder, { recursive: true, force: true });
+for (const [path, text] of Object.entries(generatedFiles())) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, text);
+}

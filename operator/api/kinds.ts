@@ -57,6 +57,18 @@ export const DISRUPTION_BUDGET: Kind = {
   plural: "poddisruptionbudgets",
 };
 
+const ADMISSION = "admissionregistration.k8s.io/v1";
+export const MUTATING_WEBHOOKS: Kind<k8s.V1MutatingWebhookConfiguration> = {
+  apiVersion: ADMISSION,
+  kind: "MutatingWebhookConfiguration",
+  plural: "mutatingwebhookconfigurations",
+};
+export const VALIDATING_WEBHOOKS: Kind<k8s.V1ValidatingWebhookConfiguration> = {
+  apiVersion: ADMISSION,
+  kind: "ValidatingWebhookConfiguration",
+  plural: "validatingwebhookconfigurations",
+};
+
 const RBAC = "rbac.authorization.k8s.io/v1";
 export const SERVICE_ACCOUNT: Kind = { apiVersion: "v1", kind: "ServiceAccount", plural: "serviceaccounts" };
 export const ROLE: Kind = { apiVersion: RBAC, kind: "Role", plural: "roles" };

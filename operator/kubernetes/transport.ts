@@ -33,7 +33,7 @@ export class HttpsTransport implements Transport {
   private readonly agent = new Agent({ keepAlive: true, timeout: 30_000 });
   private credentials?: { options: RequestOptions; expiry: number };
 
-  constructor(private readonly kubeConfig: KubeConfig) {
+  constructor(private readonly kubeConfig: Pick<KubeConfig, "getCurrentCluster" | "applyToHTTPSOptions">) {
     this.server = kubeConfig.getCurrentCluster()!.server.replace(/\/$/, "");
   }
 

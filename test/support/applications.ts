@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { parse } from "yaml";
 import { CONFIG_MAP, POD } from "../../operator/api/kinds";
+import { labelsOf } from "../../operator/api/labels";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
 import { parseProperties } from "../../operator/submission/java-properties";
 import { eventually, kubectl, sandboxClient, unique } from "./cluster";
@@ -37,12 +38,13 @@ export class Job {
   constructor(
     readonly name: string,
     readonly namespace = "default",
+    readonly groupPrefix?: string,
   ) {}
 
-  static async create(spec: any, { name = unique("job"), namespace = "default", labels = {} } = {}) {
+  static async create(spec: any, { name = unique("job"), namespace = "default", labels = {}, groupPrefix }: any = {}) {
     const metadata = { name, namespace, labels: { ...labels, test: TEST_FILE } };
-    await (await sandboxClient()).create(SPARK_APPLICATION, { metadata, spec } as any);
-    return new Job(name, namespace);
+    await (await sandboxClient(groupPrefix)).create(SPARK_APPLICATION, { metadata, spec } as any);
+    return new Job(name, namespace, groupPrefix);
   }
 
   static deleteAll() {
@@ -50,7 +52,7 @@ export class Job {
   }
 
   async read() {
-    return (await (await sandboxClient()).get(SPARK_APPLICATION, this))!;
+    return (await (await sandboxClient(this.groupPrefix)).get(SPARK_APPLICATION, this))!;
   }
 
   async driver() {
@@ -59,17 +61,17 @@ export class Job {
 
   /** The Spark properties of its present run. */
   async properties() {
-    const labelSelector = `sparkoperator.k8s.io/app-name=${this.name}`;
+    const labelSelector = `${labelsOf(this as any).appName}=${this.name}`;
     const configMaps = await (await sandboxClient()).list(CONFIG_MAP, { namespace: this.namespace, labelSelector });
     return Object.fromEntries(parseProperties(configMaps.map(({ data }) => data!["spark.properties"]).find(Boolean)!));
   }
 
   async edit(spec: any) {
-    await (await sandboxClient()).mergePatch(SPARK_APPLICATION, this, { spec });
+    await (await sandboxClient(this.groupPrefix)).mergePatch(SPARK_APPLICATION, this, { spec });
   }
 
   async delete() {
-    await (await sandboxClient()).delete(SPARK_APPLICATION, this);
+    await (await sandboxClient(this.groupPrefix)).delete(SPARK_APPLICATION, this);
   }
 
   log(pod = `${this.name}-driver`) {
@@ -91,7 +93,7 @@ export class Job {
 
   /** Each object that carries the job's label, as `kind/name`. */
   async objects() {
-    const selector = `--selector=sparkoperator.k8s.io/app-name=${this.name}`;
+    const selector = `--selector=${labelsOf(this as any).appName}=${this.name}`;
     const kinds = "pods,services,configmaps,persistentvolumeclaims,ingresses";
     const names = await kubectl("get", kinds, `--namespace=${this.namespace}`, selector, "--output=name");
     return names.split("\n").filter(Boolean);

@@ -4,7 +4,7 @@ import { setTimeout } from "node:timers/promises";
 import { connect } from "../../components/providers/connect";
 import { EVENT, NAMESPACE, SERVICE_ACCOUNT } from "../../operator/api/kinds";
 
-export const sandboxClient = () => connect({ context: "sandbox" });
+export const sandboxClient = (groupPrefix?: string) => connect({ context: "sandbox" }, groupPrefix);
 
 export const unique = (stem: string) => `${stem}-${randomBytes(3).toString("hex")}`;
 

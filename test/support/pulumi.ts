@@ -1,4 +1,4 @@
-import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parse, stringify } from "yaml";
@@ -22,3 +22,28 @@ export const up = async (file?: string) => succeeded(await pulumi(["up", "--yes"
 export const destroy = async (file?: string) => succeeded(await pulumi(["destroy", "--yes", "--skip-preview"], file));
 
 export const exportState = async () => succeeded(await run("pulumi", ["stack", "export"])).stdout;
+
+/**
+ * A stack with the keys of `local` but for its history server. Give it a unique name: it goes only with the sandbox, as
+ * removing any stack would clear the selection of `local`.
+ */
+export async function otherStack(name: string, config: Record<string, unknown>, env = {}) {
+  const fileWith = (changes = {}) => stackFile({ historyServers: undefined, ...config, ...changes });
+  const inStack = (args: string[], input = "") =>
+    run("pulumi", [...args, `--stack=${name}`, "--non-interactive"], { input }).then(succeeded);
+  await inStack(["stack", "init", "--no-select"]);
+  rmSync(`Pulumi.${name}.yaml`);
+  const attempt = (args: string[], changes = {}) => pulumi([...args, `--stack=${name}`], fileWith(changes), env);
+  return {
+    name,
+    fileWith,
+    tryUp: (changes = {}) => attempt(["up", "--yes", "--skip-preview"], changes),
+    up: (changes = {}) => attempt(["up", "--yes", "--skip-preview"], changes).then(succeeded),
+    destroy: () => attempt(["destroy", "--yes", "--skip-preview"]).then(succeeded),
+    async editState(edit: (resources: any[]) => void) {
+      const state = JSON.parse((await inStack(["stack", "export"])).stdout);
+      edit(state.deployment.resources);
+      await inStack(["stack", "import"], JSON.stringify(state));
+    },
+  };
+}

@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { stringify } from "yaml";
 import { isStackOwned } from "../../../operator/kubernetes/ownership";
 import { eventually, kubectl, run, succeeded } from "../../support/cluster";
+import { settingsFor } from "../../support/config";
 import { tinyServer } from "../../support/history";
 import { pulumi, stackFile } from "../../support/pulumi";
 import { startSecondCluster } from "../../support/second-cluster";
@@ -20,7 +21,7 @@ async function inventory(get: typeof kubectl) {
     .map(({ metadata }: any) => metadata)
     .filter(
       ({ namespace, labels = {} }: any) =>
-        isStackOwned({ labels }) ||
+        isStackOwned({ labels }, settingsFor()) ||
         (labels["app.kubernetes.io/part-of"] && ["default", "spark-operator"].includes(namespace)),
     )
     .map(({ name, uid, generation }: any) => `${name} ${uid} ${generation}`)

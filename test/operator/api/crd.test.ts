@@ -1,8 +1,7 @@
 import fc from "fast-check";
 import { readFileSync } from "node:fs";
 import { stringify } from "yaml";
-import { referencePages } from "../../../dev/reference/pages";
-import { stackFileSchema } from "../../../dev/reference/stack-file-schema";
+import { generatedFiles } from "../../../dev/reference/generated";
 import { buildCrd } from "../../../operator/api/crd";
 import { SPARK_HISTORY_SERVER } from "../../../operator/api/history-server/kind";
 import { InvalidInput, orInvalid } from "../../../operator/api/invalid-input";
@@ -70,12 +69,9 @@ describeWithSamples("every field of the CRDs that ours replace is accepted", () 
   });
 });
 
-test.each(Object.entries(referencePages()))("docs/reference/%s is current (run `npm run docs`)", (name, text) =>
-  expect(readFileSync(`docs/reference/${name}`, "utf8")).toBe(text),
+test.each(Object.entries(generatedFiles()))("%s is current (run `npm run docs`)", (path, text) =>
+  expect(readFileSync(path, "utf8")).toBe(text),
 );
-
-test("stack.schema.json is current (run `npm run docs`)", () =>
-  expect(readFileSync("stack.schema.json", "utf8")).toBe(stackFileSchema()));
 
 test("embedded types are taken as people and Go clients write them", () => {
   const driver = {

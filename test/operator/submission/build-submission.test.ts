@@ -271,7 +271,7 @@ describe("scratch volumes", () => {
     expect(conf).toMatchObject(
       claim("executor", "spark-local-dir-1", { "mount.path": "/scratch", "options.claimName": "OnDemand" }),
     );
-    expect(claims).toMatchObject([{ metadata: { labels: { [labelsOf({}).sparkAppId]: APP_ID } } }]);
+    expect(claims).toMatchObject([{ metadata: { labels: { "spark-app-selector": APP_ID } } }]);
     expect([env.SPARK_LOCAL_DIRS, template.spec.volumes]).toEqual(["/scratch", undefined]);
   });
 

@@ -1,0 +1,11 @@
+import { crdObjects } from "../../render/objects";
+import { directory } from "../../render/kustomize";
+import { referencePages } from "./pages";
+import { stackFileSchema } from "./stack-file-schema";
+
+/** Every file of the repository that is generated from the schemas, by path. */
+export function generatedFiles(): Record<string, string> {
+  const pages = Object.entries(referencePages()).map(([name, text]) => [`docs/reference/${name}`, text]);
+  const crds = crdObjects({ crds: { manage: true, keepOnDestroy: true, s3: true } });
+  return { ...Object.fromEntries(pages), "stack.schema.json": stackFileSchema(), ...directory("crds", crds) };
+}

@@ -1,0 +1,18 @@
+// client-node does this too, but would triple the size of every bundle that runs in a pod.
+import { readFile } from "node:fs/promises";
+import { HttpsTransport } from "./transport";
+
+const ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
+
+/** Reaches the API server as the pod's service account, whose token the kubelet keeps renewing. */
+export function inClusterTransport(): HttpsTransport {
+  const { KUBERNETES_SERVICE_HOST: host = "", KUBERNETES_SERVICE_PORT: port } = process.env;
+  const server = `https://${host.includes(":") ? `[${host}]` : host}:${port}`;
+  return new HttpsTransport({
+    getCurrentCluster: () => ({ name: "own", server, skipTLSVerify: false }),
+    async applyToHTTPSOptions(options) {
+      const [ca, token] = await Promise.all(["ca.crt", "token"].map((name) => readFile(`${ACCOUNT}/${name}`, "utf8")));
+      Object.assign(options, { ca, headers: { authorization: `Bearer ${token}` } });
+    },
+  });
+}

@@ -1,0 +1,12 @@
+// The set-up Job of a rendered install. Its argument is the certificate's terms, as JSON.
+import { ensureWebhookCertificate, type WebhookCertificateTerms } from "../certificates/ensure";
+import { KubeClient } from "../kubernetes/client";
+import { inClusterTransport } from "../kubernetes/in-cluster";
+import { runScript, say } from "./lib/script";
+
+runScript(async () => {
+  const terms = JSON.parse(process.argv[2]!) as WebhookCertificateTerms;
+  const isNew = await ensureWebhookCertificate(new KubeClient(inClusterTransport(), "spark-operator-setup"), terms);
+  say(isNew ? "issued a certificate" : "the certificate is in order");
+  return 0;
+});
