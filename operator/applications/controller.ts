@@ -15,9 +15,11 @@ import type { JobScope } from "../runtime/job-scope";
 import { keyOf, refOf } from "../runtime/keys";
 import type { OperatorSettings } from "../settings";
 import { Exposer } from "../ui/exposer";
+import { adopt } from "./adopt";
 import { cleanRun } from "./clean-run";
 import { withConditions } from "./conditions";
 import { decide, type Step } from "./decide";
+import { isInherited } from "./inherited-status";
 import { noticesFor } from "./notices";
 import { RunObserver, type ObservedRun } from "./run-observer";
 import { Submitter } from "./submitter";
@@ -90,6 +92,9 @@ export class ApplicationController {
       this.runs.discard(key);
       return {};
     }
+    const adopted = await adopt(this.runtime.client, application, this.runs.driversOf(key));
+    // The write brings the next pass.
+    if (adopted) return this.record(application, adopted);
     const { spec, status = {} } = application;
     const run = await this.runs.observe(application);
     const step = decide({ ...run, spec, status, editedHash: this.editedHash(application), now: this.runtime.now() });
@@ -98,12 +103,11 @@ export class ApplicationController {
     return soonest(againInMs, run.pollInMs);
   }
 
-  /** A run that has begun is followed to its end, even if its namespace stops being a job namespace. */
+  /** A run of ours is followed to its end, even if its namespace stops being a job namespace. Kubeflow's are not. */
   private isServed({ metadata, status }: StoredApplication): boolean {
     const state = stateOf(status);
-    return (
-      this.options.scope.includes(metadata.namespace) || isActive(state) || ["SUCCEEDING", "FAILING"].includes(state)
-    );
+    const isUnderWay = isActive(state) || ["SUCCEEDING", "FAILING"].includes(state);
+    return this.options.scope.includes(metadata.namespace) || (isUnderWay && !isInherited(status));
   }
 
   /** An edit that is not valid costs no run: the present one goes on, and an event says why. */

@@ -1,5 +1,14 @@
 import { InvalidInput } from "../api/invalid-input";
-import { CONFIG_MAP, DISRUPTION_BUDGET, POD, SERVICE, VOLUME_CLAIM, type Kind, type StoredMeta } from "../api/kinds";
+import {
+  CONFIG_MAP,
+  DISRUPTION_BUDGET,
+  isOwnedBy,
+  POD,
+  SERVICE,
+  VOLUME_CLAIM,
+  type Kind,
+  type StoredMeta,
+} from "../api/kinds";
 import { ANNOTATIONS, labelsOf } from "../api/labels";
 import { SPARK_APPLICATION } from "../api/spark-application/kind";
 import { isAlreadyExists, isRefusal } from "../kubernetes/api-error";
@@ -71,7 +80,10 @@ async function createOnce<Model extends Manifest>(
     const existing = isAlreadyExists(error) || isRefusal(error) ? await client.get(kind, object.metadata!) : undefined;
     if (!existing) throw error;
     if (existing.metadata.labels?.[labelsOf(client).submissionId] === run.submissionId) return existing.metadata;
-    throw nameTaken(kind, existing.metadata, run.application);
+    if (!isOwnedBy(existing.metadata, run.application)) throw nameTaken(kind, existing.metadata, run.application);
+    // Kubeflow's. The next pass adopts a driver. Its metrics ConfigMap has no label by which cleaning could find it.
+    if (kind !== POD) await client.delete(kind, existing.metadata);
+    throw new Error(`an earlier ${kind.kind} ${existing.metadata.name} is still there`, { cause: error });
   }
 }
 

@@ -40,6 +40,11 @@ export class RunObserver {
     return this.pods.start(this.runtime);
   }
 
+  /** Of any run, and of any application of this name. */
+  driversOf(key: string): TrackedPod[] {
+    return this.ledger.podsOf(key).filter(({ role }) => role === "driver");
+  }
+
   /** For an application that is gone or no longer served. */
   discard(key: string): void {
     this.ledger.forget(key, this.ledger.podsOf(key));

@@ -5,3 +5,8 @@ export function submissionIdOf(applicationUid: string, runNumber: number): strin
   const hex = createHash("sha256").update(`${applicationUid}/${runNumber}`).digest("hex");
   return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-8$3-a$4-$5");
 }
+
+/** Ours are UUIDs of version 8, and Kubeflow's of version 4. */
+export function isOurSubmission(submissionId: string): boolean {
+  return submissionId[14] === "8";
+}

@@ -5,6 +5,11 @@ import { ANNOTATIONS } from "../api/labels";
 import { isAlreadyExists } from "../kubernetes/api-error";
 import { Cache, type CacheOptions, type Runtime } from "./cache";
 
+export interface OwnedOptions<Model, View> extends CacheOptions<Model, View> {
+  /** An owner's object that Kubeflow made only gains our metadata, so that it keeps what was allocated to it. */
+  readonly adoptsAsFound?: boolean;
+}
+
 /** The children of one kind that the operator keeps in being for their owners. */
 export class OwnedObjects<Model, View extends { metadata: StoredMeta }> {
   readonly cache: Cache<Model, View>;
@@ -13,7 +18,7 @@ export class OwnedObjects<Model, View extends { metadata: StoredMeta }> {
 
   constructor(
     private readonly runtime: Runtime,
-    options: CacheOptions<Model, View>,
+    private readonly options: OwnedOptions<Model, View>,
   ) {
     this.cache = new Cache(options);
     this.kind = options.kind;
@@ -41,7 +46,11 @@ export class OwnedObjects<Model, View extends { metadata: StoredMeta }> {
     const { resourceVersion, annotations: presentAnnotations } = present.metadata;
     if (presentAnnotations?.[ANNOTATIONS.contentHash] === hash) return present;
     const current = { ...wanted, metadata: { ...wanted.metadata, resourceVersion } };
-    return this.cache.put(await this.runtime.client.replace(this.kind, current));
+    if (presentAnnotations?.[ANNOTATIONS.contentHash])
+      return this.cache.put(await this.runtime.client.replace(this.kind, current));
+    // Kubeflow's. Unlike a rewrite, a patch keeps what the cluster gave it at creation, such as the default class.
+    const patch = this.options.adoptsAsFound ? { metadata: current.metadata } : current;
+    return this.cache.put(await this.runtime.client.mergePatch(this.kind, present.metadata, patch));
   }
 
   private index(view: View, isPresent: boolean): void {

@@ -34,6 +34,9 @@ export function planTick(observation: ScheduleObservation): SchedulePlan {
   if (runs.some((run) => run.metadata.name === runName(metadata.name, due)))
     return { ...idle, start: due, nextRun: timetable.after(due, due) };
 
+  const unrecorded = unrecordedStart(observation, due);
+  if (unrecorded) return { ...idle, nextRun: timetable.after(unrecorded, due) };
+
   const nextRun = timetable.after(now, due);
   const skips = missedTicks(timetable, due, now);
   const unfinished = runs.filter(({ status }) => !isFinished(stateOf(status)));
@@ -48,6 +51,12 @@ export function planTick(observation: ScheduleObservation): SchedulePlan {
 function dueTick({ status = {}, timetable, now }: ScheduleObservation): number {
   const isCurrent = (status.observedSchedule ?? timetable.id) === timetable.id;
   return status.nextRun && isCurrent ? Date.parse(status.nextRun) : timetable.after(now);
+}
+
+/** When Kubeflow began this tick's run, if it stopped before recording that. It names runs after the clock. */
+function unrecordedStart({ status, runs }: ScheduleObservation, due: number): number | undefined {
+  if (status?.observedSchedule !== undefined) return undefined;
+  return runs.map(({ metadata }) => Date.parse(metadata.creationTimestamp!)).find((created) => created >= due);
 }
 
 const skipped = (tick: number): string => `The run due at ${toTimestamp(new Date(tick))} was skipped`;

@@ -5,6 +5,7 @@ import { labelsOf } from "../api/labels";
 import type { UiSettings } from "../api/routing";
 import type { StoredApplication } from "../api/spark-application/kind";
 import type { DriverInfo } from "../api/spark-application/status";
+import { isOurSubmission } from "../applications/submission-id";
 import { messageOf } from "../kubernetes/api-error";
 import { isStackOwned } from "../kubernetes/ownership";
 import type { DeclaredRoute } from "../routes/declared-route";
@@ -42,6 +43,7 @@ export class Exposer {
   ) {
     this.services = new OwnedObjects(runtime, {
       kind: SERVICE,
+      adoptsAsFound: true,
       namespaces: options.namespaces,
       labelSelector: labelsOf(runtime.client).appName,
       view: ({ metadata, spec }) => ({ metadata: leanMeta(metadata), clusterIP: spec!.clusterIP! }),
@@ -72,10 +74,20 @@ export class Exposer {
     const run = { ...application, submissionId: status!.submissionID! };
     const problems: string[] = [];
     const noting = (error: unknown): undefined => void problems.push(messageOf(error));
+    const inherited = this.inheritedRoute(run, status!.driverInfo);
     const service = await this.syncServices(run).catch(noting);
     const route = await this.syncUiRoute(run, status!.uiProxyBase).catch(noting);
     await this.syncExtraRoutes(run).catch(noting);
-    return { driverInfo: { podName: status!.driverInfo?.podName, ...service, ...route }, problem: problems.join("; ") };
+    const driverInfo = { podName: status!.driverInfo?.podName, ...service, ...inherited, ...route };
+    return { driverInfo, problem: problems.join("; ") };
+  }
+
+  /** Kubeflow's Ingress goes on serving its run, unless the stack's route has the same path and so replaces it. */
+  private inheritedRoute(run: JobRun, { webUIIngressName, webUIIngressAddress }: DriverInfo = {}): DriverInfo {
+    const ref = { namespace: run.metadata.namespace, name: webUIIngressName };
+    const isOurs =
+      isOurSubmission(run.submissionId) || this.options.registry.routes.some(({ cache }) => cache.get(ref));
+    return isOurs ? {} : { webUIIngressName, webUIIngressAddress };
   }
 
   private declaredFor(run: JobRun): DeclaredRoute[] {

@@ -110,6 +110,12 @@ describe("a pass", () => {
     expect(plan(2, { runs, spec: { concurrencyPolicy: "Replace" } })).toMatchObject({ start: DUE, replace: [runs[0]] });
   });
 
+  test("a tick whose run Kubeflow began, and did not record, starts no second one", () => {
+    const begun = [{ metadata: { name: "s-1798797601000000000", creationTimestamp: "2027-01-01T10:00:01Z" } }];
+    expect(plan(9, { runs: begun })).toEqual({ replace: [], skips: [], nextRun: DUE + 60_000 });
+    expect(plan(9, { runs: begun, status: { observedSchedule: timetable.id } }).start).toBe(DUE);
+  });
+
   test("downtime gives one run, and a notice for each other tick, up to a limit", () => {
     expect(plan(190)).toMatchObject({ start: DUE, skips: { length: 3 }, nextRun: DUE + 240_000 });
     expect(plan(1e7).skips).toHaveLength(101);
