@@ -45,7 +45,7 @@ export function declareStack(config: StackConfig, secretKeys: readonly string[])
   return {
     operatorNamespace: config.namespace,
     jobNamespaces: config.jobNamespaces.names,
-    operatorServiceAccount: config.serviceAccounts.operator.name,
+    operatorServiceAccount: platform.operatorServiceAccount,
     sparkServiceAccount: platform.sparkServiceAccount,
     // Pulumi warns of an output that is undefined.
     ...(identity && { previewServiceAccount: identity.serviceAccount }),

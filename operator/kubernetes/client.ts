@@ -49,14 +49,14 @@ export class KubeClient implements Prefixed {
   ) {}
 
   get<Model>(kind: Kind<Model>, ref: ObjectRef): Promise<Stored<Model> | undefined> {
-    return this.call<Stored<Model>>({ method: "GET", path: this.pathOf(kind, ref) }).catch(ignoreNotFound);
+    return this.call<Stored<Model>>({ method: "GET", path: this.pathTo(kind, ref) }).catch(ignoreNotFound);
   }
 
   async *pages<Model>(kind: Kind<Model>, { namespace, ...selectors }: Selection): AsyncGenerator<Page<Model>> {
     let token: string | undefined;
     do {
       const query = { ...selectors, limit: String(PAGE_SIZE), continue: token };
-      const page = await this.call<Page<Model>>({ method: "GET", path: this.pathOf(kind, { namespace }), query });
+      const page = await this.call<Page<Model>>({ method: "GET", path: this.pathTo(kind, { namespace }), query });
       yield page;
       token = page.metadata.continue;
     } while (token);
@@ -75,7 +75,7 @@ export class KubeClient implements Prefixed {
   ): AsyncGenerator<WatchEvent<Model>> {
     const response = await this.transport.open({
       method: "GET",
-      path: this.pathOf(kind, { namespace }),
+      path: this.pathTo(kind, { namespace }),
       query: { ...parameters, watch: "true", allowWatchBookmarks: "true" },
       silenceLimitMs: WATCH_SILENCE_LIMIT_MS,
       signal,
@@ -94,28 +94,28 @@ export class KubeClient implements Prefixed {
   create<Model>(kind: Kind<Model>, object: Manifest, options: WriteOptions = {}): Promise<Stored<Model>> {
     return this.write(kind, object, {
       method: "POST",
-      path: this.pathOf(kind, { namespace: object.metadata?.namespace }),
+      path: this.pathTo(kind, { namespace: object.metadata?.namespace }),
       query: { ...options },
     });
   }
 
   /** Fails with 409 unless `metadata.resourceVersion` is the current one. */
   replace<Model>(kind: Kind<Model>, object: Manifest): Promise<Stored<Model>> {
-    return this.write(kind, object, { method: "PUT", path: this.pathOf(kind, object.metadata!) });
+    return this.write(kind, object, { method: "PUT", path: this.pathTo(kind, object.metadata!) });
   }
 
   /** Fails with 409 if the object has changed since it was read. */
   replaceStatus<Model>(kind: Kind<Model>, read: Stored<unknown>, status: object): Promise<Stored<Model>> {
     const { name, namespace, uid, resourceVersion } = read.metadata;
     const object = { metadata: { name, namespace, uid, resourceVersion }, status };
-    return this.write(kind, object, { method: "PUT", path: `${this.pathOf(kind, read.metadata)}/status` });
+    return this.write(kind, object, { method: "PUT", path: `${this.pathTo(kind, read.metadata)}/status` });
   }
 
   /** Server-side apply, taking over the fields that it names. */
   apply<Model>(kind: Kind<Model>, object: Manifest, options: WriteOptions = {}): Promise<Stored<Model>> {
     return this.write(kind, object, {
       method: "PATCH",
-      path: this.pathOf(kind, object.metadata!),
+      path: this.pathTo(kind, object.metadata!),
       contentType: "application/apply-patch+yaml",
       query: { ...options, force: "true" },
     });
@@ -124,20 +124,20 @@ export class KubeClient implements Prefixed {
   mergePatch<Model>(kind: Kind<Model>, ref: ObjectRef, body: object): Promise<Stored<Model>> {
     const query = { fieldManager: this.fieldManager };
     const contentType = "application/merge-patch+json";
-    return this.call({ method: "PATCH", path: this.pathOf(kind, ref), query, contentType, body });
+    return this.call({ method: "PATCH", path: this.pathTo(kind, ref), query, contentType, body });
   }
 
   /** Succeeds if the object is gone already. With a UID, fails with 409 rather than delete a namesake. */
   async delete(kind: Kind, ref: ObjectRef & { uid?: string }, resourceVersion?: string): Promise<void> {
     const body = { propagationPolicy: "Background", preconditions: { uid: ref.uid, resourceVersion } };
-    await this.call({ method: "DELETE", path: this.pathOf(kind, ref), body }).catch(ignoreNotFound);
+    await this.call({ method: "DELETE", path: this.pathTo(kind, ref), body }).catch(ignoreNotFound);
   }
 
   async call<Result>(request: ApiRequest): Promise<Result> {
     return (await json(await this.transport.open(request))) as Result;
   }
 
-  private pathOf(kind: Kind, ref: ObjectRef): string {
+  private pathTo(kind: Kind, ref: ObjectRef): string {
     return pathOf(prefixedKind(kind, this), ref);
   }
 
