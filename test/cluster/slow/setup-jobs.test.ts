@@ -1,0 +1,188 @@
+import { rmSync } from "node:fs";
+import { JOB } from "../../../components/manifests/job-kind";
+import { SECRET } from "../../../operator/api/kinds";
+import { createNamespace, eventually, kubectl, run, sandboxClient, succeeded, unique } from "../../support/cluster";
+import { startKeystone } from "../../support/keystone";
+
+const namespace = unique("setup");
+const PROGRAM = "test/cluster/programs/setup-jobs";
+const place = [`--cwd=${PROGRAM}`, "--non-interactive", `--stack=${namespace}`];
+const pulumi = (args: string[], declared: object = {}) =>
+  run("pulumi", [...args, ...place, "--color=never"], {
+    env: { DECLARED: JSON.stringify({ namespace, word: "four", ...declared }) },
+  });
+const up = (declared: object, ...options: string[]) =>
+  pulumi(["up", "--yes", "--skip-preview", "--continue-on-error", ...options], declared);
+const inNamespace = (...args: string[]) => kubectl(`--namespace=${namespace}`, ...args);
+const logOf = (job: string) => inNamespace("logs", `job/${job}`, "--all-containers");
+const podsOf = async (job: string) =>
+  JSON.parse(await inNamespace("get", "pods", `--selector=job-name=${job}`, "--output=json")).items;
+
+async function jobs(): Promise<Record<string, any>> {
+  const found = await (await sandboxClient()).list(JOB, { namespace });
+  return Object.fromEntries(found.map((job) => [job.metadata.name, job]));
+}
+
+async function putSecret(name: string, stringData: object) {
+  await (await sandboxClient()).apply(SECRET, { metadata: { namespace, name }, stringData } as any);
+}
+
+const user = {
+  OS_USERNAME: "spark_jobs",
+  OS_PASSWORD: `first "$(HOME)' pässword`,
+  OS_PROJECT_NAME: "big data & more",
+  OS_USER_DOMAIN_NAME: "services",
+  OS_PROJECT_DOMAIN_NAME: "projects",
+};
+const renewed = { ...user, OS_PASSWORD: "second-password" };
+const roles = "member, $(ADMIN_OS_PASSWORD)";
+const spark = { user: "spark_jobs", roles, caSecret: "ca" };
+const good = {
+  setupJobs: {
+    prepare: {
+      script: "touch /tmp/scratch && stat -Lc %a $0",
+      labels: { stage: "one" },
+      annotations: { note: "on the Job" },
+    },
+    follow: { scriptFrom: { secret: "script", key: "run.sh" }, waitFor: { jobs: ["prepare"], services: ["db"] } },
+  },
+  keystoneUsers: { spark },
+};
+
+let keystone: Awaited<ReturnType<typeof startKeystone>>;
+let token: string;
+
+beforeAll(async () => {
+  await createNamespace(namespace, { "pod-security.kubernetes.io/enforce": "restricted" });
+  succeeded(await pulumi(["stack", "init", "--no-select"]));
+  keystone = await startKeystone();
+  await putSecret("ca", { "ca.crt": keystone.ca });
+  await putSecret("spark-keystone-admin", keystone.admin);
+  await putSecret("spark-jobs-keystone-user", user);
+  await putSecret("script", { "run.sh": "#!/bin/sh\necho from a Secret" });
+});
+
+afterAll(async () => {
+  await keystone?.stop();
+  await pulumi(["stack", "rm", "--yes", "--force"]);
+  rmSync(`${PROGRAM}/Pulumi.${namespace}.yaml`, { force: true });
+  await kubectl("delete", "namespace", namespace, "--wait=false");
+});
+
+test("Jobs wait for what they name, and the new user gets a token with its roles", async () => {
+  await inNamespace("create", "service", "clusterip", "db", "--tcp=5432");
+  const result = up(good);
+  let hasEnded = false;
+  void result.then(() => (hasEnded = true));
+  await eventually(
+    async () =>
+      hasEnded || expect(await inNamespace("logs", "job/follow", "--container=wait")).toContain("no ready endpoint"),
+  );
+  expect((await jobs()).follow?.status.succeeded).toBeUndefined();
+  const slice = {
+    apiVersion: "discovery.k8s.io/v1",
+    kind: "EndpointSlice",
+    metadata: { namespace, name: "db", labels: { "kubernetes.io/service-name": "db" } },
+    addressType: "IPv4",
+    endpoints: [{ addresses: ["10.244.0.1"], conditions: { ready: true } }],
+  };
+  succeeded(await run("kubectl", ["apply", "--filename=-"], { input: JSON.stringify(slice) }));
+  succeeded(await result);
+
+  expect(await logOf("prepare")).toBe("555\n");
+  expect(await logOf("follow")).toMatch(/Job\/prepare is ready\nfrom a Secret/);
+  const { metadata, spec } = (await jobs()).prepare;
+  expect(metadata).toMatchObject({ labels: { team: "data", stage: "one" }, annotations: { note: "on the Job" } });
+  expect(spec.template.metadata.labels).toMatchObject(metadata.labels);
+
+  const { status, id, body } = await keystone.logIn(user);
+  expect(status).toBe(201);
+  // Keystone's member implies reader.
+  expect(body.token.roles.map(({ name }: any) => name).sort()).toEqual(["$(ADMIN_OS_PASSWORD)", "member", "reader"]);
+  token = id;
+});
+
+test("only changed inputs run a Job again, and a second run changes nothing in Keystone", async () => {
+  const [before, rows] = [await jobs(), await keystone.dump()];
+  await inNamespace("delete", "job/follow", "serviceaccount/prepare-setup");
+  succeeded(await up({ ...good, word: "seven..", keystoneUsers: { spark: { ...spark, revision: "2" } } }));
+
+  const after = await jobs();
+  expect(after.follow).toBeUndefined();
+  expect(after.prepare.metadata.uid).toBe(before.prepare.metadata.uid);
+  await inNamespace("get", "serviceaccount/prepare-setup");
+  expect(await logOf("reader")).toBe("7 letters\n");
+  expect(after["spark-jobs-ks-user"].metadata.uid).not.toBe(before["spark-jobs-ks-user"].metadata.uid);
+  expect(await keystone.dump()).toBe(rows);
+  expect(await keystone.isValid(token)).toBe(true);
+});
+
+const settled = { ...good, word: "seven..", keystoneUsers: { spark: { ...spark, revision: "2" } } };
+const leaky = { script: 'echo "the token is $TOKEN"; exit 3', envFrom: [{ secretRef: { name: "token" } }] };
+const failing = {
+  ...settled,
+  setupJobs: { ...good.setupJobs, crash: { ...leaky, backoffLimit: 0 } },
+};
+
+test("a wrong admin password fails at once with that cause, and other failures show their log", async () => {
+  await putSecret("spark-keystone-admin", { ...keystone.admin, OS_PASSWORD: "not-the-password" });
+  await putSecret("token", { TOKEN: "hunter2-hunter2" });
+  await inNamespace("create", "job", "taken", "--image=localhost/busybox:1");
+  const { code, output } = await up({
+    ...failing,
+    setupJobs: {
+      ...failing.setupJobs,
+      held: { command: ["true"], waitFor: { jobs: ["absent"] }, timeoutSeconds: 15 },
+      taken: { command: ["true"] },
+    },
+    keystoneUsers: {
+      ...failing.keystoneUsers,
+      untrusting: { adminSecret: "spark-keystone-admin", userSecret: "spark-jobs-keystone-user" },
+    },
+  });
+
+  expect(code).not.toBe(0);
+  expect(output).toMatch(/refused the admin admin \(401 Unauthorized\): check OS_PASSWORD.*spark-keystone-admin/);
+  expect(await podsOf("spark-jobs-ks-user")).toHaveLength(1);
+  // A second try would have locked it.
+  expect((await keystone.logIn(keystone.admin)).status).toBe(201);
+  expect(output).toMatch(/is not trusted .*set caSecret/);
+  expect(output).toMatch(/crash failed: BackoffLimitExceeded.*\n\s*the token is \[secret\]/);
+  expect(output).toContain(`waited 15 s for Job ${namespace}/held`);
+  expect(output).toContain(`Job ${namespace}/taken exists and belongs to something else`);
+  expect(output).not.toMatch(/hunter2|not-the-password/);
+  await eventually(async () =>
+    expect(await inNamespace("logs", "job/held", "--container=wait")).toContain("Job/absent: it does not exist"),
+  );
+});
+
+test("the next `up` tries a failed Job again, though nothing has changed", async () => {
+  const before = await jobs();
+  await putSecret("spark-keystone-admin", keystone.admin);
+  expect((await up(failing)).code).not.toBe(0);
+  const after = await jobs();
+  expect(after.crash.metadata.uid).not.toBe(before.crash.metadata.uid);
+  expect(after["spark-jobs-ks-user"].status.succeeded).toBe(1);
+});
+
+test("a new password takes effect with a plain `up`, and is stored nowhere", async () => {
+  await putSecret("spark-jobs-keystone-user", renewed);
+  const { output } = succeeded(await up(settled, "--diff"));
+  expect((await keystone.logIn(renewed)).status).toBe(201);
+  expect((await keystone.logIn(user)).status).toBe(401);
+  expect(output).toMatch(/changedSinceLastRun[^]*Secret\/spark-jobs-keystone-user/);
+
+  const state = succeeded(await pulumi(["stack", "export", "--show-secrets"])).stdout;
+  const visible = [output, state, JSON.stringify(await jobs()), await logOf("spark-jobs-ks-user")].join();
+  for (const password of [renewed.OS_PASSWORD, keystone.admin.OS_PASSWORD]) {
+    expect(visible).not.toContain(password);
+    expect(visible).not.toContain(btoa(password));
+  }
+  succeeded(await pulumi(["preview", "--refresh", "--expect-no-changes"], settled));
+});
+
+test("destroy leaves only what was not the stack's", async () => {
+  succeeded(await pulumi(["destroy", "--yes", "--skip-preview", "--refresh=false"]));
+  const left = await inNamespace("get", "jobs,serviceaccounts,roles,rolebindings,configmaps", "--output=name");
+  expect(left.trim().split("\n")).toEqual(["job.batch/taken", "serviceaccount/default", "configmap/kube-root-ca.crt"]);
+});
