@@ -48,6 +48,8 @@ exec_in_sandbox() {
   unset {http,https,all,no}_proxy {HTTP,HTTPS,ALL,NO}_PROXY
   export PATH=$TOOLS_PATH:$PATH SANDBOX_RUN_DIR=$RUN KUBECONFIG=$RUN/kubeconfig KUBECACHEDIR=$RUN/kube-cache
   use_pulumi "$PULUMI_DIR" "$RUN/pulumi"
+  # Each Pulumi run starts several Node processes, which compile the same few thousand files.
+  export NODE_COMPILE_CACHE=$CACHE/node-compile-cache
   cd "$PROJECT" || exit
   # CMD may have no use for Pulumi, and if it has, it will meet the same error and show it.
   select_local_stack </dev/null >>"$RUN/logs/stack.log" 2>&1 || true
