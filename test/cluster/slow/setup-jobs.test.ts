@@ -1,4 +1,6 @@
-import { rmSync } from "node:fs";
+import { once } from "node:events";
+import { rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { JOB } from "../../../components/manifests/job-kind";
 import { SECRET } from "../../../operator/api/kinds";
 import { createNamespace, eventually, kubectl, run, sandboxClient, succeeded, unique } from "../../support/cluster";
@@ -7,9 +9,9 @@ import { startKeystone } from "../../support/keystone";
 const namespace = unique("setup");
 const PROGRAM = "test/cluster/programs/setup-jobs";
 const place = [`--cwd=${PROGRAM}`, "--non-interactive", `--stack=${namespace}`];
-const pulumi = (args: string[], declared: object = {}) =>
+const pulumi = (args: string[], declared: object = {}, env = {}) =>
   run("pulumi", [...args, ...place, "--color=never"], {
-    env: { DECLARED: JSON.stringify({ namespace, word: "four", ...declared }) },
+    env: { DECLARED: JSON.stringify({ namespace, word: "four", ...declared }), ...env },
   });
 const up = (declared: object, ...options: string[]) =>
   pulumi(["up", "--yes", "--skip-preview", "--continue-on-error", ...options], declared);
@@ -102,72 +104,92 @@ test("Jobs wait for what they name, and the new user gets a token with its roles
   token = id;
 });
 
-test("only changed inputs run a Job again, and a second run changes nothing in Keystone", async () => {
-  const [before, rows] = [await jobs(), await keystone.dump()];
-  await inNamespace("delete", "job/follow", "serviceaccount/prepare-setup");
-  succeeded(await up({ ...good, word: "seven..", keystoneUsers: { spark: { ...spark, revision: "2" } } }));
-
-  const after = await jobs();
-  expect(after.follow).toBeUndefined();
-  expect(after.prepare.metadata.uid).toBe(before.prepare.metadata.uid);
-  await inNamespace("get", "serviceaccount/prepare-setup");
-  expect(await logOf("reader")).toBe("7 letters\n");
-  expect(after["spark-jobs-ks-user"].metadata.uid).not.toBe(before["spark-jobs-ks-user"].metadata.uid);
-  expect(await keystone.dump()).toBe(rows);
-  expect(await keystone.isValid(token)).toBe(true);
-});
-
-const settled = { ...good, word: "seven..", keystoneUsers: { spark: { ...spark, revision: "2" } } };
-const leaky = { script: 'echo "the token is $TOKEN"; exit 3', envFrom: [{ secretRef: { name: "token" } }] };
-const failing = {
-  ...settled,
-  setupJobs: { ...good.setupJobs, crash: { ...leaky, backoffLimit: 0 } },
+const GATE_PORT = 5001;
+const settled = {
+  word: "seven..",
+  setupJobs: {
+    ...good.setupJobs,
+    // What mends it is none of its inputs.
+    crash: {
+      script: `echo "the token is $TOKEN"; node -e 'net.connect(${GATE_PORT}, "10.244.0.1", process.exit).on("error", () => process.exit(3))'`,
+      envFrom: [{ secretRef: { name: "token" } }],
+      backoffLimit: 0,
+    },
+  },
+  keystoneUsers: { spark: { ...spark, revision: "2" } },
 };
 
-test("a wrong admin password fails at once with that cause, and other failures show their log", async () => {
-  await putSecret("spark-keystone-admin", { ...keystone.admin, OS_PASSWORD: "not-the-password" });
-  await putSecret("token", { TOKEN: "hunter2-hunter2" });
-  await inNamespace("create", "job", "taken", "--image=localhost/busybox:1");
-  const { code, output } = await up({
-    ...failing,
-    setupJobs: {
-      ...failing.setupJobs,
-      held: { command: ["true"], waitFor: { jobs: ["absent"] }, timeoutSeconds: 15 },
-      taken: { command: ["true"] },
-    },
-    keystoneUsers: {
-      ...failing.keystoneUsers,
-      untrusting: { adminSecret: "spark-keystone-admin", userSecret: "spark-jobs-keystone-user" },
-    },
+// Each `up` takes long, so one serves several tests.
+describe("an `up` with changes, some of them bad", () => {
+  let before: Record<string, any>, rows: string, output: string;
+
+  beforeAll(async () => {
+    [before, rows] = [await jobs(), await keystone.dump()];
+    await inNamespace("delete", "job/follow", "serviceaccount/prepare-setup");
+    await inNamespace("create", "job", "taken", "--image=localhost/busybox:1");
+    await putSecret("wrong-keystone-admin", { ...keystone.admin, OS_PASSWORD: "not-the-password" });
+    await putSecret("token", { TOKEN: "hunter2-hunter2" });
+    const userSecret = "spark-jobs-keystone-user";
+    const result = await up({
+      ...settled,
+      setupJobs: {
+        ...settled.setupJobs,
+        held: { command: ["true"], waitFor: { jobs: ["absent"] }, timeoutSeconds: 5 },
+        taken: { command: ["true"] },
+      },
+      keystoneUsers: {
+        ...settled.keystoneUsers,
+        // After the other, whose login would clear the admin's count of failures.
+        wrong: { userSecret, caSecret: "ca", waitFor: { jobs: ["spark-jobs-ks-user"] } },
+        untrusting: { userSecret, adminSecret: "spark-keystone-admin" },
+      },
+    });
+    expect(result.code).not.toBe(0);
+    output = result.output;
   });
 
-  expect(code).not.toBe(0);
-  expect(output).toMatch(/refused the admin admin \(401 Unauthorized\): check OS_PASSWORD.*spark-keystone-admin/);
-  expect(await podsOf("spark-jobs-ks-user")).toHaveLength(1);
-  // A second try would have locked it.
-  expect((await keystone.logIn(keystone.admin)).status).toBe(201);
-  expect(output).toMatch(/is not trusted .*set caSecret/);
-  expect(output).toMatch(/crash failed: BackoffLimitExceeded.*\n\s*the token is \[secret\]/);
-  expect(output).toContain(`waited 15 s for Job ${namespace}/held`);
-  expect(output).toContain(`Job ${namespace}/taken exists and belongs to something else`);
-  expect(output).not.toMatch(/hunter2|not-the-password/);
-  await eventually(async () =>
-    expect(await inNamespace("logs", "job/held", "--container=wait")).toContain("Job/absent: it does not exist"),
-  );
+  test("a wrong admin password fails with that cause, after one try", async () => {
+    expect(output).toMatch(/refused the admin admin \(401 Unauthorized\): check OS_PASSWORD.*wrong-keystone-admin/);
+    expect(output).not.toContain("not-the-password");
+    expect(await podsOf("wrong-ks-user")).toHaveLength(1);
+    // A second try would have locked it.
+    expect((await keystone.logIn(keystone.admin)).status).toBe(201);
+  });
+
+  test("a second run changes nothing in Keystone", async () => {
+    const { metadata, status } = (await jobs())["spark-jobs-ks-user"];
+    expect(metadata.uid).not.toBe(before["spark-jobs-ks-user"].metadata.uid);
+    expect(status.succeeded).toBe(1);
+    expect(await keystone.dump()).toBe(rows);
+    expect(await keystone.isValid(token)).toBe(true);
+  });
+
+  test("only changed inputs run a Job again", async () => {
+    const after = await jobs();
+    expect(after.follow).toBeUndefined();
+    expect(after.prepare.metadata.uid).toBe(before.prepare.metadata.uid);
+    await inNamespace("get", "serviceaccount/prepare-setup");
+    expect(await logOf("reader")).toBe("7 letters\n");
+  });
+
+  test("other failures give their cause and the end of the log, without secrets", async () => {
+    expect(output).toMatch(/is not trusted .*set caSecret/);
+    expect(output).toMatch(/crash failed: BackoffLimitExceeded.*\n\s*the token is \[secret\]/);
+    expect(output).not.toContain("hunter2");
+    expect(output).toContain(`waited 5 s for Job ${namespace}/held`);
+    expect(output).toContain(`Job ${namespace}/taken exists and belongs to something else`);
+    await eventually(async () =>
+      expect(await inNamespace("logs", "job/held", "--container=wait")).toContain("Job/absent: it does not exist"),
+    );
+  });
 });
 
-test("the next `up` tries a failed Job again, though nothing has changed", async () => {
-  const before = await jobs();
-  await putSecret("spark-keystone-admin", keystone.admin);
-  expect((await up(failing)).code).not.toBe(0);
-  const after = await jobs();
-  expect(after.crash.metadata.uid).not.toBe(before.crash.metadata.uid);
-  expect(after["spark-jobs-ks-user"].status.succeeded).toBe(1);
-});
-
-test("a new password takes effect with a plain `up`, and is stored nowhere", async () => {
+test("a plain `up` tries a failed Job again, and sets a new password, which it stores nowhere", async () => {
+  const gate = createServer((socket) => socket.destroy());
+  await once(gate.listen(GATE_PORT, "10.244.0.1"), "listening");
   await putSecret("spark-jobs-keystone-user", renewed);
-  const { output } = succeeded(await up(settled, "--diff"));
+  const { output } = succeeded(await up(settled, "--diff").finally(() => gate.close()));
+  expect((await jobs()).crash.status.succeeded).toBe(1);
   expect((await keystone.logIn(renewed)).status).toBe(201);
   expect((await keystone.logIn(user)).status).toBe(401);
   expect(output).toMatch(/changedSinceLastRun[^]*Secret\/spark-jobs-keystone-user/);
@@ -178,7 +200,20 @@ test("a new password takes effect with a plain `up`, and is stored nowhere", asy
     expect(visible).not.toContain(password);
     expect(visible).not.toContain(btoa(password));
   }
-  succeeded(await pulumi(["preview", "--refresh", "--expect-no-changes"], settled));
+});
+
+test("the next preview is empty, and needs no right to the Jobs' Secrets", async () => {
+  await inNamespace("create", "role", "look", "--verb=get", "--resource=serviceaccounts,roles,rolebindings,configmaps");
+  // The program's own Secret.
+  await inNamespace("create", "role", "word", "--verb=get", "--resource=secrets", "--resource-name=word");
+  for (const role of ["look", "word"])
+    await inNamespace("create", "rolebinding", role, `--role=${role}`, `--serviceaccount=${namespace}:default`);
+  const kubeconfig = JSON.parse(await kubectl("config", "view", "--minify", "--flatten", "--output=json"));
+  kubeconfig.users[0].user = { token: (await inNamespace("create", "token", "default")).trim() };
+  const KUBECONFIG = `${process.env.SANDBOX_RUN_DIR}/${namespace}.kubeconfig`;
+  writeFileSync(KUBECONFIG, JSON.stringify(kubeconfig));
+  succeeded(await pulumi(["preview", "--refresh", "--expect-no-changes"], settled, { KUBECONFIG }));
+  await inNamespace("delete", "roles,rolebindings", "look", "word");
 });
 
 test("destroy leaves only what was not the stack's", async () => {
