@@ -27,7 +27,8 @@ interface JobInputs extends ObjectSetInputs {
   readonly changedSinceLastRun?: string[];
 }
 
-type JobOutputs = Parameters<NonNullable<typeof objectSet.delete>>[1] & JobInputs & { readonly lastRun?: Success };
+type SetOutputs = Parameters<NonNullable<ReturnType<typeof objectSetProvider>["delete"]>>[1];
+type JobOutputs = SetOutputs & JobInputs & { readonly lastRun?: Success };
 
 function sourceReads(client: KubeClient, { job, objects, namespace }: JobInputs): Promise<FoundSource[]>[] {
   return sourcesOf(job, Object.keys(objects)).map((source) => readSource(client, namespace, source));
