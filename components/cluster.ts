@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { InvalidInput } from "../operator/api/invalid-input";
 import { hasCode, messageOf } from "../operator/kubernetes/api-error";
 import { checkIdentity, clientFor, type Connection } from "./providers/connect";
-import { asRunError } from "./run-error";
+import { stopProgram } from "./run-error";
 
 const REACH_TIMEOUT_MS = 15_000;
 
@@ -61,7 +61,7 @@ async function runChecks(name: string, connection: Connection, checks: ClusterCh
     for (const check of checks) await check(connection);
     return [];
   } catch (error) {
-    throw asRunError(name, error);
+    return stopProgram(name, error);
   }
 }
 

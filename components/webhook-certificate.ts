@@ -7,7 +7,7 @@ import { AUTHORITY_DAYS, webhookNames, type WebhookHome } from "./manifests/webh
 import { readOwnCertificate } from "./own-certificate";
 import { Certificate } from "./providers/certificate";
 import type { Connection } from "./providers/connect";
-import { asRunError } from "./run-error";
+import { stopProgram } from "./run-error";
 
 export interface WebhookCertificateArgs extends WebhookHome {
   /** See `webhook.certificate` in docs/reference/stack-config.md. */
@@ -75,13 +75,13 @@ export class WebhookCertificate extends pulumi.ComponentResource {
   }
 
   private readOwn(given: string | undefined): Source {
-    const read = pulumi.output(this.args.connection!).apply((connection) =>
-      readOwnCertificate(connection, this.args, { secretName: this.secretName, caBundle: given }).catch(
-        (error: unknown) => {
-          throw asRunError(this.prefix, error);
-        },
-      ),
-    );
+    const read = pulumi
+      .output(this.args.connection!)
+      .apply((connection) =>
+        readOwnCertificate(connection, this.args, { secretName: this.secretName, caBundle: given }).catch(
+          (error: unknown) => stopProgram(this.prefix, error),
+        ),
+      );
     const { caBundle, notAfter } = pulumi.unsecret(read);
     return { caBundle: caBundle.apply(btoa), notAfter };
   }

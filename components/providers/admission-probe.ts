@@ -22,7 +22,8 @@ async function probe(inputs: ProbeInputs): Promise<ProbeInputs> {
   const client = await connect(cluster, inputs.groupPrefix);
   const application = {
     metadata: { namespace, generateName: "admission-probe-", labels: { [labelsOf(client).admissionProbe]: "true" } },
-    spec: { mainApplicationFile: "local:///probe.jar", driver: {}, executor: {} },
+    // Valid, as the operator's namespace may be a job namespace too.
+    spec: { image: "probe", mainApplicationFile: "local:///probe.jar", driver: {}, executor: {} },
   };
   const goal = `the API server to reach the webhook (open port ${port} from the control plane to the operator's pods, change webhook.port, or set webhook.enabled to false)`;
   await waitUntil(goal, inputs.timeoutSeconds, async () => {

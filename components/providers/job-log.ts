@@ -1,7 +1,6 @@
 import type { V1Pod } from "@kubernetes/client-node";
-import { text } from "node:stream/consumers";
-import { POD, type Stored } from "../../operator/api/kinds";
-import { pathOf, type KubeClient } from "../../operator/kubernetes/client";
+import type { Stored } from "../../operator/api/kinds";
+import type { KubeClient } from "../../operator/kubernetes/client";
 import type { FoundSource } from "./job-sources";
 
 const LINES_SHOWN = 20;
@@ -32,9 +31,8 @@ export async function logOf(client: KubeClient, pod: Stored<V1Pod>): Promise<str
   if (whole) return whole;
   const waiter = pod.status?.initContainerStatuses?.find(({ state }) => state?.running);
   const query = { container: waiter?.name ?? pod.spec!.containers[0]!.name, tailLines: String(LINES_SHOWN) };
-  // The client's own calls expect JSON. A container that has not started has no log.
-  const response = client["transport"].open({ method: "GET", path: `${pathOf(POD, pod.metadata)}/log`, query });
-  return response.then(text).catch(() => "");
+  // A container that has not started has no log.
+  return client.log(pod.metadata, query).catch(() => "");
 }
 
 /** The values of the Secrets, encoded and not, except OpenStack's names and URLs, without which a log says little. */

@@ -1,20 +1,23 @@
-/** An answer of the API server other than success. */
-export class ApiError extends Error {
-  constructor(
-    readonly code: number,
-    readonly reason: string,
-    message: string,
-  ) {
-    super(message);
-  }
+/** An answer of the API server other than success. Not a class: serialised by Pulumi, that would lose its message. */
+export interface ApiError extends Error {
+  readonly code: number;
+  readonly reason: string;
+}
+
+export function apiError({ code, reason, message }: Omit<ApiError, "name">): ApiError {
+  return Object.assign(new Error(message), { name: "ApiError", code, reason });
+}
+
+export function isApiError(error: unknown): error is ApiError {
+  return (error as Error | undefined)?.name === "ApiError";
 }
 
 export function hasCode(error: unknown, ...codes: number[]): error is ApiError {
-  return error instanceof ApiError && codes.includes(error.code);
+  return isApiError(error) && codes.includes(error.code);
 }
 
 export function isAlreadyExists(error: unknown): boolean {
-  return error instanceof ApiError && error.reason === "AlreadyExists";
+  return isApiError(error) && error.reason === "AlreadyExists";
 }
 
 /** The request itself was turned down (by validation, RBAC, a quota or a webhook), so nothing was written. */

@@ -1,8 +1,8 @@
 import { createInterface } from "node:readline";
-import { json } from "node:stream/consumers";
+import { json, text } from "node:stream/consumers";
 import { prefixedKind, type Prefixed } from "../api/group-prefix";
-import type { Kind, Stored } from "../api/kinds";
-import { ApiError, ignoreNotFound } from "./api-error";
+import { POD, type Kind, type Stored } from "../api/kinds";
+import { apiError, ignoreNotFound, type ApiError } from "./api-error";
 import type { ApiRequest, Transport } from "./transport";
 
 const PAGE_SIZE = 500;
@@ -83,7 +83,7 @@ export class KubeClient implements Prefixed {
     try {
       for await (const line of createInterface({ input: response })) {
         const event = JSON.parse(line) as WatchEvent<Model> | { type: "ERROR"; object: ApiError };
-        if (event.type === "ERROR") throw new ApiError(event.object.code, event.object.reason, event.object.message);
+        if (event.type === "ERROR") throw apiError(event.object);
         yield event;
       }
     } finally {
@@ -131,6 +131,11 @@ export class KubeClient implements Prefixed {
   async delete(kind: Kind, ref: ObjectRef & { uid?: string }, resourceVersion?: string): Promise<void> {
     const body = { propagationPolicy: "Background", preconditions: { uid: ref.uid, resourceVersion } };
     await this.call({ method: "DELETE", path: this.pathTo(kind, ref), body }).catch(ignoreNotFound);
+  }
+
+  /** The end of a container's log. */
+  async log(pod: ObjectRef, query: { container: string; tailLines: string; limitBytes?: string }): Promise<string> {
+    return text(await this.transport.open({ method: "GET", path: `${pathOf(POD, pod)}/log`, query }));
   }
 
   async call<Result>(request: ApiRequest): Promise<Result> {

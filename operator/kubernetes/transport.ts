@@ -5,7 +5,7 @@ import type { IncomingMessage } from "node:http";
 import { Agent, request as httpsRequest, type RequestOptions } from "node:https";
 import { text } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
-import { ApiError } from "./api-error";
+import { apiError, type ApiError } from "./api-error";
 
 const SILENCE_LIMIT_MS = 35_000;
 const CREDENTIALS_KEPT_MS = 10_000;
@@ -83,5 +83,5 @@ async function errorFrom(response: IncomingMessage): Promise<ApiError> {
   const body = await text(response);
   const isStatus = response.headers["content-type"]?.startsWith("application/json");
   const { reason = "", message = body.trim() } = (isStatus ? JSON.parse(body) : {}) as Record<string, string>;
-  return new ApiError(response.statusCode!, reason, message);
+  return apiError({ code: response.statusCode!, reason, message });
 }

@@ -130,7 +130,7 @@ test("an install replaces a certificate for another Service, and one without clu
   await putCertificate(secret.name, "renamed.elsewhere.svc");
   const [, refused] = await Promise.all([a.up(), b.tryUp()]);
   expect((await storedCertificate()).subjectAltName).toBe(`DNS:${A}-spark-operator-webhook.${home}.svc`);
-  expect(refused.output.match(/error: .*/g)).toEqual([
+  expect(refused.output.split("Diagnostics:")[1].match(/error: .*/g)).toEqual([
     expect.stringMatching(`the CRD sparkapplications.${B}.sparkoperator.k8s.io is missing.*have an admin run kubectl`),
   ]);
   expect(await kubectl("get", "all,roles", `--namespace=${home}`, "--output=name")).not.toContain(B);
@@ -200,6 +200,7 @@ test("an emptied Secret is refilled, and `up` says so when a firewall keeps the 
     .tryUp({ webhook: blocked, operator: { ...operator, logLevel: "debug" } })
     .finally(() => firewall("-D"));
   expect(output).toContain("waited 1 s for the API server to reach the webhook (open port 9555 from the control plane");
+  expect(output).toContain("connection refused");
   expect((await storedCertificate()).serialNumber).toBe(before.serialNumber);
   const { webhooks } = (await client.get(MUTATING_WEBHOOKS, { name: `${A}-spark-operator` }))!;
   expect(atob(webhooks![0].clientConfig.caBundle!).match(/BEGIN/g)).toHaveLength(1);
