@@ -8,7 +8,7 @@ import * as kinds from "../operator/api/kinds";
 import { SPARK_APPLICATION } from "../operator/api/spark-application/kind";
 import { SERVER_KINDS } from "../operator/history/build-server";
 import { allow } from "../operator/permissions";
-import { installName } from "../operator/settings";
+import { clusterScopedName, type OperatorSettings } from "../operator/settings";
 import { onPlatform, type Platform } from "./entry";
 import { grantRole } from "./grant-role";
 import { installed } from "./manifests/metadata";
@@ -61,7 +61,7 @@ function operatorRules(): V1PolicyRule[] {
   ];
 }
 
-function clusterRules(install: Prefixed, name: string): V1PolicyRule[] {
+function clusterRules(install: OperatorSettings, name: string): V1PolicyRule[] {
   return [
     allow(kinds.NAMESPACE, ["get"]),
     // The report counts the jobs that deleting a CRD would kill.
@@ -70,9 +70,9 @@ function clusterRules(install: Prefixed, name: string): V1PolicyRule[] {
     get(
       "admissionregistration.k8s.io",
       ["mutatingwebhookconfigurations", "validatingwebhookconfigurations"],
-      [installName(install)],
+      [clusterScopedName(install)],
     ),
-    get("rbac.authorization.k8s.io", ["clusterroles", "clusterrolebindings"], [installName(install), name]),
+    get("rbac.authorization.k8s.io", ["clusterroles", "clusterrolebindings"], [clusterScopedName(install), name]),
   ];
 }
 
@@ -91,7 +91,7 @@ export class PreviewIdentity extends pulumi.ComponentResource {
     );
     const { settings } = platform;
     const { namespace: home, jobNamespaces } = settings;
-    const own = (this.serviceAccount = `${installName(settings)}-preview`);
+    const own = (this.serviceAccount = `${clusterScopedName(settings)}-preview`);
     new k8s.core.v1.ServiceAccount(
       name,
       { metadata: installed({ name: own, namespace: home }, settings) },

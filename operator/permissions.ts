@@ -30,7 +30,7 @@ export function jobRules(settings: OperatorSettings): V1PolicyRule[] {
   return [
     allow(own(SPARK_APPLICATION), ["get", "list", "watch", "create", "delete"]),
     allowStatus(own(SPARK_APPLICATION)),
-    allow(own(SCHEDULED_APPLICATION), ["list", "watch"]),
+    allow(own(SCHEDULED_APPLICATION), ["get", "list", "watch"]),
     allowStatus(own(SCHEDULED_APPLICATION)),
     // Only ever as a dry run.
     allow(kinds.POD_TEMPLATE, ["create"]),
@@ -41,7 +41,7 @@ export function jobRules(settings: OperatorSettings): V1PolicyRule[] {
       allow(kind, KEEP),
     ),
     ...[kinds.SERVICE, kinds.INGRESS, kinds.HTTP_ROUTE].map((kind) => allow(kind, [...KEEP, "update"])),
-    allow(own(SPARK_HISTORY_SERVER), ["list", "watch"]),
+    allow(own(SPARK_HISTORY_SERVER), ["get", "list", "watch"]),
     allowStatus(own(SPARK_HISTORY_SERVER)),
     ...[S3_BUCKET, S3_CONNECTION].map((kind) => allow(own(kind), ["get"])),
     // A history server's keys. Secrets are reached by name, and never listed.

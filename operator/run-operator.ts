@@ -5,6 +5,7 @@ import { collectDefaultMetrics, Gauge } from "prom-client";
 import { KubeClient } from "./kubernetes/client";
 import type { Transport } from "./kubernetes/transport";
 import { operatorMetrics, type OperatorMetrics } from "./metrics/operator-metrics";
+import { counted } from "./metrics/request-metrics";
 import { runControllers } from "./run-controllers";
 import { close, healthServer, listen, metricsServer } from "./runtime/http-server";
 import { DEFAULT_LEASE_TIMING, LeaderElection } from "./runtime/leader-election";
@@ -25,17 +26,31 @@ export interface Process {
 }
 
 /** Serves the webhook, metrics and probes, and runs the controllers while this replica leads. Resolves after shutdown. */
-export async function runOperator(process: Process): Promise<void> {
-  const { settings, transport, masterUrl, identity, log, shutdown } = process;
+export async function runOperator(given: Process): Promise<void> {
+  const { settings } = given;
   const metrics = operatorMetrics(settings.metrics);
-  const client = new KubeClient(transport, OPERATOR_NAME, settings.groupPrefix);
-  const servers = await serve(process, client, metrics);
+  const process = { ...given, transport: counted(given.transport, metrics.registry) };
+  const servers = await serve(process, new KubeClient(process.transport, OPERATOR_NAME, settings.groupPrefix), metrics);
+  await leadWhenElected(process, metrics);
+  if (settings.webhook) await setTimeout(DRAIN_MS);
+  await Promise.all(servers.map(close));
+}
+
+/** Stands for election, and runs the controllers for each term of office. Resolves after shutdown. */
+export async function leadWhenElected(process: Process, metrics: OperatorMetrics): Promise<void> {
+  const { settings, transport, masterUrl, identity, log, shutdown } = process;
+  const clientOn = (each: Transport): KubeClient => new KubeClient(each, OPERATOR_NAME, settings.groupPrefix);
   const lease = { namespace: settings.namespace, name: installName(settings) };
-  const election = new LeaderElection({ client, lease, timing: DEFAULT_LEASE_TIMING, identity, log });
+  const election = new LeaderElection({
+    client: clientOn(transport),
+    lease,
+    timing: DEFAULT_LEASE_TIMING,
+    identity,
+    log,
+  });
   await election.run((signal) => {
-    const fenced = new KubeClient(election.fence(transport, signal), OPERATOR_NAME, settings.groupPrefix);
     const runtime = {
-      client: fenced,
+      client: clientOn(election.fence(transport, signal)),
       log,
       signal,
       now: () => new Date(),
@@ -44,8 +59,6 @@ export async function runOperator(process: Process): Promise<void> {
     };
     return runControllers(runtime, { settings, masterUrl, metrics: metrics.applications });
   }, shutdown);
-  if (settings.webhook) await setTimeout(DRAIN_MS);
-  await Promise.all(servers.map(close));
 }
 
 /** The probes come last, so that a ready replica is one that answers admission calls. */

@@ -8,9 +8,14 @@ export const HEALTH_PORT = 8081;
 export const SETTINGS_FILE = "/etc/spark-operator/settings/settings.json";
 export const CERTIFICATE_DIRECTORY = "/etc/spark-operator/certificate";
 
-/** The name of most objects of an install, the cluster-scoped ones and the lease among them. */
+/** The name of most objects of an install. */
 export function installName(install: Prefixed): string {
   return prefixedName(OPERATOR_NAME, install);
+}
+
+/** The name of its cluster-scoped objects. Shards serve the same API groups, each from a namespace of its own. */
+export function clusterScopedName(settings: Pick<OperatorSettings, "groupPrefix" | "shard">): string {
+  return settings.shard ? `${installName(settings)}-shard-${settings.shard}` : installName(settings);
 }
 
 /** The namespaces listed by name, and those that the selector matches. An empty selector matches all. */
@@ -37,6 +42,7 @@ export interface MetricsSettings {
 /** What the stack tells the operator. The two ship together, so the operator trusts it. */
 export interface OperatorSettings extends Prefixed {
   readonly namespace: string;
+  readonly shard?: string;
   readonly jobNamespaces: JobNamespaces;
   readonly sparkAccount: AccountSettings;
   readonly logLevel: string;

@@ -12,7 +12,7 @@ import { refuse } from "../operator/api/invalid-input";
 import { MUTATING_WEBHOOKS, SECRET, VALIDATING_WEBHOOKS } from "../operator/api/kinds";
 import type { WebhookCertificateTerms } from "../operator/certificates/ensure";
 import { allow } from "../operator/permissions";
-import { installName, type OperatorSettings } from "../operator/settings";
+import { clusterScopedName, type OperatorSettings } from "../operator/settings";
 
 /** The finished Job goes, so that the next apply runs it again. */
 const JOB_KEPT_SECONDS = 10;
@@ -47,7 +47,7 @@ function issuingJob({ webhook, operator, common }: PlatformConfig, settings: Ope
   const { namespace } = settings;
   const { secret: name, dnsName } = webhookNames(settings);
   const { lifetimeDays, jobAnnotations: annotations } = webhook.certificate;
-  const configuration = installName(settings);
+  const configuration = clusterScopedName(settings);
   const terms: WebhookCertificateTerms = { namespace, secretName: name, configuration, dnsName, lifetimeDays };
   const spec = setupJobSpecSchema.parse({
     script: selfExtracting(bundleScript("issue-webhook-certificate")),
@@ -66,7 +66,7 @@ function issuingJob({ webhook, operator, common }: PlatformConfig, settings: Ope
   return [
     ...objects,
     ...buildGrant({ name, namespace, subjects, rules: [allow(SECRET, ["get", "create", "patch"], [name])] }),
-    ...buildGrant({ name, subjects, rules: onConfigurations }),
+    ...buildGrant({ name: `${configuration}-webhook-certificate`, subjects, rules: onConfigurations }),
     { ...job, spec: { ...(job.spec as object), ttlSecondsAfterFinished: JOB_KEPT_SECONDS } },
   ];
 }

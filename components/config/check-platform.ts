@@ -1,12 +1,13 @@
 import { refuse } from "../../operator/api/invalid-input";
 import { fillUrl } from "../../operator/routes/route-url";
-import { isJobNamespace, type OperatorSettings } from "../../operator/settings";
+import { isJobNamespace, OPERATOR_NAME, type OperatorSettings } from "../../operator/settings";
 import type { PlatformConfig } from "./platform-schema";
 
 /** Refuses settings that are each valid, and cannot hold together. */
 export function checkPlatform(config: PlatformConfig): void {
   checkUi(config);
   checkEndpoints(config);
+  checkShard(config);
   if (config.operator.replicas === 0 && config.webhook.enabled) {
     refuse("operator.replicas", 0, "leaves no one to serve the webhook: turn webhook.enabled off as well");
   }
@@ -35,6 +36,12 @@ function checkUi({ ui }: PlatformConfig): void {
   );
   if (first === second)
     refuse("ui.urlFormat", urlFormat, "gives every job the same URL: add {{$appName}} or {{$appId}}");
+}
+
+function checkShard({ operator: { shard }, namespace, crds }: PlatformConfig): void {
+  if (!shard) return;
+  if (crds.manage) refuse("operator.shard", shard, "shares another stack's CRDs: set crds.manage to false");
+  if (namespace === OPERATOR_NAME) refuse("operator.shard", shard, "needs a namespace of its own: set namespace");
 }
 
 function checkEndpoints({ webhook, metrics }: PlatformConfig): void {

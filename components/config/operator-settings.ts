@@ -9,6 +9,7 @@ export function operatorSettings(config: PlatformConfig): OperatorSettings {
   return {
     groupPrefix: config.crds.groupPrefix,
     namespace,
+    shard: operator.shard,
     jobNamespaces,
     sparkAccount: serviceAccounts.spark,
     logLevel: operator.logLevel,

@@ -69,7 +69,10 @@ const operatorSchema = z.strictObject({
   nodeImage: text.default("node:24-slim").describe("A stock Node 24 image, on which the operator's bundle runs."),
   image: text.optional().describe("An image built from the Dockerfile, in place of the bundle."),
   replicas: integer(0, 9).default(1).describe("One replica leads, and all serve the webhook."),
-  workers: integer(1, 256).default(16).describe("Applications that are worked on at once."),
+  workers: integer(1, 256).default(16).describe("Jobs that are submitted at once. Running ones have as many again."),
+  shard: dnsLabel
+    .optional()
+    .describe("Names one of several operators that serve the same CRDs in different namespaces."),
   resyncSeconds: integer(1)
     .default(600)
     .describe("Longest time between fresh lists, which make up for a lost watch event."),

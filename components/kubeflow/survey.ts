@@ -3,7 +3,7 @@ import { SPARK_ROLE } from "../../operator/accounts/spark-account";
 import * as kinds from "../../operator/api/kinds";
 import { hasCode } from "../../operator/kubernetes/api-error";
 import type { KubeClient, ObjectRef, Selection } from "../../operator/kubernetes/client";
-import { OPERATOR_NAME, type OperatorSettings } from "../../operator/settings";
+import { clusterScopedName, OPERATOR_NAME, type OperatorSettings } from "../../operator/settings";
 import { operatorSelector } from "../manifests/operator-pod";
 import { webhookNames } from "../manifests/webhook-names";
 import { bindingClashes, nameClashes, selectorClashes, uninstallWarnings, type Found } from "./helm-objects";
@@ -85,7 +85,7 @@ async function readNamesakes(reader: Reader, settings: OperatorSettings): Promis
     ...[kinds.DEPLOYMENT, kinds.SERVICE_ACCOUNT, kinds.CONFIG_MAP].map((kind) =>
       reader.find(kind, { namespace, name }),
     ),
-    ...clusterKinds.map((kind) => reader.find(kind, { name })),
+    ...clusterKinds.map((kind) => reader.find(kind, { name: clusterScopedName(settings) })),
     ...(webhook ? [reader.find(kinds.SERVICE, { namespace, name: webhookNames(settings).service })] : []),
   ];
   return (await Promise.all(reads)).flat();

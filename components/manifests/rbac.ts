@@ -1,7 +1,13 @@
 import type { V1PolicyRule } from "@kubernetes/client-node";
 import type * as k8s from "@pulumi/kubernetes";
 import { jobRules, leaseRules, selectorRules } from "../../operator/permissions";
-import { installName, OPERATOR_NAME, type AccountSettings, type OperatorSettings } from "../../operator/settings";
+import {
+  clusterScopedName,
+  installName,
+  OPERATOR_NAME,
+  type AccountSettings,
+  type OperatorSettings,
+} from "../../operator/settings";
 import type { AccountArgs, InstallObject } from "./metadata";
 
 const RBAC = "rbac.authorization.k8s.io";
@@ -40,7 +46,10 @@ export function operatorGrants(settings: OperatorSettings, account: string): Rec
   const lease = { name: `${name}-lease`, namespace, subjects, rules: leaseRules(settings) };
   const rules = jobRules(settings);
   if (jobNamespaces.selector)
-    return { lease, cluster: { name, subjects, rules: [...rules, ...selectorRules(settings)] } };
+    return {
+      lease,
+      cluster: { name: clusterScopedName(settings), subjects, rules: [...rules, ...selectorRules(settings)] },
+    };
   const perNamespace = jobNamespaces.names.map(
     (each) => [`jobs-${each}`, { name, namespace: each, subjects, rules }] as const,
   );

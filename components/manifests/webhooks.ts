@@ -5,7 +5,7 @@ import { groupOf, objectOf, POD, SERVICE, type Kind, type KubeObject } from "../
 import type { LabelSelector } from "../../operator/api/label-selector";
 import { labelsOf } from "../../operator/api/labels";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
-import { installName, type OperatorSettings } from "../../operator/settings";
+import { clusterScopedName, type OperatorSettings } from "../../operator/settings";
 import { ADMITTED_KINDS, NAMESPACE_NOTICE_PATH, webhookPath, type Stage } from "../../operator/webhook/paths";
 import type { InstallObject } from "./metadata";
 import { operatorSelector, WEBHOOK_PORT_NAME } from "./operator-pod";
@@ -42,7 +42,7 @@ export function buildWebhookConfigurations(
 ): [mutating: InstallObject, validating: InstallObject] {
   const { mutating, validating } = buildWebhooks(options);
   const apiVersion = "admissionregistration.k8s.io/v1";
-  const metadata = { name: installName(options.settings), annotations: options.annotations };
+  const metadata = { name: clusterScopedName(options.settings), annotations: options.annotations };
   return [
     { apiVersion, kind: "MutatingWebhookConfiguration", metadata, webhooks: mutating },
     { apiVersion, kind: "ValidatingWebhookConfiguration", metadata, webhooks: validating },

@@ -3,7 +3,7 @@ import { InvalidInput, orInvalid } from "../api/invalid-input";
 import { POD } from "../api/kinds";
 import { SPARK_APPLICATION, type StoredApplication } from "../api/spark-application/kind";
 import { parseSpec, runHash } from "../api/spark-application/parse";
-import { isActive, stateOf, type ApplicationStatus } from "../api/spark-application/status";
+import { isActive, isUnderWay, stateOf, type ApplicationStatus } from "../api/spark-application/status";
 import { LogRouter } from "../history/log-router";
 import type { ServerDirectory } from "../history/server-directory";
 import type { ApplicationMetrics } from "../metrics/application-metrics";
@@ -56,8 +56,10 @@ export class ApplicationController {
       name: "spark-application-controller",
       concurrency: settings.workers,
       reconcile,
+      refresh: (key) => this.applications.refresh(runtime.client, refOf(key)),
+      isUrgent: (key) => isUnderWay(stateOf(this.applications.get(refOf(key))?.status)),
     });
-    const enqueue = (key: string): void => this.controller.enqueue(key);
+    const enqueue = (key: string, delayMs?: number): void => this.controller.enqueue(key, delayMs);
     this.applications = options.applications;
     this.applications.onChange(({ view }) => enqueue(keyOf(view.metadata)));
     this.runs = new RunObserver(runtime, scope.watched, enqueue);
@@ -76,6 +78,7 @@ export class ApplicationController {
       settings,
       masterUrl,
       exposer: this.exposer,
+      onDriver: (pod) => this.runs.note(pod),
       logs: new LogRouter(runtime, servers),
     });
     scope.onJoin(enqueueAllIn);
@@ -106,8 +109,7 @@ export class ApplicationController {
   /** A run of ours is followed to its end, even if its namespace stops being a job namespace. Kubeflow's are not. */
   private isServed({ metadata, status }: StoredApplication): boolean {
     const state = stateOf(status);
-    const isUnderWay = isActive(state) || ["SUCCEEDING", "FAILING"].includes(state);
-    return this.options.scope.includes(metadata.namespace) || (isUnderWay && !isInherited(status));
+    return this.options.scope.includes(metadata.namespace) || (isUnderWay(state) && !isInherited(status));
   }
 
   /** An edit that is not valid costs no run: the present one goes on, and an event says why. */

@@ -1,3 +1,4 @@
+import type { V1Pod } from "@kubernetes/client-node";
 import { InvalidInput } from "../api/invalid-input";
 import {
   CONFIG_MAP,
@@ -7,6 +8,7 @@ import {
   SERVICE,
   VOLUME_CLAIM,
   type Kind,
+  type Stored,
   type StoredMeta,
 } from "../api/kinds";
 import { ANNOTATIONS, labelsOf } from "../api/labels";
@@ -14,6 +16,7 @@ import { SPARK_APPLICATION } from "../api/spark-application/kind";
 import { isAlreadyExists, isRefusal } from "../kubernetes/api-error";
 import type { KubeClient, Manifest } from "../kubernetes/client";
 import type { Submission } from "../submission/build-submission";
+import { isOurSubmission } from "./submission-id";
 
 type Result = "launched" | "superseded";
 
@@ -24,6 +27,7 @@ export interface Launch {
   readonly specHash: string;
   /** Of all that the submission was built from, which is more than the spec. */
   readonly inputsHash: string;
+  readonly onDriver: (pod: Stored<V1Pod>) => void;
 }
 
 /**
@@ -73,16 +77,18 @@ async function createOnce<Model extends Manifest>(
   run: Launch,
 ): Promise<StoredMeta | undefined> {
   try {
-    await client.create(kind, object, { fieldValidation: "Strict" });
+    const created = await client.create(kind, object, { fieldValidation: "Strict" });
+    if (kind === POD) run.onDriver(created);
     return undefined;
   } catch (error) {
     // A full quota is reported before a taken name, and our own earlier object may be what fills it.
     const existing = isAlreadyExists(error) || isRefusal(error) ? await client.get(kind, object.metadata!) : undefined;
     if (!existing) throw error;
-    if (existing.metadata.labels?.[labelsOf(client).submissionId] === run.submissionId) return existing.metadata;
+    const id = existing.metadata.labels?.[labelsOf(client).submissionId];
+    if (id === run.submissionId) return existing.metadata;
     if (!isOwnedBy(existing.metadata, run.application)) throw nameTaken(kind, existing.metadata, run.application);
-    // Kubeflow's. The next pass adopts a driver. Its metrics ConfigMap has no label by which cleaning could find it.
-    if (kind !== POD) await client.delete(kind, existing.metadata);
+    // The next pass adopts a driver of Kubeflow's. Anything else is a leftover, or a former leader's late write.
+    if (kind !== POD || isOurSubmission(id ?? "")) await client.delete(kind, existing.metadata);
     throw new Error(`an earlier ${kind.kind} ${existing.metadata.name} is still there`, { cause: error });
   }
 }

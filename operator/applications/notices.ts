@@ -24,7 +24,8 @@ const STATE_NOTICES: Partial<Record<ApplicationState, [Notice["type"], reason: s
 export function noticesFor(before: ApplicationStatus, after: ApplicationStatus): Notice[] {
   const added: Notice = { type: "Normal", reason: "SparkApplicationAdded", message: "The application was taken up" };
   return [
-    ...(stateOf(before) === "" ? [added] : []),
+    // As in Kubeflow, a job that starts at once has only its Submitted event.
+    ...(stateOf(before) === "" && stateOf(after) !== "SUBMITTED" ? [added] : []),
     ...stateNotices(before, after),
     ...exposureNotices(before, after),
     ...executorNotices(before, after).slice(0, MAX_EXECUTOR_NOTICES),
@@ -55,6 +56,7 @@ function executorNotices(before: ApplicationStatus, after: ApplicationStatus): N
     .filter(([name, state]) => before.executorState?.[name] !== state)
     .map(([name, state]) => ({
       type: state === "FAILED" || state === "UNKNOWN" ? "Warning" : "Normal",
+      isMinor: true,
       reason: `SparkExecutor${reasonFor(state)}`,
       message: `Executor ${name}: ${state.toLowerCase()}`,
     }));

@@ -1,5 +1,5 @@
 import type { V1Pod } from "@kubernetes/client-node";
-import { POD } from "../api/kinds";
+import { POD, type Stored } from "../api/kinds";
 import { labelsOf } from "../api/labels";
 import type { StoredApplication } from "../api/spark-application/kind";
 import { isActive, stateOf } from "../api/spark-application/status";
@@ -13,6 +13,8 @@ import { podWebhookFailure } from "./pod-webhook-failure";
 import type { Run } from "./run-progress";
 
 const POLL_MS = 10_000;
+/** Executors come and go in swarms. What they do within this time takes one status write. */
+const EXECUTOR_DELAY_MS = 500;
 
 export interface ObservedRun extends Run {
   readonly pollInMs?: number;
@@ -28,12 +30,14 @@ export class RunObserver {
   constructor(
     private readonly runtime: Runtime,
     namespaces: readonly string[] | undefined,
-    onChange: (applicationKey: string) => void,
+    onChange: (applicationKey: string, delayMs: number) => void,
   ) {
     const { launched, appName } = labelsOf(runtime.client);
     const labelSelector = `${launched}=true,${appName}`;
     this.pods = new Cache({ kind: POD, namespaces, labelSelector, view: (pod) => viewPod(pod, runtime.client) });
-    this.pods.onChange(({ view, deleted }) => onChange(this.ledger.note(view, deleted)));
+    this.pods.onChange(({ view, deleted }) =>
+      onChange(this.ledger.note(view, deleted), view.role === "executor" ? EXECUTOR_DELAY_MS : 0),
+    );
   }
 
   start(): Promise<void> {
@@ -43,6 +47,11 @@ export class RunObserver {
   /** Of any run, and of any application of this name. */
   driversOf(key: string): TrackedPod[] {
     return this.ledger.podsOf(key).filter(({ role }) => role === "driver");
+  }
+
+  /** A driver that has just been made, which the watch may not have shown yet. */
+  note(pod: Stored<V1Pod>): void {
+    this.pods.put(pod);
   }
 
   /** For an application that is gone or no longer served. */

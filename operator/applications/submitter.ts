@@ -12,7 +12,7 @@ import { buildSubmission } from "../submission/build-submission";
 import type { Exposer } from "../ui/exposer";
 import { behindProxy, withUiPolicy } from "../ui/job-routes";
 import { invalidating } from "./decide";
-import { launch } from "./launch";
+import { launch, type Launch } from "./launch";
 import { PodCheck } from "./pod-check";
 import { inState } from "./run-progress";
 import { checkRunnable } from "./runnable";
@@ -24,7 +24,7 @@ export interface Attempt {
   readonly warnings: readonly string[];
 }
 
-export interface SubmitterOptions {
+export interface SubmitterOptions extends Pick<Launch, "onDriver"> {
   readonly settings: OperatorSettings;
   readonly masterUrl: string;
   readonly logs: LogRouter;
@@ -53,7 +53,7 @@ export class Submitter {
       if (!(error instanceof InvalidInput || isRefusal(error))) throw error;
       const failed = {
         ...attempt,
-        specHash: attempt.specHash ?? contentHash(application.spec),
+        specHash: attempt.specHash ?? contentHash(error.message),
         consecutiveFailures: (attempt.consecutiveFailures ?? 0) + 1,
       };
       return { status: inState(failed, "SUBMISSION_FAILED", error.message), warnings: [] };
@@ -74,7 +74,7 @@ export class Submitter {
 
   private async start(application: Application, attempt: ApplicationStatus): Promise<Attempt | "wait"> {
     const { client, now } = this.runtime;
-    const { settings, masterUrl, logs, exposer } = this.options;
+    const { settings, masterUrl, logs, exposer, onDriver } = this.options;
     const { metadata } = application;
     const { submissionID: submissionId, specHash } = attempt as Required<ApplicationStatus>;
     checkRunnable(application, settings);
@@ -96,7 +96,14 @@ export class Submitter {
     });
     await this.podCheck.check(application);
     const inputsHash = contentHash([spec, sparkConfigMapData]);
-    const result = await launch(client, { application: metadata, submission, submissionId, specHash, inputsHash });
+    const result = await launch(client, {
+      application: metadata,
+      submission,
+      submissionId,
+      specHash,
+      inputsHash,
+      onDriver,
+    });
     if (result === "superseded") return { status: invalidating(attempt, specHash), warnings: [] };
     const submitted = {
       ...attempt,

@@ -51,6 +51,7 @@ export class HistoryController {
       name: "spark-history-server-controller",
       concurrency: 2,
       reconcile: (key) => this.reconcile(key),
+      refresh: (key) => servers.cache.refresh(runtime.client, refOf(key)),
     });
     const watched = { namespaces: scope.watched, labelSelector: labelsOf(this.options.settings).historyServer };
     this.deployments = new Cache({ ...watched, kind: DEPLOYMENT, view: withLeanMeta });

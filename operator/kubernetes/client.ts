@@ -8,6 +8,7 @@ import type { ApiRequest, Transport } from "./transport";
 const PAGE_SIZE = 500;
 /** The API server sends a bookmark every minute, so a longer silence means a dead connection. */
 const WATCH_SILENCE_LIMIT_MS = 90_000;
+const WATCH_END_GRACE_SECONDS = 5;
 
 export interface ObjectRef {
   readonly name?: string;
@@ -77,7 +78,11 @@ export class KubeClient implements Prefixed {
       method: "GET",
       path: this.pathTo(kind, { namespace }),
       query: { ...parameters, watch: "true", allowWatchBookmarks: "true" },
-      silenceLimitMs: WATCH_SILENCE_LIMIT_MS,
+      // So does silence past the time at which it should have ended the watch.
+      silenceLimitMs: Math.min(
+        WATCH_SILENCE_LIMIT_MS,
+        (Number(parameters.timeoutSeconds) + WATCH_END_GRACE_SECONDS) * 1000,
+      ),
       signal,
     });
     try {

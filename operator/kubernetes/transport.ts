@@ -20,6 +20,8 @@ export interface ApiRequest {
   readonly signal?: AbortSignal;
   /** How long the connection may stay silent. */
   readonly silenceLimitMs?: number;
+  /** Asked at the last moment before each try leaves. Gives a reason if it must not. */
+  readonly veto?: () => string | undefined;
 }
 
 export interface Transport {
@@ -64,7 +66,13 @@ export class HttpsTransport implements Transport {
     return new Promise((resolve, reject) => {
       const call = httpsRequest(url, { ...options, method, headers, signal, timeout: silenceLimitMs }, resolve);
       call.on("timeout", () => call.destroy(new Error(`${this.server} was silent for ${silenceLimitMs / 1000} s`)));
-      call.on("error", reject).end(payload);
+      const leave = (): void => {
+        const reason = request.veto?.();
+        if (reason) call.destroy(new Error(reason));
+        else call.end(payload);
+      };
+      call.on("error", reject);
+      call.once("socket", (socket) => (socket.connecting ? socket.once("secureConnect", leave) : leave()));
     });
   }
 

@@ -99,5 +99,7 @@ function withProcessSettings(spec: V1PodSpec, fields: RoleSpec): V1PodSpec {
       : legacy && { ...spec.securityContext, ...legacy },
     terminationGracePeriodSeconds: fields.terminationGracePeriodSeconds,
     shareProcessNamespace: fields.shareProcessNamespace,
+    // Each job adds a Service, and each Service seven variables. A few thousand are more than a process can start with.
+    enableServiceLinks: fields.template?.spec?.enableServiceLinks ?? false,
   });
 }

@@ -6,6 +6,8 @@ import type { ControllerMetrics } from "../metrics/controller-metrics";
 import { keyOf } from "./keys";
 import { ListWatch, type Sink } from "./list-watch";
 
+const MAX_DEPARTED = 2000;
+
 /** What a controller needs in order to watch and act. All of it ends when the signal fires. */
 export interface Runtime {
   readonly client: KubeClient;
@@ -32,6 +34,8 @@ export type Listener<View> = (change: { view: View; previous?: View; deleted: bo
 /** The objects of one kind, kept current by watching. */
 export class Cache<Model, View extends { metadata: StoredMeta }> {
   private readonly views = new Map<string, View>();
+  /** The versions at which the latest objects went, by UID. A slow reply must not bring one back. */
+  private readonly departed = new Map<string, bigint>();
   private readonly listeners: Listener<View>[] = [];
 
   constructor(private readonly options: CacheOptions<Model, View>) {}
@@ -71,8 +75,17 @@ export class Cache<Model, View extends { metadata: StoredMeta }> {
     await Promise.all(firstLists);
   }
 
+  /** Asks the API server for one object. */
+  async refresh(client: KubeClient, ref: ObjectRef): Promise<void> {
+    const known = this.get(ref);
+    const object = await client.get(this.options.kind, ref);
+    if (object) this.put(object);
+    else if (known && known === this.get(ref)) this.drop(known);
+  }
+
   /** Takes an object from a watch, or from the reply to our own write so that no later pass sees the time before it. */
   put(object: Stored<Model>): View {
+    if (versionOf(object) <= (this.departed.get(object.metadata.uid) ?? -1)) return this.options.view(object);
     const previous = this.get(object.metadata);
     if (previous && versionOf(previous) >= versionOf(object)) return previous;
     const isNamesake = previous !== undefined && previous.metadata.uid !== object.metadata.uid;
@@ -94,6 +107,8 @@ export class Cache<Model, View extends { metadata: StoredMeta }> {
     return {
       put: (object) => void this.put(object),
       remove: (object) => {
+        this.departed.set(object.metadata.uid, versionOf(object));
+        if (this.departed.size > MAX_DEPARTED) this.departed.delete(this.departed.keys().next().value!);
         if (this.get(object.metadata)?.metadata.uid === object.metadata.uid) this.drop(this.options.view(object));
       },
       retain: (uids, resourceVersion) => {

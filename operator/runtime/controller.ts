@@ -17,6 +17,9 @@ export interface ControllerOptions {
   readonly concurrency: number;
   /** Gets a key and never an event, reads the present state, and is safe to repeat. */
   readonly reconcile: (key: string) => Promise<Outcome>;
+  /** Called before a retry: a write that seemed to fail may have landed, and its watch event may never come. */
+  readonly refresh?: (key: string) => Promise<void>;
+  readonly isUrgent?: (key: string) => boolean;
 }
 
 /** Runs a reconciler, and alone handles its retries and logs its failures. */
@@ -28,11 +31,13 @@ export class Controller {
     private readonly runtime: Runtime,
     private readonly options: ControllerOptions,
   ) {
-    this.queue = new WorkQueue((key, waitedMs) => this.pass(key, waitedMs), options.concurrency);
+    this.queue = new WorkQueue((key, waitedMs) => this.pass(key, waitedMs), options.concurrency, options.isUrgent);
   }
 
-  enqueue(key: string): void {
-    this.queue.add(key);
+  /** With a delay, what happens until then shares one pass. */
+  enqueue(key: string, delayMs = 0): void {
+    if (delayMs > 0) this.queue.addAfter(key, delayMs);
+    else this.queue.add(key);
   }
 
   /** Call once the caches are filled. Resolves when the runtime has ended and the last pass with it. */
@@ -47,6 +52,7 @@ export class Controller {
   private async pass(key: string, waitedMs: number): Promise<void> {
     const finish = this.runtime.metrics.beginPass(this.options.name, waitedMs);
     try {
+      if (this.failures.has(key)) await this.options.refresh?.(key);
       const { againInMs } = await this.options.reconcile(key);
       finish(againInMs === undefined ? "success" : "requeue_after");
       this.failures.delete(key);

@@ -5,12 +5,15 @@ import { messageOf } from "../kubernetes/api-error";
 import type { Runtime } from "./cache";
 
 const MAX_BACKLOG = 20_000;
+const MAX_BACKLOG_FOR_MINOR = 200;
 const MAX_MESSAGE_LENGTH = 1024;
 
 export interface Notice {
   readonly type: "Normal" | "Warning";
   readonly reason: string;
   readonly message: string;
+  /** The first to be dropped when events come faster than they can be written. */
+  readonly isMinor?: boolean;
 }
 
 export function warning(reason: string, message: string): Notice {
@@ -24,9 +27,9 @@ export class EventRecorder {
 
   constructor(private readonly runtime: Runtime) {}
 
-  record(subject: Kind, { name, namespace, uid }: StoredMeta, notice: Notice): void {
+  record(subject: Kind, { name, namespace, uid }: StoredMeta, { isMinor, ...notice }: Notice): void {
     const { client, log, now } = this.runtime;
-    if (this.backlog >= MAX_BACKLOG) return;
+    if (this.backlog >= (isMinor ? MAX_BACKLOG_FOR_MINOR : MAX_BACKLOG)) return;
     const { apiVersion, kind } = prefixedKind(subject, client);
     const time = now().toISOString();
     const event = {

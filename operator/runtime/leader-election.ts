@@ -38,12 +38,9 @@ export class LeaderElection {
 
   /** Refuses writes once the lease may have passed on, as when a frozen process wakes in the middle of a pass. */
   fence(transport: Transport, term: AbortSignal): Transport {
-    return {
-      open: (request) =>
-        request.method === "GET" || (this.isLeader && term.reason !== "lost")
-          ? transport.open(request)
-          : Promise.reject(new Error("this replica no longer holds the lease")),
-    };
+    const veto = (): string | undefined =>
+      this.isLeader && term.reason !== "lost" ? undefined : "this replica no longer holds the lease";
+    return { open: (request) => transport.open(request.method === "GET" ? request : { ...request, veto }) };
   }
 
   /** Calls `lead` for each term of office. Losing the lease ends the term and not the process, which still serves. */

@@ -45,6 +45,7 @@ export class ScheduleController {
       name: "scheduled-spark-application-controller",
       concurrency: 8,
       reconcile: (key) => this.reconcile(key),
+      refresh: (key) => this.schedules.refresh(runtime.client, refOf(key)),
     });
     this.schedules = new Cache({
       kind: SCHEDULED_APPLICATION,

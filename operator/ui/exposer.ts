@@ -1,7 +1,7 @@
 import type { V1Service } from "@kubernetes/client-node";
 import { InvalidInput, orInvalid } from "../api/invalid-input";
 import { SERVICE, type Kind, type StoredMeta } from "../api/kinds";
-import { labelsOf } from "../api/labels";
+import { labelsOf, SPARK_LABELS } from "../api/labels";
 import type { UiSettings } from "../api/routing";
 import type { StoredApplication } from "../api/spark-application/kind";
 import type { DriverInfo } from "../api/spark-application/status";
@@ -45,7 +45,8 @@ export class Exposer {
       kind: SERVICE,
       adoptsAsFound: true,
       namespaces: options.namespaces,
-      labelSelector: labelsOf(runtime.client).appName,
+      // The second term leaves out the driver's headless Service, which is the submission's.
+      labelSelector: `${labelsOf(runtime.client).appName},!${SPARK_LABELS.appId}`,
       view: ({ metadata, spec }) => ({ metadata: leanMeta(metadata), clusterIP: spec!.clusterIP! }),
     });
     const children = [this.services, ...options.registry.routes];
@@ -97,11 +98,8 @@ export class Exposer {
   private async syncServices(run: JobRun): Promise<DriverInfo> {
     const ui = this.options.ui.service ? uiPortOf(run) : undefined;
     const ports = [...(ui ? [ui] : []), ...extraPortsOf(run)];
-    // The headless one is the submission's.
-    await this.services.prune(
-      run.metadata,
-      ({ metadata, clusterIP }) =>
-        clusterIP === "None" || ports.some(({ serviceName }) => serviceName === metadata.name),
+    await this.services.prune(run.metadata, ({ metadata }) =>
+      ports.some(({ serviceName }) => serviceName === metadata.name),
     );
     const made = [];
     for (const port of ports)

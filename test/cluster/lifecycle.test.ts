@@ -17,7 +17,6 @@ test.concurrent("a job goes through its states, with an event for each, and `kub
   });
   await eventually(async () =>
     expect((await eventsAbout(job.name)).map(({ reason }) => reason).sort()).toEqual([
-      "SparkApplicationAdded",
       "SparkApplicationCompleted",
       "SparkApplicationSubmitted",
       "SparkDriverCompleted",

@@ -21,7 +21,6 @@ const PROPERTIES_LEFT_OUT = [
 const DEFAULTS = {
   defaultMode: 420,
   dnsPolicy: "ClusterFirst",
-  enableServiceLinks: true,
   imagePullPolicy: "IfNotPresent",
   internalTrafficPolicy: "Cluster",
   preemptionPolicy: "PreemptLowerPriority",
@@ -42,7 +41,8 @@ const isInjected = ({ name, key }) => /^kube-api-access-|^node\.kubernetes\.io\/
 
 function settled(value) {
   let text = JSON.stringify(value, (key, it) => {
-    if (DEFAULTS[key] === it) return undefined;
+    // Ours turns service links off.
+    if (DEFAULTS[key] === it || key === "enableServiceLinks") return undefined;
     const kept = Array.isArray(it) ? it.filter((item) => !isInjected(item)) : it;
     const isEmpty = kept !== null && typeof kept === "object" && Object.keys(kept).length === 0;
     return isEmpty && key !== "emptyDir" ? undefined : kept;

@@ -66,6 +66,11 @@ export function isActive(state: ApplicationState): boolean {
   return state === "SUBMITTED" || state === "RUNNING" || state === "UNKNOWN";
 }
 
+/** Whether a run has begun, and its result has yet to be acted on. */
+export function isUnderWay(state: ApplicationState): boolean {
+  return isActive(state) || state === "SUCCEEDING" || state === "FAILING";
+}
+
 export function isFinished(state: ApplicationState): boolean {
   return state === "COMPLETED" || state === "FAILED";
 }

@@ -37,6 +37,18 @@ test("a waiting key is worked on once, and a timer of years does not fire at onc
   expect(passes).toEqual(["a", "b"]);
 });
 
+test("urgent keys do not wait behind a burst, and namespaces take turns", async () => {
+  const begun: string[] = [];
+  const finishers: (() => void)[] = [];
+  const work = (key: string) => new Promise<void>((finish) => (begun.push(key), finishers.push(finish)));
+  const queue = new WorkQueue(work, 1, (key) => key.endsWith("running"));
+  for (const key of ["a/1", "a/2", "a/3", "b/1", "a/running"]) queue.add(key);
+  queue.start();
+  expect(begun).toEqual(["a/running", "a/1"]);
+  for (; finishers.length > 0; await setImmediate()) finishers.shift()!();
+  expect(begun.slice(2)).toEqual(["b/1", "a/2", "a/3"]);
+});
+
 test("a failed pass is retried, and a pass can ask for the next", async () => {
   const stop = new AbortController();
   const outcomes = [
