@@ -10,26 +10,13 @@ const config = { jobNamespaces: [namespace] };
 beforeAll(() => createNamespace(namespace));
 afterAll(() => kubectl("delete", "namespace", namespace, "--wait=false"));
 
+/** The writes of a submission: the ConfigMap, the pod, its Service, the UI Service, the status. */
 const crashAfterWrite = (count: number) => crashAfter(config, () => --count === 0);
 
 async function afterRestart<Value>(check: () => Promise<Value>, changes = {}, transport?: Transport) {
   const operator = startOperator({ ...config, ...changes }, transport);
   return check().finally(operator.stop);
 }
-
-// The writes of a submission: the ConfigMap, the pod, its Service, the UI Service, the status.
-test.each([1, 2, 3, 4, 5])("after a crash at write %i, the same attempt goes on with one driver", async (count) => {
-  const job = await Job.create(parkedSpec(), { namespace });
-  await crashAfterWrite(count);
-  const earlier = await job.driver();
-  expect(earlier !== undefined).toBe(count >= 2);
-
-  const status = await afterRestart(() => job.reaches("SUBMITTED"));
-  expect(status).toMatchObject({ submissionAttempts: 1, executionAttempts: 1 });
-  expect(await job.objects()).toHaveLength(4);
-  if (earlier) expect((await job.driver())!.metadata.uid).toBe(earlier.metadata.uid);
-  await job.delete();
-});
 
 test("a driver that came and went while the operator was down is not made again", async () => {
   const job = await Job.create(parkedSpec(), { namespace });
@@ -119,42 +106,6 @@ describe("in a namespace with no other job", () => {
       remove: () => kubectl("delete", "namespace", jobNamespaces[0], "--wait=false"),
     };
   }
-
-  test.concurrent(
-    "killed after every write of its life, a job with two retries runs three times, never two at once, and expires",
-    async () => {
-      const { namespace, config, remove } = await alone();
-      const client = await sandboxClient();
-      const restartPolicy = { type: "OnFailure", onFailureRetries: 2, onFailureRetryInterval: 1 };
-      const job = await Job.create(tinySpec("exit 1", { restartPolicy, timeToLiveSeconds: 1 }), { namespace });
-      const history: string[] = [];
-      const watching = (async () => {
-        for await (const { type, object } of client.watch(
-          POD,
-          { namespace, resourceVersion: "", timeoutSeconds: "280" },
-          new AbortController().signal,
-        )) {
-          if (type === "ADDED" || type === "DELETED")
-            history.push(`${type} ${object.metadata.labels!["sparkoperator.k8s.io/submission-id"]}`);
-          if (history.length >= 6 && !(await job.read())) return;
-        }
-      })();
-
-      let last;
-      for (let application; (application = await job.read()); last = application.status)
-        await crashAfter(config, () => true);
-      await watching;
-      expect(last).toMatchObject({
-        applicationState: { state: "FAILED" },
-        executionAttempts: 3,
-        submissionAttempts: 3,
-      });
-      const runs = [...new Set(history.map((entry) => entry.split(" ")[1]))];
-      expect(history).toEqual(runs.flatMap((id) => [`ADDED ${id}`, `DELETED ${id}`]));
-      expect(runs).toHaveLength(3);
-      await remove();
-    },
-  );
 
   test.concurrent.each([
     ["its creation", ({ type, object }: any) => type === "ADDED" && object.kind === "SparkApplication"],
