@@ -1,79 +1,55 @@
+import { setTimeout } from "node:timers/promises";
+import { prefixedKind } from "../../operator/api/group-prefix";
 import { CONFIG_MAP, controlledBy, EVENT, POD, SERVICE, type StoredMeta } from "../../operator/api/kinds";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
 import { pathOf, type KubeClient } from "../../operator/kubernetes/client";
 import { example } from "../support/applications";
 import { eventually, unique } from "../support/cluster";
+import { inParallel, secondsFor } from "./figures";
+import { watchApplications } from "./install";
 
-const CLIENTS = 16;
-const LIMIT_SECONDS = 1800;
-
-export interface Burst {
+export interface Target {
+  client: KubeClient;
   namespace: string;
-  count: number;
   /** Stands in for the operator, in a namespace that has none. */
-  submit?: (client: KubeClient, application: StoredMeta) => Promise<void>;
+  submit?: typeof submitByHand;
 }
 
-/** Creates applications as fast as it can, and gives how many a minute reached SUBMITTED. No driver is scheduled. */
-export async function submissionsPerMinute(client: KubeClient, { namespace, count, submit }: Burst): Promise<number> {
-  const burst = unique("burst");
-  const labelSelector = `burst=${burst}`;
-  const spec = { ...example("pi").spec, driver: { schedulerName: "nobody" } };
-  const { value: page } = await client.pages(SPARK_APPLICATION, { namespace, labelSelector }).next();
-  const since = {
-    namespace,
-    labelSelector,
-    resourceVersion: page.metadata.resourceVersion,
-    timeoutSeconds: String(LIMIT_SECONDS),
-  };
+/** No driver is scheduled. */
+export const SPEC = { ...example("pi").spec, driver: { memory: "512m", schedulerName: "nobody" } };
 
-  let offered = 0;
-  const offer = async () => {
-    while (offered < count) {
-      const metadata = { namespace, name: `${burst}-${offered++}`, labels: { burst } };
-      const created = await client.create(SPARK_APPLICATION, { metadata, spec } as any);
-      await submit?.(client, created.metadata);
-    }
+/** Creates applications as fast as it can, and gives the seconds until all are SUBMITTED. */
+export async function burst({ client, namespace, submit }: Target, count: number, stem = unique("burst")) {
+  const watch = await watchApplications({ client, namespace }, `burst=${stem}`);
+  const offer = async (index: number) => {
+    const metadata = { namespace, name: `${stem}-${index}`, labels: { burst: stem } };
+    const created = await client.create(SPARK_APPLICATION, { metadata, spec: SPEC } as any);
+    await submit?.(client, created.metadata);
   };
-  const observe = async () => {
-    const submitted = new Set<string>();
-    for await (const { object } of client.watch(SPARK_APPLICATION, since, new AbortController().signal)) {
-      const outcome = object.status?.applicationState;
-      if (outcome && outcome.state !== "SUBMITTED")
-        throw new Error(`${object.metadata.name}: ${JSON.stringify(outcome)}`);
-      if (outcome && submitted.add(object.metadata.name).size === count) return performance.now();
-    }
-    throw new Error(`the watch ended with ${submitted.size} of ${count} submitted`);
-  };
-
-  const started = performance.now();
-  const [ended] = await Promise.all([observe(), ...Array.from({ length: CLIENTS }, offer)]);
-  await clear(client, namespace, burst);
-  return (count * 60_000) / (ended - started);
+  const all = () => Promise.all([watch.until(count, ({ state }) => state === "SUBMITTED"), inParallel(count, offer)]);
+  return secondsFor(all).finally(watch.stop);
 }
 
-/** Waits for the garbage collector too, whose work would otherwise slow the next burst. */
-async function clear(client: KubeClient, namespace: string, burst: string) {
-  const query = { labelSelector: `burst=${burst}` };
-  await client.call({
-    method: "DELETE",
-    path: pathOf(SPARK_APPLICATION, { namespace }),
-    query,
-    silenceLimitMs: 120_000,
-  });
-  for (const kind of [POD, SERVICE, CONFIG_MAP]) {
+/** Waits for the garbage collector too, whose work would otherwise slow the next measure. */
+export async function clear({ client, namespace }: Target) {
+  const path = pathOf(prefixedKind(SPARK_APPLICATION, client), { namespace });
+  // The API server gives up on a large collection halfway.
+  const request = { method: "DELETE", path, query: { labelSelector: "burst" }, silenceLimitMs: 120_000 };
+  await eventually(() => client.call(request), 1800);
+  for (const kind of [SERVICE, POD, CONFIG_MAP]) {
     await eventually(async () => {
-      if ((await client.list(kind as any, { namespace })).some(({ metadata }) => metadata.name.includes(burst))) {
-        throw new Error(`${kind.plural} of ${burst} remain`);
-      }
-    }, LIMIT_SECONDS);
+      const { value: page } = await client.pages(kind as any, { namespace }).next();
+      if (!page.items.some(({ metadata }: any) => metadata.ownerReferences?.[0].name.startsWith("burst"))) return;
+      await setTimeout(2000);
+      throw new Error(`${kind.plural} of the burst remain`);
+    }, 1800);
   }
 }
 
 /** The least that any operator must write for one submission. Its rate is the API server's ceiling. */
 export async function submitByHand(client: KubeClient, application: StoredMeta) {
   const { name, namespace, uid } = application;
-  const ownerReferences = [controlledBy(SPARK_APPLICATION, { metadata: application } as any)];
+  const ownerReferences = [controlledBy(SPARK_APPLICATION, { groupPrefix: client.groupPrefix, metadata: application })];
   const create = (kind: any, suffix: string, body: object) =>
     client.create(kind, {
       ...body,

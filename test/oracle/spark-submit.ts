@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 
 const PREFIX = "sparkoperator.k8s.io";
+const QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
 const DEPENDENCY_FLAGS = { jars: "--jars", files: "--files", pyFiles: "--py-files", archives: "--archives" };
 
 const prefixed = (prefix, map) => Object.entries(map ?? {}).map(([key, value]) => [prefix + key, value]);
@@ -85,7 +86,7 @@ function commandLine(request, directory) {
 }
 
 /** Creates the driver's objects in the cluster that KUBECONFIG names. */
-export async function sparkSubmit(sparkHome, request) {
+export async function sparkSubmit(sparkHome, request, javaOptions = QUICK_START) {
   const directory = mkdtempSync(join(tmpdir(), "spark-submit-"));
   const { PATH, HOME, JAVA_HOME, KUBECONFIG } = process.env;
   // A bare environment and an empty configuration directory, as spark-submit passes on what it finds in them.
@@ -94,7 +95,7 @@ export async function sparkSubmit(sparkHome, request) {
     LC_ALL: "C.UTF-8",
     SPARK_CONF_DIR: mkdtempSync(join(directory, "conf-")),
     SPARK_LOCAL_IP: "127.0.0.1",
-    SPARK_SUBMIT_OPTS: "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+    SPARK_SUBMIT_OPTS: javaOptions,
   };
   try {
     await promisify(execFile)(join(sparkHome, "bin/spark-submit"), commandLine(request, directory), { env });

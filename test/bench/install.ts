@@ -1,0 +1,88 @@
+import { setTimeout } from "node:timers/promises";
+import { POD } from "../../operator/api/kinds";
+import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
+import { stateOf } from "../../operator/api/spark-application/status";
+import { Cache } from "../../operator/runtime/cache";
+import { createNamespace, eventually, kubectl, sandboxClient, unique } from "../support/cluster";
+import { silent } from "../support/local-operator";
+import { otherStack } from "../support/pulumi";
+
+export type Install = Awaited<ReturnType<typeof install>>;
+
+/** An operator as Pulumi deploys it by default, under a prefix of its own. */
+export async function install(config: object = {}) {
+  const groupPrefix = unique("trial");
+  const [home, namespace] = [`${groupPrefix}-operator`, await createNamespace(`${groupPrefix}-jobs`)];
+  const crds = { groupPrefix, keepOnDestroy: false };
+  const stack = await otherStack(groupPrefix, {
+    crds,
+    namespace: home,
+    jobNamespaces: [namespace],
+    ui: undefined,
+    ...config,
+  });
+  await stack.up();
+  const client = await sandboxClient(groupPrefix);
+  const pod = async () =>
+    (await client.list(POD, { namespace: home })).find(({ metadata }) => !metadata.deletionTimestamp)!;
+
+  /** The sum of the operator's series that start so. */
+  async function metric(pattern: string) {
+    const text = await (await fetch(`http://${(await pod()).status!.podIP}:8080/metrics`)).text();
+    return [...text.matchAll(new RegExp(`^${pattern}\\S* (\\S+)$`, "gm"))].reduce(
+      (sum, [, value]) => sum + Number(value),
+      0,
+    );
+  }
+  const writes = () => metric('rest_client_requests_total{method="(?!GET)\\w+",resource="(?!leases)');
+  return {
+    client,
+    namespace,
+    metric,
+    writes,
+    cpuSeconds: () => metric("process_cpu_seconds_total"),
+    residentMegabytes: async () => (await metric("process_resident_memory_bytes")) / 1e6,
+    /** Waits until it has nothing left to write. */
+    async settle() {
+      for (let before = -1; before !== (before = await writes());) await setTimeout(1500);
+    },
+    async restart() {
+      await kubectl("delete", "pod", (await pod()).metadata.name, `--namespace=${home}`);
+      await eventually(async () => (await metric("workqueue_adds_total")) || Promise.reject(new Error("not leading")));
+    },
+    async remove() {
+      await stack.destroy();
+      await kubectl("delete", "namespace", namespace, "--wait=false");
+    },
+  };
+}
+
+/** Follows applications through a watch, keeping only what `view` gives of each. */
+export async function watchApplications(
+  { client, namespace }: Pick<Install, "client" | "namespace">,
+  labelSelector?: string,
+) {
+  const view = ({ metadata: { name, namespace, uid, resourceVersion }, status }: any) => ({
+    metadata: { name, namespace, uid, resourceVersion },
+    state: stateOf(status),
+    message: status?.applicationState?.errorMessage,
+    executors: Object.keys(status?.executorState ?? {}).length,
+  });
+  const cache = new Cache({ kind: SPARK_APPLICATION, namespaces: [namespace], labelSelector, view });
+  const stop = new AbortController();
+  await cache.start({ client, log: silent, signal: stop.signal, resyncSeconds: 1e5 } as any);
+  let onView = (view: any) => void view;
+  cache.onChange(({ view }) => onView(view));
+  return {
+    stop: () => stop.abort(),
+    /** Resolves once so many applications have met the test, from now on. */
+    until: (count: number, isMet: (each: ReturnType<typeof view>) => boolean) =>
+      new Promise<void>((resolve, reject) => {
+        const met = new Set<string>();
+        onView = (each) => {
+          if (each.state.includes("FAIL")) reject(new Error(`${each.metadata.name} is ${each.state}: ${each.message}`));
+          if (isMet(each) && met.add(each.metadata.name).size === count) resolve();
+        };
+      }),
+  };
+}
