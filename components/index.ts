@@ -1,6 +1,7 @@
 // The library. Everything exported here is a promise to other programs.
 export type { HistoryServerSpec } from "../operator/api/history-server/kind";
 export type { ApplicationSpec } from "../operator/api/spark-application/spec";
+export type { ConnectSpec } from "../operator/api/spark-connect";
 export type { RouteSpec } from "../operator/routes/declared-route";
 export { Cluster, type ClusterArgs } from "./cluster";
 export type { KeystoneUserSpec } from "./config/keystone-user-schema";
@@ -14,6 +15,7 @@ export { SparkHistoryServer, type SparkHistoryServerArgs } from "./providers/his
 export { SparkUiIngress, type SparkUiIngressArgs } from "./providers/ui-ingress";
 export { SetupJob, type SetupJobArgs } from "./setup-job";
 export { SparkApplication, type SparkApplicationArgs } from "./spark-application";
+export { SparkConnect, type SparkConnectArgs } from "./spark-connect";
 
 // The parts of a SparkPlatform, for a program that assembles its own.
 export { ADMITTED_KINDS as SPARK_KINDS } from "../operator/webhook/paths";

@@ -6,6 +6,7 @@ import { SPARK_HISTORY_SERVER } from "../operator/api/history-server/kind";
 import { S3_BUCKET, S3_CONNECTION } from "../operator/api/history-server/s3";
 import * as kinds from "../operator/api/kinds";
 import { SPARK_APPLICATION } from "../operator/api/spark-application/kind";
+import { SPARK_CONNECT } from "../operator/api/spark-connect";
 import { SERVER_KINDS } from "../operator/history/build-server";
 import { allow } from "../operator/permissions";
 import { clusterScopedName, type OperatorSettings } from "../operator/settings";
@@ -38,6 +39,7 @@ function namespacedRules(install: Prefixed): V1PolicyRule[] {
     ROLE,
     ROLE_BINDING,
     SPARK_APPLICATION,
+    SPARK_CONNECT,
     SPARK_HISTORY_SERVER,
     S3_BUCKET,
     S3_CONNECTION,

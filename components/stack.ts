@@ -11,6 +11,7 @@ import { SparkHistoryServer } from "./providers/history-server";
 import { SparkUiIngress } from "./providers/ui-ingress";
 import { SetupJob } from "./setup-job";
 import { SparkApplication } from "./spark-application";
+import { SparkConnect } from "./spark-connect";
 
 function mapValues<From, To>(
   map: Record<string, From>,
@@ -38,6 +39,10 @@ export function declareStack(config: StackConfig, secretKeys: readonly string[])
   for (const [name, job] of Object.entries(config.applications)) {
     new SparkApplication(name, { ...job, platform, spec: asTyped("applications", job.spec) }, { dependsOn });
   }
+  const connects = mapValues(
+    config.connectServers,
+    (server, name) => new SparkConnect(name, { ...server, platform, spec: asTyped("connectServers", server.spec) }, { dependsOn }),
+  );
   const identity =
     config.previewIdentity &&
     new PreviewIdentity("preview", { ...config.previewIdentity, platform, secretsByNamespace: secretsToRead(config) });
@@ -52,6 +57,7 @@ export function declareStack(config: StackConfig, secretKeys: readonly string[])
     ...(config.ui.urlFormat && { uiUrlFormat: config.ui.urlFormat }),
     routes: mapValues(routes, ({ url, sparkConf }) => ({ url, sparkConf })),
     historyServers: mapValues(servers, ({ url }) => url),
+    connectServers: mapValues(connects, ({ url }) => url),
   };
 }
 
@@ -74,6 +80,7 @@ function secretsToRead(config: StackConfig): Record<string, string[]> {
   const entries = [
     config.ui.routes,
     config.historyServers,
+    config.connectServers,
     config.applications,
     config.setupJobs,
     config.keystoneUsers,

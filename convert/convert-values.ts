@@ -2,7 +2,7 @@ import { stringify } from "yaml";
 import { matching } from "../operator/api/fields";
 import { InvalidInput, parseInput } from "../operator/api/invalid-input";
 import { Draft } from "./draft";
-import { convertJobAccount, convertNamespaces } from "./jobs";
+import { convertJobAccount, convertNamespaces, convertSchedulers } from "./jobs";
 import { leftovers } from "./leftovers";
 import { convertMetrics, convertOperator, convertUi, convertWebhook } from "./operator-keys";
 import { Values, type ValuesFile } from "./values";
@@ -35,7 +35,7 @@ export function convertValues(files: readonly ValuesFile[], { release, namespace
   convertNamespaces(draft);
   convertJobAccount(draft, release);
   // Metrics come first, as chart 1 serves its webhook on the port that is the default of ours.
-  for (const convert of [convertOperator, convertMetrics, convertWebhook, convertUi]) convert(draft);
+  for (const convert of [convertOperator, convertMetrics, convertWebhook, convertUi, convertSchedulers]) convert(draft);
   if (values.problems.size > 0) throw new InvalidInput([...values.problems]);
 
   const config = Object.fromEntries(Object.entries(draft.config).map(([key, value]) => [`${PROJECT}:${key}`, value]));

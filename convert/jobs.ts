@@ -1,5 +1,6 @@
 // Where jobs run and as whom: the part that running drivers and existing manifests depend on.
 import { text } from "../operator/api/fields";
+import { VOLCANO, YUNIKORN } from "../operator/gangs/schedulers";
 import type { Draft } from "./draft";
 import { annotations, commaList, namespaceOrAll, selector } from "./value-types";
 import { CHART_NAME, type Values } from "./values";
@@ -55,4 +56,12 @@ export function convertJobAccount(draft: Draft, release: string | undefined): vo
   else draft.ignore(`${source}.annotations`);
   if (release === undefined && given === undefined && derived !== nameUnder("other"))
     draft.notes.push(`The job account is ${derived} only if the release is ${CHART_NAME}: otherwise pass --release`);
+}
+
+export function convertSchedulers(draft: Draft): void {
+  const source = isChart1(draft.values) ? "batchScheduler" : "controller.batchScheduler";
+  if (!draft.isOn([`${source}.enable`], false)) return draft.ignore(source);
+  const names = draft.values.take([`${source}.kubeSchedulerNames`], commaList(text)) ?? [];
+  draft.offer(source, "batchSchedulers", [...new Set([VOLCANO, YUNIKORN, ...names])]);
+  draft.copy([`${source}.default`], "applicationDefaults.all.batchScheduler", text);
 }

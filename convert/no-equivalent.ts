@@ -51,11 +51,7 @@ export const NO_EQUIVALENT: readonly Dropped[] = [
     },
   },
   {
-    remedy: "jobs that name a batchScheduler need Kubeflow: leave their namespaces with it",
-    defaults: { "controller.batchScheduler": [{ enable: false }], batchScheduler: [{ enable: false }] },
-  },
-  {
-    remedy: "there are no feature gates. Put Spark's defaults in each job's sparkConf or sparkConfigMap",
+    remedy: "there are no feature gates. Put Spark's defaults under applicationDefaults",
     defaults: blank("controller.featureGates"),
   },
   {

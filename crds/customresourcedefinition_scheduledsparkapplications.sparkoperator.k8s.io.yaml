@@ -105,6 +105,32 @@ spec:
                       description: Hadoop properties, without the prefix spark.hadoop.
                       additionalProperties:
                         type: string
+                    sparkConfFrom:
+                      type: object
+                      description: Spark properties, each from one key of a Secret.
+                      additionalProperties:
+                        type: object
+                        required:
+                          - name
+                          - key
+                        properties:
+                          name:
+                            type: string
+                          key:
+                            type: string
+                    hadoopConfFrom:
+                      type: object
+                      description: Hadoop properties, likewise.
+                      additionalProperties:
+                        type: object
+                        required:
+                          - name
+                          - key
+                        properties:
+                          name:
+                            type: string
+                          key:
+                            type: string
                     sparkConfigMap:
                       description: ConfigMap of Spark's configuration files, such as log4j2.properties.
                       type: string
@@ -191,6 +217,9 @@ spec:
                           description: With OnFailure, how often to retry a failed run. Default 0.
                           type: integer
                           minimum: 0
+                        onlyAfterDisruption:
+                          description: With OnFailure, retry a lost node or an eviction, and no failure of the program.
+                          type: boolean
                         onFailureRetryInterval:
                           description: Seconds of back-off for each failed run in a row. Default 5.
                           type: integer
@@ -239,18 +268,21 @@ spec:
                           type: integer
                           minimum: 0
                     batchScheduler:
-                      description: "Not supported: the submission fails, and says so."
+                      description: volcano, yunikorn, or the name of a scheduler with scheduler-plugins' coscheduling.
                       type: string
                     batchSchedulerOptions:
                       type: object
-                      description: Not supported, likewise.
+                      description: What that scheduler is told.
                       properties:
                         queue:
+                          description: The queue, for Volcano and YuniKorn.
                           type: string
                         priorityClassName:
+                          description: Priority class of Volcano's PodGroup.
                           type: string
                         resources:
                           type: object
+                          description: "What the PodGroup reserves. Default: the driver and the first executors."
                           x-kubernetes-preserve-unknown-fields: true
                     sparkUIOptions:
                       type: object
@@ -896,6 +928,9 @@ spec:
                 observedSchedule:
                   type: string
                   description: The schedule and zone from which nextRun was worked out.
+                observedRunNow:
+                  type: string
+                  description: The last value of the annotation run-now that was acted on.
                 observedGeneration:
                   type: integer
                   description: The metadata.generation that this status describes.

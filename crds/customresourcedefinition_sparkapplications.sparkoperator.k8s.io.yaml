@@ -92,6 +92,32 @@ spec:
                   description: Hadoop properties, without the prefix spark.hadoop.
                   additionalProperties:
                     type: string
+                sparkConfFrom:
+                  type: object
+                  description: Spark properties, each from one key of a Secret.
+                  additionalProperties:
+                    type: object
+                    required:
+                      - name
+                      - key
+                    properties:
+                      name:
+                        type: string
+                      key:
+                        type: string
+                hadoopConfFrom:
+                  type: object
+                  description: Hadoop properties, likewise.
+                  additionalProperties:
+                    type: object
+                    required:
+                      - name
+                      - key
+                    properties:
+                      name:
+                        type: string
+                      key:
+                        type: string
                 sparkConfigMap:
                   description: ConfigMap of Spark's configuration files, such as log4j2.properties.
                   type: string
@@ -178,6 +204,9 @@ spec:
                       description: With OnFailure, how often to retry a failed run. Default 0.
                       type: integer
                       minimum: 0
+                    onlyAfterDisruption:
+                      description: With OnFailure, retry a lost node or an eviction, and no failure of the program.
+                      type: boolean
                     onFailureRetryInterval:
                       description: Seconds of back-off for each failed run in a row. Default 5.
                       type: integer
@@ -226,18 +255,21 @@ spec:
                       type: integer
                       minimum: 0
                 batchScheduler:
-                  description: "Not supported: the submission fails, and says so."
+                  description: volcano, yunikorn, or the name of a scheduler with scheduler-plugins' coscheduling.
                   type: string
                 batchSchedulerOptions:
                   type: object
-                  description: Not supported, likewise.
+                  description: What that scheduler is told.
                   properties:
                     queue:
+                      description: The queue, for Volcano and YuniKorn.
                       type: string
                     priorityClassName:
+                      description: Priority class of Volcano's PodGroup.
                       type: string
                     resources:
                       type: object
+                      description: "What the PodGroup reserves. Default: the driver and the first executors."
                       x-kubernetes-preserve-unknown-fields: true
                 sparkUIOptions:
                   type: object
@@ -891,6 +923,15 @@ spec:
                   description: When the run ended.
                   type: string
                   format: date-time
+                failureCause:
+                  type: string
+                  description: "Of a failed run: Program, OutOfMemory, Disruption or StartDeadline."
+                historyUrl:
+                  type: string
+                  description: The run's page in the history server that collects its event log.
+                uiPort:
+                  type: integer
+                  description: The port on which the run's driver serves its UI, or 0 if it has none.
                 uiProxyBase:
                   type: string
                   description: The path under which the run's UI was told that it is served.

@@ -4,6 +4,7 @@ kind: Kustomization
 resources:
   - customresourcedefinition_sparkapplications.sparkoperator.k8s.io.yaml
   - customresourcedefinition_scheduledsparkapplications.sparkoperator.k8s.io.yaml
+  - customresourcedefinition_sparkconnects.sparkoperator.k8s.io.yaml
   - customresourcedefinition_sparkhistoryservers.spark.zncdata.dev.yaml
   - customresourcedefinition_s3buckets.zncdata.dev.yaml
   - customresourcedefinition_s3connections.zncdata.dev.yaml

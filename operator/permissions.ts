@@ -6,6 +6,8 @@ import { S3_BUCKET, S3_CONNECTION } from "./api/history-server/s3";
 import * as kinds from "./api/kinds";
 import { SCHEDULED_APPLICATION } from "./api/scheduled-application";
 import { SPARK_APPLICATION } from "./api/spark-application/kind";
+import { SPARK_CONNECT } from "./api/spark-connect";
+import { groupKindsOf } from "./gangs/schedulers";
 import { installName, type OperatorSettings } from "./settings";
 
 const KEEP = ["get", "list", "watch", "create", "patch", "delete"];
@@ -28,14 +30,19 @@ export function jobRules(settings: OperatorSettings): V1PolicyRule[] {
   const { webhook } = settings;
   const own = (kind: kinds.Kind): kinds.Kind => prefixedKind(kind, settings);
   return [
-    allow(own(SPARK_APPLICATION), ["get", "list", "watch", "create", "delete"]),
+    allow(own(SPARK_APPLICATION), ["get", "list", "watch", "create", "update", "delete"]),
     allowStatus(own(SPARK_APPLICATION)),
+    allow(own(SPARK_CONNECT), ["get", "list", "watch"]),
+    allowStatus(own(SPARK_CONNECT)),
+    ...groupKindsOf(settings.batchSchedulers).map((kind) => allow(kind, ["get", "list", "create", "delete"])),
     allow(own(SCHEDULED_APPLICATION), ["get", "list", "watch"]),
     allowStatus(own(SCHEDULED_APPLICATION)),
     // Only ever as a dry run.
     allow(kinds.POD_TEMPLATE, ["create"]),
     ...(webhook?.resourceQuotaEnforcement ? [allow(kinds.RESOURCE_QUOTA, ["list"])] : []),
     allow(kinds.POD, ["get", "list", "watch", "create", "patch", "delete"]),
+    // For the error that ended a driver.
+    { ...allow(kinds.POD, ["get"]), resources: ["pods/log"] },
     allow(kinds.EVENT, ["list", "create"]),
     ...[kinds.CONFIG_MAP, kinds.VOLUME_CLAIM, kinds.DEPLOYMENT, kinds.DISRUPTION_BUDGET].map((kind) =>
       allow(kind, KEEP),
@@ -44,7 +51,7 @@ export function jobRules(settings: OperatorSettings): V1PolicyRule[] {
     allow(own(SPARK_HISTORY_SERVER), ["get", "list", "watch"]),
     allowStatus(own(SPARK_HISTORY_SERVER)),
     ...[S3_BUCKET, S3_CONNECTION].map((kind) => allow(own(kind), ["get"])),
-    // A history server's keys. Secrets are reached by name, and never listed.
+    // A history server's keys, and what to hide in an error. Secrets are reached by name, and never listed.
     allow(kinds.SECRET, ["get", "create", "patch", "delete"]),
   ];
 }

@@ -2,6 +2,7 @@ import { setTimeout } from "node:timers/promises";
 import { accountController } from "./accounts/controller";
 import { SPARK_APPLICATION } from "./api/spark-application/kind";
 import { ApplicationController } from "./applications/controller";
+import { ConnectController } from "./connect/controller";
 import { HistoryController } from "./history/controller";
 import { ServerDirectory } from "./history/server-directory";
 import type { ApplicationMetrics } from "./metrics/application-metrics";
@@ -35,6 +36,7 @@ export async function runControllers(runtime: Runtime, options: ControllersOptio
   const controllers = [
     new ApplicationController(runtime, shared),
     new ScheduleController(runtime, shared),
+    new ConnectController(runtime, shared),
     new HistoryController(runtime, shared),
     accountController(runtime, scope, settings),
   ];

@@ -1,3 +1,4 @@
+import type { ApplicationDefaults } from "./api/application-defaults";
 import { prefixedName, type Prefixed } from "./api/group-prefix";
 import { matchesSelector, type LabelSelector } from "./api/label-selector";
 import type { UiSettings } from "./api/routing";
@@ -52,6 +53,8 @@ export interface OperatorSettings extends Prefixed {
   readonly metrics?: MetricsSettings;
   readonly ui: UiSettings;
   readonly common: PodDefaults;
+  readonly batchSchedulers: string[];
+  readonly applicationDefaults?: ApplicationDefaults;
   /** Namespaces whose history servers may collect the event logs of other namespaces. */
   readonly logCollectorNamespaces: string[];
 }

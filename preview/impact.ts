@@ -26,6 +26,8 @@ export function impactsOf(change: ResourceChange, applications: number | undefin
   switch (change.kind) {
     case "SparkApplication":
       return onJob(change);
+    case "SparkConnect":
+      return onConnect(change);
     case "Deployment":
       return onOperator(change);
     case "ConfigMap":
@@ -53,6 +55,14 @@ function onJob(change: ResourceChange): Impact[] {
     hashOf(before!.spec) !== hashOf(after!.spec) ||
     drift.some(({ path }) => path[0] === "spec" && !LIVE_FIELDS.includes(path[1] ?? ""));
   return isRerun ? [notice(`Reruns ${job}, stopping its present run.`)] : [];
+}
+
+function onConnect({ action, name, proposed, drift, hidden }: ResourceChange): Impact[] {
+  const server = `the Connect server ${code(name)}`;
+  if (action === "create") return [notice(`Starts ${server}.`)];
+  if (isRemoval(action)) return [notice(`Stops ${server}, which ends its sessions.`)];
+  const isRestart = hidden.includes("spec") || [...proposed, ...drift].some(({ path }) => path[0] === "spec" && path[2] !== "service");
+  return isRestart ? [notice(`Restarts ${server}, which ends its sessions.`)] : [];
 }
 
 function hashOf(spec: unknown): string {

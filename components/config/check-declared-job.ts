@@ -1,11 +1,13 @@
 import { refuse } from "../../operator/api/invalid-input";
+import { parseSpec } from "../../operator/api/spark-application/parse";
 import type { ApplicationSpec } from "../../operator/api/spark-application/spec";
 import { checkApplication } from "../../operator/applications/check";
 import { checkRunnable } from "../../operator/applications/runnable";
+import { checkConnect } from "../../operator/connect/build-connect";
 import type { OperatorSettings } from "../../operator/settings";
 import { checkJobNamespace } from "./check-platform";
 
-/** Refuses a job that could not run, or that Pulumi would run twice or wait on for ever. Gives its spec with defaults. */
+/** Refuses a job that could not run, or that Pulumi would run twice or wait on for ever. Gives its spec as stored. */
 export function checkDeclaredJob(
   metadata: { name: string; namespace: string; labels?: Record<string, string> },
   { spec: typed, wait }: { spec: unknown; wait?: boolean },
@@ -22,5 +24,13 @@ export function checkDeclaredJob(
   if (wait && (spec.suspend || spec.restartPolicy?.type === "Always")) {
     refuse("wait", wait, "waits for a job that is suspended or restarts for ever: remove it");
   }
-  return spec;
+  return parseSpec(typed);
+}
+
+/** Gives the server's URL. */
+export function checkDeclaredConnect(metadata: { name: string; namespace: string }, spec: unknown, settings: OperatorSettings): string {
+  checkJobNamespace(settings, metadata.namespace);
+  const { application, url } = checkConnect({ ...metadata, uid: "" }, spec, settings);
+  checkRunnable(application, settings);
+  return url;
 }

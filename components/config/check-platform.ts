@@ -1,6 +1,9 @@
-import { refuse } from "../../operator/api/invalid-input";
+import { InvalidInput, orInvalid, refuse } from "../../operator/api/invalid-input";
+import { checkApplication } from "../../operator/applications/check";
+import { checkRunnable } from "../../operator/applications/runnable";
 import { fillUrl } from "../../operator/routes/route-url";
 import { isJobNamespace, OPERATOR_NAME, type OperatorSettings } from "../../operator/settings";
+import { operatorSettings } from "./operator-settings";
 import type { PlatformConfig } from "./platform-schema";
 
 /** Refuses settings that are each valid, and cannot hold together. */
@@ -8,6 +11,7 @@ export function checkPlatform(config: PlatformConfig): void {
   checkUi(config);
   checkEndpoints(config);
   checkShard(config);
+  checkDefaults(config);
   if (config.operator.replicas === 0 && config.webhook.enabled) {
     refuse("operator.replicas", 0, "leaves no one to serve the webhook: turn webhook.enabled off as well");
   }
@@ -36,6 +40,19 @@ function checkUi({ ui }: PlatformConfig): void {
   );
   if (first === second)
     refuse("ui.urlFormat", urlFormat, "gives every job the same URL: add {{$appName}} or {{$appId}}");
+}
+
+/** A default that no job could run with is refused here, and not at each job's submission. */
+function checkDefaults(config: PlatformConfig): void {
+  const { all, namespaces = {} } = config.applicationDefaults ?? {};
+  const settings = operatorSettings(config);
+  const spec = { image: "trial", mainApplicationFile: "local:///trial.py", driver: {}, executor: {} };
+  // No namespace has a dot in its name.
+  for (const namespace of [...(all ? ["any.other"] : []), ...Object.keys(namespaces)]) {
+    const key = namespace in namespaces ? `applicationDefaults.namespaces.${namespace}` : "applicationDefaults.all";
+    const result = orInvalid(() => checkRunnable(checkApplication({ name: "trial", namespace }, spec, settings).application, settings));
+    if (result instanceof InvalidInput) throw new InvalidInput(result.problems.map((text) => text.replace(/^spec/, key)));
+  }
 }
 
 function checkShard({ operator: { shard }, namespace, crds }: PlatformConfig): void {

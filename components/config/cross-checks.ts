@@ -1,11 +1,11 @@
 // What the schema cannot see: whether entries would build, and whether they agree with each other.
-import { InvalidInput, orInvalid } from "../../operator/api/invalid-input";
+import { InvalidInput, orInvalid, refuse } from "../../operator/api/invalid-input";
 import { checkServer } from "../../operator/history/check";
 import { groupsOf } from "../../operator/history/groups";
 import { claimedNamespaces } from "../../operator/history/log-store";
 import { buildDeclaredRoute } from "../../operator/routes/declared-route";
 import { claimOf, type RouteUrl } from "../../operator/routes/route-url";
-import { checkDeclaredJob } from "./check-declared-job";
+import { checkDeclaredConnect, checkDeclaredJob } from "./check-declared-job";
 import { checkJobNamespace, checkPlatform } from "./check-platform";
 import { historyServersOf, namespaceOf } from "./entries";
 import { operatorSettings } from "./operator-settings";
@@ -49,6 +49,13 @@ export function crossChecks(config: StackConfig): readonly string[] {
           { spec, wait },
           operatorSettings(config),
         );
+      }),
+    ),
+    ...Object.entries(config.connectServers).flatMap(([name, entry]) =>
+      problemsOf(`connectServers.${name}`, () => {
+        const [namespace, job] = [namespaceOf(config, entry), config.applications[name]];
+        checkDeclaredConnect({ name, namespace }, entry.spec, operatorSettings(config));
+        if (job && namespaceOf(config, job) === namespace) refuse("its name", name, "is an application's too: change one");
       }),
     ),
     ...setupProblems(config),

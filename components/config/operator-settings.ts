@@ -19,6 +19,8 @@ export function operatorSettings(config: PlatformConfig): OperatorSettings {
     metrics: enabled ? metrics : undefined,
     ui,
     common,
+    batchSchedulers: config.batchSchedulers,
+    applicationDefaults: config.applicationDefaults,
     logCollectorNamespaces: operator.logCollectorNamespaces,
   };
 }

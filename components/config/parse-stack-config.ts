@@ -6,7 +6,7 @@ import { crossChecks } from "./cross-checks";
 import { stackConfigSchema, type StackConfig } from "./schema";
 
 /** Whatever stands under another key ends up in a ConfigMap or a pod, where it would not stay secret. */
-const KEYS_THAT_MAY_BE_SECRET = ["cluster", "applications", "historyServers"];
+const KEYS_THAT_MAY_BE_SECRET = ["cluster", "applications", "connectServers", "historyServers"];
 
 export interface RawConfig {
   /** By key without the project's prefix, as Pulumi hands them over: maps and lists are JSON. */

@@ -36,6 +36,10 @@ export interface PlatformOptions {
   readonly metrics?: Optional<"metrics">;
   /** Each job's URL, and what every route gets. */
   readonly ui?: Optional<"ui">;
+  /** What a job may name as its batchScheduler. */
+  readonly batchSchedulers?: string[];
+  /** The image, properties and placement that jobs get unless they say otherwise. */
+  readonly applicationDefaults?: PlatformConfig["applicationDefaults"];
   /** Closes Spark's pods to all but each other and the listed namespaces. */
   readonly networkPolicies?: PlatformConfig["networkPolicies"];
 }

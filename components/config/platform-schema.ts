@@ -1,9 +1,11 @@
 import type * as k8s from "@pulumi/kubernetes";
 import { z } from "zod";
 import { SPARK_ROLE } from "../../operator/accounts/spark-account";
+import { applicationDefaultsSchema } from "../../operator/api/application-defaults";
 import * as field from "../../operator/api/fields";
 import { labelSelectorSchema } from "../../operator/api/label-selector";
 import { uiSettingsSchema } from "../../operator/api/routing";
+import { VOLCANO, YUNIKORN } from "../../operator/gangs/schedulers";
 import { HEALTH_PORT, OPERATOR_NAME, type AccountSettings } from "../../operator/settings";
 import { certificateSchema } from "./certificate-schema";
 
@@ -154,6 +156,12 @@ export const platformSchema = z.strictObject({
   webhook: webhookSchema.prefault({}),
   metrics: metricsSchema.prefault({}),
   ui: uiSettingsSchema.prefault({}),
+  batchSchedulers: z
+    .array(objectName)
+    .max(20)
+    .default([VOLCANO, YUNIKORN, "kube-scheduler", "scheduler-plugins-scheduler"])
+    .describe("What a job may name as its batchScheduler. Any but the first two is one with scheduler-plugins."),
+  applicationDefaults: applicationDefaultsSchema.optional().describe("What jobs get unless they say otherwise."),
   networkPolicies: networkPoliciesSchema
     .optional()
     .describe("Close the pods of jobs, history servers and the operator to others."),

@@ -3,6 +3,7 @@ import { dnsLabel, flag, integer, labelMap, objectName, text, textList, textMap 
 import { historyServerSpecSchema } from "../../operator/api/history-server/kind";
 import { uiSettingsSchema } from "../../operator/api/routing";
 import { applicationSpecSchema } from "../../operator/api/spark-application/spec";
+import { connectSpecSchema } from "../../operator/api/spark-connect";
 import { routeSpecSchema } from "../../operator/routes/declared-route";
 import { keystoneUserSpecSchema } from "./keystone-user-schema";
 import { MAX_ENTRIES, platformSchema } from "./platform-schema";
@@ -60,6 +61,12 @@ const setupEntryShape = {
   timeoutSeconds: integer(1).default(600).describe("How long `pulumi up` waits for the Job."),
 };
 
+const connectServerSchema = z.strictObject({
+  namespace: entryNamespace,
+  labels: labelMap.optional().describe("Labels of the SparkConnect, and so of its pods."),
+  spec: connectSpecSchema.describe("The spec of the SparkConnect."),
+});
+
 const previewIdentitySchema = z.strictObject({
   users: textList
     .default([])
@@ -79,6 +86,7 @@ export const stackConfigSchema = z.strictObject({
   ...platformSchema.shape,
   ui: uiSchema.prefault({ routes: {} }),
   historyServers: mapByName(historyServerSchema).describe("History servers, by name."),
+  connectServers: mapByName(connectServerSchema).describe("Spark Connect servers, by name."),
   applications: mapByName(applicationSchema).describe("Jobs that the stack submits, by name."),
   setupJobs: mapByName(setupJobSpecSchema.safeExtend(setupEntryShape)).describe("One-off Jobs, by name."),
   keystoneUsers: mapByName(keystoneUserSpecSchema.extend(setupEntryShape)).describe("OpenStack users, by service."),

@@ -2,7 +2,7 @@ import { prefixedKind } from "../../operator/api/group-prefix";
 import { SPARK_HISTORY_SERVER, type HistoryServer } from "../../operator/api/history-server/kind";
 import { DEPLOYMENT, HTTP_ROUTE, INGRESS, objectOf, SECRET, type KubeObject } from "../../operator/api/kinds";
 import { buildServer, type ServerOptions } from "../../operator/history/build-server";
-import { byName, ownSecretName, publicSpec } from "../../operator/history/credentials";
+import { hasCredentialName, ownSecretName, publicSpec } from "../../operator/history/credentials";
 import { groupsOf } from "../../operator/history/groups";
 import { byId, idOf } from "../../operator/kubernetes/object-set";
 import type { ObjectSetInputs } from "../providers/object-set-provider";
@@ -18,7 +18,7 @@ export function declareServer(
   resolved: HistoryServer,
   options: ServerOptions & { hasSecrets: boolean },
 ): DeclaredServer {
-  const isSecret = options.hasSecrets ? () => true : byName;
+  const isSecret = options.hasSecrets ? () => true : hasCredentialName;
   const { objects, secret, urls } = buildServer(resolved, { ...options, isSecret });
   const record = objectOf(prefixedKind(SPARK_HISTORY_SERVER, server), server.metadata, {
     spec: publicSpec(server, isSecret),

@@ -8,7 +8,6 @@ import { allow } from "../../operator/permissions";
 import { OPERATOR_NAME } from "../../operator/settings";
 import type { SetupJobConfig } from "../config/setup-job-schema";
 import { bundleScript } from "../operator-bundle";
-import { JOB } from "./job-kind";
 import { buildSetupPod, hasWaits, MAIN_CONTAINER, SCRIPT_KEY, WAITER_KEY, type SetupContext } from "./setup-pod";
 
 export { SCRIPT_PATH, type SetupContext } from "./setup-pod";
@@ -54,7 +53,7 @@ export function buildSetupJob(place: Place, spec: SetupJobConfig, context: Setup
     kinds.objectOf(kinds.SERVICE_ACCOUNT, { ...own, annotations: spec.serviceAccountAnnotations }, {}),
     ...(hasWaits(spec) ? grant(own, waitRules(spec)) : []),
     ...(spec.script || hasWaits(spec) ? [kinds.objectOf(kinds.CONFIG_MAP, own, { data })] : []),
-    kinds.objectOf(JOB, { name, namespace, labels, annotations }, { spec: jobSpec }),
+    kinds.objectOf(kinds.JOB, { name, namespace, labels, annotations }, { spec: jobSpec }),
   ]);
 }
 
@@ -69,7 +68,7 @@ function waitRules({ waitFor: { jobs, services } }: SetupJobConfig): V1PolicyRul
   // A Service's slices have generated names, so they can only be listed.
   const slices = { apiGroups: ["discovery.k8s.io"], resources: ["endpointslices"], verbs: ["list"] };
   return [
-    ...(jobs.length > 0 ? [allow(JOB, ["get"], jobs)] : []),
+    ...(jobs.length > 0 ? [allow(kinds.JOB, ["get"], jobs)] : []),
     ...(services.length > 0 ? [allow(kinds.SERVICE, ["get"], services), slices] : []),
   ];
 }

@@ -105,7 +105,7 @@ function waitContainer({ waitFor, resources }: SetupJobConfig, { common, nodeIma
     image: mirrored(nodeImage, common),
     command: ["node", `${SCRIPT_DIRECTORY}/${WAITER_KEY}`],
     args: [...waitFor.services.map((name) => `Service/${name}`), ...waitFor.jobs.map((name) => `Job/${name}`)],
-    env: [{ name: "NODE_EXTRA_CA_CERTS", value: "/var/run/secrets/kubernetes.io/serviceaccount/ca.crt" }],
+    env: [{ name: "NAMESPACE", valueFrom: { fieldRef: { fieldPath: "metadata.namespace" } } }],
     // A quota that demands them does so of every container.
     resources,
     securityContext: LOCKED_DOWN,

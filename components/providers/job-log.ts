@@ -1,5 +1,6 @@
 import type { V1Pod } from "@kubernetes/client-node";
 import type { Stored } from "../../operator/api/kinds";
+import { withoutValues } from "../../operator/failures/redact";
 import type { KubeClient } from "../../operator/kubernetes/client";
 import type { FoundSource } from "./job-sources";
 
@@ -7,8 +8,6 @@ const LINES_SHOWN = 20;
 const COLUMNS_SHOWN = 500;
 /** How much of a log the kubelet copies into the status of a container that failed. */
 const EXIT_MESSAGE_BYTES = 2048;
-/** Shorter text, such as `yes` or a line `done`, would be found all over a log. */
-const SHORTEST_HIDDEN = { value: 4, line: 8 };
 
 export interface Crash {
   readonly exitCode: number;
@@ -46,13 +45,7 @@ export function secretValues(found: readonly FoundSource[]): string[] {
 
 /** The last lines of a log, fit to be shown. */
 export function shownTail(log: string, secrets: readonly string[]): string {
-  const values = secrets.map((value) => value.trim()).filter(({ length }) => length >= SHORTEST_HIDDEN.value);
-  const lines = values
-    .flatMap((value) => value.split(/\s*\n\s*/))
-    .filter(({ length }) => length >= SHORTEST_HIDDEN.line);
-  return [...values, ...lines]
-    .sort((left, right) => right.length - left.length)
-    .reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), log)
+  return withoutValues(log, secrets)
     .trimEnd()
     .split("\n")
     .slice(-LINES_SHOWN)

@@ -1,6 +1,6 @@
 // One run of a Job. Its template cannot be changed and a finished one never starts again, so each run is a new Job.
 import type { V1Job, V1Pod } from "@kubernetes/client-node";
-import { POD, type KubeObject, type Stored } from "../../operator/api/kinds";
+import { JOB, POD, type KubeObject, type Stored } from "../../operator/api/kinds";
 import { labelsOf } from "../../operator/api/labels";
 import { mergeTrees } from "../../operator/api/tree";
 import { ignoreNotFound, messageOf } from "../../operator/kubernetes/api-error";
@@ -8,7 +8,6 @@ import { pathOf, type KubeClient } from "../../operator/kubernetes/client";
 import { latestWarning } from "../../operator/kubernetes/latest-warning";
 import { readAdoptable } from "../../operator/kubernetes/object-set";
 import { blockerOf, sentence } from "../../operator/kubernetes/pod-status";
-import { JOB } from "../manifests/job-kind";
 import { crashOf, logOf } from "./job-log";
 import { waitUntil } from "./wait-until";
 

@@ -2,12 +2,11 @@
 // the state remembers that it succeeded, so a Job that was cleaned away afterwards does not run again.
 import type * as pulumi from "@pulumi/pulumi";
 import { contentHash } from "../../operator/api/content-hash";
-import { CONFIG_MAP, ROLE, ROLE_BINDING, SERVICE_ACCOUNT, type KubeObject } from "../../operator/api/kinds";
+import { CONFIG_MAP, JOB, ROLE, ROLE_BINDING, SERVICE_ACCOUNT, type KubeObject } from "../../operator/api/kinds";
 import { ANNOTATIONS } from "../../operator/api/labels";
 import { hasCode, messageOf } from "../../operator/kubernetes/api-error";
 import type { KubeClient } from "../../operator/kubernetes/client";
 import { pruneSet } from "../../operator/kubernetes/object-set";
-import { JOB } from "../manifests/job-kind";
 import { connect } from "./connect";
 import { secretValues, shownTail } from "./job-log";
 import { runJob } from "./job-run";

@@ -5,6 +5,7 @@ import { SPARK_HISTORY_SERVER } from "../../operator/api/history-server/kind";
 import { S3_BUCKET, S3_CONNECTION } from "../../operator/api/history-server/s3";
 import { SCHEDULED_APPLICATION } from "../../operator/api/scheduled-application";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
+import { SPARK_CONNECT } from "../../operator/api/spark-connect";
 
 type Node = z.core.JSONSchema.BaseSchema;
 /** Fields whose content is listed elsewhere, with the words that say where. */
@@ -52,6 +53,7 @@ export function referencePages(): Record<string, string> {
   const pages = {
     "sparkapplication.md": kindPage(SPARK_APPLICATION),
     "scheduledsparkapplication.md": kindPage(SCHEDULED_APPLICATION, { "spec.template": APPLICATION }),
+    "sparkconnect.md": kindPage(SPARK_CONNECT),
     "sparkhistoryserver.md": [
       ...kindPage(SPARK_HISTORY_SERVER, {
         "spec.sparkHistory.roleGroups.<name>.config": "as `spec.sparkHistory.config`",
@@ -63,6 +65,8 @@ export function referencePages(): Record<string, string> {
       "# Stack config keys",
       table(stackConfigSchema, "", {
         "applications.<name>.spec": APPLICATION,
+        "applicationDefaults.namespaces": "map of the keys of `all`",
+        "connectServers.<name>.spec": "[SparkConnect spec](sparkconnect.md)",
         "historyServers.<name>.spec": "[SparkHistoryServer spec](sparkhistoryserver.md)",
       }),
     ],

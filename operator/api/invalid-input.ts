@@ -24,9 +24,13 @@ export class InvalidInput extends Error {
   }
 }
 
+export function looksSecret(key: string): boolean {
+  return SECRET_KEY.test(key);
+}
+
 /** Words one problem. The value is left out where the key suggests a credential. */
 export function problem(key: string, value: unknown, remedy: string): string {
-  if (value === undefined || SECRET_KEY.test(key)) return `${key} ${remedy}`;
+  if (value === undefined || looksSecret(key)) return `${key} ${remedy}`;
   if (typeof value === "object" && value !== null) return `${key} ${remedy}`;
   const shown = JSON.stringify(value);
   return `${key}: ${shown.length > MAX_VALUE_SHOWN ? `${shown.slice(0, MAX_VALUE_SHOWN)}…` : shown} ${remedy}`;

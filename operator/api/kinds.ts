@@ -49,6 +49,7 @@ export const VOLUME_CLAIM: Kind<k8s.V1PersistentVolumeClaim> = {
 };
 
 export const DEPLOYMENT: Kind<k8s.V1Deployment> = { apiVersion: "apps/v1", kind: "Deployment", plural: "deployments" };
+export const JOB: Kind<k8s.V1Job> = { apiVersion: "batch/v1", kind: "Job", plural: "jobs" };
 export const INGRESS: Kind = { apiVersion: "networking.k8s.io/v1", kind: "Ingress", plural: "ingresses" };
 export const HTTP_ROUTE: Kind = { apiVersion: "gateway.networking.k8s.io/v1", kind: "HTTPRoute", plural: "httproutes" };
 export const DISRUPTION_BUDGET: Kind = {
@@ -103,4 +104,12 @@ export function controlledBy(kind: Kind, owner: Prefixed & { metadata: StoredMet
 
 export function isOwnedBy({ ownerReferences = [] }: ObjectMeta, owner: { uid: string }): boolean {
   return ownerReferences.some(({ uid }) => uid === owner.uid);
+}
+
+/** For sorting, oldest first. Times are kept to the second, so the name decides a tie. */
+export function byAge(...pair: [{ metadata: StoredMeta }, { metadata: StoredMeta }]): number {
+  const [left, right] = pair.map(
+    ({ metadata }) => `${metadata.creationTimestamp} ${metadata.namespace}/${metadata.name}`,
+  );
+  return left! < right! ? -1 : 1;
 }

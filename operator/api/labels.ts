@@ -7,6 +7,7 @@ export interface Labels {
   readonly appName: string;
   readonly submissionId: string;
   readonly scheduleName: string;
+  readonly connectName: string;
   readonly launched: string;
   readonly created: string;
   readonly mutated: string;
@@ -27,6 +28,7 @@ function labelsUnder(domain: string): Labels {
     appName: `${domain}/app-name`,
     submissionId: `${domain}/submission-id`,
     scheduleName: `${domain}/scheduled-app-name`,
+    connectName: `${domain}/connect-name`,
     launched: `${domain}/launched-by-spark-operator`,
     created: `${domain}/created-by-spark-operator`,
     mutated: `${domain}/mutated-by-spark-operator`,
@@ -49,6 +51,8 @@ export function labelsOf(install: Prefixed): Labels {
 export const SPARK_LABELS = { role: "spark-role", appId: "spark-app-selector", executorId: "spark-exec-id" } as const;
 
 export const ANNOTATIONS = {
+  /** On a schedule: each new value starts a run. */
+  runNow: `${PREFIX}/run-now`,
   /** The hash of what an object was built from, which tells whether it is still current. */
   contentHash: `${PREFIX}/content-hash`,
   /** The URL that a route serves. */

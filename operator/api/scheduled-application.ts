@@ -36,6 +36,7 @@ const statusSchema = z
     pastSuccessfulRunNames: z.array(z.string()).describe("The completed runs that are kept, newest first."),
     pastFailedRunNames: z.array(z.string()).describe("The failed runs that are kept, newest first."),
     observedSchedule: z.string().describe("The schedule and zone from which nextRun was worked out."),
+    observedRunNow: z.string().describe("The last value of the annotation run-now that was acted on."),
     observedGeneration: z.int().describe("The metadata.generation that this status describes."),
     conditions: z.array(conditionSchema).describe("Ready."),
   })

@@ -4,14 +4,13 @@ import { labelsOf, SPARK_LABELS } from "../api/labels";
 import { SPARK_APPLICATION, type StoredApplication } from "../api/spark-application/kind";
 import { isActive, stateOf, type ApplicationStatus } from "../api/spark-application/status";
 import type { KubeClient } from "../kubernetes/client";
+import { CONF_VOLUME } from "../submission/driver-config-map";
 import { parseProperties } from "../submission/java-properties";
 import { awaitsDriver, isInherited, stamped, withUnrecordedRun, type ForeignRun } from "./inherited-status";
 import type { TrackedPod } from "./pod-ledger";
 import { isOurSubmission } from "./submission-id";
 
 const PROXY_BASE = "spark.ui.proxyBase";
-/** Where spark-submit mounts the properties that it gave the driver. */
-const CONF_VOLUME = "spark-conf-volume-driver";
 
 /**
  * The status with which an application of Kubeflow's becomes ours. `drivers` are those that carry its name. Gives

@@ -6,8 +6,11 @@ import type { OperatorSettings } from "../settings";
 import { buildSubmission, type Submission } from "../submission/build-submission";
 import { routeWarnings } from "../ui/job-routes";
 import { checkRunnable } from "./runnable";
+import { withStackDefaults } from "./stack-defaults";
 
 const TRIAL_ID = "00000000-0000-4000-8000-000000000000";
+
+export type CheckSettings = Pick<OperatorSettings, "groupPrefix" | "ui" | "webhook" | "batchSchedulers" | "applicationDefaults">;
 
 export interface Checked {
   readonly application: Application;
@@ -29,13 +32,14 @@ export function trialSubmission(application: Application): Submission {
 export function checkApplication(
   metadata: ObjectMeta & { name: string; namespace: string },
   spec: unknown,
-  settings: Pick<OperatorSettings, "groupPrefix" | "ui" | "webhook">,
+  settings: CheckSettings,
 ): Checked {
-  const application = {
+  const own = {
     groupPrefix: settings.groupPrefix,
     metadata: { ...metadata, uid: TRIAL_ID },
     spec: parseSpec(spec),
   };
+  const application = withStackDefaults(own, settings);
   const submission = trialSubmission(application);
   const warnings = [...submission.warnings, ...routeWarnings({ ...application, submissionId: TRIAL_ID }, settings.ui)];
   const obstacle = orInvalid(() => checkRunnable(application, settings));

@@ -11,7 +11,7 @@ import type { KubeClient } from "../kubernetes/client";
 export async function cleanRun(
   client: KubeClient,
   { metadata: application, status }: StoredApplication,
-  exposureKinds: readonly Kind[],
+  furtherKinds: readonly Kind[],
 ): Promise<boolean> {
   const selection = {
     namespace: application.namespace,
@@ -20,7 +20,7 @@ export async function cleanRun(
   const isOurs = (object: StoredMeta): boolean =>
     isOwnedBy(object, application) || (object.labels?.[labelsOf(client).submissionId] ?? "") === status?.submissionID;
   const counts = await Promise.all(
-    [POD, CONFIG_MAP, VOLUME_CLAIM, DISRUPTION_BUDGET, ...exposureKinds].map(async (kind: Kind) => {
+    [POD, CONFIG_MAP, VOLUME_CLAIM, DISRUPTION_BUDGET, ...furtherKinds].map(async (kind: Kind) => {
       const ours = ((await client.list(kind, selection).catch(ignoreNotFound)) ?? [])
         .map(({ metadata }) => metadata)
         .filter(isOurs);

@@ -3,9 +3,13 @@ import { InvalidInput, orInvalid } from "../api/invalid-input";
 import { POD } from "../api/kinds";
 import { SPARK_APPLICATION, type StoredApplication } from "../api/spark-application/kind";
 import { parseSpec, runHash } from "../api/spark-application/parse";
-import { isActive, isUnderWay, stateOf, type ApplicationStatus } from "../api/spark-application/status";
+import { isActive, isFinished, isUnderWay, stateOf, type ApplicationStatus } from "../api/spark-application/status";
+import { diagnose } from "../failures/diagnose";
+import { groupKindsOf, podGroupOf } from "../gangs/schedulers";
 import { LogRouter } from "../history/log-router";
 import type { ServerDirectory } from "../history/server-directory";
+import { messageOf } from "../kubernetes/api-error";
+import { sentence } from "../kubernetes/pod-status";
 import type { ApplicationMetrics } from "../metrics/application-metrics";
 import type { RouteRegistry } from "../routes/route-registry";
 import type { Cache, Runtime } from "../runtime/cache";
@@ -14,14 +18,17 @@ import { warning, type EventRecorder, type Notice } from "../runtime/event-recor
 import type { JobScope } from "../runtime/job-scope";
 import { keyOf, refOf } from "../runtime/keys";
 import type { OperatorSettings } from "../settings";
-import { Exposer } from "../ui/exposer";
+import { Exposer, type Exposure } from "../ui/exposer";
 import { adopt } from "./adopt";
 import { cleanRun } from "./clean-run";
 import { withConditions } from "./conditions";
 import { decide, type Step } from "./decide";
 import { isInherited } from "./inherited-status";
 import { noticesFor } from "./notices";
+import type { TrackedPod } from "./pod-ledger";
 import { RunObserver, type ObservedRun } from "./run-observer";
+import { inState } from "./run-progress";
+import { withStackDefaults } from "./stack-defaults";
 import { Submitter } from "./submitter";
 
 const POLL_MS = 1000;
@@ -126,7 +133,7 @@ export class ApplicationController {
     const { client, now } = this.runtime;
     switch (step.action) {
       case "record": {
-        const { againInMs } = await this.record(application, step.status);
+        const { againInMs } = await this.record(application, await this.wrapUp(application, step.status, driver));
         return soonest(againInMs, step.wakeAt && step.wakeAt - now().getTime());
       }
       case "submit": {
@@ -141,7 +148,7 @@ export class ApplicationController {
         return outcome;
       }
       case "clean": {
-        const isClean = await cleanRun(client, application, this.exposer.kinds);
+        const isClean = await cleanRun(client, application, [...this.exposer.kinds, ...groupKindsOf(this.options.settings.batchSchedulers)]);
         return isClean ? this.record(application, step.status) : { againInMs: POLL_MS };
       }
       case "stopSidecars":
@@ -160,11 +167,31 @@ export class ApplicationController {
     }
   }
 
+  /** What is done once, as a run is seen to end. */
+  private async wrapUp(application: StoredApplication, status: ApplicationStatus, driver?: TrackedPod): Promise<ApplicationStatus> {
+    const { client, log } = this.runtime;
+    const state = stateOf(status);
+    if (!isActive(stateOf(application.status)) || (state !== "SUCCEEDING" && state !== "FAILING")) return status;
+    const effective = withStackDefaults(application, this.options.settings);
+    // Its queue would go on holding the room.
+    const group = podGroupOf(effective);
+    if (group && this.options.settings.batchSchedulers.includes(effective.spec.batchScheduler!)) await client.delete(group.kind, { namespace: application.metadata.namespace, name: group.name });
+    if (status.failureCause !== "Program" || !driver || driver.isGone) return status;
+    const error = await diagnose(client, driver.metadata, effective.spec).catch((failure: unknown) =>
+      log.info({ application: keyOf(application.metadata), error: messageOf(failure) }, "driver's log not read"),
+    );
+    return error ? inState(status, state, sentence(status.applicationState!.errorMessage, error)) : status;
+  }
+
+  private async expose(application: StoredApplication): Promise<Exposure | undefined> {
+    const state = stateOf(application.status);
+    if (isFinished(state)) return this.exposer.redirect(application);
+    return isActive(state) ? this.exposer.sync(application) : undefined;
+  }
+
   private async record(application: StoredApplication, decided: ApplicationStatus): Promise<Outcome> {
     const { client, log, now } = this.runtime;
-    const exposure = isActive(stateOf(decided))
-      ? await this.exposer.sync({ ...application, status: decided })
-      : undefined;
+    const exposure = await this.expose({ ...withStackDefaults(application, this.options.settings), status: decided });
     const driverInfo = exposure?.driverInfo ?? decided.driverInfo;
     const status = withConditions({ ...decided, driverInfo }, application, now(), exposure?.problem);
     const previous = application.status ?? {};

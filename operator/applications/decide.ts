@@ -28,7 +28,9 @@ export type Step =
  */
 export function decide(observation: Observation): Step {
   const { spec, status, editedHash } = observation;
-  if (editedHash) return record(invalidating(status, editedHash));
+  // Kueue edits the spec whenever it suspends or resumes. The next submission takes the edit up in any case.
+  const isSuspension = spec.suspend || ["SUSPENDING", "SUSPENDED"].includes(stateOf(status));
+  if (editedHash && !isSuspension) return record(invalidating(status, editedHash));
   switch (stateOf(status)) {
     case "":
     case "PENDING_RERUN":
@@ -71,7 +73,7 @@ function skippingRun(status: ApplicationStatus): ApplicationStatus {
 }
 
 function withoutRun(status: ApplicationStatus): ApplicationStatus {
-  const { sparkApplicationId, terminationTime, driverInfo, executorState, uiProxyBase, ...kept } = status;
+  const { sparkApplicationId, terminationTime, driverInfo, executorState, failureCause, historyUrl, uiPort, uiProxyBase, ...kept } = status;
   return kept;
 }
 

@@ -1,5 +1,5 @@
 import type { V1Pod } from "@kubernetes/client-node";
-import { InvalidInput } from "../api/invalid-input";
+import { InvalidInput, refuse } from "../api/invalid-input";
 import {
   CONFIG_MAP,
   DISRUPTION_BUDGET,
@@ -13,7 +13,8 @@ import {
 } from "../api/kinds";
 import { ANNOTATIONS, labelsOf } from "../api/labels";
 import { SPARK_APPLICATION } from "../api/spark-application/kind";
-import { isAlreadyExists, isRefusal } from "../kubernetes/api-error";
+import type { PodGroup } from "../gangs/build-gang";
+import { hasCode, isAlreadyExists, isRefusal } from "../kubernetes/api-error";
 import type { KubeClient, Manifest } from "../kubernetes/client";
 import type { Submission } from "../submission/build-submission";
 import { isOurSubmission } from "./submission-id";
@@ -35,7 +36,7 @@ export interface Launch {
  * the run from another spec.
  */
 export async function launch(client: KubeClient, run: Launch): Promise<Result> {
-  const { configMaps, claims, budget, pod, service } = run.submission;
+  const { configMaps, claims, budget, group, pod, service } = run.submission;
   const [first, ...others] = configMaps;
   const annotations = {
     ...first!.metadata!.annotations,
@@ -53,9 +54,21 @@ export async function launch(client: KubeClient, run: Launch): Promise<Result> {
   for (const configMap of others) await createOnce(client, CONFIG_MAP, configMap, run);
   for (const claim of claims) await createOnce(client, VOLUME_CLAIM, claim, run);
   if (budget) await createOnce(client, DISRUPTION_BUDGET, budget, run);
+  if (group) await createGroup(client, group, run);
   await createOnce(client, POD, pod, run);
   await createOnce(client, SERVICE, service, run);
   return "launched";
+}
+
+async function createGroup(client: KubeClient, { kind, object }: PodGroup, run: Launch): Promise<void> {
+  await createOnce(client, kind, object, run).catch((error: unknown) => {
+    if (!hasCode(error, 404)) throw error;
+    refuse(
+      "spec.batchScheduler",
+      undefined,
+      `needs PodGroups of ${kind.apiVersion}, which the cluster lacks: install the scheduler`,
+    );
+  });
 }
 
 /** Undefined if this call should carry on from where the earlier one stopped. */
@@ -84,13 +97,17 @@ async function createOnce<Model extends Manifest>(
     // A full quota is reported before a taken name, and our own earlier object may be what fills it.
     const existing = isAlreadyExists(error) || isRefusal(error) ? await client.get(kind, object.metadata!) : undefined;
     if (!existing) throw error;
-    const id = existing.metadata.labels?.[labelsOf(client).submissionId];
-    if (id === run.submissionId) return existing.metadata;
+    if (existing.metadata.labels?.[labelsOf(client).submissionId] === run.submissionId) return existing.metadata;
     if (!isOwnedBy(existing.metadata, run.application)) throw nameTaken(kind, existing.metadata, run.application);
-    // The next pass adopts a driver of Kubeflow's. Anything else is a leftover, or a former leader's late write.
-    if (kind !== POD || isOurSubmission(id ?? "")) await client.delete(kind, existing.metadata);
+    await clearAway(client, kind, existing.metadata);
     throw new Error(`an earlier ${kind.kind} ${existing.metadata.name} is still there`, { cause: error });
   }
+}
+
+/** A leftover of the application's, or a former leader's late write. The next pass adopts a driver of Kubeflow's. */
+async function clearAway(client: KubeClient, kind: Kind, object: StoredMeta): Promise<void> {
+  const submissionId = object.labels?.[labelsOf(client).submissionId] ?? "";
+  if (kind !== POD || isOurSubmission(submissionId)) await client.delete(kind, object);
 }
 
 function nameTaken({ kind }: Kind, existing: StoredMeta, application: StoredMeta): Error {

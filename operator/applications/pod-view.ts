@@ -2,13 +2,23 @@ import type { V1Pod } from "@kubernetes/client-node";
 import type { Prefixed } from "../api/group-prefix";
 import type { Stored, StoredMeta } from "../api/kinds";
 import { labelsOf, SPARK_LABELS } from "../api/labels";
+import type { FailureCause } from "../api/spark-application/status";
 import { blockerOf, sentence, type PodStatus } from "../kubernetes/pod-status";
 import { findSparkContainer } from "../pods/spark-container";
+
+/** The reasons with which a kubelet fails a pod for the node's sake. */
+const NODE_REASON = /^(Evicted|Preempting|NodeLost|NodeShutdown|Shutdown|Terminated|NodeAffinity|UnexpectedAdmissionError|OutOf.+)$/;
+/** It also evicts a pod that has outgrown a limit of its own. */
+const OWN_STORAGE_LIMIT = /exceeds the (total )?limit|exceeded its local ephemeral storage limit/;
+/** After SIGKILL and SIGTERM. */
+const STOPPED_CODES = [137, 143];
 
 export interface Ending {
   readonly succeeded: boolean;
   readonly message: string;
   readonly time?: string;
+  /** Of a failure. */
+  readonly cause?: FailureCause;
 }
 
 /** The little that is kept of a Spark pod. */
@@ -39,7 +49,7 @@ export function viewPod(pod: Stored<V1Pod>, install: Prefixed): PodView {
     submissionId: labels[labelsOf(install).submissionId],
     role,
     phase: status.phase ?? "Pending",
-    ending: endingOf(status, findSparkContainer(spec!.containers, role === "driver" ? role : "executor")!.name),
+    ending: endingOf(status, findSparkContainer(spec!.containers, role === "driver" ? role : "executor")!.name, isDeleted),
     blocker: status.phase === "Pending" ? blockerOf(status) : undefined,
     isScheduled: Boolean(spec!.nodeName),
     isDismissed: isDeleted && !disruptionOf(status),
@@ -47,18 +57,28 @@ export function viewPod(pod: Stored<V1Pod>, install: Prefixed): PodView {
   };
 }
 
-function endingOf(status: PodStatus, container: string): Ending | undefined {
+function endingOf(status: PodStatus, container: string, isDeleted: boolean): Ending | undefined {
   const exit = status.containerStatuses?.find(({ name }) => name === container)?.state?.terminated;
   if (exit) {
-    const cause = sentence(`exited with code ${exit.exitCode}`, exit.reason, podFailureOf(status));
-    return { succeeded: exit.exitCode === 0, message: cause, time: exit.finishedAt ?? undefined };
+    const message = sentence(`exited with code ${exit.exitCode}`, exit.reason, podFailureOf(status));
+    return { succeeded: exit.exitCode === 0, message, time: exit.finishedAt ?? undefined, cause: causeOf(status, exit, isDeleted) };
   }
   if (status.phase === "Succeeded") return { succeeded: true, message: "" };
   if (status.phase !== "Failed") return undefined;
   return {
     succeeded: false,
     message: sentence("failed before it started", podFailureOf(status), initFailureOf(status)),
+    cause: causeOf(status, {}, isDeleted && !initFailureOf(status)),
   };
+}
+
+function causeOf(status: PodStatus, exit: { exitCode?: number; reason?: string }, isDeleted: boolean): FailureCause {
+  if (exit.reason === "OOMKilled") return "OutOfMemory";
+  const { reason = "", message = "" } = status;
+  const isOfNode = NODE_REASON.test(reason) && !OWN_STORAGE_LIMIT.test(message);
+  // A pod that had failed of itself may have been deleted since.
+  const wasStopped = exit.exitCode === undefined || STOPPED_CODES.includes(exit.exitCode);
+  return isOfNode || ((isDeleted || disruptionOf(status)) && wasStopped) ? "Disruption" : "Program";
 }
 
 function podFailureOf(status: PodStatus): string {

@@ -10,9 +10,13 @@ type RestartPolicy = NonNullable<ApplicationSpec["restartPolicy"]>;
 export function nextAttemptTime(policy: RestartPolicy, status: ApplicationStatus): number | undefined {
   if (stateOf(status) === "SUCCEEDING") return policy.type === "Always" ? 0 : undefined;
   const { failures, retries = 0, interval = RETRY_INTERVAL_SECONDS } = failureTerms(policy, status);
-  if (policy.type !== "Always" && (policy.type !== "OnFailure" || failures > retries)) return undefined;
+  if (policy.type !== "Always" && (!isRetried(policy, status) || failures > retries)) return undefined;
   const delay = Math.min(interval * (status.consecutiveFailures ?? 1), Math.max(interval, BACKOFF_CAP_SECONDS));
   return Date.parse(status.terminationTime ?? status.lastSubmissionAttemptTime!) + delay * 1000;
+}
+
+function isRetried({ type, onlyAfterDisruption }: RestartPolicy, status: ApplicationStatus): boolean {
+  return type === "OnFailure" && (!onlyAfterDisruption || stateOf(status) !== "FAILING" || status.failureCause === "Disruption");
 }
 
 function failureTerms(

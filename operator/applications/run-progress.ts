@@ -1,10 +1,12 @@
 import { toTimestamp } from "../api/condition";
 import type { ApplicationState, ApplicationStatus } from "../api/spark-application/status";
+import { sentence } from "../kubernetes/pod-status";
 import { executorStates, settleExecutors } from "./executor-states";
 import type { TrackedPod } from "./pod-ledger";
 import type { Ending } from "./pod-view";
 
 const MAX_MESSAGE_LENGTH = 2048;
+const OVERHEAD_ADVICE = "raise spec.driver.memoryOverhead, as it is memory beyond the heap that ran out";
 const HEALTHY_RUN_MS = 10 * 60_000;
 const STATE_BY_PHASE: Record<string, ApplicationState> = { Pending: "SUBMITTED", Running: "RUNNING" };
 
@@ -29,20 +31,23 @@ export function followRun(status: ApplicationStatus, run: Run, now: Date, startD
 }
 
 function endingOf(driver: TrackedPod | undefined, isPastStartDeadline: boolean): Ending | undefined {
-  if (driver?.ending) return { ...driver.ending, message: `driver ${driver.ending.message}` };
-  if (!driver || driver.isGone) return { succeeded: false, message: "driver pod not found" };
+  if (driver?.ending) {
+    const advice = driver.ending.cause === "OutOfMemory" ? OVERHEAD_ADVICE : undefined;
+    return { ...driver.ending, message: sentence(`driver ${driver.ending.message}`, advice) };
+  }
+  if (!driver || driver.isGone) return { succeeded: false, message: "driver pod not found", cause: "Disruption" };
   if (driver.phase !== "Pending" || !isPastStartDeadline) return undefined;
   const message = `driver did not start within spec.startDeadlineSeconds: ${driver.blocker ?? "its pod is pending"}`;
-  return { succeeded: false, message };
+  return { succeeded: false, message, cause: "StartDeadline" };
 }
 
-function ended(status: ApplicationStatus, { succeeded, message, time }: Ending, now: Date): ApplicationStatus {
+function ended(status: ApplicationStatus, { succeeded, message, time, cause }: Ending, now: Date): ApplicationStatus {
   const submitted = Date.parse(status.lastSubmissionAttemptTime!);
   // A container that never ran reports the start of the epoch, and a node's clock may be off.
   const terminationTime = time && Date.parse(time) >= submitted && new Date(time) <= now ? time : toTimestamp(now);
   const earlierFailures = now.getTime() - submitted >= HEALTHY_RUN_MS ? 0 : (status.consecutiveFailures ?? 0);
   return {
-    ...(succeeded ? inState(status, "SUCCEEDING") : inState(status, "FAILING", message)),
+    ...(succeeded ? inState(status, "SUCCEEDING") : inState({ ...status, failureCause: cause }, "FAILING", message)),
     terminationTime,
     executorState: settleExecutors(status.executorState!, succeeded ? "COMPLETED" : "FAILED"),
     consecutiveFailures: succeeded ? undefined : earlierFailures + 1,

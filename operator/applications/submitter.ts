@@ -11,12 +11,13 @@ import type { OperatorSettings } from "../settings";
 import { buildSubmission } from "../submission/build-submission";
 import type { Exposer } from "../ui/exposer";
 import { behindProxy, withUiPolicy } from "../ui/job-routes";
+import { uiPortIn } from "../ui/services";
 import { invalidating } from "./decide";
 import { launch, type Launch } from "./launch";
 import { PodCheck } from "./pod-check";
 import { inState } from "./run-progress";
 import { checkRunnable } from "./runnable";
-import { withSparkConfigMap } from "./spark-config-map";
+import { configure } from "./spark-config-map";
 import { submissionIdOf } from "./submission-id";
 
 export interface Attempt {
@@ -77,14 +78,14 @@ export class Submitter {
     const { settings, masterUrl, logs, exposer, onDriver } = this.options;
     const { metadata } = application;
     const { submissionID: submissionId, specHash } = attempt as Required<ApplicationStatus>;
-    checkRunnable(application, settings);
-    const { application: configured, conf, sparkConfigMapData } = await withSparkConfigMap(client, application);
+    const { application: configured, conf, sparkConfigMapData } = await configure(client, application, settings);
+    checkRunnable(configured, settings);
     const logging = await logs.route(configured, conf);
     if (logging === "wait") return logging;
     const { spec, uiProxyBase } = behindProxy(
       withUiPolicy(logging.spec, settings.ui),
       conf,
-      exposer.uiUrlFor({ ...configured, submissionId }),
+      exposer.uiUrlFor({ ...configured, submissionId, uiPort: uiPortIn(conf) }),
     );
 
     const submission = buildSubmission({
@@ -94,7 +95,7 @@ export class Submitter {
       submitTime: now(),
       masterUrl,
     });
-    await this.podCheck.check(application);
+    await this.podCheck.check(configured);
     const inputsHash = contentHash([spec, sparkConfigMapData]);
     const result = await launch(client, {
       application: metadata,
@@ -110,6 +111,8 @@ export class Submitter {
       executionAttempts: (attempt.executionAttempts ?? 0) + 1,
       sparkApplicationId: submission.sparkApplicationId,
       driverInfo: { podName: submission.pod.metadata!.name },
+      historyUrl: logging.serverUrl && `${logging.serverUrl}/history/${submission.sparkApplicationId}/jobs/`,
+      uiPort: submission.uiPort ?? 0,
       uiProxyBase,
     };
     return { status: inState(submitted, "SUBMITTED"), warnings: [...logging.warnings, ...submission.warnings] };

@@ -10,7 +10,7 @@ import type { OperatorSettings } from "../settings";
 import { formatProperties } from "../submission/java-properties";
 import { checkBucket } from "./bucket";
 import { cleanerOf, cleaningConf } from "./cleaning";
-import { byName, ownSecretName, type Secrecy } from "./credentials";
+import { hasCredentialName, ownSecretName, type Secrecy } from "./credentials";
 import { groupConfOf, HTTP_PORT, type GroupConf } from "./group-conf";
 import { groupsOf, type Group } from "./groups";
 import { collectingGroup, logStoreOf } from "./log-store";
@@ -58,7 +58,7 @@ export function buildServer(server: HistoryServer, options: ServerOptions): Buil
   collectingGroup(server, groups);
   const parts = groups.map((group) => {
     const url = urlOfGroup(server, groups, group);
-    const conf = groupConfOf(server, group, { store: logStoreOf(server, group), url }, options.isSecret ?? byName);
+    const conf = groupConfOf(server, group, { store: logStoreOf(server, group), url }, options.isSecret ?? hasCredentialName);
     const cleaning = cleanerOf(server, groups, group) === group ? cleaningConf(group) : {};
     const workloads = instancesOf(server, group, cleaning).flatMap((instance) =>
       buildWorkload(server, instance, conf, options),

@@ -10,7 +10,7 @@ const CREDENTIAL_NAME = /secret|password|token|access[._]?key/i;
 /** Says of a variable or property whether its value must stay in a Secret. */
 export type Secrecy = (name: string) => boolean;
 
-export const byName: Secrecy = (name) => CREDENTIAL_NAME.test(name);
+export const hasCredentialName: Secrecy = (name) => CREDENTIAL_NAME.test(name);
 
 export function ownSecretName({ metadata }: Pick<HistoryServer, "metadata">): string {
   return derivedName(metadata.name, "history-credentials");

@@ -1,4 +1,5 @@
 import { contentHash } from "../api/content-hash";
+import type { HistoryServerStatus } from "../api/history-server/kind";
 import { InvalidInput, refuse } from "../api/invalid-input";
 import { controlledBy, SECRET } from "../api/kinds";
 import { derivedName } from "../api/names";
@@ -17,7 +18,7 @@ import { COLLECTING_LOGS } from "./server-status";
 /** How long jobs wait for a new server to create their log directory. After that they run without. */
 const PATIENCE_MS = 120_000;
 
-export type LogRouting = { spec: ApplicationSpec; warnings: string[] } | "wait";
+export type LogRouting = { spec: ApplicationSpec; warnings: string[]; serverUrl?: string } | "wait";
 
 /** Sends a job's event log to the history server of its namespace. A broken server costs the log, never the job. */
 export class LogRouter {
@@ -31,14 +32,20 @@ export class LogRouter {
     if (!server || choosesOwnLogging(conf)) return { spec: application.spec, warnings: [] };
     try {
       const resolved = await resolveBucket(this.runtime.client, server);
-      const store = logStoreOf(resolved, collectingGroup(resolved, groupsOf(resolved))!);
+      const group = collectingGroup(resolved, groupsOf(resolved))!;
+      const store = logStoreOf(resolved, group);
       if (server.status?.preparedDirectory !== store.id) {
         return this.isWorthWaitingFor(server, application)
           ? "wait"
           : refuse(store.uri, undefined, "has not been created yet");
       }
       const keysSecret = store.volume ? undefined : await this.keysFor(application, resolved);
-      return { spec: withEventLog(application.spec, conf, { server: resolved, store, keysSecret }), warnings: [] };
+      const serverUrl = publishedUrl(server.status, group.name);
+      return {
+        spec: withEventLog(application.spec, conf, { server: resolved, store, keysSecret }),
+        warnings: [],
+        serverUrl,
+      };
     } catch (error) {
       if (!(error instanceof InvalidInput)) throw error;
       const warning = `this run keeps no event log for the history server ${keyOf(server.metadata)}: ${error.message}`;
@@ -77,4 +84,8 @@ export class LogRouter {
     await client.apply(SECRET, copy);
     return copy.metadata.name;
   }
+}
+
+function publishedUrl({ urls = [] }: HistoryServerStatus, group: string): string | undefined {
+  return urls.find(({ name }) => name === group)?.url;
 }

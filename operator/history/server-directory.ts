@@ -1,5 +1,6 @@
 import { SPARK_HISTORY_SERVER, type StoredHistoryServer } from "../api/history-server/kind";
 import { InvalidInput, orInvalid } from "../api/invalid-input";
+import { byAge } from "../api/kinds";
 import { Cache, inInstall, type Runtime } from "../runtime/cache";
 import type { JobScope } from "../runtime/job-scope";
 import { keyOf } from "../runtime/keys";
@@ -36,10 +37,9 @@ export class ServerDirectory {
 
   /** Of several that claim the namespace, the oldest, so that a mistake takes no logs from a working server. */
   collectorFor(namespace: string): KnownServer | undefined {
-    const age = ({ metadata }: KnownServer): string => `${metadata.creationTimestamp} ${keyOf(metadata)}`;
     return [...this.cache.values()]
       .filter((server) => server.claims.includes(namespace) && !this.objectionTo(server, namespace))
-      .sort((left, right) => (age(left) < age(right) ? -1 : 1))[0];
+      .sort(byAge)[0];
   }
 
   /** Why the server does not get all the logs that it asks for. */

@@ -9,6 +9,8 @@ const PAGE_SIZE = 500;
 /** The API server sends a bookmark every minute, so a longer silence means a dead connection. */
 const WATCH_SILENCE_LIMIT_MS = 90_000;
 const WATCH_END_GRACE_SECONDS = 5;
+/** A log comes from the node, which may be gone. */
+const LOG_SILENCE_LIMIT_MS = 10_000;
 
 export interface ObjectRef {
   readonly name?: string;
@@ -140,7 +142,7 @@ export class KubeClient implements Prefixed {
 
   /** The end of a container's log. */
   async log(pod: ObjectRef, query: { container: string; tailLines: string; limitBytes?: string }): Promise<string> {
-    return text(await this.transport.open({ method: "GET", path: `${pathOf(POD, pod)}/log`, query }));
+    return text(await this.transport.open({ method: "GET", path: `${pathOf(POD, pod)}/log`, query, silenceLimitMs: LOG_SILENCE_LIMIT_MS }));
   }
 
   async call<Result>(request: ApiRequest): Promise<Result> {

@@ -18,9 +18,10 @@ import { findSparkContainer } from "./spark-container";
  */
 export function customisePod(pod: V1Pod, application: Application, role: Role): V1Pod {
   const fields = application.spec[role];
+  const schedulerName = application.spec.batchScheduler || fields.schedulerName;
   let spec = withContainers(pod.spec ?? { containers: [] }, application, role);
   spec = overlay(spec, { volumes: addMissing(spec.volumes, volumesFor(spec, application, role), byName) });
-  spec = withProcessSettings(withNetwork(withPlacement(spec, fields), fields), fields);
+  spec = withProcessSettings(withNetwork(withPlacement(spec, { ...fields, schedulerName }), fields), fields);
   const ownerReferences = withOwner(pod.metadata?.ownerReferences ?? [], application, role);
   return { ...pod, metadata: { ...pod.metadata, ownerReferences }, spec };
 }

@@ -14,6 +14,8 @@ export interface Route {
   /** In place of the stack's defaults. */
   readonly annotations?: Record<string, string>;
   readonly tls?: IngressTls[];
+  /** Send every request there, and none to the backend. */
+  readonly redirect?: URL;
   /** Either of these replaces the stack's choice. */
   readonly className?: string;
   readonly gateway?: Gateway;
@@ -27,7 +29,7 @@ export function buildRoute(route: Route, ui: UiSettings, install: Prefixed): Kub
     labels: { ...route.metadata.labels, [labelsOf(install).route]: "true" },
     annotations: {
       ...withoutOurs(Object.keys(route.annotations ?? {}).length > 0 ? route.annotations! : ui.annotations),
-      ...(!gateway && route.url.path && { "nginx.ingress.kubernetes.io/rewrite-target": "/$2" }),
+      ...(!gateway && nginxAnnotations(route)),
       ...ui.enforcedAnnotations,
       ...route.metadata.annotations,
       [ANNOTATIONS.url]: route.url.href,
@@ -37,6 +39,17 @@ export function buildRoute(route: Route, ui: UiSettings, install: Prefixed): Kub
   // The API server refuses a class in both places.
   const className = CLASS_ANNOTATION in metadata.annotations ? undefined : (route.className ?? ui.ingressClassName);
   return objectOf(INGRESS, metadata, { spec: { ingressClassName: className, ...ingressSpec(route) } });
+}
+
+function nginxAnnotations({ url, redirect }: Route): Record<string, string> {
+  if (redirect) return { "nginx.ingress.kubernetes.io/temporal-redirect": redirect.href };
+  return url.path ? { "nginx.ingress.kubernetes.io/rewrite-target": "/$2" } : {};
+}
+
+function redirectFilter({ protocol, hostname, port, pathname }: URL): object {
+  const path = { type: "ReplaceFullPath", replaceFullPath: pathname };
+  const requestRedirect = { scheme: protocol.slice(0, -1), hostname, port: Number(port) || undefined, path, statusCode: 302 };
+  return { type: "RequestRedirect", requestRedirect };
 }
 
 function withoutOurs(annotations: Record<string, string>): Record<string, string> {
@@ -53,16 +66,17 @@ function ingressSpec({ url, backend, tls }: Route): object {
   return { rules: [{ host: url.host || undefined, http: { paths } }], tls: tls?.length ? tls : undefined };
 }
 
-function httpRouteSpec({ url, backend }: Route, gateway: Gateway, { enforcedFilters }: UiSettings): object {
+function httpRouteSpec({ url, backend, redirect }: Route, gateway: Gateway, { enforcedFilters }: UiSettings): object {
   const stripPath = {
     type: "URLRewrite",
     urlRewrite: { path: { type: "ReplacePrefixMatch", replacePrefixMatch: "/" } },
   };
-  const filters = [...enforcedFilters, ...(url.path ? [stripPath] : [])];
+  const forwarding = url.path ? [stripPath] : [];
+  const filters = [...enforcedFilters, ...(redirect ? [redirectFilter(redirect)] : forwarding)];
   const rule = {
     matches: [{ path: { type: "PathPrefix", value: url.path || "/" } }],
     filters: filters.length > 0 ? filters : undefined,
-    backendRefs: [{ name: backend.service, port: backend.port }],
+    backendRefs: redirect ? undefined : [{ name: backend.service, port: backend.port }],
   };
   return { parentRefs: [gateway], hostnames: url.host ? [url.host] : undefined, rules: [rule] };
 }

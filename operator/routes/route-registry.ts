@@ -1,11 +1,12 @@
 import { InvalidInput, orInvalid, refuse } from "../api/invalid-input";
-import { HTTP_ROUTE, INGRESS, type Kind, type StoredMeta } from "../api/kinds";
+import { HTTP_ROUTE, INGRESS, type Kind, type KubeObject, type StoredMeta } from "../api/kinds";
 import { ANNOTATIONS, labelsOf } from "../api/labels";
 import type { UiSettings } from "../api/routing";
 import { isStackOwned } from "../kubernetes/ownership";
 import { leanMeta, type Runtime } from "../runtime/cache";
 import { keyOf } from "../runtime/keys";
 import { OwnedObjects } from "../runtime/owned-objects";
+import { CLASS_ANNOTATION } from "./build-route";
 import { readDeclaredRoute, type DeclaredRoute } from "./declared-route";
 import { claimOf, isWithinFormat, parseUrl, type RouteUrl } from "./route-url";
 
@@ -19,9 +20,25 @@ export interface Claim {
   readonly home?: RouteUrl;
 }
 
+export interface RouteView {
+  readonly metadata: StoredMeta;
+  readonly className?: string;
+}
+
+function viewRoute({ metadata, spec }: { metadata: StoredMeta; spec?: { ingressClassName?: string } }): RouteView {
+  return { metadata: leanMeta(metadata), className: spec?.ingressClassName };
+}
+
+/** Only a new Ingress gets the cluster's default class. */
+function keepingClass({ className }: RouteView, wanted: KubeObject): KubeObject {
+  const spec = wanted.spec as { ingressClassName?: string };
+  const hasOwn = spec.ingressClassName ?? wanted.metadata.annotations?.[CLASS_ANNOTATION];
+  return hasOwn ? wanted : { ...wanted, spec: { ...spec, ingressClassName: className } };
+}
+
 /** Every route of ours, whoever made it: which URLs are taken, and which drivers the stack has routed. */
 export class RouteRegistry {
-  readonly routes: readonly OwnedObjects<unknown, { metadata: StoredMeta }>[];
+  readonly routes: readonly OwnedObjects<unknown, RouteView>[];
   private readonly holders = new Map<string, string>();
   private readonly declared = new Map<string, DeclaredRoute & { namespace: string }>();
 
@@ -31,15 +48,13 @@ export class RouteRegistry {
     namespaces: readonly string[] | undefined,
   ) {
     this.routes = [INGRESS, HTTP_ROUTE].map((kind) => {
-      const view = ({ metadata }: { metadata: StoredMeta }): { metadata: StoredMeta } => ({
-        metadata: leanMeta(metadata),
-      });
       const routes = new OwnedObjects(runtime, {
         kind,
         namespaces,
         labelSelector: labelsOf(runtime.client).route,
         isOptional: kind === HTTP_ROUTE,
-        view,
+        view: viewRoute,
+        carryOver: keepingClass,
       });
       routes.cache.onChange(({ view, previous, deleted }) => {
         if (previous) this.forget(previous.metadata);
@@ -53,7 +68,7 @@ export class RouteRegistry {
     await Promise.all(this.routes.map(({ cache }) => cache.start(this.runtime)));
   }
 
-  ofKind(kind: Pick<Kind, "kind">): OwnedObjects<unknown, { metadata: StoredMeta }> {
+  ofKind(kind: Pick<Kind, "kind">): OwnedObjects<unknown, RouteView> {
     return this.routes.find((routes) => routes.kind.kind === kind.kind)!;
   }
 

@@ -1,6 +1,7 @@
 import type { V1ObjectMeta } from "@kubernetes/client-node";
 import { contentHash } from "../api/content-hash";
-import { isOwnedBy, type Kind, type StoredMeta } from "../api/kinds";
+import { InvalidInput } from "../api/invalid-input";
+import { isOwnedBy, type Kind, type KubeObject, type Stored, type StoredMeta } from "../api/kinds";
 import { ANNOTATIONS } from "../api/labels";
 import { isAlreadyExists } from "../kubernetes/api-error";
 import { Cache, type CacheOptions, type Runtime } from "./cache";
@@ -8,6 +9,8 @@ import { Cache, type CacheOptions, type Runtime } from "./cache";
 export interface OwnedOptions<Model, View> extends CacheOptions<Model, View> {
   /** An owner's object that Kubeflow made only gains our metadata, so that it keeps what was allocated to it. */
   readonly adoptsAsFound?: boolean;
+  /** Puts back what the cluster gave an object at its creation, and would not give it again on a rewrite. */
+  readonly carryOver?: (present: View, wanted: KubeObject) => KubeObject;
 }
 
 /** The children of one kind that the operator keeps in being for their owners. */
@@ -46,11 +49,14 @@ export class OwnedObjects<Model, View extends { metadata: StoredMeta }> {
     const { resourceVersion, annotations: presentAnnotations } = present.metadata;
     if (presentAnnotations?.[ANNOTATIONS.contentHash] === hash) return present;
     const current = { ...wanted, metadata: { ...wanted.metadata, resourceVersion } };
-    if (presentAnnotations?.[ANNOTATIONS.contentHash])
-      return this.cache.put(await this.runtime.client.replace(this.kind, current));
-    // Kubeflow's. Unlike a rewrite, a patch keeps what the cluster gave it at creation, such as the default class.
-    const patch = this.options.adoptsAsFound ? { metadata: current.metadata } : current;
-    return this.cache.put(await this.runtime.client.mergePatch(this.kind, present.metadata, patch));
+    return this.cache.put(await this.rewrite(present, current as object as KubeObject));
+  }
+
+  private rewrite(present: View, wanted: KubeObject): Promise<Stored<Model>> {
+    const [{ client }, { adoptsAsFound, carryOver }] = [this.runtime, this.options];
+    const isKubeflows = !present.metadata.annotations?.[ANNOTATIONS.contentHash];
+    if (!isKubeflows) return client.replace(this.kind, carryOver?.(present, wanted) ?? wanted);
+    return client.mergePatch(this.kind, present.metadata, adoptsAsFound ? { metadata: wanted.metadata } : wanted);
   }
 
   private index(view: View, isPresent: boolean): void {
@@ -72,7 +78,7 @@ export class OwnedObjects<Model, View extends { metadata: StoredMeta }> {
       if (!existing) throw error;
       if (isOwnedBy(existing.metadata, owner)) return this.cache.put(existing);
       const message = `${this.kind.kind} "${existing.metadata.name}" belongs to something else: delete or rename it`;
-      throw new Error(message, { cause: error });
+      throw new InvalidInput([message]);
     }
   }
 }

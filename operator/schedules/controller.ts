@@ -14,7 +14,7 @@ import type { JobScope } from "../runtime/job-scope";
 import { keyOf, refOf } from "../runtime/keys";
 import type { OperatorSettings } from "../settings";
 import { checkSchedule } from "./check";
-import { historyOf, planTick, type SchedulePlan } from "./decide";
+import { historyOf, planRequest, planTick, type SchedulePlan } from "./decide";
 import { buildRun, runName } from "./runs";
 import type { Timetable } from "./timetable";
 
@@ -103,7 +103,8 @@ export class ScheduleController {
   private async keepToTimetable(schedule: StoredSchedule, timetable: Timetable): Promise<Outcome> {
     const { client, now } = this.runtime;
     const runs = this.runsOf(schedule);
-    const plan = planTick({ ...schedule, timetable, runs, now: now().getTime() });
+    const observation = { ...schedule, timetable, runs, now: now().getTime() };
+    const plan = planRequest(observation) ?? planTick(observation);
     if (!(await this.makeWay(schedule, plan))) return { againInMs: REPLACE_POLL_MS };
     const { notices, ...result } = await this.startRun(schedule, plan);
     const { expired, ...history } = historyOf(schedule.spec, runs);
@@ -111,6 +112,7 @@ export class ScheduleController {
       scheduleState: "Scheduled",
       nextRun: toTimestamp(new Date(plan.nextRun)),
       observedSchedule: timetable.id,
+      observedRunNow: plan.request ?? schedule.status?.observedRunNow,
     };
     await this.record(schedule, { ...result, ...history, ...timing }, notices);
     // Only now: until a tick is recorded, its run is what shows that it has been handled.

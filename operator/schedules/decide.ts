@@ -1,12 +1,16 @@
 import { toTimestamp } from "../api/condition";
+import { contentHash } from "../api/content-hash";
+import { byAge } from "../api/kinds";
+import { ANNOTATIONS } from "../api/labels";
 import type { ScheduleSpec, ScheduleStatus, StoredSchedule } from "../api/scheduled-application";
 import type { StoredApplication } from "../api/spark-application/kind";
 import { isFinished, stateOf } from "../api/spark-application/status";
-import { runName } from "./runs";
+import { runName, type Occasion } from "./runs";
 import type { Timetable } from "./timetable";
 
 /** A schedule of seconds that was down for days would otherwise flood the namespace. */
 const MAX_SKIP_NOTICES = 100;
+const MAX_REQUEST_LENGTH = 256;
 
 export interface ScheduleObservation extends StoredSchedule {
   readonly timetable: Timetable;
@@ -15,13 +19,34 @@ export interface ScheduleObservation extends StoredSchedule {
 }
 
 export interface SchedulePlan {
-  /** The tick to start a run for. */
-  readonly start?: number;
+  readonly start?: Occasion;
+  /** The value of the annotation that this plan answers. */
+  readonly request?: string;
   /** Unfinished runs that must be gone before that. */
   readonly replace: readonly StoredApplication[];
   /** One for each tick that starts no run. */
   readonly skips: readonly string[];
   readonly nextRun: number;
+}
+
+/** A run that an annotation asks for, even of a suspended schedule. It leaves the ticks as they are. */
+export function planRequest(observation: ScheduleObservation): SchedulePlan | undefined {
+  const { metadata, spec, status = {}, runs } = observation;
+  const request = metadata.annotations?.[ANNOTATIONS.runNow]?.slice(0, MAX_REQUEST_LENGTH);
+  if (!request || request === status.observedRunNow) return undefined;
+  // The last run's name tells a value that is used again from its first use.
+  const start = `now-${contentHash([request, status.lastRunName]).slice(0, 8)}`;
+  const plan = { request, replace: [], skips: [], nextRun: dueTick(observation) };
+  const name = runName(metadata.name, start);
+  const unfinished = runs.filter((run) => !isFinished(stateOf(run.status)) && run.metadata.name !== name);
+  if (spec.concurrencyPolicy !== "Forbid" || !unfinished[0]) {
+    return { ...plan, start, replace: spec.concurrencyPolicy === "Replace" ? unfinished : [] };
+  }
+  return { ...plan, skips: [`The run that was asked for was skipped: ${forbiddenBy(unfinished[0])}`] };
+}
+
+function forbiddenBy({ metadata }: StoredApplication): string {
+  return `${metadata.name} has not finished, and concurrencyPolicy is Forbid`;
 }
 
 /** Ticks that were missed, during downtime or suspension, collapse into one late run. */
@@ -41,7 +66,7 @@ export function planTick(observation: ScheduleObservation): SchedulePlan {
   const skips = missedTicks(timetable, due, now);
   const unfinished = runs.filter(({ status }) => !isFinished(stateOf(status)));
   if (spec.concurrencyPolicy === "Forbid" && unfinished[0]) {
-    const skip = `${skipped(due)}: ${unfinished[0].metadata.name} has not finished, and concurrencyPolicy is Forbid`;
+    const skip = `${skipped(due)}: ${forbiddenBy(unfinished[0])}`;
     return { replace: [], skips: [skip, ...skips], nextRun };
   }
   return { start: due, replace: spec.concurrencyPolicy === "Replace" ? unfinished : [], skips, nextRun };
@@ -75,8 +100,7 @@ export interface History extends Required<Pick<ScheduleStatus, "pastSuccessfulRu
 }
 
 export function historyOf(spec: ScheduleSpec, runs: readonly StoredApplication[]): History {
-  const age = ({ metadata }: StoredApplication): string => `${metadata.creationTimestamp} ${metadata.name}`;
-  const newestFirst = runs.toSorted((left, right) => (age(left) < age(right) ? 1 : -1));
+  const newestFirst = runs.toSorted(byAge).reverse();
   const inState = (state: string): StoredApplication[] => newestFirst.filter(({ status }) => stateOf(status) === state);
   const [completed, failed] = [inState("COMPLETED"), inState("FAILED")];
   const { successfulRunHistoryLimit = 1, failedRunHistoryLimit = 1 } = spec;

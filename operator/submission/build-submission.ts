@@ -6,6 +6,7 @@ import type {
   V1Service,
 } from "@kubernetes/client-node";
 import type { Application } from "../api/spark-application/kind";
+import { buildGang, inGang, type PodGroup } from "../gangs/build-gang";
 import { addApplicationConf, addSubmissionConf } from "./application-conf";
 import { checkSpec } from "./check-spec";
 import { readConfVolumes } from "./conf-volumes";
@@ -21,6 +22,7 @@ import { addMonitoringConf, metricsConfigMap } from "./monitoring";
 import { addLabelConf, driverLabels } from "./pod-labels";
 import { resolveProgram } from "./program";
 import { addRoleConf } from "./role-conf";
+import { readSecretConf, withSecretConf } from "./secret-conf";
 import { SparkConf } from "./spark-conf";
 import { readUserConf } from "./user-conf";
 
@@ -44,6 +46,7 @@ export interface Submission {
   configMaps: V1ConfigMap[];
   claims: V1PersistentVolumeClaim[];
   budget?: V1PodDisruptionBudget;
+  group?: PodGroup;
   pod: V1Pod;
   service: V1Service;
   /** Undefined when spark.ui.enabled is false. */
@@ -54,18 +57,20 @@ export interface Submission {
 
 /** Builds what spark-submit would create for an application. Pure. Throws InvalidInput with every problem found. */
 export function buildSubmission(request: SubmissionRequest): Submission {
-  const { application, submissionId } = request;
+  const [application, { submissionId }] = [inGang(request.application), request];
   const findings = new Findings();
   const context: Context = { application, submissionId, findings, conf: new SparkConf(findings) };
   checkSpec(context);
   gatherConf(context, request);
+  const secretConf = readSecretConf(context);
 
   const program = resolveProgram(context);
   const labels = driverLabels(context);
   const { service, containerPorts, uiPort } = buildDriverNetwork(context, labels);
   const volumes = readConfVolumes(context, "driver");
-  const pod = buildDriverPod(context, { program, labels, ports: containerPorts, volumes });
+  const driver = withSecretConf(buildDriverPod(context, { program, labels, ports: containerPorts, volumes }), secretConf);
   const executors = planExecutors(context, program.language);
+  const { pod, group } = buildGang(context, driver, executors);
 
   const driverFiles = driverConfigMap(context, executors.template);
   const metricsFiles = metricsConfigMap(context);
@@ -77,6 +82,7 @@ export function buildSubmission(request: SubmissionRequest): Submission {
     configMaps: metricsFiles ? [driverFiles, metricsFiles] : [driverFiles],
     claims: volumes.flatMap(({ claim }) => claim ?? []),
     budget: driverBudget(context, pod),
+    group,
     pod,
     service,
     uiPort,

@@ -5,6 +5,8 @@ import { driverConfigMapName } from "./driver-names";
 import { formatProperties } from "./java-properties";
 import { CONF_DIR, PROPERTIES_FILE } from "./program";
 
+export const CONF_VOLUME = "spark-conf-volume-driver";
+
 const TEMPLATE_KEY = "podspec-configmap-key";
 const TEMPLATE_DIR = "/opt/spark/pod-template";
 const TEMPLATE_FILE = "pod-spec-template.yml";
@@ -32,6 +34,6 @@ export function driverConfigMapMounts(submissionId: string): { template: Mounted
   const properties = { name, items: [{ key: PROPERTIES_FILE, path: PROPERTIES_FILE, mode: 0o644 }] };
   return {
     template: mounted({ name: "pod-template-volume", configMap: template }, TEMPLATE_DIR),
-    properties: mounted({ name: "spark-conf-volume-driver", configMap: properties }, CONF_DIR),
+    properties: mounted({ name: CONF_VOLUME, configMap: properties }, CONF_DIR),
   };
 }

@@ -42,7 +42,12 @@ export function buildDriverNetwork(context: Context, selector: Record<string, st
     annotations: readAnnotations(conf, `${PREFIX}.annotation.`),
   });
   const servicePorts = ports.map(({ name, port }) => ({ name, port, targetPort: port }));
-  const spec = overlay<V1ServiceSpec>({ clusterIP: "None", selector, ports: servicePorts }, ipFamilies(context));
+  // Spark waits for its executors as it starts, so they must find a driver that is not ready yet.
+  const isProbed = application.spec.driver.template?.spec?.containers?.some((each) => each.readinessProbe ?? each.startupProbe);
+  const spec = overlay<V1ServiceSpec>(
+    { clusterIP: "None", selector, ports: servicePorts },
+    { ...ipFamilies(context), publishNotReadyAddresses: isProbed || undefined },
+  );
   return {
     service: { apiVersion: "v1", kind: "Service", metadata, spec },
     containerPorts: ports.map((it) => ({

@@ -4,7 +4,7 @@ import { SERVICE, type Kind, type StoredMeta } from "../api/kinds";
 import { labelsOf, SPARK_LABELS } from "../api/labels";
 import type { UiSettings } from "../api/routing";
 import type { StoredApplication } from "../api/spark-application/kind";
-import type { DriverInfo } from "../api/spark-application/status";
+import type { ApplicationStatus, DriverInfo } from "../api/spark-application/status";
 import { isOurSubmission } from "../applications/submission-id";
 import { messageOf } from "../kubernetes/api-error";
 import { isStackOwned } from "../kubernetes/ownership";
@@ -30,6 +30,13 @@ export interface Exposure {
   readonly driverInfo: DriverInfo;
   /** Empty when all is in place. */
   readonly problem: string;
+}
+
+const isUiRoute = (name: string): boolean => name.endsWith("-ui-ingress");
+
+/** A server that is served on any host is on the job's own. */
+function historyPageOf({ historyUrl, driverInfo }: ApplicationStatus): URL | null {
+  return historyUrl ? URL.parse(historyUrl, URL.parse(driverInfo?.webUIIngressAddress ?? "")?.href) : null;
 }
 
 /** Keeps the Services and routes of each running application in being. */
@@ -72,7 +79,7 @@ export class Exposer {
 
   /** Never throws: a job runs whether or not it can be reached. */
   async sync({ status, ...application }: StoredApplication): Promise<Exposure> {
-    const run = { ...application, submissionId: status!.submissionID! };
+    const run = { ...application, submissionId: status!.submissionID!, uiPort: status!.uiPort };
     const problems: string[] = [];
     const noting = (error: unknown): undefined => void problems.push(messageOf(error));
     const inherited = this.inheritedRoute(run, status!.driverInfo);
@@ -81,6 +88,22 @@ export class Exposer {
     await this.syncExtraRoutes(run).catch(noting);
     const driverInfo = { podName: status!.driverInfo?.podName, ...service, ...inherited, ...route };
     return { driverInfo, problem: problems.join("; ") };
+  }
+
+  /** Leads the route that a finished job had to its page in the history server. Never throws. */
+  async redirect({ status = {}, ...application }: StoredApplication): Promise<Exposure | undefined> {
+    const { driverInfo = {}, submissionID = "", uiPort } = status;
+    const target = historyPageOf(status);
+    if (!target) return undefined;
+    const run = { ...application, submissionId: submissionID, uiPort };
+    try {
+      const route = uiRouteOf(run, this.options.ui);
+      if (!route || route.url.href !== driverInfo.webUIIngressAddress) return undefined;
+      await this.syncRoutes(run, [{ ...route, redirect: target }], isUiRoute);
+      return undefined;
+    } catch (error) {
+      return { driverInfo, problem: messageOf(error) };
+    }
   }
 
   /** Kubeflow's Ingress goes on serving its run, unless the stack's route has the same path and so replaces it. */
@@ -116,12 +139,12 @@ export class Exposer {
     const candidates = [...this.declaredFor(run), ...(own ? [own] : [])];
     const chosen = candidates.find(({ url }) => url.path === (proxyBase ?? url.path));
     if (!chosen && candidates[0]) throw new Error(`the UI moves to ${candidates[0].url.href} with the next run`);
-    await this.syncRoutes(run, own && chosen === own ? [own] : [], (name) => name.endsWith("-ui-ingress"));
+    await this.syncRoutes(run, own && chosen === own ? [own] : [], isUiRoute);
     return chosen ? { webUIIngressName: chosen.name, webUIIngressAddress: chosen.url.href } : {};
   }
 
   private async syncExtraRoutes(run: JobRun): Promise<void> {
-    await this.syncRoutes(run, extraRoutesOf(run), (name) => !name.endsWith("-ui-ingress"));
+    await this.syncRoutes(run, extraRoutesOf(run), (name) => !isUiRoute(name));
   }
 
   private async syncRoutes(run: JobRun, routes: JobRoute[], isInScope: (name: string) => boolean): Promise<void> {

@@ -15,6 +15,7 @@ const LABEL_PROPERTY = "spark.kubernetes.driver.label.";
 
 export interface JobRun extends Application {
   readonly submissionId: string;
+  readonly uiPort?: number;
 }
 
 /** A route that a job is to get. */
@@ -25,6 +26,7 @@ export interface JobRoute {
   /** The part of the spec that it comes from. */
   readonly key: string;
   readonly isUi: boolean;
+  readonly redirect?: URL;
 }
 
 function urlOf({ metadata, submissionId }: JobRun, format: string, key: string): RouteUrl {
@@ -60,12 +62,16 @@ export function extraRoutesOf(run: JobRun): JobRoute[] {
 }
 
 /** Throws InvalidInput if the job asks for what the stack forbids. */
-export function buildJobRoute(run: JobRun, { name, url, port, key }: JobRoute, ui: UiSettings): KubeObject {
+export function buildJobRoute(run: JobRun, { name, url, port, key, redirect }: JobRoute, ui: UiSettings): KubeObject {
   const annotations = port.ingressAnnotations;
   checkRouteRequest({ annotations }, ui, `${key}.ingressAnnotations`);
   const tls = port.ingressTLS?.length ? port.ingressTLS : ui.tls;
   const backend = { service: port.serviceName, port: port.servicePort };
-  return buildRoute({ metadata: childMetadata(run, name, run.submissionId), url, backend, annotations, tls }, ui, run);
+  return buildRoute(
+    { metadata: childMetadata(run, name, run.submissionId), url, backend, annotations, tls, redirect },
+    ui,
+    run,
+  );
 }
 
 export function withUiPolicy(spec: ApplicationSpec, { killEnabled }: UiSettings): ApplicationSpec {

@@ -18,11 +18,16 @@ export interface ExposedPort extends ExposureOptions {
   readonly targetPort: number;
 }
 
-/** Undefined where the job has no UI. */
-export function uiPortOf({ metadata, spec }: Application): ExposedPort | undefined {
-  const { sparkConf = {}, sparkUIOptions } = spec;
-  if (sparkConf["spark.ui.enabled"]?.trim().toLowerCase() === "false") return undefined;
-  const targetPort = Number(sparkConf["spark.ui.port"]) || DEFAULT_UI_PORT;
+/** The port that these properties give the UI, or 0 if they turn it off. */
+export function uiPortIn(conf: Readonly<Record<string, string>> = {}): number {
+  return conf["spark.ui.enabled"]?.trim().toLowerCase() === "false" ? 0 : Number(conf["spark.ui.port"]) || DEFAULT_UI_PORT;
+}
+
+/** Undefined where the job has no UI. `uiPort` is that of a run, for which a sparkConfigMap has been read too. */
+export function uiPortOf({ metadata, spec, uiPort }: Application & { uiPort?: number }): ExposedPort | undefined {
+  const { sparkConf, sparkUIOptions } = spec;
+  const targetPort = uiPort ?? uiPortIn(sparkConf);
+  if (!targetPort) return undefined;
   return {
     servicePort: sparkUIOptions ? DEFAULT_UI_PORT : targetPort,
     servicePortName: UI_PORT_NAME,

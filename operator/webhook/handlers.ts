@@ -6,8 +6,10 @@ import { NAMESPACE, POD, RESOURCE_QUOTA, type Kind, type StoredMeta } from "../a
 import { parseScheduleSpec, SCHEDULED_APPLICATION } from "../api/scheduled-application";
 import { SPARK_APPLICATION } from "../api/spark-application/kind";
 import { parseSpec } from "../api/spark-application/parse";
+import { parseConnectSpec, SPARK_CONNECT } from "../api/spark-connect";
 import { checkApplication } from "../applications/check";
 import { PodCheck } from "../applications/pod-check";
+import { checkConnect } from "../connect/build-connect";
 import { checkServer, parseServerSpec } from "../history/check";
 import type { KubeClient } from "../kubernetes/client";
 import { checkSchedule } from "../schedules/check";
@@ -49,6 +51,14 @@ export function admissionHandlers(settings: OperatorSettings, client: KubeClient
       async check(metadata, spec) {
         const { application, warnings } = checkSchedule(metadata, spec, settings);
         await podCheck.check(application, "spec.template");
+        return warnings;
+      },
+    }),
+    ...specHandlers(SPARK_CONNECT, {
+      parse: parseConnectSpec,
+      async check(metadata, spec) {
+        const { application, warnings } = checkConnect(metadata, spec, settings);
+        await podCheck.check(application);
         return warnings;
       },
     }),

@@ -3,7 +3,6 @@ import { readFile } from "node:fs/promises";
 import type { IncomingMessage } from "node:http";
 import { createServer, type Server } from "node:https";
 import { join } from "node:path";
-import { json } from "node:stream/consumers";
 import type { Logger } from "pino";
 import { messageOf } from "../kubernetes/api-error";
 import { review, type AdmissionHandler } from "./admission";

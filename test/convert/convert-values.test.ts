@@ -19,6 +19,18 @@ function convert(values: string | object | (string | object)[], release: Release
 
 const PLAIN = { jobNamespaces: ["default"], serviceAccounts: { spark: { name: "spark-operator-spark" } } };
 
+test("batch schedulers and their default carry over", () => {
+  const batchScheduler = { enable: "true", kubeSchedulerNames: ["gangs"], default: "gangs" };
+  expect(convert({ controller: { batchScheduler } })).toEqual({
+    config: {
+      ...PLAIN,
+      batchSchedulers: ["volcano", "yunikorn", "gangs"],
+      applicationDefaults: { all: { batchScheduler: "gangs" } },
+    },
+    notes: [],
+  });
+});
+
 describeWithSamples("the chart's own values", () => {
   test("convert, with nothing to report", () => {
     expect(convert(sampleText("kubeflow/helm-values.yaml"))).toEqual({ config: PLAIN, notes: [] });
@@ -141,7 +153,6 @@ test("what does not carry over is listed by key, with a remedy and without its v
   const { config, notes } = convert({
     controller: {
       env: [{ name: "KEY", value: "hunter2" }],
-      batchScheduler: { enable: true },
       featureGates: [{ name: "LoadSparkDefaults", enabled: true }],
       kubeAPIQPS: "20",
       worker: 5,
@@ -154,7 +165,6 @@ test("what does not carry over is listed by key, with a remedy and without its v
   expect(notes).toEqual([
     expect.stringMatching(/^webhook.port is left out, as .* below the minimum of 1024/),
     expect.stringMatching(/^controller.env has no equivalent: .* its own spec/),
-    expect.stringMatching(/^controller.batchScheduler has no equivalent/),
     expect.stringMatching(/^controller.featureGates has no equivalent/),
     expect.stringMatching(/^controller.worker is not .* did you mean controller.workers\?/),
     "extra is not a known value of the chart, and is left out",

@@ -7,6 +7,8 @@ const { flag, integer, kubernetesType, labelMap, memorySize, objectName, text, t
 
 const mountedObject = { name: objectName, path: text };
 
+export const secretKeys = z.record(z.string(), z.strictObject({ name: objectName, key: text }));
+
 const roleFields = {
   cores: integer(1).describe("Cores that Spark may use; also the CPU request, unless coreRequest is set. Default 1."),
   coreRequest: field.cpuQuantity.describe("CPU request of the Spark container."),
@@ -23,9 +25,7 @@ const roleFields = {
   env: z.array(embedded.envVar).describe("Variables of the Spark container, each an EnvVar."),
   envFrom: z.array(embedded.envSource).describe("ConfigMaps and Secrets to read as variables."),
   envVars: textMap.describe("Variables as a plain map."),
-  envSecretKeyRefs: z
-    .record(z.string(), z.strictObject({ name: objectName, key: text }))
-    .describe("Variables, each from one key of a Secret."),
+  envSecretKeyRefs: secretKeys.describe("Variables, each from one key of a Secret."),
   secrets: z
     .array(z.strictObject({ ...mountedObject, secretType: text.optional() }))
     .describe("Secrets to mount. The types GCPServiceAccount and HadoopDelegationToken also set their variable."),
@@ -72,6 +72,7 @@ export const executorSchema = z
   })
   .partial();
 
+export type SecretKey = z.output<typeof secretKeys>[string];
 export type DriverSpec = z.output<typeof driverSchema>;
 export type ExecutorSpec = z.output<typeof executorSchema>;
 export type RoleSpec = DriverSpec | ExecutorSpec;

@@ -2,7 +2,7 @@ import { z } from "zod";
 import * as field from "../fields";
 import { volume } from "../kubernetes-types";
 import { ingressTlsSchema } from "../routing";
-import { driverSchema, executorSchema } from "./role";
+import { driverSchema, executorSchema, secretKeys } from "./role";
 
 const { flag, integer, labelMap, numericText, objectName, oneOf, port, text, textList, textMap } = field;
 
@@ -34,6 +34,7 @@ const dependenciesSchema = z.strictObject({
 const restartPolicySchema = z.strictObject({
   type: oneOf("Never", "OnFailure", "Always").describe("When to run again. Default Never."),
   onFailureRetries: integer(0).describe("With OnFailure, how often to retry a failed run. Default 0."),
+  onlyAfterDisruption: flag.describe("With OnFailure, retry a lost node or an eviction, and no failure of the program."),
   onFailureRetryInterval: integer(1).describe("Seconds of back-off for each failed run in a row. Default 5."),
   onSubmissionFailureRetries: integer(0).describe("With OnFailure, how often to retry a submission. Default 0."),
   onSubmissionFailureRetryInterval: integer(1).describe("Seconds of back-off for each failed submission. Default 5."),
@@ -65,9 +66,9 @@ const monitoringSchema = z.strictObject({
 });
 
 const batchSchedulerOptionsSchema = z.strictObject({
-  queue: text,
-  priorityClassName: text,
-  resources: field.kubernetesType<Record<string, string | number>>(),
+  queue: text.describe("The queue, for Volcano and YuniKorn."),
+  priorityClassName: text.describe("Priority class of Volcano's PodGroup."),
+  resources: field.kubernetesType<Record<string, string | number>>().describe("What the PodGroup reserves. Default: the driver and the first executors."),
 });
 
 const optionalFields = z.strictObject({
@@ -85,6 +86,8 @@ const optionalFields = z.strictObject({
   imagePullSecrets: z.array(objectName).describe("Secrets for pulling it."),
   sparkConf: field.settingsMap.describe("Spark properties. Typed fields win over them."),
   hadoopConf: field.settingsMap.describe("Hadoop properties, without the prefix spark.hadoop."),
+  sparkConfFrom: secretKeys.describe("Spark properties, each from one key of a Secret."),
+  hadoopConfFrom: secretKeys.describe("Hadoop properties, likewise."),
   sparkConfigMap: objectName.describe("ConfigMap of Spark's configuration files, such as log4j2.properties."),
   hadoopConfigMap: objectName.describe("ConfigMap of Hadoop's configuration files, such as core-site.xml."),
   memoryOverheadFactor: field
@@ -101,8 +104,8 @@ const optionalFields = z.strictObject({
   retryInterval: integer().describe("Has no effect: use restartPolicy.onFailureRetryInterval."),
   driverPodDisruptionBudget: flag.describe("Keep node drains from evicting the driver. Default false."),
   dynamicAllocation: dynamicAllocationSchema.partial().describe("Spark's dynamic allocation."),
-  batchScheduler: text.describe("Not supported: the submission fails, and says so."),
-  batchSchedulerOptions: batchSchedulerOptionsSchema.partial().describe("Not supported, likewise."),
+  batchScheduler: text.describe("volcano, yunikorn, or the name of a scheduler with scheduler-plugins' coscheduling."),
+  batchSchedulerOptions: batchSchedulerOptionsSchema.partial().describe("What that scheduler is told."),
   sparkUIOptions: z.strictObject(exposureFields).partial().describe("The Service and route of the Spark UI."),
   driverIngressOptions: z.array(driverIngressSchema).describe("A Service and a route for each further driver port."),
   monitoring: monitoringSchema.partial().describe("Metrics of the job itself."),

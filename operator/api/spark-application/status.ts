@@ -18,6 +18,8 @@ export type ApplicationState =
   | "SUSPENDED"
   | "RESUMING";
 
+export type FailureCause = "Program" | "OutOfMemory" | "Disruption" | "StartDeadline";
+
 export type ExecutorState = "PENDING" | "RUNNING" | "COMPLETED" | "FAILED" | "UNKNOWN";
 
 const driverInfoSchema = z.object({
@@ -45,6 +47,9 @@ export const applicationStatusSchema = z
     executionAttempts: z.int().describe("Drivers started since the spec last changed."),
     lastSubmissionAttemptTime: timestamp.nullable().describe("When the run was submitted."),
     terminationTime: timestamp.nullable().describe("When the run ended."),
+    failureCause: (z.string() as z.ZodType<FailureCause>).describe("Of a failed run: Program, OutOfMemory, Disruption or StartDeadline."),
+    historyUrl: z.string().describe("The run's page in the history server that collects its event log."),
+    uiPort: z.int().describe("The port on which the run's driver serves its UI, or 0 if it has none."),
     uiProxyBase: z.string().describe("The path under which the run's UI was told that it is served."),
     runNumber: z.int().describe("Counts every submission, and is never reset."),
     specHash: z.string().describe("Hash of the parts of the spec whose change causes a new run."),

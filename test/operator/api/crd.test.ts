@@ -8,6 +8,7 @@ import { InvalidInput, orInvalid } from "../../../operator/api/invalid-input";
 import { SCHEDULED_APPLICATION } from "../../../operator/api/scheduled-application";
 import { SPARK_APPLICATION } from "../../../operator/api/spark-application/kind";
 import { parseSpec } from "../../../operator/api/spark-application/parse";
+import { SPARK_CONNECT } from "../../../operator/api/spark-connect";
 import { checkApplication } from "../../../operator/applications/check";
 import { ADMITTED_KINDS } from "../../../operator/webhook/paths";
 import { example } from "../../support/applications";
@@ -56,6 +57,7 @@ describeWithSamples("every field of the CRDs that ours replace is accepted", () 
       "kubeflow/crds/sparkoperator.k8s.io_scheduledsparkapplications.yaml",
       ["spec", "status"],
     ],
+    [SPARK_CONNECT.kind, SPARK_CONNECT, "kubeflow/crds/sparkoperator.k8s.io_sparkconnects.yaml", ["spec", "status"]],
     [SPARK_HISTORY_SERVER.kind, SPARK_HISTORY_SERVER, "history-server/crd.yaml", ["spec"]],
   ])("%s", (_, kind, file, parts) => {
     const [theirs, ours]: any[] = [sampleDocuments(file)[0], buildCrd(kind)];

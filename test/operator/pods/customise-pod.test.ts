@@ -99,11 +99,18 @@ test("keeps the affinity that a pod has", () => {
   expect(customised({ affinity: FIELDS.affinity[0] }, foreignPod({ affinity })).spec.affinity).toEqual(affinity);
 });
 
+test("service links are off, unless the template asks for them", () => {
+  const links = (fields: object) =>
+    customised(fields, foreignPod({ enableServiceLinks: true })).spec.enableServiceLinks;
+  expect([links({}), links({ template: { spec: { enableServiceLinks: true } } })]).toEqual([false, true]);
+});
+
 test("drops the priority of a former class", () => {
   const pod = foreignPod({ priority: 0, preemptionPolicy: "Never" });
   expect(Object.keys(customised({ priorityClassName: "urgent" }, pod).spec)).toEqual([
     "containers",
     "priorityClassName",
+    "enableServiceLinks",
   ]);
 });
 

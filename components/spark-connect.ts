@@ -1,0 +1,37 @@
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import { prefixedKind } from "../operator/api/group-prefix";
+import { parseConnectSpec, SPARK_CONNECT, type ConnectSpec } from "../operator/api/spark-connect";
+import { checkDeclaredConnect } from "./config/check-declared-job";
+import { onPlatform, placeOf, type DeepInput, type EntryArgs } from "./entry";
+import { applied } from "./manifests/metadata";
+import { orRunError } from "./run-error";
+
+export interface SparkConnectArgs extends EntryArgs {
+  readonly labels?: Record<string, pulumi.Input<string>>;
+  /** See docs/reference/sparkconnect.md. */
+  readonly spec: DeepInput<ConnectSpec>;
+}
+
+/** A Spark Connect server, which the operator keeps running. `pulumi up` does not wait for it. */
+export class SparkConnect extends pulumi.ComponentResource {
+  /** Where clients in the cluster connect. Known at preview. */
+  readonly url: pulumi.Output<string>;
+
+  constructor(name: string, args: SparkConnectArgs, opts?: pulumi.ComponentResourceOptions) {
+    super("spark-operator:index:SparkConnect", name, {}, onPlatform(args, opts));
+    const { platform, labels } = args;
+    const place = placeOf(name, args);
+    const checked = pulumi.output({ ...place, typed: args.spec as pulumi.Input<object> }).apply(({ typed, ...metadata }) =>
+      orRunError(`SparkConnect ${name}`, () => ({ url: checkDeclaredConnect(metadata, typed, platform.settings), spec: parseConnectSpec(typed) })),
+    );
+    const { apiVersion, kind } = prefixedKind(SPARK_CONNECT, platform.settings);
+    new k8s.apiextensions.CustomResource(
+      name,
+      { apiVersion, kind, metadata: applied({ ...place, labels }), spec: checked.spec },
+      { parent: this, provider: platform.cluster.provider },
+    );
+    this.url = pulumi.unsecret(checked.url);
+    this.registerOutputs({ url: this.url });
+  }
+}

@@ -1,0 +1,39 @@
+// Finds in the end of a driver's log the error that ended it.
+
+const MAX_LINE_LENGTH = 4096;
+const MAX_FURTHER_LINES = 4;
+
+/** A line of Spark's own logging, plain or structured. It may fall in the middle of a traceback. */
+const LOGGED = /^(\d{2,4}[-/]\d\d[-/]\d\d[ T]\d\d:|\{"ts":)/;
+const PYTHON = /^Traceback \(most recent call last\):/;
+const JVM = /^Exception in thread "main" /;
+const R = /^Error( in .*)? ?: /;
+const FRAME = /^\s+(at |\.\.\. \d+ more)/;
+
+/** The exception with its message and, for the JVM, its root cause. */
+export function exceptionIn(log: string): string | undefined {
+  const lines = log.split(/\r?\n/).filter(({ length }) => length <= MAX_LINE_LENGTH);
+  const own = lines.filter((line) => !LOGGED.test(line));
+  // The JVM's report of a failed Python program says only that it exited.
+  const start = own.findLastIndex((line) => PYTHON.test(line) || R.test(line) || (JVM.test(line) && !line.includes("SparkUserAppException")));
+  if (start < 0) return lines.findLast((line) => LOGGED.test(line) && /\bERROR\b/.test(line))?.replace(/^.*?\bERROR\b\W*/, "");
+  const isPython = PYTHON.test(own[start]!);
+  const report = isPython ? dropFrames(own.slice(start + 1)) : own.slice(start);
+  const end = report.findIndex((line, index) => index > 0 && (FRAME.test(line) || line.trim() === "" || JVM.test(line)));
+  const message = report.slice(0, end < 0 ? undefined : end).slice(0, 1 + MAX_FURTHER_LINES);
+  const hasFrames = FRAME.test(report[end] ?? "");
+  const cause = hasFrames ? report.findLast((line) => line.startsWith("Caused by: ")) : undefined;
+  return [...message, cause].filter(Boolean).join("\n").replace(JVM, "") || undefined;
+}
+
+function dropFrames(traceback: string[]): string[] {
+  const first = traceback.findIndex((line) => /^\S/.test(line));
+  return first < 0 ? [] : traceback.slice(first);
+}
+
+/** Which setting to raise, if the error is one of memory. */
+export function memoryAdvice(exception: string): string | undefined {
+  const isOfExecutor = /Lost task|ExecutorLostFailure/.test(exception);
+  if (isOfExecutor && /OOMKilled|exit code 137/.test(exception)) return "raise spec.executor.memoryOverhead";
+  return /OutOfMemoryError/.test(exception) ? `raise spec.${isOfExecutor ? "executor" : "driver"}.memory` : undefined;
+}
