@@ -1,7 +1,9 @@
+import { readFileSync } from "node:fs";
+import { parse } from "yaml";
 import { CONFIG_MAP } from "../../../operator/api/kinds";
 import { SCHEDULED_APPLICATION } from "../../../operator/api/scheduled-application";
 import { example, Job } from "../../support/applications";
-import { eventually, kubectl, sandboxClient, unique } from "../../support/cluster";
+import { eventually, kubectl, run, sandboxClient, succeeded, unique } from "../../support/cluster";
 import { startPrometheus } from "../../support/prometheus";
 
 const metadata = { name: unique("scraped"), namespace: "default" };
@@ -94,6 +96,25 @@ test("Prometheus scrapes the operator, under Kubeflow's names", async () => {
     await operatorHas(`${name} > 0`);
   }
   await operatorHas("workqueue_depth");
+});
+
+test("promtool accepts the alert rules, and they fire when they should", async () => {
+  succeeded(await run(process.env.PROMTOOL!, ["check", "rules", "monitoring/alerts.yaml"]));
+  succeeded(await run(process.env.PROMTOOL!, ["test", "rules", `${__dirname}/alerts.test.yaml`]));
+});
+
+test("Prometheus takes every query of the dashboard, and the operator has each metric that it and the alerts name", async () => {
+  const queries = JSON.parse(readFileSync("monitoring/dashboard.json", "utf8")).panels.flatMap(
+    ({ targets }: any) => targets,
+  );
+  for (const { expr } of queries) await prometheus.query(expr.replaceAll("$__rate_interval", "1m"));
+  const alerts = parse(readFileSync("monitoring/alerts.yaml", "utf8")).groups[0].rules;
+  const names = [...queries, ...alerts].flatMap(({ expr }) =>
+    expr.match(/\b(spark|workqueue|controller_runtime|rest|process)_\w+/g),
+  );
+  const [{ instance }] = await prometheus.query("workqueue_depth");
+  const served = await (await fetch(`http://${instance}/metrics`)).text();
+  expect(names.filter((name) => !served.includes(`# TYPE ${name.replace(/_bucket$/, "")} `))).toEqual([]);
 });
 
 test("the scheduled run completes, and is counted", async () => {

@@ -1,0 +1,41 @@
+# Prometheus rules for the operator. For the Prometheus operator, put `groups` under the spec of a PrometheusRule.
+groups:
+  - name: spark-operator
+    rules:
+      - alert: SparkOperatorHasNoLeader
+        # Only the replica that leads reports its queues.
+        expr: absent(workqueue_depth{controller="spark-application-controller"})
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: No replica of the Spark operator leads, so no job is submitted or followed.
+      - alert: SparkOperatorIsBehind
+        expr: |
+          histogram_quantile(0.9, sum by (le) (
+            rate(workqueue_queue_duration_seconds_bucket{controller="spark-application-controller"}[5m])
+          )) > 60
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Jobs wait over a minute for the operator. Look for throttling by the API server.
+      - alert: SparkOperatorKeepsFailing
+        expr: sum by (controller) (rate(controller_runtime_reconcile_errors_total{controller=~".*spark.*"}[10m])) > 0.01
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: Passes of {{ $labels.controller }} keep failing. The operator's log names the object.
+      - alert: SparkSubmissionsAreRefused
+        expr: |
+          sum(increase(spark_application_failed_submission_count[15m])) > 5
+          and sum(increase(spark_application_failed_submission_count[15m]))
+            > (sum(increase(spark_application_submit_count[15m])) or vector(0))
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: Most submissions fail. A quota may be full, or a service account missing.
+      - alert: SparkWebhookCertificateExpires
+        expr: min(spark_operator_webhook_certificate_expiry_timestamp_seconds) - time() < 14 * 86400
+        for: 1h
+        labels: { severity: critical }
+        annotations:
+          summary: The webhook's certificate has under two weeks left. Run `pulumi up`, or renew it at its source.

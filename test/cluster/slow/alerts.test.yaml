@@ -1,0 +1,20 @@
+rule_files: [../../../monitoring/alerts.yaml]
+tests:
+  - interval: 1m
+    input_series:
+      - series: workqueue_depth{controller="spark-application-controller"}
+        values: 0x10 stale
+      - series: spark_operator_webhook_certificate_expiry_timestamp_seconds
+        values: 1213200x200
+      - series: spark_application_failed_submission_count
+        values: 0+1x200
+    promql_expr_test:
+      - expr: count(ALERTS{alertstate="firing"}) or vector(0)
+        eval_time: 10m
+        exp_samples: [{ labels: "{}", value: 0 }]
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 130m
+        exp_samples:
+          - { labels: '{alertname="SparkOperatorHasNoLeader"}', value: 1 }
+          - { labels: '{alertname="SparkSubmissionsAreRefused"}', value: 1 }
+          - { labels: '{alertname="SparkWebhookCertificateExpires"}', value: 1 }
