@@ -13,5 +13,7 @@ export default {
     project("unit", ["<rootDir>/test/{operator,components,preview,convert,render}/**/*.test.ts"]),
     project("cluster", ["<rootDir>/test/cluster/*.test.ts"], onCluster),
     project("slow", ["<rootDir>/test/cluster/slow/*.test.ts"], onCluster),
+    // Slow tests that use nothing of the stack `local`, not even its CRDs, and so run beside the others.
+    project("apart", ["<rootDir>/test/cluster/apart/*.test.ts"]),
   ],
 };

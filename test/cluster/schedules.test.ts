@@ -29,6 +29,36 @@ async function schedule(spec: object, { name = unique("cron"), namespace = "defa
 afterAll(() => kubectl("delete", "scheduledsparkapp", "--selector=team=data"));
 
 describe("with the installed operator", () => {
+  test.concurrent("each new value of an annotation starts one run, which counts in the history", async () => {
+    const cron = await schedule({
+      schedule: "@yearly",
+      suspend: true,
+      concurrencyPolicy: "Forbid",
+      template: tinySpec("sleep 2"),
+    });
+    const ask = async (value: string) => {
+      await kubectl(
+        "annotate",
+        "--overwrite",
+        `scheduledsparkapp/${cron.name}`,
+        `sparkoperator.k8s.io/run-now=${value}`,
+      );
+      await eventually(async () => expect((await cron.status()).observedRunNow).toBe(value));
+    };
+    await ask("first");
+    const { lastRunName, nextRun } = await cron.status();
+    await eventually(async () => expect((await cron.status()).pastSuccessfulRunNames).toEqual([lastRunName]));
+    await cron.edit({ template: parkedSpec() });
+    await ask("second");
+    await ask("third");
+    expect(await cron.runs()).toHaveLength(2);
+    expect(await cron.status()).toMatchObject({
+      nextRun,
+      reason: expect.stringContaining("concurrencyPolicy is Forbid"),
+    });
+    await cron.remove();
+  });
+
   test.concurrent("an edit moves the next run; runs overlap by default, and go with their schedule", async () => {
     const cron = await schedule({ schedule: "@yearly", timeZone: "Asia/Tokyo" }, { name: unique("c".repeat(56)) });
     await eventually(async () =>

@@ -36,3 +36,28 @@ test.concurrent.each(["4.1.2", "3.5.5"])("Spark %s computes Pi on a driver and a
     /^NAME +SUSPEND +STATUS +ATTEMPTS +START +FINISH +AGE\n\S+ +COMPLETED +1 +\S+Z +\S+Z /,
   );
 });
+
+test.concurrent("a program's exception is in status, without the secret that it quotes", async () => {
+  const name = unique("boom");
+  const secret = "correct horse\\battery";
+  const program = `
+from pyspark import SparkConf, SparkContext
+SparkContext._ensure_initialized()
+raise ValueError("boom " + SparkConf().get("spark.vault.pin"))`;
+  await kubectl("create", "secret", "generic", name, `--from-literal=pin=${secret}\n`);
+  await kubectl("create", "configmap", name, `--from-literal=boom.py=${program}`);
+  const { spec } = example("pi");
+  const job = await Job.create({
+    ...spec,
+    mainApplicationFile: "local:///job/boom.py",
+    sparkConfFrom: { "spark.vault.pin": { name, key: "pin" } },
+    volumes: [{ name: "job", configMap: { name } }],
+    driver: { ...spec.driver, volumeMounts: [{ name: "job", mountPath: "/job" }] },
+  });
+  expect(await job.reaches("FAILED")).toMatchObject({
+    failureCause: "Program",
+    applicationState: { errorMessage: "driver exited with code 1: Error: ValueError: boom [secret]" },
+  });
+  expect(await job.log()).toContain(`ValueError: boom ${secret}\n`);
+  await kubectl("delete", "secret,configmap", name);
+});

@@ -58,7 +58,7 @@ test.each([
   [{ failureRetries: 1 }, "spec.failureRetries"],
   [{ sparkConf: { "spark.driver.memory": "2g" } }, "spark.driver.memory"],
   [
-    { batchScheduler: "volcano", dynamicAllocation: { enabled: true, minExecutors: 0 } },
+    { batchScheduler: "vulcano", dynamicAllocation: { enabled: true, minExecutors: 0 } },
     "the submission will fail: spec.batchScheduler",
   ],
 ])("%j is accepted with a warning", async (change, text) => {

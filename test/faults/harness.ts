@@ -1,9 +1,6 @@
 import { setTimeout } from "node:timers/promises";
-import { kindsOf } from "../../components/manifests/crds";
-import { buildCrd } from "../../operator/api/crd";
-import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
 import type { KubeClient } from "../../operator/kubernetes/client";
-import { createNamespace, eventually, kubectl, run, sandboxClient, succeeded, unique } from "../support/cluster";
+import { createNamespace, eventually, installCrds, kubectl, sandboxClient, unique } from "../support/cluster";
 import { settingsFor } from "../support/config";
 import { Life, LIVES, stopExecutorsSlowly } from "./lives";
 import { buildOperator, Operators } from "./operators";
@@ -11,7 +8,6 @@ import { startProxy, WATCH_FAULTS, type Call } from "./proxy";
 import type { Random } from "./random";
 import { Witness } from "./witness";
 
-/** CRDs of its own keep any installed operator and webhook out of it. */
 const GROUP_PREFIX = "trials";
 const JOBS_AT_ONCE = 16;
 const SHARE_OF_WRITES = 0.25;
@@ -59,12 +55,9 @@ export class Harness {
       operator: { resyncSeconds: 8 },
       webhook: { enabled: false },
     });
-    const items = kindsOf({ s3: false }).map((kind) => buildCrd(kind, settings));
-    const input = JSON.stringify({ apiVersion: "v1", kind: "List", items });
-    succeeded(await run("kubectl", ["apply", "--server-side", "--filename=-"], { input }));
+    await installCrds(GROUP_PREFIX);
     await createNamespace(namespace);
     this.client = await sandboxClient(GROUP_PREFIX);
-    await eventually(() => this.client.list(SPARK_APPLICATION, { namespace }));
     this.witness = new Witness(this.client, namespace, this.violate);
     stopExecutorsSlowly(this.client, this.witness, this.random.fork("executors"));
     await this.witness.start();

@@ -2,7 +2,9 @@ import { execFile } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
 import { connect } from "../../components/providers/connect";
+import { buildCrd } from "../../operator/api/crd";
 import { EVENT, NAMESPACE, SERVICE_ACCOUNT } from "../../operator/api/kinds";
+import { ADMITTED_KINDS } from "../../operator/webhook/paths";
 
 export const sandboxClient = (groupPrefix?: string) => connect({ context: "sandbox" }, groupPrefix);
 
@@ -59,3 +61,19 @@ export async function eventsAbout(name: string, namespace = "default") {
 
 export const operatorLog = () =>
   kubectl("logs", "--namespace=spark-operator", "--selector=app.kubernetes.io/name=spark-operator", "--tail=-1");
+
+/** CRDs under a prefix keep every installed operator and webhook out of a test. */
+export async function installCrds(groupPrefix: string) {
+  const items = ADMITTED_KINDS.map((kind) => buildCrd(kind, { groupPrefix }));
+  const input = JSON.stringify({ apiVersion: "v1", kind: "List", items });
+  succeeded(await run("kubectl", ["apply", "--server-side", "--filename=-"], { input }));
+  const client = await sandboxClient(groupPrefix);
+  for (const kind of ADMITTED_KINDS) await eventually(() => client.list(kind, {}));
+}
+
+/** `kubectl get` of every kind that the filter passes. Other tests' CRDs come and go meanwhile. */
+export const getEveryKind = (isWanted: (kind: string) => boolean, ...args: string[]) =>
+  eventually(async () => {
+    const kinds = (await kubectl("api-resources", "--verbs=list,delete", "--output=name")).trim().split("\n");
+    return kubectl("get", kinds.filter(isWanted).join(","), ...args);
+  });

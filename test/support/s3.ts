@@ -11,11 +11,16 @@ import { eventually, run, succeeded } from "./cluster";
 const NODE_ADDRESS = "10.244.0.1";
 const S3_PORT = 8333;
 
-/** SeaweedFS with one empty bucket, which only the returned keys open. */
+const newKeys = () => ({ accessKey: randomBytes(10).toString("hex"), secretKey: randomBytes(20).toString("hex") });
+
+/** SeaweedFS with one empty bucket, which only the returned keys open. Those of `reader` can only read. */
 export async function startS3(bucket: string) {
-  const keys = { accessKey: randomBytes(10).toString("hex"), secretKey: randomBytes(20).toString("hex") };
+  const [keys, reader] = [newKeys(), newKeys()];
   const directory = mkdtempSync(join(process.env.SANDBOX_RUN_DIR!, "s3-"));
-  const identities = [{ name: "test", credentials: [keys], actions: ["Admin", "Read", "List", "Write"] }];
+  const identities = [
+    { name: "test", credentials: [keys], actions: ["Admin", "Read", "List", "Write"] },
+    { name: "reader", credentials: [reader], actions: ["Read", "List"] },
+  ];
   writeFileSync(join(directory, "s3.json"), JSON.stringify({ identities }));
   const options = [
     ...["-dir=.", "-ip=127.0.0.1", "-master.telemetry=false"],
@@ -36,15 +41,19 @@ export async function startS3(bucket: string) {
 
   const endpoints = `${NODE_ADDRESS}:${S3_PORT}`;
   const signed = ["--aws-sigv4", "aws:amz:us-east-1:s3", "--user", `${keys.accessKey}:${keys.secretKey}`];
-  try {
-    await eventually(async () =>
-      succeeded(await run("curl", ["-sS", "--fail-with-body", ...signed, "-XPUT", `http://${endpoints}/${bucket}`])),
+  const put = (path: string, ...body: string[]) =>
+    eventually(async () =>
+      succeeded(
+        await run("curl", ["-sS", "--fail-with-body", ...signed, "-XPUT", ...body, `http://${endpoints}/${path}`]),
+      ),
     );
+  try {
+    await put(bucket);
   } catch (error) {
     await stop();
     throw error;
   }
-  return { endpoints, ...keys, stop };
+  return { endpoints, ...keys, reader, put, stop };
 }
 
 /** The S3A jars as a history server's `extraJars`: Hadoop's by URL, and the AWS SDK on a volume. */

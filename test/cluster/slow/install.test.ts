@@ -1,7 +1,16 @@
 import { rmSync } from "node:fs";
 import { DEPLOYMENT, POD, ROLE, ROLE_BINDING, SERVICE_ACCOUNT } from "../../../operator/api/kinds";
 import { example, FOR_EVER, Job, tinySpec } from "../../support/applications";
-import { createNamespace, eventually, kubectl, run, sandboxClient, succeeded, unique } from "../../support/cluster";
+import {
+  createNamespace,
+  eventually,
+  getEveryKind,
+  kubectl,
+  run,
+  sandboxClient,
+  succeeded,
+  unique,
+} from "../../support/cluster";
 import { controllerDeployment, HELM_LABELS, kindOf, plant, reread, setStatus } from "../../support/kubeflow";
 import { libraryProject } from "../../support/library-project";
 import { destroy, pulumi, stackFile, up } from "../../support/pulumi";
@@ -23,11 +32,13 @@ afterAll(async () => {
 });
 
 async function installedObjects() {
-  const kinds = await kubectl("api-resources", "--verbs=list,delete", "--output=name");
   const selector = "--selector=app.kubernetes.io/part-of=spark-operator";
-  const get = ["get", kinds.trim().split("\n").join(","), selector, "--output=name"];
   // Other test files have objects with this label in namespaces of their own.
-  const lists = await Promise.all(["default", created].map((namespace) => kubectl(...get, `--namespace=${namespace}`)));
+  const lists = await Promise.all(
+    ["default", created].map((namespace) =>
+      getEveryKind(() => true, selector, "--output=name", `--namespace=${namespace}`),
+    ),
+  );
   return [...new Set(lists.join("").trim().split("\n"))].sort();
 }
 
@@ -134,6 +145,7 @@ describe("from destroy to the next `up`", () => {
     expect(await eventually(installedObjects)).toEqual([
       "customresourcedefinition.apiextensions.k8s.io/scheduledsparkapplications.sparkoperator.k8s.io",
       "customresourcedefinition.apiextensions.k8s.io/sparkapplications.sparkoperator.k8s.io",
+      "customresourcedefinition.apiextensions.k8s.io/sparkconnects.sparkoperator.k8s.io",
       "customresourcedefinition.apiextensions.k8s.io/sparkhistoryservers.spark.zncdata.dev",
       "role.rbac.authorization.k8s.io/spark-operator-spark",
       "rolebinding.rbac.authorization.k8s.io/spark-operator-spark",

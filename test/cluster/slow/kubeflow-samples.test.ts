@@ -8,18 +8,15 @@ import { describeWithSamples, sampleDocuments, samplesIn, sampleText } from "../
 describeWithSamples("Kubeflow's manifests", () => {
   const manifests = [...samplesIn("kubeflow/examples", ".yaml"), ...samplesIn("kubeflow/recorded", ".yaml")];
 
-  test.each(manifests.filter((file) => sampleDocuments(file)[0].kind.endsWith("SparkApplication")))(
-    "%s applies unchanged",
-    async (file) => {
-      const { stdout } = succeeded(
-        await run("kubectl", ["apply", "--dry-run=server", "--output=json", "--filename=-"], {
-          input: sampleText(file),
-        }),
-      );
-      const { spec } = JSON.parse(stdout);
-      expect(spec).toMatchObject(sampleDocuments(file)[0].spec);
-    },
-  );
+  test.each(manifests)("%s applies unchanged", async (file) => {
+    const { stdout } = succeeded(
+      await run("kubectl", ["apply", "--dry-run=server", "--output=json", "--filename=-"], {
+        input: sampleText(file),
+      }),
+    );
+    const { spec } = JSON.parse(stdout);
+    expect(spec).toMatchObject(sampleDocuments(file)[0].spec);
+  });
 
   describe("give the recorded Services, routes and status", () => {
     const namespace = unique("recorded");

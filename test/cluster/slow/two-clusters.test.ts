@@ -14,15 +14,15 @@ let second: Awaited<ReturnType<typeof startSecondCluster>>;
 let file: string;
 let untouched: string;
 
-/** What any stack has made. Other tests' leftovers may still be on their way out. */
+/** What a stack has made in the namespaces of these two. */
 async function inventory(get: typeof kubectl) {
   const { items } = JSON.parse(await get("get", KINDS, "--all-namespaces", "--output=json"));
   return items
     .map(({ metadata }: any) => metadata)
     .filter(
       ({ namespace, labels = {} }: any) =>
-        isStackOwned({ labels }, settingsFor()) ||
-        (labels["app.kubernetes.io/part-of"] && ["default", "spark-operator"].includes(namespace)),
+        ["default", "spark-operator"].includes(namespace) &&
+        (isStackOwned({ labels }, settingsFor()) || labels["app.kubernetes.io/part-of"]),
     )
     .map(({ name, uid, generation }: any) => `${name} ${uid} ${generation}`)
     .join();

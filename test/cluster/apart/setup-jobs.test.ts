@@ -1,8 +1,7 @@
 import { once } from "node:events";
 import { rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
-import { JOB } from "../../../components/manifests/job-kind";
-import { SECRET } from "../../../operator/api/kinds";
+import { JOB, SECRET } from "../../../operator/api/kinds";
 import { createNamespace, eventually, kubectl, run, sandboxClient, succeeded, unique } from "../../support/cluster";
 import { startKeystone } from "../../support/keystone";
 

@@ -4,12 +4,13 @@ import { ROLE, ROLE_BINDING, SERVICE_ACCOUNT } from "../../../operator/api/kinds
 import { SPARK_APPLICATION } from "../../../operator/api/spark-application/kind";
 import { example, Job } from "../../support/applications";
 import { follow, launchBrowser, listedApplications, visitEveryTab, watchForFaults } from "../../support/browser";
-import { createNamespace, eventually, kubectl, sandboxClient, unique } from "../../support/cluster";
+import { createNamespace, eventually, installCrds, kubectl, sandboxClient, unique } from "../../support/cluster";
 import { settingsFor } from "../../support/config";
 import { startOperator } from "../../support/local-operator";
 
 const namespace = unique("browser");
-const job = new Job("stream", namespace);
+const groupPrefix = "trials";
+const job = new Job("stream", namespace, groupPrefix);
 const jobUrl = `http://localhost:14040/spark.ui/${namespace}/${job.name}`;
 const serverUrl = `http://localhost:14040/past.jobs/${namespace}`;
 const TABS = ["Jobs", "Stages", "Storage", "Environment", "Executors", "SQL / DataFrame", "Structured Streaming"];
@@ -48,7 +49,7 @@ let browser: Awaited<ReturnType<typeof launchBrowser>>;
 async function useRoutes(kind: keyof typeof WAYS) {
   await operator?.stop();
   const urlFormat = "localhost:14040/spark.ui/{{$appNamespace}}/{{$appName}}";
-  operator = startOperator({ jobNamespaces: [namespace], ui: { urlFormat, ...WAYS[kind] } });
+  operator = startOperator({ crds: { groupPrefix }, jobNamespaces: [namespace], ui: { urlFormat, ...WAYS[kind] } });
 }
 
 /** Opens the URL once the named route is of this kind alone, and the proxy has caught up with that. */
@@ -72,7 +73,9 @@ async function createServer() {
     clusterConfig: { ingress: { host: "localhost:14040", path: new URL(serverUrl).pathname } },
     sparkHistory: { config: { eventLog: { enabled: true, accessModes: ["ReadWriteOnce"] } } },
   };
-  await (await sandboxClient()).create(SPARK_HISTORY_SERVER, { metadata: { name: "past", namespace }, spec } as any);
+  await (
+    await sandboxClient(groupPrefix)
+  ).create(SPARK_HISTORY_SERVER, { metadata: { name: "past", namespace }, spec } as any);
 }
 
 async function createJob() {
@@ -81,7 +84,9 @@ async function createJob() {
   spec.mainApplicationFile = "local:///opt/script/stream.py";
   spec.volumes = [{ name: "script", configMap: { name: "script" } }];
   spec.driver.volumeMounts = [{ name: "script", mountPath: "/opt/script" }];
-  await (await sandboxClient()).create(SPARK_APPLICATION, { metadata: { name: job.name, namespace }, spec } as any);
+  await (
+    await sandboxClient(groupPrefix)
+  ).create(SPARK_APPLICATION, { metadata: { name: job.name, namespace }, spec } as any);
 }
 
 beforeAll(async () => {
@@ -94,6 +99,7 @@ beforeAll(async () => {
   await client.apply(SERVICE_ACCOUNT, serviceAccount!);
   await client.apply(ROLE, role);
   await client.apply(ROLE_BINDING, binding);
+  await installCrds(groupPrefix);
   await createServer();
   await createJob();
   await useRoutes("Ingress");
@@ -129,10 +135,21 @@ describe("the history server, which began with an empty volume", () => {
     id = (await job.reaches("COMPLETED")).sparkApplicationId!;
   });
 
+  /** The URL that showed the live UI. */
+  const leadsToHistory = (kind: string) =>
+    eventually(async () => {
+      const routes = ["get", "ingresses,httproutes", "--field-selector=metadata.name=stream-ui-ingress"];
+      expect(await inNamespace(...routes, "--output=jsonpath={.items[*].kind}")).toBe(kind);
+      const response = await fetch(jobUrl);
+      expect([response.status, response.url]).toEqual([200, `${serverUrl}/history/${id}/jobs/`]);
+      expect((await job.read()).status!.historyUrl).toBe(response.url);
+    });
+
   test("lists the job, which has no logging settings", listsTheJob);
 
   test.each(["HTTPRoute", "Ingress"] as const)("shows every tab of it on a subpath through an %s", async (kind) => {
     const { page, faults } = await openThrough(kind, "past-default", serverUrl);
+    await leadsToHistory(kind);
     await follow(page, `a:text-is('${id}')`);
     expect(await visitEveryTab(page)).toEqual(TABS);
     expect(faults).toEqual([]);

@@ -111,7 +111,12 @@ beforeAll(async () => {
     webhook,
     historyServers,
   });
-  const limited = { ...shared, crds: { groupPrefix: B, manage: false }, webhook: { enabled: false } };
+  const limited = {
+    ...shared,
+    crds: { groupPrefix: B, manage: false },
+    webhook: { enabled: false },
+    batchSchedulers: [],
+  };
   b = await otherStack(B, limited, { KUBECONFIG: await namespacedKubeconfig() });
 });
 
