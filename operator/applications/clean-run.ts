@@ -3,6 +3,7 @@ import { labelsOf } from "../api/labels";
 import type { StoredApplication } from "../api/spark-application/kind";
 import { ignoreNotFound } from "../kubernetes/api-error";
 import type { KubeClient } from "../kubernetes/client";
+import { submissionIdOf } from "./submission-id";
 
 /**
  * Deletes what the application's runs have made, and says whether all of it was gone already. It asks the API server
@@ -17,8 +18,10 @@ export async function cleanRun(
     namespace: application.namespace,
     labelSelector: `${labelsOf(client).appName}=${application.name}`,
   };
+  // A crash may have kept the last run out of the status, which then has only spent its number.
+  const runs = [status?.submissionID, submissionIdOf(application.uid, status?.runNumber ?? 0)];
   const isOurs = (object: StoredMeta): boolean =>
-    isOwnedBy(object, application) || (object.labels?.[labelsOf(client).submissionId] ?? "") === status?.submissionID;
+    isOwnedBy(object, application) || runs.includes(object.labels?.[labelsOf(client).submissionId] ?? "");
   const counts = await Promise.all(
     [POD, CONFIG_MAP, VOLUME_CLAIM, DISRUPTION_BUDGET, ...furtherKinds].map(async (kind: Kind) => {
       const ours = ((await client.list(kind, selection).catch(ignoreNotFound)) ?? [])
