@@ -52,6 +52,8 @@ export class ApplicationController {
   private readonly runs: RunObserver;
   private readonly exposer: Exposer;
   private readonly submitter: Submitter;
+  /** The UIDs of applications that appeared while this replica led, until it first tries to submit them. */
+  private readonly untried = new Set<string>();
 
   constructor(
     private readonly runtime: Runtime,
@@ -91,7 +93,12 @@ export class ApplicationController {
     scope.onJoin(enqueueAllIn);
   }
 
+  /** Call once the applications have been listed. */
   async run(): Promise<void> {
+    this.applications.onChange(({ view: { metadata, status }, previous, deleted }) => {
+      if (deleted || status) this.untried.delete(metadata.uid);
+      else if (!previous) this.untried.add(metadata.uid);
+    });
     await Promise.all([this.runs.start(), this.exposer.start()]);
     await this.controller.run();
   }
@@ -137,7 +144,7 @@ export class ApplicationController {
         return soonest(againInMs, step.wakeAt && step.wakeAt - now().getTime());
       }
       case "submit": {
-        const attempt = await this.submitter.submit(application);
+        const attempt = await this.submitter.submit(application, this.untried.delete(application.metadata.uid));
         if (attempt === "wait") return { againInMs: POLL_MS };
         const { status, warnings } = attempt;
         const outcome = await this.record(application, status);
@@ -148,7 +155,10 @@ export class ApplicationController {
         return outcome;
       }
       case "clean": {
-        const isClean = await cleanRun(client, application, [...this.exposer.kinds, ...groupKindsOf(this.options.settings.batchSchedulers)]);
+        const isClean = await cleanRun(client, application, [
+          ...this.exposer.kinds,
+          ...groupKindsOf(this.options.settings.batchSchedulers),
+        ]);
         return isClean ? this.record(application, step.status) : { againInMs: POLL_MS };
       }
       case "stopSidecars":
@@ -168,14 +178,19 @@ export class ApplicationController {
   }
 
   /** What is done once, as a run is seen to end. */
-  private async wrapUp(application: StoredApplication, status: ApplicationStatus, driver?: TrackedPod): Promise<ApplicationStatus> {
+  private async wrapUp(
+    application: StoredApplication,
+    status: ApplicationStatus,
+    driver?: TrackedPod,
+  ): Promise<ApplicationStatus> {
     const { client, log } = this.runtime;
     const state = stateOf(status);
     if (!isActive(stateOf(application.status)) || (state !== "SUCCEEDING" && state !== "FAILING")) return status;
     const effective = withStackDefaults(application, this.options.settings);
     // Its queue would go on holding the room.
     const group = podGroupOf(effective);
-    if (group && this.options.settings.batchSchedulers.includes(effective.spec.batchScheduler!)) await client.delete(group.kind, { namespace: application.metadata.namespace, name: group.name });
+    if (group && this.options.settings.batchSchedulers.includes(effective.spec.batchScheduler!))
+      await client.delete(group.kind, { namespace: application.metadata.namespace, name: group.name });
     if (status.failureCause !== "Program" || !driver || driver.isGone) return status;
     const error = await diagnose(client, driver.metadata, effective.spec).catch((failure: unknown) =>
       log.info({ application: keyOf(application.metadata), error: messageOf(failure) }, "driver's log not read"),

@@ -19,7 +19,7 @@ import type { KubeClient, Manifest } from "../kubernetes/client";
 import type { Submission } from "../submission/build-submission";
 import { isOurSubmission } from "./submission-id";
 
-type Result = "launched" | "superseded";
+type Result = "launched" | "superseded" | "deleted";
 
 export interface Launch {
   readonly application: StoredMeta;
@@ -28,6 +28,8 @@ export interface Launch {
   readonly specHash: string;
   /** Of all that the submission was built from, which is more than the spec. */
   readonly inputsHash: string;
+  /** No pass, of this leader or an earlier one, can have begun this run. */
+  readonly isUntried: boolean;
   readonly onDriver: (pod: Stored<V1Pod>) => void;
 }
 
@@ -55,9 +57,24 @@ export async function launch(client: KubeClient, run: Launch): Promise<Result> {
   for (const claim of claims) await createOnce(client, VOLUME_CLAIM, claim, run);
   if (budget) await createOnce(client, DISRUPTION_BUDGET, budget, run);
   if (group) await createGroup(client, group, run);
-  await createOnce(client, POD, pod, run);
+  if (!(await createDriver(client, pod, run))) return "deleted";
   await createOnce(client, SERVICE, service, run);
   return "launched";
+}
+
+/**
+ * Says whether there is a driver. Deleting the application takes an earlier try's objects with it, and this try would
+ * make them again. So it asks, in this order: a pod that is absent while its application still exists has never been.
+ */
+async function createDriver(client: KubeClient, pod: V1Pod, run: Launch): Promise<boolean> {
+  if (!run.isUntried) {
+    const earlier = await client.get(POD, pod.metadata!);
+    if (earlier?.metadata.labels?.[labelsOf(client).submissionId] === run.submissionId) return true;
+    const { uid, deletionTimestamp } = (await client.get(SPARK_APPLICATION, run.application))?.metadata ?? {};
+    if (uid !== run.application.uid || deletionTimestamp) return false;
+  }
+  await createOnce(client, POD, pod, run);
+  return true;
 }
 
 async function createGroup(client: KubeClient, { kind, object }: PodGroup, run: Launch): Promise<void> {

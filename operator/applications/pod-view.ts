@@ -6,8 +6,9 @@ import type { FailureCause } from "../api/spark-application/status";
 import { blockerOf, sentence, type PodStatus } from "../kubernetes/pod-status";
 import { findSparkContainer } from "../pods/spark-container";
 
-/** The reasons with which a kubelet fails a pod for the node's sake. */
-const NODE_REASON = /^(Evicted|Preempting|NodeLost|NodeShutdown|Shutdown|Terminated|NodeAffinity|UnexpectedAdmissionError|OutOf.+)$/;
+/** The reasons with which a kubelet fails a pod for the node's sake, or reports a container that a reboot took. */
+const NODE_REASON =
+  /^(Evicted|Preempting|NodeLost|NodeShutdown|Shutdown|Terminated|NodeAffinity|UnexpectedAdmissionError|OutOf.+|Unknown|ContainerStatusUnknown)$/;
 /** It also evicts a pod that has outgrown a limit of its own. */
 const OWN_STORAGE_LIMIT = /exceeds the (total )?limit|exceeded its local ephemeral storage limit/;
 /** After SIGKILL and SIGTERM. */
@@ -49,7 +50,11 @@ export function viewPod(pod: Stored<V1Pod>, install: Prefixed): PodView {
     submissionId: labels[labelsOf(install).submissionId],
     role,
     phase: status.phase ?? "Pending",
-    ending: endingOf(status, findSparkContainer(spec!.containers, role === "driver" ? role : "executor")!.name, isDeleted),
+    ending: endingOf(
+      status,
+      findSparkContainer(spec!.containers, role === "driver" ? role : "executor")!.name,
+      isDeleted,
+    ),
     blocker: status.phase === "Pending" ? blockerOf(status) : undefined,
     isScheduled: Boolean(spec!.nodeName),
     isDismissed: isDeleted && !disruptionOf(status),
@@ -61,7 +66,12 @@ function endingOf(status: PodStatus, container: string, isDeleted: boolean): End
   const exit = status.containerStatuses?.find(({ name }) => name === container)?.state?.terminated;
   if (exit) {
     const message = sentence(`exited with code ${exit.exitCode}`, exit.reason, podFailureOf(status));
-    return { succeeded: exit.exitCode === 0, message, time: exit.finishedAt ?? undefined, cause: causeOf(status, exit, isDeleted) };
+    return {
+      succeeded: exit.exitCode === 0,
+      message,
+      time: exit.finishedAt ?? undefined,
+      cause: causeOf(status, exit, isDeleted),
+    };
   }
   if (status.phase === "Succeeded") return { succeeded: true, message: "" };
   if (status.phase !== "Failed") return undefined;
@@ -75,10 +85,11 @@ function endingOf(status: PodStatus, container: string, isDeleted: boolean): End
 function causeOf(status: PodStatus, exit: { exitCode?: number; reason?: string }, isDeleted: boolean): FailureCause {
   if (exit.reason === "OOMKilled") return "OutOfMemory";
   const { reason = "", message = "" } = status;
-  const isOfNode = NODE_REASON.test(reason) && !OWN_STORAGE_LIMIT.test(message);
+  const isOfNode =
+    [reason, exit.reason ?? ""].some((each) => NODE_REASON.test(each)) && !OWN_STORAGE_LIMIT.test(message);
   // A pod that had failed of itself may have been deleted since.
-  const wasStopped = exit.exitCode === undefined || STOPPED_CODES.includes(exit.exitCode);
-  return isOfNode || ((isDeleted || disruptionOf(status)) && wasStopped) ? "Disruption" : "Program";
+  const wasStopped = isDeleted && (exit.exitCode === undefined || STOPPED_CODES.includes(exit.exitCode));
+  return isOfNode || wasStopped || disruptionOf(status) ? "Disruption" : "Program";
 }
 
 function podFailureOf(status: PodStatus): string {

@@ -44,12 +44,12 @@ export class Submitter {
   }
 
   /** A refusal uses up an attempt. Any other failure throws, and the same attempt is taken up again. */
-  async submit(application: StoredApplication): Promise<Attempt | "wait"> {
+  async submit(application: StoredApplication, isUntried: boolean): Promise<Attempt | "wait"> {
     const attempt = this.nextAttempt(application);
     try {
       const spec = parseSpec(application.spec);
       attempt.specHash = runHash(spec);
-      return await this.start({ ...application, spec }, attempt);
+      return await this.start({ ...application, spec }, attempt, isUntried);
     } catch (error) {
       if (!(error instanceof InvalidInput || isRefusal(error))) throw error;
       const failed = {
@@ -73,7 +73,11 @@ export class Submitter {
     };
   }
 
-  private async start(application: Application, attempt: ApplicationStatus): Promise<Attempt | "wait"> {
+  private async start(
+    application: Application,
+    attempt: ApplicationStatus,
+    isUntried: boolean,
+  ): Promise<Attempt | "wait"> {
     const { client, now } = this.runtime;
     const { settings, masterUrl, logs, exposer, onDriver } = this.options;
     const { metadata } = application;
@@ -103,8 +107,10 @@ export class Submitter {
       submissionId,
       specHash,
       inputsHash,
+      isUntried,
       onDriver,
     });
+    if (result === "deleted") throw new Error("the application was deleted as it was being submitted");
     if (result === "superseded") return { status: invalidating(attempt, specHash), warnings: [] };
     const submitted = {
       ...attempt,

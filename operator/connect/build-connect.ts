@@ -63,7 +63,7 @@ function jobSpecOf(name: string, { server, executor, ...shared }: ConnectSpec, p
 }
 
 /** Pure. `spec` must be in canonical form. */
-export function buildConnect(connect: Omit<StoredConnect, "status">): BuiltConnect {
+function buildConnect(connect: Omit<StoredConnect, "status">): BuiltConnect {
   const {
     metadata: { name, namespace, labels },
     spec,

@@ -1,10 +1,13 @@
 import { POD } from "../../operator/api/kinds";
 import { buildExecutor } from "../support/parked-pods";
+import { signalService } from "../support/sandbox-services";
 import { burst } from "./burst";
 import { inParallel, report, secondsFor } from "./figures";
 import { install, watchApplications, type Install } from "./install";
 
 const EXECUTORS = 5;
+/** They would spend most of a small machine on 20,000 Services, and none of their work reaches the operator. */
+const BYSTANDERS = ["kube-controller-manager", "kube-scheduler", "kube-proxy", "coredns", "traefik"];
 const STEPS = 10;
 /** Above this, the last step is taken to cost more than the first and not merely to differ. */
 const LINEAR = 1.25;
@@ -28,6 +31,12 @@ async function addJobs(operator: Install, count: number, stem: string) {
 /** Leaves its objects behind, as ending the sandbox is far quicker than deleting them. */
 export async function scale({ count }: { count: number }) {
   const operator = await install();
+  const signalAll = (signal: NodeJS.Signals) => Promise.all(BYSTANDERS.map((name) => signalService(name, signal)));
+  await signalAll("SIGSTOP");
+  await grow(operator, count).finally(() => signalAll("SIGCONT"));
+}
+
+async function grow(operator: Install, count: number) {
   const steps = [{ seconds: 0, cpu: await operator.cpuSeconds(), memory: await operator.residentMegabytes() }];
   for (let step = 1; step <= STEPS; step++) {
     const seconds = steps.at(-1)!.seconds + (await secondsFor(() => addJobs(operator, count, `step${step}`)));

@@ -1,12 +1,12 @@
 // The faults that each take many seconds, and so are left to the long run.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readlinkSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import { Job, tinySpec } from "../support/applications";
 import { eventually, kubectl, run, succeeded, unique } from "../support/cluster";
 import { tinyServer } from "../support/history";
 import { otherStack, pulumi } from "../support/pulumi";
+import { signalService } from "../support/sandbox-services";
 import type { Harness } from "./harness";
 import type { Random } from "./random";
 
@@ -47,12 +47,7 @@ export async function freezeLeader(harness: Harness) {
 
 /** The sandbox starts it again. */
 export async function restartApiServer(harness: Harness) {
-  const candidates = succeeded(await run("pgrep", ["--exact", "kube-apiserver"]))
-    .stdout.trim()
-    .split("\n");
-  // The machine may run other clusters, which are in other networks.
-  const own = candidates.find((pid) => readlinkSync(`/proc/${pid}/ns/net`) === readlinkSync("/proc/self/ns/net"))!;
-  process.kill(Number(own), "SIGKILL");
+  await signalService("kube-apiserver", "SIGKILL");
   harness.count("API server restarted");
   await setTimeout(1000);
   await eventually(() => kubectl("get", "--raw=/readyz"));
