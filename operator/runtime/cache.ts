@@ -35,7 +35,7 @@ export type Listener<View> = (change: { view: View; previous?: View; deleted: bo
 export class Cache<Model, View extends { metadata: StoredMeta }> {
   private readonly views = new Map<string, View>();
   /** The versions at which the latest objects went, by UID. A slow reply must not bring one back. */
-  private readonly departed = new Map<string, bigint>();
+  private readonly departed = new Map<string, bigint | number>();
   private readonly listeners: Listener<View>[] = [];
 
   constructor(private readonly options: CacheOptions<Model, View>) {}
@@ -80,7 +80,15 @@ export class Cache<Model, View extends { metadata: StoredMeta }> {
     const known = this.get(ref);
     const object = await client.get(this.options.kind, ref);
     if (object) this.put(object);
-    else if (known && known === this.get(ref)) this.drop(known);
+    if (object || !known || known !== this.get(ref)) return;
+    // A watch that is behind has yet to replay its whole life.
+    this.noteDeparture(known.metadata.uid, Infinity);
+    this.drop(known);
+  }
+
+  private noteDeparture(uid: string, version: bigint | number): void {
+    this.departed.set(uid, version);
+    if (this.departed.size > MAX_DEPARTED) this.departed.delete(this.departed.keys().next().value!);
   }
 
   /** Takes an object from a watch, or from the reply to our own write so that no later pass sees the time before it. */
@@ -107,8 +115,7 @@ export class Cache<Model, View extends { metadata: StoredMeta }> {
     return {
       put: (object) => void this.put(object),
       remove: (object) => {
-        this.departed.set(object.metadata.uid, versionOf(object));
-        if (this.departed.size > MAX_DEPARTED) this.departed.delete(this.departed.keys().next().value!);
+        this.noteDeparture(object.metadata.uid, versionOf(object));
         if (this.get(object.metadata)?.metadata.uid === object.metadata.uid) this.drop(this.options.view(object));
       },
       retain: (uids, resourceVersion) => {

@@ -122,6 +122,18 @@ describe("leader election", () => {
   });
 });
 
+test("an object that a fresh read found gone does not come back with a late event", async () => {
+  const client = await sandboxClient();
+  const cache = new Cache({ kind: CONFIG_MAP, view: (object) => object });
+  const created = await client.create(CONFIG_MAP, { metadata: { namespace, name: "short-lived" } });
+  const changed = await client.mergePatch(CONFIG_MAP, created.metadata, { data: { a: "b" } });
+  cache.put(created);
+  await client.delete(CONFIG_MAP, created.metadata);
+  await cache.refresh(client, created.metadata);
+  for (const late of [created, changed]) cache.put(late);
+  expect(cache.get(created.metadata)).toBeUndefined();
+});
+
 test("the operator asks for no pod, ConfigMap, Service or Secret but its own, so others cost it no memory", async () => {
   const real = sandboxTransport();
   const watches = new Map<string, string | undefined>();
