@@ -82,14 +82,15 @@ function endingOf(status: PodStatus, container: string, isDeleted: boolean): End
   };
 }
 
+function isOfNode({ reason = "", message = "" }: PodStatus, exitReason = ""): boolean {
+  return [reason, exitReason].some((each) => NODE_REASON.test(each)) && !OWN_STORAGE_LIMIT.test(message);
+}
+
 function causeOf(status: PodStatus, exit: { exitCode?: number; reason?: string }, isDeleted: boolean): FailureCause {
   if (exit.reason === "OOMKilled") return "OutOfMemory";
-  const { reason = "", message = "" } = status;
-  const isOfNode =
-    [reason, exit.reason ?? ""].some((each) => NODE_REASON.test(each)) && !OWN_STORAGE_LIMIT.test(message);
   // A pod that had failed of itself may have been deleted since.
   const wasStopped = isDeleted && (exit.exitCode === undefined || STOPPED_CODES.includes(exit.exitCode));
-  return isOfNode || wasStopped || disruptionOf(status) ? "Disruption" : "Program";
+  return isOfNode(status, exit.reason) || wasStopped || disruptionOf(status) ? "Disruption" : "Program";
 }
 
 function podFailureOf(status: PodStatus): string {

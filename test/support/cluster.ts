@@ -23,7 +23,8 @@ export function run(command: string, args: string[], { input = "", env = {} } = 
     const child = execFile(command, args, options, (error, stdout, stderr) =>
       resolve({ code: error ? Number(error.code ?? 1) : 0, stdout, output: stdout + stderr }),
     );
-    child.stdin!.end(input);
+    // A quick command may have gone before it is given its input.
+    child.stdin!.on("error", () => undefined).end(input);
   });
 }
 
