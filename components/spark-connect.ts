@@ -22,9 +22,14 @@ export class SparkConnect extends pulumi.ComponentResource {
     super("spark-operator:index:SparkConnect", name, {}, onPlatform(args, opts));
     const { platform, labels } = args;
     const place = placeOf(name, args);
-    const checked = pulumi.output({ ...place, typed: args.spec as pulumi.Input<object> }).apply(({ typed, ...metadata }) =>
-      orRunError(`SparkConnect ${name}`, () => ({ url: checkDeclaredConnect(metadata, typed, platform.settings), spec: parseConnectSpec(typed) })),
-    );
+    const checked = pulumi
+      .output({ ...place, typed: args.spec as pulumi.Input<object> })
+      .apply(({ typed, ...metadata }) =>
+        orRunError(`SparkConnect ${name}`, () => ({
+          url: checkDeclaredConnect(metadata, typed, platform.settings),
+          spec: parseConnectSpec(typed),
+        })),
+      );
     const { apiVersion, kind } = prefixedKind(SPARK_CONNECT, platform.settings);
     new k8s.apiextensions.CustomResource(
       name,

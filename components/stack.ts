@@ -41,7 +41,8 @@ export function declareStack(config: StackConfig, secretKeys: readonly string[])
   }
   const connects = mapValues(
     config.connectServers,
-    (server, name) => new SparkConnect(name, { ...server, platform, spec: asTyped("connectServers", server.spec) }, { dependsOn }),
+    (server, name) =>
+      new SparkConnect(name, { ...server, platform, spec: asTyped("connectServers", server.spec) }, { dependsOn }),
   );
   const identity =
     config.previewIdentity &&

@@ -61,7 +61,8 @@ function onConnect({ action, name, proposed, drift, hidden }: ResourceChange): I
   const server = `the Connect server ${code(name)}`;
   if (action === "create") return [notice(`Starts ${server}.`)];
   if (isRemoval(action)) return [notice(`Stops ${server}, which ends its sessions.`)];
-  const isRestart = hidden.includes("spec") || [...proposed, ...drift].some(({ path }) => path[0] === "spec" && path[2] !== "service");
+  const isRestart =
+    hidden.includes("spec") || [...proposed, ...drift].some(({ path }) => path[0] === "spec" && path[2] !== "service");
   return isRestart ? [notice(`Restarts ${server}, which ends its sessions.`)] : [];
 }
 

@@ -9,7 +9,14 @@ import { messageOf } from "../operator/kubernetes/api-error";
 
 const PREFIX = "spark-operator:";
 /** What stands on top of an install. It is not rendered, so its secrets need no decrypting. */
-export const ENTRY_KEYS = ["historyServers", "connectServers", "applications", "setupJobs", "keystoneUsers", "previewIdentity"];
+export const ENTRY_KEYS = [
+  "historyServers",
+  "connectServers",
+  "applications",
+  "setupJobs",
+  "keystoneUsers",
+  "previewIdentity",
+];
 
 const holdsSecret = (value: unknown): boolean =>
   typeof value === "object" && value !== null && ("secure" in value || Object.values(value).some(holdsSecret));

@@ -28,7 +28,11 @@ export function checkDeclaredJob(
 }
 
 /** Gives the server's URL. */
-export function checkDeclaredConnect(metadata: { name: string; namespace: string }, spec: unknown, settings: OperatorSettings): string {
+export function checkDeclaredConnect(
+  metadata: { name: string; namespace: string },
+  spec: unknown,
+  settings: OperatorSettings,
+): string {
   checkJobNamespace(settings, metadata.namespace);
   const { application, url } = checkConnect({ ...metadata, uid: "" }, spec, settings);
   checkRunnable(application, settings);

@@ -50,8 +50,11 @@ function checkDefaults(config: PlatformConfig): void {
   // No namespace has a dot in its name.
   for (const namespace of [...(all ? ["any.other"] : []), ...Object.keys(namespaces)]) {
     const key = namespace in namespaces ? `applicationDefaults.namespaces.${namespace}` : "applicationDefaults.all";
-    const result = orInvalid(() => checkRunnable(checkApplication({ name: "trial", namespace }, spec, settings).application, settings));
-    if (result instanceof InvalidInput) throw new InvalidInput(result.problems.map((text) => text.replace(/^spec/, key)));
+    const result = orInvalid(() =>
+      checkRunnable(checkApplication({ name: "trial", namespace }, spec, settings).application, settings),
+    );
+    if (result instanceof InvalidInput)
+      throw new InvalidInput(result.problems.map((text) => text.replace(/^spec/, key)));
   }
 }
 

@@ -55,7 +55,8 @@ export function crossChecks(config: StackConfig): readonly string[] {
       problemsOf(`connectServers.${name}`, () => {
         const [namespace, job] = [namespaceOf(config, entry), config.applications[name]];
         checkDeclaredConnect({ name, namespace }, entry.spec, operatorSettings(config));
-        if (job && namespaceOf(config, job) === namespace) refuse("its name", name, "is an application's too: change one");
+        if (job && namespaceOf(config, job) === namespace)
+          refuse("its name", name, "is an application's too: change one");
       }),
     ),
     ...setupProblems(config),

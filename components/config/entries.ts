@@ -22,8 +22,17 @@ export function historyServersOf(config: StackConfig): HistoryServer[] {
 
 /** The stack config without its entries. */
 export function platformConfigOf(config: StackConfig): PlatformConfig {
-  const { cluster, defaults, historyServers, connectServers, applications, setupJobs, keystoneUsers, previewIdentity, ...platform } =
-    config;
+  const {
+    cluster,
+    defaults,
+    historyServers,
+    connectServers,
+    applications,
+    setupJobs,
+    keystoneUsers,
+    previewIdentity,
+    ...platform
+  } = config;
   const { routes, ...ui } = config.ui;
   // Declaring a server that collects from other namespaces is the stack's consent to that.
   const collectors = historyServersOf(config)

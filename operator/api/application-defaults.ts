@@ -35,7 +35,12 @@ const defaultsSchema = applicationSpecSchema
   .extend({ driver: roleSchema.optional(), executor: roleSchema.optional() })
   .superRefine(({ sparkConf = {} }, context) => {
     for (const key of Object.keys(sparkConf).filter((each) => SIZE.test(each))) {
-      context.addIssue({ code: "custom", path: ["sparkConf", key], input: sparkConf[key], message: "is each job's to set: remove it" });
+      context.addIssue({
+        code: "custom",
+        path: ["sparkConf", key],
+        input: sparkConf[key],
+        message: "is each job's to set: remove it",
+      });
     }
   });
 

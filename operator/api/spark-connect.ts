@@ -24,10 +24,16 @@ export const connectSpecSchema = applicationSpecSchema
   })
   .extend({
     server: roleSchema
-      .extend({ service: kubernetesType<V1Service>().optional().describe("A Service to start from, for its name, type or annotations.") })
+      .extend({
+        service: kubernetesType<V1Service>()
+          .optional()
+          .describe("A Service to start from, for its name, type or annotations."),
+      })
       .describe("The server's pod, which is Spark's driver."),
     executor: roleSchema
-      .extend({ instances: integer(0).optional().describe("Number of executors. Default 1, unless allocation is dynamic.") })
+      .extend({
+        instances: integer(0).optional().describe("Number of executors. Default 1, unless allocation is dynamic."),
+      })
       .describe("The executor pods."),
   });
 
@@ -56,7 +62,6 @@ export interface StoredConnect extends Prefixed {
   spec: ConnectSpec;
   status?: ConnectStatus;
 }
-
 
 export const SPARK_CONNECT: Kind<StoredConnect> & CustomKind = {
   apiVersion: "sparkoperator.k8s.io/v1alpha1",

@@ -10,7 +10,10 @@ import { withStackDefaults } from "./stack-defaults";
 
 const TRIAL_ID = "00000000-0000-4000-8000-000000000000";
 
-export type CheckSettings = Pick<OperatorSettings, "groupPrefix" | "ui" | "webhook" | "batchSchedulers" | "applicationDefaults">;
+export type CheckSettings = Pick<
+  OperatorSettings,
+  "groupPrefix" | "ui" | "webhook" | "batchSchedulers" | "applicationDefaults"
+>;
 
 export interface Checked {
   readonly application: Application;

@@ -73,7 +73,17 @@ function skippingRun(status: ApplicationStatus): ApplicationStatus {
 }
 
 function withoutRun(status: ApplicationStatus): ApplicationStatus {
-  const { sparkApplicationId, terminationTime, driverInfo, executorState, failureCause, historyUrl, uiPort, uiProxyBase, ...kept } = status;
+  const {
+    sparkApplicationId,
+    terminationTime,
+    driverInfo,
+    executorState,
+    failureCause,
+    historyUrl,
+    uiPort,
+    uiProxyBase,
+    ...kept
+  } = status;
   return kept;
 }
 

@@ -16,7 +16,10 @@ export function nextAttemptTime(policy: RestartPolicy, status: ApplicationStatus
 }
 
 function isRetried({ type, onlyAfterDisruption }: RestartPolicy, status: ApplicationStatus): boolean {
-  return type === "OnFailure" && (!onlyAfterDisruption || stateOf(status) !== "FAILING" || status.failureCause === "Disruption");
+  return (
+    type === "OnFailure" &&
+    (!onlyAfterDisruption || stateOf(status) !== "FAILING" || status.failureCause === "Disruption")
+  );
 }
 
 function failureTerms(

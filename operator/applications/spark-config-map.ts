@@ -22,6 +22,10 @@ export async function configure(client: KubeClient, own: Application, settings: 
       refuse("spec.sparkConfigMap", spec.sparkConfigMap, "does not exist: create it first"))
     : undefined;
   const fileConf = Object.fromEntries(parseProperties(configMap?.data?.[DEFAULTS_FILE] ?? ""));
-  const application = withStackDefaults({ ...own, spec: configMap ? withDefaults(spec, fileConf) : spec }, settings, fileConf);
+  const application = withStackDefaults(
+    { ...own, spec: configMap ? withDefaults(spec, fileConf) : spec },
+    settings,
+    fileConf,
+  );
   return { application, sparkConfigMapData: configMap?.data, conf: { ...fileConf, ...application.spec.sparkConf } };
 }

@@ -31,23 +31,42 @@ function executorSecretsOf({ executor, sparkConf = {}, sparkConfFrom = {} }: App
   const inConf = Object.entries(sparkConf).flatMap(([key, value]) =>
     key.includes(".executor.secretKeyRef.") ? value.split(":")[0]! : (key.split(".executor.secrets.")[1] ?? []),
   );
-  const named = [...secrets, ...Object.values(envSecretKeyRefs), ...Object.values(sparkConfFrom)].map(({ name }) => name);
+  const named = [...secrets, ...Object.values(envSecretKeyRefs), ...Object.values(sparkConfFrom)].map(
+    ({ name }) => name,
+  );
   return [...secretsOf({ containers, volumes: template?.spec?.volumes }), ...inConf, ...named];
 }
 
-async function secretValues(client: KubeClient, namespace: string, pod: V1PodSpec, spec: ApplicationSpec): Promise<string[]> {
-  const names = new Set([...secretsOf(pod), ...secretsOf({ containers: [], volumes: spec.volumes }), ...executorSecretsOf(spec)]);
+async function secretValues(
+  client: KubeClient,
+  namespace: string,
+  pod: V1PodSpec,
+  spec: ApplicationSpec,
+): Promise<string[]> {
+  const names = new Set([
+    ...secretsOf(pod),
+    ...secretsOf({ containers: [], volumes: spec.volumes }),
+    ...executorSecretsOf(spec),
+  ]);
   const secrets = await Promise.all([...names].map((name) => client.get(SECRET, { namespace, name })));
-  const variables = allContainers(pod).flatMap(({ env = [] }) => env.map(({ name, value = "" }) => [name, value] as const));
+  const variables = allContainers(pod).flatMap(({ env = [] }) =>
+    env.map(({ name, value = "" }) => [name, value] as const),
+  );
   const typed = [...Object.entries({ ...spec.sparkConf, ...spec.hadoopConf }), ...variables];
   return [
-    ...secrets.flatMap((secret) => Object.values(secret?.data ?? {})).flatMap((value) => [value, Buffer.from(value, "base64").toString()]),
+    ...secrets
+      .flatMap((secret) => Object.values(secret?.data ?? {}))
+      .flatMap((value) => [value, Buffer.from(value, "base64").toString()]),
     ...typed.flatMap(([name, value]) => (looksSecret(name) && !/^(true|false)$/.test(value) ? value : [])),
   ];
 }
 
 /** The error that ended a driver, from its log, fit for status. Rejects if the log or a Secret cannot be read. */
-export async function diagnose(client: KubeClient, driver: StoredMeta, spec: ApplicationSpec): Promise<string | undefined> {
+export async function diagnose(
+  client: KubeClient,
+  driver: StoredMeta,
+  spec: ApplicationSpec,
+): Promise<string | undefined> {
   const pod = (await client.get(POD, driver))?.spec as V1PodSpec | undefined;
   if (!pod?.nodeName) return undefined;
   const log = await client.log(driver, { ...TAIL, container: findSparkContainer(pod.containers, "driver")!.name });

@@ -15,11 +15,16 @@ export function exceptionIn(log: string): string | undefined {
   const lines = log.split(/\r?\n/).filter(({ length }) => length <= MAX_LINE_LENGTH);
   const own = lines.filter((line) => !LOGGED.test(line));
   // The JVM's report of a failed Python program says only that it exited.
-  const start = own.findLastIndex((line) => PYTHON.test(line) || R.test(line) || (JVM.test(line) && !line.includes("SparkUserAppException")));
-  if (start < 0) return lines.findLast((line) => LOGGED.test(line) && /\bERROR\b/.test(line))?.replace(/^.*?\bERROR\b\W*/, "");
+  const start = own.findLastIndex(
+    (line) => PYTHON.test(line) || R.test(line) || (JVM.test(line) && !line.includes("SparkUserAppException")),
+  );
+  if (start < 0)
+    return lines.findLast((line) => LOGGED.test(line) && /\bERROR\b/.test(line))?.replace(/^.*?\bERROR\b\W*/, "");
   const isPython = PYTHON.test(own[start]!);
   const report = isPython ? dropFrames(own.slice(start + 1)) : own.slice(start);
-  const end = report.findIndex((line, index) => index > 0 && (FRAME.test(line) || line.trim() === "" || JVM.test(line)));
+  const end = report.findIndex(
+    (line, index) => index > 0 && (FRAME.test(line) || line.trim() === "" || JVM.test(line)),
+  );
   const message = report.slice(0, end < 0 ? undefined : end).slice(0, 1 + MAX_FURTHER_LINES);
   const hasFrames = FRAME.test(report[end] ?? "");
   const cause = hasFrames ? report.findLast((line) => line.startsWith("Caused by: ")) : undefined;

@@ -7,7 +7,9 @@ const HIDDEN = "[secret]";
 /** Hides each of the values wherever it stands, and each line of one that has several. */
 export function withoutValues(text: string, secrets: readonly string[]): string {
   const values = secrets.map((value) => value.trim()).filter(({ length }) => length >= SHORTEST_HIDDEN.value);
-  const lines = values.flatMap((value) => value.split(/\s*\n\s*/)).filter(({ length }) => length >= SHORTEST_HIDDEN.line);
+  const lines = values
+    .flatMap((value) => value.split(/\s*\n\s*/))
+    .filter(({ length }) => length >= SHORTEST_HIDDEN.line);
   return [...values, ...lines]
     .sort((left, right) => right.length - left.length)
     .reduce((rest, secret) => rest.replaceAll(secret, HIDDEN), text);

@@ -40,7 +40,10 @@ export function inGang(application: Application): Application {
       annotations: { ...fields.annotations, ...annotations },
     };
   };
-  return { ...application, spec: { ...spec, driver: marked(spec.driver, "driver"), executor: marked(spec.executor, "executor") } };
+  return {
+    ...application,
+    spec: { ...spec, driver: marked(spec.driver, "driver"), executor: marked(spec.executor, "executor") },
+  };
 }
 
 /** The driver as its scheduler needs it, and the PodGroup to make before it. Sizes come from the pods themselves. */
@@ -66,7 +69,11 @@ function warnOfIdleOptions({ application: { spec }, findings }: Context): void {
   const others = batchScheduler === YUNIKORN ? ["queue"] : ["resources"];
   const used = batchScheduler === VOLCANO ? Object.keys(batchSchedulerOptions) : others;
   for (const option of Object.keys(batchSchedulerOptions).filter((each) => !batchScheduler || !used.includes(each))) {
-    findings.warn(`spec.batchSchedulerOptions.${option}`, undefined, `has no effect with ${batchScheduler || "no batchScheduler"}: remove it`);
+    findings.warn(
+      `spec.batchSchedulerOptions.${option}`,
+      undefined,
+      `has no effect with ${batchScheduler || "no batchScheduler"}: remove it`,
+    );
   }
 }
 
@@ -75,7 +82,11 @@ function checkedResources({ findings }: Context, resources: Record<string, strin
   for (const [name, quantity] of entries) {
     // To Kubernetes, 512m of memory is half a byte.
     if (parseQuantity(quantity) !== undefined && !(name === "memory" && quantity.endsWith("m"))) continue;
-    findings.refuse(entryPath("spec.batchSchedulerOptions.resources", name), quantity, "is not a Kubernetes size: write one such as 512Mi or 2Gi");
+    findings.refuse(
+      entryPath("spec.batchSchedulerOptions.resources", name),
+      quantity,
+      "is not a Kubernetes size: write one such as 512Mi or 2Gi",
+    );
   }
   return Object.fromEntries(entries);
 }
@@ -83,7 +94,9 @@ function checkedResources({ findings }: Context, resources: Record<string, strin
 /** YuniKorn holds the room with placeholder pods, which must fit wherever the real ones will. */
 function withTaskGroups({ application, conf }: Context, pod: V1Pod, executors: Executors): V1Pod {
   const taskGroup = (role: Role, minMember: number, spec: V1PodSpec): object => {
-    const fromConf = ["spark.kubernetes.", `spark.kubernetes.${role}.`].map((stem) => readLabels(conf, `${stem}node.selector.`));
+    const fromConf = ["spark.kubernetes.", `spark.kubernetes.${role}.`].map((stem) =>
+      readLabels(conf, `${stem}node.selector.`),
+    );
     const { tolerations, affinity, topologySpreadConstraints } = spec;
     return {
       name: `spark-${role}`,
@@ -95,7 +108,10 @@ function withTaskGroups({ application, conf }: Context, pod: V1Pod, executors: E
     };
   };
   const { initialCount } = executors;
-  const groups = [taskGroup("driver", 1, pod.spec!), ...(initialCount > 0 ? [taskGroup("executor", initialCount, executorSpec(executors))] : [])];
+  const groups = [
+    taskGroup("driver", 1, pod.spec!),
+    ...(initialCount > 0 ? [taskGroup("executor", initialCount, executorSpec(executors))] : []),
+  ];
   const annotations = { ...pod.metadata!.annotations, "yunikorn.apache.org/task-groups": JSON.stringify(groups) };
   return { ...pod, metadata: { ...pod.metadata, annotations } };
 }

@@ -19,7 +19,12 @@ export function groupKindsOf(schedulers: readonly string[]): Kind[] {
 }
 
 /** The job's PodGroup, under Kubeflow's name for it, if its scheduler has such a thing. */
-export function podGroupOf({ metadata, spec: { batchScheduler } }: Application): { kind: Kind; name: string } | undefined {
+export function podGroupOf({
+  metadata,
+  spec: { batchScheduler },
+}: Application): { kind: Kind; name: string } | undefined {
   const kind = batchScheduler ? groupKindOf(batchScheduler) : undefined;
-  return kind && { kind, name: derivedName(batchScheduler === VOLCANO ? `spark-${metadata.name}` : metadata.name, "pg") };
+  return (
+    kind && { kind, name: derivedName(batchScheduler === VOLCANO ? `spark-${metadata.name}` : metadata.name, "pg") }
+  );
 }

@@ -58,7 +58,12 @@ export function buildServer(server: HistoryServer, options: ServerOptions): Buil
   collectingGroup(server, groups);
   const parts = groups.map((group) => {
     const url = urlOfGroup(server, groups, group);
-    const conf = groupConfOf(server, group, { store: logStoreOf(server, group), url }, options.isSecret ?? hasCredentialName);
+    const conf = groupConfOf(
+      server,
+      group,
+      { store: logStoreOf(server, group), url },
+      options.isSecret ?? hasCredentialName,
+    );
     const cleaning = cleanerOf(server, groups, group) === group ? cleaningConf(group) : {};
     const workloads = instancesOf(server, group, cleaning).flatMap((instance) =>
       buildWorkload(server, instance, conf, options),

@@ -142,7 +142,14 @@ export class KubeClient implements Prefixed {
 
   /** The end of a container's log. */
   async log(pod: ObjectRef, query: { container: string; tailLines: string; limitBytes?: string }): Promise<string> {
-    return text(await this.transport.open({ method: "GET", path: `${pathOf(POD, pod)}/log`, query, silenceLimitMs: LOG_SILENCE_LIMIT_MS }));
+    return text(
+      await this.transport.open({
+        method: "GET",
+        path: `${pathOf(POD, pod)}/log`,
+        query,
+        silenceLimitMs: LOG_SILENCE_LIMIT_MS,
+      }),
+    );
   }
 
   async call<Result>(request: ApiRequest): Promise<Result> {

@@ -48,7 +48,13 @@ function nginxAnnotations({ url, redirect }: Route): Record<string, string> {
 
 function redirectFilter({ protocol, hostname, port, pathname }: URL): object {
   const path = { type: "ReplaceFullPath", replaceFullPath: pathname };
-  const requestRedirect = { scheme: protocol.slice(0, -1), hostname, port: Number(port) || undefined, path, statusCode: 302 };
+  const requestRedirect = {
+    scheme: protocol.slice(0, -1),
+    hostname,
+    port: Number(port) || undefined,
+    path,
+    statusCode: 302,
+  };
   return { type: "RequestRedirect", requestRedirect };
 }
 

@@ -68,7 +68,10 @@ export function buildSubmission(request: SubmissionRequest): Submission {
   const labels = driverLabels(context);
   const { service, containerPorts, uiPort } = buildDriverNetwork(context, labels);
   const volumes = readConfVolumes(context, "driver");
-  const driver = withSecretConf(buildDriverPod(context, { program, labels, ports: containerPorts, volumes }), secretConf);
+  const driver = withSecretConf(
+    buildDriverPod(context, { program, labels, ports: containerPorts, volumes }),
+    secretConf,
+  );
   const executors = planExecutors(context, program.language);
   const { pod, group } = buildGang(context, driver, executors);
 

@@ -43,7 +43,9 @@ export function buildDriverNetwork(context: Context, selector: Record<string, st
   });
   const servicePorts = ports.map(({ name, port }) => ({ name, port, targetPort: port }));
   // Spark waits for its executors as it starts, so they must find a driver that is not ready yet.
-  const isProbed = application.spec.driver.template?.spec?.containers?.some((each) => each.readinessProbe ?? each.startupProbe);
+  const isProbed = application.spec.driver.template?.spec?.containers?.some(
+    (each) => each.readinessProbe ?? each.startupProbe,
+  );
   const spec = overlay<V1ServiceSpec>(
     { clusterIP: "None", selector, ports: servicePorts },
     { ...ipFamilies(context), publishNotReadyAddresses: isProbed || undefined },

@@ -18,12 +18,16 @@ export function executorSpec({ template, resources }: Executors): V1PodSpec {
     requests: { ...spark.resources?.requests, ...resources.requests },
     limits: { ...resources.limits, ...spark.resources?.limits },
   };
-  return { ...template.spec, containers: template.spec!.containers.map((each) => (each === spark ? { ...each, resources: own } : each)) };
+  return {
+    ...template.spec,
+    containers: template.spec!.containers.map((each) => (each === spark ? { ...each, resources: own } : each)),
+  };
 }
 
 function combine(all: Amounts[], join: (left: number, right: number) => number): Amounts {
   const result: Amounts = {};
-  for (const [name, amount] of all.flatMap((each) => Object.entries(each))) result[name] = join(result[name] ?? 0, amount);
+  for (const [name, amount] of all.flatMap((each) => Object.entries(each)))
+    result[name] = join(result[name] ?? 0, amount);
   return result;
 }
 
@@ -49,7 +53,10 @@ export function ofPod({ containers, initContainers = [] }: V1PodSpec, side: Side
 /** The driver and the executors that it starts with. */
 export function ofJob(driver: V1PodSpec, executors: Executors, side: Side = "requests"): Amounts {
   const each = Object.entries(ofPod(executorSpec(executors), side));
-  return sum([ofPod(driver, side), Object.fromEntries(each.map(([name, amount]) => [name, amount * executors.initialCount]))]);
+  return sum([
+    ofPod(driver, side),
+    Object.fromEntries(each.map(([name, amount]) => [name, amount * executors.initialCount])),
+  ]);
 }
 
 export function asQuantities(amounts: Amounts): Record<string, string> {
@@ -57,5 +64,7 @@ export function asQuantities(amounts: Amounts): Record<string, string> {
     if (name === "cpu") return `${Math.round(amount * 1000)}m`;
     return amount % 2 ** 20 === 0 ? `${amount / 2 ** 20}Mi` : String(Math.ceil(amount));
   };
-  return Object.fromEntries(Object.entries(amounts).flatMap(([name, amount]) => (amount > 0 ? [[name, quantity(name, amount)]] : [])));
+  return Object.fromEntries(
+    Object.entries(amounts).flatMap(([name, amount]) => (amount > 0 ? [[name, quantity(name, amount)]] : [])),
+  );
 }

@@ -41,8 +41,16 @@ export function readSecretConf(context: Context): SecretConf {
   const { application, conf } = context;
   const { sparkConfFrom = {}, hadoopConfFrom = {} } = application.spec;
   const all = [
-    ...Object.entries(sparkConfFrom).map(([key, source]) => ({ key, source, field: entryPath("spec.sparkConfFrom", key) })),
-    ...Object.entries(hadoopConfFrom).map(([key, source]) => ({ key: `spark.hadoop.${key}`, source, field: entryPath("spec.hadoopConfFrom", key) })),
+    ...Object.entries(sparkConfFrom).map(([key, source]) => ({
+      key,
+      source,
+      field: entryPath("spec.sparkConfFrom", key),
+    })),
+    ...Object.entries(hadoopConfFrom).map(([key, source]) => ({
+      key: `spark.hadoop.${key}`,
+      source,
+      field: entryPath("spec.hadoopConfFrom", key),
+    })),
   ];
   const joined = new Map(all.filter((each) => isForJoining(context, each)).map(({ key, source }) => [key, source]));
   if (joined.size === 0) return joined;
@@ -52,7 +60,10 @@ export function readSecretConf(context: Context): SecretConf {
   return joined;
 }
 
-function isForJoining({ conf, findings }: Context, { key, source, field }: { key: string; source: SecretKey; field: string }): boolean {
+function isForJoining(
+  { conf, findings }: Context,
+  { key, source, field }: { key: string; source: SecretKey; field: string },
+): boolean {
   conf.drop(key, `is overridden by ${field}`);
   const role = ROLES.find((each) => key.startsWith(ENV_PREFIX[each]));
   if (role) {
@@ -61,7 +72,11 @@ function isForJoining({ conf, findings }: Context, { key, source, field }: { key
   } else if (!/^spark\.[-\w./]+$/.test(key)) {
     findings.refuse(field, undefined, 'is not a property: start it with "spark.", and use letters, digits and - _ . /');
   } else if (!key.startsWith("spark.hadoop.") && SHAPES_PODS.test(key) && !DRIVERS_OWN.test(key)) {
-    findings.refuse(field, undefined, "would be copied into a pod's spec or command line: pass it as a variable or a mounted file");
+    findings.refuse(
+      field,
+      undefined,
+      "would be copied into a pod's spec or command line: pass it as a variable or a mounted file",
+    );
   }
   return !role;
 }
@@ -71,7 +86,9 @@ export function withSecretConf(pod: V1Pod, secretConf: SecretConf): V1Pod {
   if (secretConf.size === 0) return pod;
   const { containers, initContainers = [], volumes = [] } = pod.spec!;
   const spark = findSparkContainer(containers, "driver")!;
-  const sources = [...secretConf.values()].map(({ name, key }, index) => ({ secret: { name, items: [{ key, path: String(index) }] } }));
+  const sources = [...secretConf.values()].map(({ name, key }, index) => ({
+    secret: { name, items: [{ key, path: String(index) }] },
+  }));
   const own: V1Volume[] = [
     { name: "spark-secret-values", projected: { sources } },
     { name: "spark-joined-conf", emptyDir: { medium: "Memory" } },
@@ -84,9 +101,16 @@ export function withSecretConf(pod: V1Pod, secretConf: SecretConf): V1Pod {
     ...{ image, imagePullPolicy, securityContext, resources },
     // Kubernetes would expand $(…), and turns $$ into $.
     command: ["sh", "-c", JOIN.replaceAll("$", () => "$$"), "join", ...secretConf.keys()],
-    volumeMounts: [{ name: CONF_VOLUME, mountPath: CONF_DIR }, { name: "spark-secret-values", mountPath: VALUES_DIR }, joined],
+    volumeMounts: [
+      { name: CONF_VOLUME, mountPath: CONF_DIR },
+      { name: "spark-secret-values", mountPath: VALUES_DIR },
+      joined,
+    ],
   };
-  const args = spark.args!.with(spark.args!.indexOf(`${CONF_DIR}/${PROPERTIES_FILE}`), `${JOINED_DIR}/${PROPERTIES_FILE}`);
+  const args = spark.args!.with(
+    spark.args!.indexOf(`${CONF_DIR}/${PROPERTIES_FILE}`),
+    `${JOINED_DIR}/${PROPERTIES_FILE}`,
+  );
   const reading = { ...spark, args, volumeMounts: [...spark.volumeMounts!, { ...joined, readOnly: true }] };
   const spec = {
     ...pod.spec,

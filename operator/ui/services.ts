@@ -20,7 +20,9 @@ export interface ExposedPort extends ExposureOptions {
 
 /** The port that these properties give the UI, or 0 if they turn it off. */
 export function uiPortIn(conf: Readonly<Record<string, string>> = {}): number {
-  return conf["spark.ui.enabled"]?.trim().toLowerCase() === "false" ? 0 : Number(conf["spark.ui.port"]) || DEFAULT_UI_PORT;
+  return conf["spark.ui.enabled"]?.trim().toLowerCase() === "false"
+    ? 0
+    : Number(conf["spark.ui.port"]) || DEFAULT_UI_PORT;
 }
 
 /** Undefined where the job has no UI. `uiPort` is that of a run, for which a sparkConfigMap has been read too. */

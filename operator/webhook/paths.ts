@@ -6,7 +6,12 @@ import { SPARK_APPLICATION } from "../api/spark-application/kind";
 import { SPARK_CONNECT } from "../api/spark-connect";
 
 /** The kinds that the operator reconciles, and whose specs the webhook defaults and validates. */
-export const ADMITTED_KINDS: readonly CustomKind[] = [SPARK_APPLICATION, SCHEDULED_APPLICATION, SPARK_CONNECT, SPARK_HISTORY_SERVER];
+export const ADMITTED_KINDS: readonly CustomKind[] = [
+  SPARK_APPLICATION,
+  SCHEDULED_APPLICATION,
+  SPARK_CONNECT,
+  SPARK_HISTORY_SERVER,
+];
 
 export const NAMESPACE_NOTICE_PATH = "/notice/namespace";
 

@@ -34,7 +34,9 @@ const dependenciesSchema = z.strictObject({
 const restartPolicySchema = z.strictObject({
   type: oneOf("Never", "OnFailure", "Always").describe("When to run again. Default Never."),
   onFailureRetries: integer(0).describe("With OnFailure, how often to retry a failed run. Default 0."),
-  onlyAfterDisruption: flag.describe("With OnFailure, retry a lost node or an eviction, and no failure of the program."),
+  onlyAfterDisruption: flag.describe(
+    "With OnFailure, retry a lost node or an eviction, and no failure of the program.",
+  ),
   onFailureRetryInterval: integer(1).describe("Seconds of back-off for each failed run in a row. Default 5."),
   onSubmissionFailureRetries: integer(0).describe("With OnFailure, how often to retry a submission. Default 0."),
   onSubmissionFailureRetryInterval: integer(1).describe("Seconds of back-off for each failed submission. Default 5."),
@@ -68,7 +70,9 @@ const monitoringSchema = z.strictObject({
 const batchSchedulerOptionsSchema = z.strictObject({
   queue: text.describe("The queue, for Volcano and YuniKorn."),
   priorityClassName: text.describe("Priority class of Volcano's PodGroup."),
-  resources: field.kubernetesType<Record<string, string | number>>().describe("What the PodGroup reserves. Default: the driver and the first executors."),
+  resources: field
+    .kubernetesType<Record<string, string | number>>()
+    .describe("What the PodGroup reserves. Default: the driver and the first executors."),
 });
 
 const optionalFields = z.strictObject({

@@ -47,7 +47,9 @@ export const applicationStatusSchema = z
     executionAttempts: z.int().describe("Drivers started since the spec last changed."),
     lastSubmissionAttemptTime: timestamp.nullable().describe("When the run was submitted."),
     terminationTime: timestamp.nullable().describe("When the run ended."),
-    failureCause: (z.string() as z.ZodType<FailureCause>).describe("Of a failed run: Program, OutOfMemory, Disruption or StartDeadline."),
+    failureCause: (z.string() as z.ZodType<FailureCause>).describe(
+      "Of a failed run: Program, OutOfMemory, Disruption or StartDeadline.",
+    ),
     historyUrl: z.string().describe("The run's page in the history server that collects its event log."),
     uiPort: z.int().describe("The port on which the run's driver serves its UI, or 0 if it has none."),
     uiProxyBase: z.string().describe("The path under which the run's UI was told that it is served."),
