@@ -15,5 +15,7 @@ export default {
     project("slow", ["<rootDir>/test/cluster/slow/*.test.ts"], onCluster),
     // Slow tests that use nothing of the stack `local`, not even its CRDs, and so run beside the others.
     project("apart", ["<rootDir>/test/cluster/apart/*.test.ts"]),
+    // Chromium aborts its requests whenever a pod's network interface comes or goes.
+    project("alone", ["<rootDir>/test/cluster/alone/*.test.ts"]),
   ],
 };
