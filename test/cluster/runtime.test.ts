@@ -147,8 +147,15 @@ test("the operator asks for no pod, ConfigMap, Service or Secret but its own, so
   const operator = startOperator({ jobNamespaces: [namespace] }, noting);
   const watched = () => [...watches.keys()].map((each) => each.split(" ")[0]);
   await eventually(() =>
-    expect(watched()).toEqual(expect.arrayContaining(["pods", "configmaps", "services", "scheduledsparkapplications"])),
+    expect(watched()).toEqual(
+      expect.arrayContaining(["pods", "configmaps", "services", "scheduledsparkapplications", "sparkconnects"]),
+    ),
   ).finally(operator.stop);
   const unfiltered = [...watches].filter(([, selector]) => !selector).map(([each]) => each.split(" ")[0]);
-  expect(unfiltered.sort()).toEqual(["scheduledsparkapplications", "sparkapplications", "sparkhistoryservers"]);
+  expect(unfiltered.sort()).toEqual([
+    "scheduledsparkapplications",
+    "sparkapplications",
+    "sparkconnects",
+    "sparkhistoryservers",
+  ]);
 });
