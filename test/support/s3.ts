@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { randomBytes } from "node:crypto";
+import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { closeSync, createReadStream, mkdtempSync, openSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -41,12 +41,13 @@ export async function startS3(bucket: string) {
 
   const endpoints = `${NODE_ADDRESS}:${S3_PORT}`;
   const signed = ["--aws-sigv4", "aws:amz:us-east-1:s3", "--user", `${keys.accessKey}:${keys.secretKey}`];
-  const put = (path: string, ...body: string[]) =>
-    eventually(async () =>
-      succeeded(
-        await run("curl", ["-sS", "--fail-with-body", ...signed, "-XPUT", ...body, `http://${endpoints}/${path}`]),
-      ),
-    );
+  const put = (path: string, body = "") => {
+    // curl signs the body's hash, and older versions do not send it.
+    const hash = `x-amz-content-sha256: ${createHash("sha256").update(body).digest("hex")}`;
+    const content = body ? ["--header", hash, "--header", "Content-Type: text/plain", "--data-binary", body] : [];
+    const args = ["-sS", "--fail-with-body", ...signed, "-XPUT", ...content, `http://${endpoints}/${path}`];
+    return eventually(async () => succeeded(await run("curl", args)));
+  };
   try {
     await put(bucket);
   } catch (error) {

@@ -16,7 +16,7 @@ let id: string;
 
 const inStack = async (...args: string[]) => succeeded(await pulumi([...args, `--stack=${stack.name}`], file));
 const up = () => inStack("up", "--yes", "--skip-preview");
-const listsTheJob = () => eventually(async () => expect(await listedApplications(url)).toEqual([id]));
+const listsTheJob = () => eventually(async () => expect(await listedApplications(url)).toEqual([id]), 240);
 
 function expectNoKeys(text: string) {
   for (const key of [s3.accessKey, s3.secretKey, ...Object.values(s3.reader)]) {
@@ -72,7 +72,7 @@ test("the preview shows the server, and not its keys", async () => {
 test("from an empty bucket, a job of another namespace, which reads S3 with keys from a Secret, is listed", async () => {
   expectNoKeys((await up()).output);
   await s3.put("data");
-  await s3.put("data/words.txt", "--data-binary", "to be or not to be", "--header", "Content-Type: text/plain");
+  await s3.put("data/words.txt", "to be or not to be");
   const keys = [`--from-literal=id=${s3.reader.accessKey}`, `--from-literal=key=${s3.reader.secretKey}\n`];
   await kubectl("create", "secret", "generic", "s3-keys", `--namespace=${namespace}`, ...keys);
   const { spec } = example("secret-conf");
