@@ -25,7 +25,8 @@ const persist = <Value>(call: () => Promise<Value>) =>
 export function stopExecutorsSlowly(client: KubeClient, witness: Witness, random: Random) {
   witness.pods.onChange(async ({ view: { metadata }, previous, deleted }) => {
     if (deleted || !metadata.deletionTimestamp || previous?.metadata.deletionTimestamp || !metadata.finalizers) return;
-    await random.pause(1500);
+    // Some outlast a hasty operator's next attempt even on a machine that is very busy.
+    await random.pause(random.pick([1000, 1000, 12_000]));
     await persist(() => client.mergePatch(POD, metadata, { metadata: { finalizers: null } }));
   });
 }
