@@ -15,7 +15,7 @@ record_tools() {
     printf 'export SEAWEEDFS=%q\n' "$(part_dir seaweedfs)/env/bin/weed"
     printf 'export AIRFLOW_PYTHON=%q\n' "$(part_dir airflow)/env/bin/python"
     printf 'export PROMETHEUS=%q\n' "$(part_dir prometheus)/env/bin/prometheus"
-    printf 'export PROMTOOL=%q\n' "$(part_dir prometheus)/env/bin/promtool"
+    printf 'export PROMTOOL=%q\n' "$(part_dir promtool)/promtool"
     printf 'export KEYSTONE_PYTHON=%q\n' "$(part_dir keystone)/env/bin/python"
     printf 'export KUSTOMIZE=%q\n' "$(part_dir kustomize)/env/bin/kustomize"
     printf 'export CONNECT_PYTHON=%q\n' "$(part_dir pyspark-client)/env/bin/python"
