@@ -14,8 +14,8 @@ describeWithSamples("Kubeflow's manifests", () => {
         input: sampleText(file),
       }),
     );
-    const { spec } = JSON.parse(stdout);
-    expect(spec).toMatchObject(sampleDocuments(file)[0].spec);
+    const applied = JSON.parse(stdout);
+    expect((applied.items?.at(-1) ?? applied).spec).toMatchObject(sampleDocuments(file).at(-1).spec);
   });
 
   describe("give the recorded Services, routes and status", () => {
