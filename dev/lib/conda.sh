@@ -17,3 +17,20 @@ install_spark() {
   # Without this file Spark's scripts look for a source tree.
   echo "Spark $1" >"$OUT/spark/RELEASE"
 }
+
+# install_python PIP_ARGUMENT...: makes $OUT/env a Python with those packages. Each list is complete, so nothing is
+# resolved. The tests import few of the modules, so none is compiled ahead.
+install_python() {
+  conda_install "$OUT/env" "python=$PYTHON_VERSION" pip
+  "$OUT/env/bin/python" -m pip install --no-deps --no-compile --no-cache-dir "$@"
+}
+
+# maven_dependency GOAL ARGUMENT...: runs a goal of Maven's dependency plugin, with the machine's Maven if it has one.
+maven_dependency() {
+  if ! has mvn; then
+    conda_install "$SCRATCH/maven" maven "openjdk=$JAVA_VERSION"
+    export PATH=$SCRATCH/maven/bin:$PATH JAVA_HOME=$SCRATCH/maven/lib/jvm
+  fi
+  mvn --batch-mode "-Dmaven.repo.local=$SCRATCH/repository" "${@:2}" \
+    "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:$1"
+}

@@ -5,9 +5,7 @@ TITLE=Chromium
 FILES="tools/debian tools/debian.sh tools/chromium"
 
 build() {
-  mkdir -p lists/partial
-  touch status
-  private_apt update || true
+  read_package_lists
   unpack "$OUT/root" chromium fonts-liberation
   # The C library must be the one that belongs to the machine's loader.
   dpkg-deb --fsys-tarfile root/libc6_*.deb | tar --list | grep '\.so' | grep -v '/$' | (cd "$OUT/root" && xargs rm -f)

@@ -11,6 +11,13 @@ private_apt() {
     -o "Dir::Cache=$SCRATCH" "$@"
 }
 
+read_package_lists() {
+  mkdir -p "$SCRATCH/lists/partial"
+  touch "$SCRATCH/status"
+  # One unreachable source should not matter: a package that is really missing fails later.
+  private_apt update || true
+}
+
 # unpack ROOT PACKAGE...: apt sees nothing as installed, so it brings every dependency.
 unpack() {
   local root=$1 archives dir package
@@ -29,10 +36,8 @@ unpack() {
 }
 
 build() {
-  mkdir -p lists/partial "$OUT/bin"
-  touch status
-  # One unreachable source should not matter: a package that is really missing fails below.
-  private_apt update || true
+  mkdir "$OUT/bin"
+  read_package_lists
   unpack "$OUT/node" containerd iptables busybox-static
   unpack "$OUT/base" base-files bash coreutils dash findutils grep gzip hostname libc-bin libnss-wrapper libstdc++6 \
     mawk procps sed tar tini

@@ -6,10 +6,5 @@ COMMANDS=micromamba
 source "$DEV/lib/conda.sh"
 
 build() {
-  if ! has mvn; then
-    conda_install "$SCRATCH/maven" maven "openjdk=$JAVA_VERSION"
-    export PATH=$SCRATCH/maven/bin:$PATH JAVA_HOME=$SCRATCH/maven/lib/jvm
-  fi
-  mvn --batch-mode "-Dmaven.repo.local=$SCRATCH/repository" "-Dartifact=$PINS" "-DoutputDirectory=$OUT" \
-    -Dmdep.stripVersion org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy
+  maven_dependency copy "-Dartifact=$PINS" "-DoutputDirectory=$OUT" -Dmdep.stripVersion
 }

@@ -5,9 +5,7 @@ TITLE=promtool
 FILES="tools/debian tools/debian.sh"
 
 build() {
-  mkdir -p lists/partial
-  touch status
-  private_apt update || true
+  read_package_lists
   unpack "$SCRATCH/unpacked/root" prometheus
   cp "$SCRATCH/unpacked/root/usr/bin/promtool" "$OUT"
 }

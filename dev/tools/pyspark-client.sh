@@ -6,7 +6,5 @@ COMMANDS=micromamba
 source "$DEV/lib/conda.sh"
 
 build() {
-  conda_install "$OUT/env" "python=$PYTHON_VERSION" pip
-  "$OUT/env/bin/python" -m pip install --no-deps --no-compile --no-cache-dir "pyspark-client==$SPARK_4_VERSION" \
-    --requirement "$DEV/tools/pyspark-client/requirements.txt"
+  install_python "pyspark-client==$SPARK_4_VERSION" --requirement "$DEV/tools/pyspark-client/requirements.txt"
 }

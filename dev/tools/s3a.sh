@@ -7,16 +7,11 @@ COMMANDS=micromamba
 source "$DEV/lib/conda.sh"
 
 build() {
-  if ! has mvn; then
-    conda_install "$SCRATCH/maven" maven "openjdk=$JAVA_VERSION"
-    export PATH=$SCRATCH/maven/bin:$PATH JAVA_HOME=$SCRATCH/maven/lib/jvm
-  fi
   cp "$DEV/tools/s3a/pom.xml" .
   # The groups that are left out, such as Netty, come with Spark.
   # shellcheck disable=SC2086 # PINS is a list
-  mvn --batch-mode "-Dmaven.repo.local=$SCRATCH/repository" $PINS "-DoutputDirectory=$OUT/sdk" \
-    -DincludeGroupIds=org.apache.hadoop,software.amazon,org.reactivestreams \
-    org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies
+  maven_dependency copy-dependencies $PINS "-DoutputDirectory=$OUT/sdk" \
+    -DincludeGroupIds=org.apache.hadoop,software.amazon,org.reactivestreams
   mkdir "$OUT/connector"
   mv "$OUT"/sdk/{hadoop-aws,analyticsaccelerator-s3}-*.jar "$OUT/connector"
 }
