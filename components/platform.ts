@@ -77,7 +77,7 @@ export class SparkPlatform extends pulumi.ComponentResource implements Platform 
 
   private async checkFit(connection: Connection): Promise<void> {
     const { crds } = this.config;
-    if (!crds.groupPrefix) await checkNoRival(connection, this.settings);
+    await checkNoRival(connection, this.settings);
     if (!crds.manage) await checkInstalledCrds(await connect(connection, crds.groupPrefix), kindsOf(crds));
   }
 

@@ -15,12 +15,16 @@ export function isChart1({ tree }: Values): boolean {
   return !["controller", "spark", "prometheus"].some((key) => key in tree) && CHART_1_KEYS.some((key) => key in tree);
 }
 
-export function convertNamespaces(draft: Draft): void {
-  const { values } = draft;
+function listedNamespaces(values: Values): { source: string; listed: string[] } {
   const sources = isChart1(values) ? ["sparkJobNamespaces", "sparkJobNamespace"] : ["spark.jobNamespaces"];
   const source = values.keyAmong(sources);
   const byDefault = values.peek(source) === undefined && !isChart1(values) ? ["default"] : [];
-  const listed = values.take(sources, commaList(namespaceOrAll)) ?? byDefault;
+  return { source, listed: values.take(sources, commaList(namespaceOrAll)) ?? byDefault };
+}
+
+export function convertNamespaces(draft: Draft): void {
+  const { values } = draft;
+  const { source, listed } = listedNamespaces(values);
   const selected = values.take(["spark.jobNamespaceSelector"], selector);
   const names = [...new Set(listed)].filter((name) => name !== "");
   const isAll = listed.includes("") || (listed.length === 0 && !selected);

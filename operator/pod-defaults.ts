@@ -14,3 +14,7 @@ export function mirrored(image: string, { imageRegistry }: PodDefaults): string 
   const path = image.includes("/") ? image.replace(/^(localhost|[^/]*[.:][^/]*)\//, "") : `library/${image}`;
   return mirror + path;
 }
+
+export function pullSecretsOf({ imagePullSecrets }: PodDefaults): { name: string }[] | undefined {
+  return imagePullSecrets.length > 0 ? imagePullSecrets.map((name) => ({ name })) : undefined;
+}

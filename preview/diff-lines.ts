@@ -48,13 +48,19 @@ const isBundle = ({ kind, name }: ResourceChange): boolean =>
   kind === "Secret" && name.includes(bundleName(NO_PREFIX, ""));
 
 export function proposedLines(change: ResourceChange): string[] {
-  const { action, after, isKept, wasDeleted, proposed, hidden } = change;
+  const { action, isKept, wasDeleted } = change;
   if (action === "delete")
     return isBundle(change) ? [] : [heading(change, isKept ? " (leaves the stack, and stays in the cluster)" : "")];
-  if (action === "create" && !wasDeleted) {
-    const objects = isTree(after?.objects) ? Object.keys(after.objects) : [];
-    return [heading(change, isBundle(change) ? " (the operator's code)" : ""), ...objects.map((id) => `+   ${id}`)];
-  }
+  return action === "create" && !wasDeleted ? creationLines(change) : updateLines(change);
+}
+
+function creationLines(change: ResourceChange): string[] {
+  const objects = isTree(change.after?.objects) ? Object.keys(change.after.objects) : [];
+  return [heading(change, isBundle(change) ? " (the operator's code)" : ""), ...objects.map((id) => `+   ${id}`)];
+}
+
+function updateLines(change: ResourceChange): string[] {
+  const { action, proposed, hidden } = change;
   const lines = [
     ...fieldLines(change, proposed),
     ...hidden.map((key) => `!   ${key}: a secret value, changed here or in the cluster`),

@@ -1,10 +1,8 @@
 // What a change means for the people who run Spark.
 import { isDeepStrictEqual } from "node:util";
-import { contentHash } from "../operator/api/content-hash";
-import { InvalidInput, orInvalid } from "../operator/api/invalid-input";
 import { ANNOTATIONS } from "../operator/api/labels";
 import { SPARK_APPLICATION } from "../operator/api/spark-application/kind";
-import { LIVE_FIELDS, parseSpec, runHash } from "../operator/api/spark-application/parse";
+import { LIVE_FIELDS, storedRunHash } from "../operator/api/spark-application/parse";
 import { isTree, type Tree } from "../operator/api/tree";
 import { destroysLogs, isCleaningKey } from "../operator/history/cleaning";
 import type { ResourceChange } from "./changes";
@@ -52,7 +50,7 @@ function onJob(change: ResourceChange): Impact[] {
   if (after!.spec === SECRET)
     return hidden.includes("spec") ? [notice(`May rerun ${job}: its spec is secret, and changes.`)] : [];
   const isRerun =
-    hashOf(before!.spec) !== hashOf(after!.spec) ||
+    storedRunHash(before!.spec) !== storedRunHash(after!.spec) ||
     drift.some(({ path }) => path[0] === "spec" && !LIVE_FIELDS.includes(path[1] ?? ""));
   return isRerun ? [notice(`Reruns ${job}, stopping its present run.`)] : [];
 }
@@ -64,11 +62,6 @@ function onConnect({ action, name, proposed, drift, hidden }: ResourceChange): I
   const isRestart =
     hidden.includes("spec") || [...proposed, ...drift].some(({ path }) => path[0] === "spec" && path[2] !== "service");
   return isRestart ? [notice(`Restarts ${server}, which ends its sessions.`)] : [];
-}
-
-function hashOf(spec: unknown): string {
-  const hash = orInvalid(() => runHash(parseSpec(spec)));
-  return hash instanceof InvalidInput ? contentHash(spec) : hash;
 }
 
 function onOperator({ action, proposed, drift }: ResourceChange): Impact[] {

@@ -4,6 +4,7 @@ import { checkPlatform } from "../components/config/check-platform";
 import { operatorSettings } from "../components/config/operator-settings";
 import type { PlatformConfig } from "../components/config/platform-schema";
 import { partOf, type InstallObject } from "../components/manifests/metadata";
+import { asJson } from "../operator/api/tree";
 import { crdObjects, jobRbacObjects, namespaceObject, operatorObjects } from "./objects";
 
 /** Contents by path. */
@@ -23,14 +24,9 @@ const OVERLAYS: Record<string, Features> = {
   "webhook-and-metrics": { webhook: true, metrics: true },
 };
 
-/** As the API server would get it: without undefined, and with no part shared, which YAML would make an alias. */
-function plain<Value>(value: Value): Value {
-  return JSON.parse(JSON.stringify(value)) as Value;
-}
-
-/** Kubernetes reads YAML 1.1, in which an unquoted `on` or `y` is a boolean. */
+/** Kubernetes reads YAML 1.1, in which an unquoted `on` or `y` is a boolean. A shared part would become an alias. */
 function toYaml(value: object): string {
-  return `${NOTICE}\n${stringify(plain(value), { version: "1.1", lineWidth: 0 })}`;
+  return `${NOTICE}\n${stringify(asJson(value), { version: "1.1", lineWidth: 0 })}`;
 }
 
 function fileName({ kind, metadata }: InstallObject): string {
@@ -72,7 +68,7 @@ function withFeatures(config: PlatformConfig, { webhook, metrics }: Features): P
 function difference(base: InstallObject[], wanted: InstallObject[]): { added: InstallObject[]; patches?: object[] } {
   const known = new Map(base.map((object) => [fileName(object), object]));
   const patches = wanted.flatMap((object) => {
-    const operations = compare(plain(known.get(fileName(object)) ?? object), plain(object));
+    const operations = compare(asJson(known.get(fileName(object)) ?? object), asJson(object));
     const { name, namespace } = object.metadata;
     const patch = stringify(operations, { version: "1.1", lineWidth: 0 });
     return operations.length > 0 ? { target: { kind: object.kind, name, namespace }, patch } : [];

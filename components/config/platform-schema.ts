@@ -65,8 +65,6 @@ const crdsSchema = z.strictObject({
   s3: flag.default(false).describe("Install the kinds S3Bucket and S3Connection too."),
 });
 
-const quantities = z.record(z.string(), field.quantity);
-
 const operatorSchema = z.strictObject({
   nodeImage: text.default("node:24-slim").describe("A stock Node 24 image, on which the operator's bundle runs."),
   image: text.optional().describe("An image built from the Dockerfile, in place of the bundle."),
@@ -83,8 +81,7 @@ const operatorSchema = z.strictObject({
     .default([])
     .describe("Namespaces whose kubectl-made history servers may collect the event logs of others."),
   logLevel: oneOf("debug", "info", "warn", "error").default("info").describe("Least level that is logged."),
-  resources: z
-    .strictObject({ requests: quantities.optional(), limits: quantities.optional() })
+  resources: field.containerResources
     .default({ requests: { cpu: "100m", memory: "128Mi" }, limits: { memory: "512Mi" } })
     .describe("Requests and limits of the operator's container."),
   nodeSelector: labelMap.optional().describe("Node labels for its pods."),

@@ -8,8 +8,6 @@ const { dnsLabel, integer, labelMap, matching, objectName, oneOf, text, textList
 const MAX_SCRIPT_BYTES = 1_000_000;
 const MAX_INT32 = 2 ** 31 - 1;
 
-const quantities = z.record(z.string(), field.quantity);
-
 const scriptFromSchema = z
   .strictObject({
     configMap: objectName.optional().describe("The ConfigMap that holds the script."),
@@ -34,10 +32,7 @@ export const jobOptions = {
   activeDeadlineSeconds: integer(1).optional().describe("The Job fails after this long, retries included."),
   nodeSelector: labelMap.optional().describe("Node labels for its pods."),
   tolerations: z.array(toleration).optional().describe("Their tolerations."),
-  resources: z
-    .strictObject({ requests: quantities.optional(), limits: quantities.optional() })
-    .optional()
-    .describe("Requests and limits of each container."),
+  resources: field.containerResources.optional().describe("Requests and limits of each container."),
   podSecurityContext: securityContext.optional().describe("Merged over the default, which runs as user 65534."),
   securityContext: securityContext.optional().describe("Merged over the container's, whose root is read-only."),
   waitFor: waitForSchema.prefault({}).describe("What an init container waits for."),

@@ -2,10 +2,10 @@
 import type { V1Container, V1Deployment } from "@kubernetes/client-node";
 import type { Stored, StoredMeta } from "../../operator/api/kinds";
 import { matchesSelector, type LabelSelector } from "../../operator/api/label-selector";
+import { NAMESPACE_NAME_LABEL } from "../../operator/api/labels";
 import { isJobNamespace, type JobNamespaces, type OperatorSettings } from "../../operator/settings";
 import { parseSelectorText } from "./selector-text";
 
-const NAME_LABEL = "kubernetes.io/metadata.name";
 const MAX_NAMES_SHOWN = 5;
 /** The entries of chart 2, and the two of chart 1. */
 const WEBHOOK_NAME = /^((mutate|validate)-[-\w]+|webhook|quotaenforcer)\.sparkoperator\.k8s\.io$/;
@@ -90,8 +90,8 @@ export function rivalWebhooks(kind: string, configurations: readonly WebhookConf
 export function jobNamespacesAmong(settings: OperatorSettings, existing: readonly Namespace[]): Namespace[] {
   const known = new Set(existing.map(({ name }) => name));
   const missing = settings.jobNamespaces.names.filter((name) => !known.has(name));
-  return [...existing, ...missing.map((name) => ({ name, labels: { [NAME_LABEL]: name } }))].filter((namespace) =>
-    isJobNamespace(settings, namespace),
+  return [...existing, ...missing.map((name) => ({ name, labels: { [NAMESPACE_NAME_LABEL]: name } }))].filter(
+    (namespace) => isJobNamespace(settings, namespace),
   );
 }
 

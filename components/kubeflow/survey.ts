@@ -9,15 +9,12 @@ import { webhookNames } from "../manifests/webhook-names";
 import { bindingClashes, nameClashes, selectorClashes, uninstallWarnings, type Found } from "./helm-objects";
 import * as rivals from "./rivals";
 
-const kindIn = <Model>(apiVersion: string, kind: string): kinds.Kind<Model> => ({
+const WEBHOOK_KINDS = [kinds.MUTATING_WEBHOOKS, kinds.VALIDATING_WEBHOOKS] as kinds.Kind<rivals.WebhookConfiguration>[];
+const CLUSTER_RBAC_KINDS = [kinds.ROLE, kinds.ROLE_BINDING].map(({ apiVersion, kind, plural }) => ({
   apiVersion,
-  kind,
-  plural: `${kind.toLowerCase()}s`,
-});
-const WEBHOOK_KINDS = ["Mutating", "Validating"].map((stage) =>
-  kindIn<rivals.WebhookConfiguration>("admissionregistration.k8s.io/v1", `${stage}WebhookConfiguration`),
-);
-const CLUSTER_RBAC_KINDS = ["ClusterRole", "ClusterRoleBinding"].map((kind) => kindIn(kinds.ROLE.apiVersion, kind));
+  kind: `Cluster${kind}`,
+  plural: `cluster${plural}`,
+}));
 
 export interface Findings {
   readonly problems: readonly string[];

@@ -1,6 +1,6 @@
 import type * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
-import { labelsOf } from "../../operator/api/labels";
+import { labelsOf, NAMESPACE_NAME_LABEL } from "../../operator/api/labels";
 import { installName, type OperatorSettings } from "../../operator/settings";
 import type { InstallObject } from "./metadata";
 import { METRICS_PORT_NAME, operatorSelector, WEBHOOK_PORT_NAME } from "./operator-pod";
@@ -22,7 +22,7 @@ export function buildNetworkPolicies(
     },
   ];
   const trusted = {
-    namespaceSelector: { matchExpressions: [{ key: "kubernetes.io/metadata.name", operator: "In", values: from }] },
+    namespaceSelector: { matchExpressions: [{ key: NAMESPACE_NAME_LABEL, operator: "In", values: from }] },
   };
   const { launched, historyServer } = labelsOf(settings);
   const jobPods = { matchLabels: { [launched]: "true" } };

@@ -2,9 +2,10 @@ import type * as k8s from "@pulumi/kubernetes";
 import { dirname } from "node:path/posix";
 import { contentHash } from "../../operator/api/content-hash";
 import type { Prefixed } from "../../operator/api/group-prefix";
-import { mirrored, type PodDefaults } from "../../operator/pod-defaults";
+import { mirrored, pullSecretsOf, type PodDefaults } from "../../operator/pod-defaults";
 import * as operator from "../../operator/settings";
 import type { PlatformConfig } from "../config/platform-schema";
+import { RESTRICTED_CONTAINER, RESTRICTED_POD } from "./restricted";
 
 export const BUNDLE_KEY = "operator.js.gz";
 export const WEBHOOK_PORT_NAME = "webhook";
@@ -14,7 +15,6 @@ const BUNDLE_DIRECTORY = "/opt/spark-operator";
 /** The bundle may lie in several parts, in the order of their names. */
 const PARTS = `fs.globSync("${BUNDLE_DIRECTORY}/${BUNDLE_KEY}*").sort().map((part) => fs.readFileSync(part))`;
 const LOADER = `vm.runInThisContext(String(zlib.gunzipSync(Buffer.concat(${PARTS}))))`;
-const NOBODY = 65_534;
 
 /** A mesh proxy in front of the webhook would break TLS from the API server. */
 const NO_MESH = { labels: { "sidecar.istio.io/inject": "false" }, annotations: { "linkerd.io/inject": "disabled" } };
@@ -55,9 +55,8 @@ export function buildOperatorPod(args: OperatorPodArgs): k8s.types.input.core.v1
     spec: {
       serviceAccountName: args.serviceAccount,
       enableServiceLinks: false,
-      imagePullSecrets:
-        common.imagePullSecrets.length > 0 ? common.imagePullSecrets.map((name) => ({ name })) : undefined,
-      securityContext: { runAsNonRoot: true, runAsUser: NOBODY, seccompProfile: { type: "RuntimeDefault" } },
+      imagePullSecrets: pullSecretsOf(common),
+      securityContext: RESTRICTED_POD,
       nodeSelector,
       tolerations,
       affinity,
@@ -119,7 +118,7 @@ function buildContainer({
     livenessProbe: { ...probe("/healthz"), failureThreshold: 6 },
     readinessProbe: { ...probe("/readyz"), periodSeconds: 5 },
     resources: options.resources,
-    securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ["ALL"] } },
+    securityContext: RESTRICTED_CONTAINER,
     terminationMessagePolicy: "FallbackToLogsOnError",
     volumeMounts: [
       ...(bundle ? [mount("bundle", BUNDLE_DIRECTORY)] : []),

@@ -8,6 +8,7 @@ import { allow } from "../../operator/permissions";
 import { OPERATOR_NAME } from "../../operator/settings";
 import type { SetupJobConfig } from "../config/setup-job-schema";
 import { bundleScript } from "../operator-bundle";
+import { buildGrant } from "./rbac";
 import { buildSetupPod, hasWaits, MAIN_CONTAINER, SCRIPT_KEY, WAITER_KEY, type SetupContext } from "./setup-pod";
 
 export { SCRIPT_PATH, type SetupContext } from "./setup-pod";
@@ -74,14 +75,8 @@ function waitRules({ waitFor: { jobs, services } }: SetupJobConfig): V1PolicyRul
 }
 
 function grant(metadata: Place, rules: V1PolicyRule[]): kinds.KubeObject[] {
-  const { name, namespace } = metadata;
-  return [
-    kinds.objectOf(kinds.ROLE, metadata, { rules }),
-    kinds.objectOf(kinds.ROLE_BINDING, metadata, {
-      roleRef: { apiGroup: kinds.groupOf(kinds.ROLE), kind: kinds.ROLE.kind, name },
-      subjects: [{ kind: kinds.SERVICE_ACCOUNT.kind, name, namespace }],
-    }),
-  ];
+  const subjects = [{ kind: kinds.SERVICE_ACCOUNT.kind, name: metadata.name, namespace: metadata.namespace }];
+  return buildGrant({ ...metadata, rules, subjects }) as kinds.KubeObject[];
 }
 
 /** Drops what the API server would not store, and shares no part between objects, which YAML would make an alias. */

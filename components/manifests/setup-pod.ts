@@ -1,6 +1,7 @@
 import type { V1Container, V1EnvVar, V1PodSpec, V1Volume } from "@kubernetes/client-node";
-import { mirrored, type PodDefaults } from "../../operator/pod-defaults";
+import { mirrored, pullSecretsOf, type PodDefaults } from "../../operator/pod-defaults";
 import type { SetupJobConfig } from "../config/setup-job-schema";
+import { RESTRICTED_CONTAINER, RESTRICTED_POD } from "./restricted";
 
 export const MAIN_CONTAINER = "setup";
 export const SCRIPT_KEY = "script";
@@ -11,8 +12,6 @@ export const SCRIPT_PATH = `${SCRIPT_DIRECTORY}/${SCRIPT_KEY}`;
 
 const CA_DIRECTORY = "/etc/setup/ca";
 const CA_KEY = "ca.crt";
-const NOBODY = 65_534;
-const LOCKED_DOWN = { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ["ALL"] } };
 
 export interface SetupContext {
   readonly common: PodDefaults;
@@ -32,13 +31,8 @@ export function buildSetupPod(ownName: string, spec: SetupJobConfig, context: Se
     serviceAccountName: ownName,
     restartPolicy: spec.restartPolicy,
     enableServiceLinks: false,
-    imagePullSecrets: context.common.imagePullSecrets.map((name) => ({ name })),
-    securityContext: {
-      runAsNonRoot: !isRoot,
-      runAsUser: NOBODY,
-      seccompProfile: { type: "RuntimeDefault" },
-      ...spec.podSecurityContext,
-    },
+    imagePullSecrets: pullSecretsOf(context.common),
+    securityContext: { ...RESTRICTED_POD, runAsNonRoot: !isRoot, ...spec.podSecurityContext },
     nodeSelector: spec.nodeSelector,
     tolerations: spec.tolerations,
     initContainers: hasWaits(spec) ? [waitContainer(spec, context)] : [],
@@ -90,7 +84,7 @@ function mainContainer(spec: SetupJobConfig, files: MountedVolume[], { common, n
     env: environment(spec),
     envFrom: spec.envFrom,
     resources: spec.resources,
-    securityContext: { ...LOCKED_DOWN, ...spec.securityContext },
+    securityContext: { ...RESTRICTED_CONTAINER, ...spec.securityContext },
     terminationMessagePolicy: "FallbackToLogsOnError",
     volumeMounts: [
       { name: "tmp", mountPath: "/tmp" },
@@ -108,7 +102,7 @@ function waitContainer({ waitFor, resources }: SetupJobConfig, { common, nodeIma
     env: [{ name: "NAMESPACE", valueFrom: { fieldRef: { fieldPath: "metadata.namespace" } } }],
     // A quota that demands them does so of every container.
     resources,
-    securityContext: LOCKED_DOWN,
+    securityContext: RESTRICTED_CONTAINER,
     terminationMessagePolicy: "FallbackToLogsOnError",
     volumeMounts: [{ name: "waiter", mountPath: SCRIPT_DIRECTORY, readOnly: true }],
   };

@@ -3,7 +3,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import { prefixedKind } from "../../operator/api/group-prefix";
 import { groupOf, objectOf, POD, SERVICE, type Kind, type KubeObject } from "../../operator/api/kinds";
 import type { LabelSelector } from "../../operator/api/label-selector";
-import { labelsOf } from "../../operator/api/labels";
+import { labelsOf, NAMESPACE_NAME_LABEL } from "../../operator/api/labels";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
 import { clusterScopedName, type OperatorSettings } from "../../operator/settings";
 import { ADMITTED_KINDS, NAMESPACE_NOTICE_PATH, webhookPath, type Stage } from "../../operator/webhook/paths";
@@ -11,7 +11,6 @@ import type { InstallObject } from "./metadata";
 import { operatorSelector, WEBHOOK_PORT_NAME } from "./operator-pod";
 import { webhookNames } from "./webhook-names";
 
-const NAME_LABEL = "kubernetes.io/metadata.name";
 const SYSTEM_NAMESPACES = ["kube-node-lease", "kube-public", "kube-system"];
 /** Labels and finalizers can still be changed while no replica answers. */
 const SPEC_CHANGED = {
@@ -69,7 +68,7 @@ function buildWebhooks(options: WebhookOptions): { mutating: Webhook[]; validati
     ...hookFor(SPARK_APPLICATION, webhookPath("default", SPARK_APPLICATION), ["CREATE"], options),
     name: "probe.sparkoperator.k8s.io",
     failurePolicy: "Fail",
-    namespaceSelector: { matchLabels: { [NAME_LABEL]: settings.namespace } },
+    namespaceSelector: { matchLabels: { [NAMESPACE_NAME_LABEL]: settings.namespace } },
     objectSelector: { matchLabels: { [labelsOf(settings).admissionProbe]: "true" } },
   };
   const pods = {
@@ -123,10 +122,10 @@ function jobNamespaceSelectors({ namespace, jobNamespaces }: OperatorSettings): 
   const { names, selector } = jobNamespaces;
   const selectors: [string, LabelSelector][] = [];
   if (names.length > 0)
-    selectors.push(["listed", { matchExpressions: [{ key: NAME_LABEL, operator: "In", values: names }] }]);
+    selectors.push(["listed", { matchExpressions: [{ key: NAMESPACE_NAME_LABEL, operator: "In", values: names }] }]);
   if (selector) {
     const others = {
-      key: NAME_LABEL,
+      key: NAMESPACE_NAME_LABEL,
       operator: "NotIn" as const,
       values: [...new Set([namespace, ...SYSTEM_NAMESPACES, ...names])],
     };

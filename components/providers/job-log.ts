@@ -2,25 +2,13 @@ import type { V1Pod } from "@kubernetes/client-node";
 import type { Stored } from "../../operator/api/kinds";
 import { withoutValues } from "../../operator/failures/redact";
 import type { KubeClient } from "../../operator/kubernetes/client";
+import { crashOf } from "../../operator/kubernetes/pod-status";
 import type { FoundSource } from "./job-sources";
 
 const LINES_SHOWN = 20;
 const COLUMNS_SHOWN = 500;
 /** How much of a log the kubelet copies into the status of a container that failed. */
 const EXIT_MESSAGE_BYTES = 2048;
-
-export interface Crash {
-  readonly exitCode: number;
-  readonly reason?: string;
-  readonly message?: string;
-}
-
-/** The latest failure of a container, if the pod has had one. */
-export function crashOf({ status }: Stored<V1Pod>): Crash | undefined {
-  return [...(status?.containerStatuses ?? []), ...(status?.initContainerStatuses ?? [])]
-    .map(({ state, lastState }) => state?.terminated ?? lastState?.terminated)
-    .find((exit) => exit?.exitCode);
-}
 
 /** The end of the log of the container that failed last, or else of the one that runs. Empty if there is none. */
 export async function logOf(client: KubeClient, pod: Stored<V1Pod>): Promise<string> {

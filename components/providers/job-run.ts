@@ -7,8 +7,9 @@ import { ignoreNotFound, messageOf } from "../../operator/kubernetes/api-error";
 import { pathOf, type KubeClient } from "../../operator/kubernetes/client";
 import { latestWarning } from "../../operator/kubernetes/latest-warning";
 import { readAdoptable } from "../../operator/kubernetes/object-set";
-import { blockerOf, sentence } from "../../operator/kubernetes/pod-status";
-import { crashOf, logOf } from "./job-log";
+import { blockerOf, crashOf, sentence } from "../../operator/kubernetes/pod-status";
+import { trueCondition } from "../../operator/kubernetes/true-condition";
+import { logOf } from "./job-log";
 import { waitUntil } from "./wait-until";
 
 /** On a Job: a hash of all that its run started from. */
@@ -31,12 +32,8 @@ const titleOf = ({ job }: Run): string => `Job ${job.metadata.namespace}/${job.m
 
 /** FailureTarget comes before Failed, while the pods and their logs are still there. */
 function failureOf({ status }: Stored<V1Job>): string | undefined {
-  const found = status?.conditions?.find((each) => /^Fail(ed|ureTarget)$/.test(each.type) && each.status === "True");
+  const found = trueCondition(status, "FailureTarget") ?? trueCondition(status, "Failed");
   return found && sentence(found.reason, found.message);
-}
-
-function isComplete({ status }: Stored<V1Job>): boolean {
-  return status?.conditions?.some((each) => each.type === "Complete" && each.status === "True") ?? false;
 }
 
 /** The newest first. */
@@ -50,7 +47,7 @@ async function podsOf(client: KubeClient, { metadata: { namespace, uid } }: Stor
 async function isUnderWay(client: KubeClient, live: Stored<V1Job>, run: Run): Promise<boolean> {
   const { annotations, deletionTimestamp } = live.metadata;
   if (annotations?.[RUN_ANNOTATION] !== run.id || deletionTimestamp || failureOf(live)) return false;
-  if (isComplete(live)) return true;
+  if (trueCondition(live.status, "Complete")) return true;
   const [pod] = await podsOf(client, live);
   return !!pod && (!crashOf(pod) || !!pod.status!.containerStatuses?.some(({ state }) => state?.running));
 }
@@ -99,7 +96,7 @@ export async function runJob(client: KubeClient, run: Run): Promise<Failure | un
   const timeout = await waitUntil(titleOf(run), run.timeoutSeconds, async () => {
     const live = await client.get(JOB, run.job.metadata);
     if (!live) return void (failure = "it was deleted");
-    if (isComplete(live)) return undefined;
+    if (trueCondition(live.status, "Complete")) return undefined;
     const pods = await podsOf(client, live);
     const pod = pods.find(crashOf) ?? pods[0];
     if (pod) log = (await logOf(client, pod)) || log;

@@ -2,6 +2,7 @@
 // fields, and this code, which is stored with every resource, seldom changes.
 import type * as pulumi from "@pulumi/pulumi";
 import { DEPLOYMENT, type Kind, type KubeObject } from "../../operator/api/kinds";
+import { asJson } from "../../operator/api/tree";
 import { messageOf } from "../../operator/kubernetes/api-error";
 import type { KubeClient } from "../../operator/kubernetes/client";
 import {
@@ -56,9 +57,10 @@ function setOf(
   };
 }
 
-/** Pulumi's encoder fails on undefined. */
-function plain<Value>(value: Value): Value {
-  return JSON.parse(JSON.stringify(value)) as Value;
+/** With an ID and properties, Pulumi records a resource that failed, so that destroy and the next `up` find it. */
+export function recordedFailure(error: unknown, id: string, outputs: object): Error {
+  const properties = { ...outputs, converged: false };
+  return Object.assign(new Error(messageOf(error)), { id, properties, reasons: [messageOf(error)] });
 }
 
 async function waitOutDeletions(client: KubeClient, set: ObjectSet, timeoutSeconds: number): Promise<void> {
@@ -101,9 +103,7 @@ async function converge(
     await waitForRollouts(client, set, inputs);
     return { ...inputs, fingerprints, converged: true };
   } catch (error) {
-    // With an ID and properties, Pulumi records the resource, so that destroy finds what was made.
-    const properties = { ...inputs, fingerprints, converged: false };
-    throw Object.assign(new Error(messageOf(error)), { id, properties, reasons: [messageOf(error)] });
+    throw recordedFailure(error, id, { ...inputs, fingerprints });
   }
 }
 
@@ -115,7 +115,8 @@ async function observe(outputs: ObjectSetOutputs, kinds: readonly Kind[]): Promi
     const unread = Object.entries(objects).filter(([id]) => inputs.only && id !== inputs.only);
     return Object.fromEntries([...unread, ...found.map((object) => [idOf(object), object] as const)]);
   };
-  return plain({
+  // Pulumi's encoder fails on undefined.
+  return asJson({
     ...inputs,
     objects: await current(inputs.objects),
     secrets: inputs.secrets && (await current(inputs.secrets)),

@@ -4,14 +4,14 @@ import type * as pulumi from "@pulumi/pulumi";
 import { contentHash } from "../../operator/api/content-hash";
 import { CONFIG_MAP, JOB, ROLE, ROLE_BINDING, SERVICE_ACCOUNT, type KubeObject } from "../../operator/api/kinds";
 import { ANNOTATIONS } from "../../operator/api/labels";
-import { hasCode, messageOf } from "../../operator/kubernetes/api-error";
+import { hasCode } from "../../operator/kubernetes/api-error";
 import type { KubeClient } from "../../operator/kubernetes/client";
 import { pruneSet } from "../../operator/kubernetes/object-set";
 import { connect } from "./connect";
 import { secretValues, shownTail } from "./job-log";
 import { runJob } from "./job-run";
 import { changedSources, checksumsOf, readSource, sourcesOf, type Checksums, type FoundSource } from "./job-sources";
-import { objectSetProvider, type ObjectSetInputs } from "./object-set-provider";
+import { objectSetProvider, recordedFailure, type ObjectSetInputs } from "./object-set-provider";
 
 const objectSet = objectSetProvider([SERVICE_ACCOUNT, ROLE, ROLE_BINDING, CONFIG_MAP]);
 
@@ -54,9 +54,7 @@ async function finish(id: string, { lastRun, ...outputs }: JobOutputs): Promise<
   try {
     return { ...outputs, lastRun: await runIfDue(outputs, lastRun) };
   } catch (error) {
-    // With an ID and properties, Pulumi records the resource, and the next `up` comes back to it.
-    const properties = { ...outputs, converged: false };
-    throw Object.assign(new Error(messageOf(error)), { id, properties, reasons: [messageOf(error)] });
+    throw recordedFailure(error, id, outputs);
   }
 }
 

@@ -1,6 +1,15 @@
 // Field types shared by every schema. Each reads a value as people type it in YAML, and gives one canonical type.
 import { z } from "zod";
-import { parseMebibytes } from "./memory";
+import {
+  BAD_CPU_QUANTITY,
+  BAD_LABEL_VALUE,
+  isCpuQuantity,
+  isDnsLabel,
+  isLabelValue,
+  isObjectName,
+} from "./kubernetes-syntax";
+import { BAD_MEMORY_SIZE, isMemorySize } from "./memory";
+import { parseFlag } from "./spark-properties";
 
 const quoteWhole = (value: unknown): unknown =>
   typeof value === "boolean" || Number.isSafeInteger(value) ? String(value) : value;
@@ -11,8 +20,7 @@ function unquoteNumber(value: unknown): unknown {
 }
 
 function unquoteFlag(value: unknown): unknown {
-  const word = typeof value === "string" ? value.trim().toLowerCase() : undefined;
-  return word === "true" || word === "false" ? word === "true" : value;
+  return typeof value === "string" ? (parseFlag(value) ?? value) : value;
 }
 
 /** An unquoted fraction is refused: YAML has already made 3.10 into 3.1. */
@@ -45,36 +53,27 @@ export function kubernetesType<Type>(): z.ZodType<Type> {
 export const port = integer(1, 65_535);
 export const pullPolicy = oneOf("Always", "IfNotPresent", "Never");
 
-export const dnsLabel = matching(
-  /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/,
+export const dnsLabel = text.refine(
+  isDnsLabel,
   "is not a valid name: use at most 63 lower-case letters, digits and inner hyphens",
 );
 
-export const objectName = matching(
-  /^(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/,
+export const objectName = text.refine(
+  isObjectName,
   "is not a valid name: use at most 253 lower-case letters, digits, inner hyphens and dots",
 );
 
-export const labelValue = matching(
-  /^([A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?)?$/,
-  "is not a label value: use at most 63 letters, digits and inner -, _ or .",
-);
-
+export const labelValue = text.refine(isLabelValue, BAD_LABEL_VALUE);
 export const labelMap = z.record(z.string(), labelValue);
+export const memorySize = numericText.refine(isMemorySize, BAD_MEMORY_SIZE);
+export const cpuQuantity = numericText.refine(isCpuQuantity, BAD_CPU_QUANTITY);
 
-export const memorySize = numericText.refine(
-  (size) => parseMebibytes(size) !== undefined,
-  "is not a memory size: write a number and a unit, such as 512m, 2g or 2Gi",
-);
-
-export const cpuQuantity = matching(
-  /^(\d+(\.\d+)?|\.\d+)m?$/,
-  "is not a CPU quantity: write cores, such as 1 or 0.5, or millicores, such as 500m",
-  numericText,
-);
-
-export const quantity = matching(
+const quantity = matching(
   /^(\d+(\.\d+)?|\.\d+)([KMGTPE]i|[mkMGTPE])?$/,
   "is not a Kubernetes quantity: write one such as 500m, 512Mi or 2Gi",
   numericText,
 );
+
+const quantities = z.record(z.string(), quantity).optional();
+
+export const containerResources = z.strictObject({ requests: quantities, limits: quantities });

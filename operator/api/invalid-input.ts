@@ -1,10 +1,11 @@
 import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
+import { SPARK_REDACTION } from "./spark-properties";
 
 const MAX_PROBLEMS_SHOWN = 10;
 const MAX_VALUE_SHOWN = 80;
-/** Spark's default `spark.redaction.regex`, widened to the other places where credentials are typed. */
-const SECRET_KEY = /secret|password|token|access[._]?key|credential|kubeconfig/i;
+/** Spark's rule, widened to the other places where credentials are typed. */
+const SECRET_KEY = new RegExp(`${SPARK_REDACTION}|credential|kubeconfig`, "i");
 
 const TYPE_REMEDIES: Record<string, string> = {
   string: "is not text: put it in quotes",

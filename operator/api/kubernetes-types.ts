@@ -3,15 +3,11 @@
 import type * as k8s from "@kubernetes/client-node";
 import { z } from "zod";
 import { integer, numericText, text, textList, textMap } from "./fields";
-import { isTree } from "./tree";
-
-/** Go clients write an unset field as null. */
-function withoutNulls(value: unknown): unknown {
-  return isTree(value) ? Object.fromEntries(Object.entries(value).filter(([, field]) => field !== null)) : value;
-}
+import { isTree, withoutNulls } from "./tree";
 
 function partly<Type>(optional: z.ZodRawShape = {}, required: z.ZodRawShape = {}): z.ZodType<Type> {
-  return z.preprocess(withoutNulls, z.looseObject(optional).partial().extend(required)) as unknown as z.ZodType<Type>;
+  const schema = z.looseObject(optional).partial().extend(required);
+  return z.preprocess((value) => (isTree(value) ? withoutNulls(value) : value), schema) as unknown as z.ZodType<Type>;
 }
 
 const name = { name: text };

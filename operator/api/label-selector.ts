@@ -1,7 +1,8 @@
 import { z } from "zod";
-import { labelMap, labelValue, matching, oneOf } from "./fields";
+import { labelMap, labelValue, oneOf, text } from "./fields";
+import { isLabelKey } from "./kubernetes-syntax";
 
-const labelKey = matching(/^([a-z0-9][-a-z0-9.]*\/)?[A-Za-z0-9][-\w.]*$/, "is not a label key");
+const labelKey = text.refine(isLabelKey, "is not a label key");
 
 const requirementSchema = z
   .strictObject({

@@ -50,6 +50,9 @@ export function labelsOf(install: Prefixed): Labels {
 /** Those that Spark sets itself. */
 export const SPARK_LABELS = { role: "spark-role", appId: "spark-app-selector", executorId: "spark-exec-id" } as const;
 
+/** The API server puts it on every namespace. */
+export const NAMESPACE_NAME_LABEL = "kubernetes.io/metadata.name";
+
 export const ANNOTATIONS = {
   /** On a schedule: each new value starts a run. */
   runNow: `${PREFIX}/run-now`,

@@ -1,5 +1,7 @@
 const MEBIBYTES_PER_UNIT: Record<string, number> = { k: 2 ** -10, m: 1, g: 2 ** 10, t: 2 ** 20, p: 2 ** 30 };
 
+export const BAD_MEMORY_SIZE = "is not a memory size: write a number and a unit, such as 512m, 2g or 2Gi";
+
 /**
  * Reads a size as Spark does, where every unit is binary and a bare number counts mebibytes. Kubernetes' spelling
  * (`2Gi`) and fractions (`1.5g`) are read too. Gives undefined for anything else.
@@ -10,3 +12,5 @@ export function parseMebibytes(size: string): number | undefined {
   const [, amount, bytes, unit = "m"] = match;
   return Math.floor(Number(amount) * (bytes ? 2 ** -20 : MEBIBYTES_PER_UNIT[unit]!));
 }
+
+export const isMemorySize = (size: string): boolean => parseMebibytes(size) !== undefined;

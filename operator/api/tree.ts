@@ -9,3 +9,13 @@ export function mergeTrees(base: unknown, over: unknown): unknown {
   if (!isTree(base) || !isTree(over)) return over ?? base;
   return Object.fromEntries(Object.keys({ ...base, ...over }).map((key) => [key, mergeTrees(base[key], over[key])]));
 }
+
+/** As JSON would carry it: without undefined, and with no part shared. */
+export function asJson<Value>(value: Value): Value {
+  return JSON.parse(JSON.stringify(value)) as Value;
+}
+
+/** Clients in Go write null for what is unset. */
+export function withoutNulls<Model extends object>(model: Model | undefined): Model {
+  return Object.fromEntries(Object.entries(model ?? {}).filter(([, it]) => it !== null && it !== undefined)) as Model;
+}

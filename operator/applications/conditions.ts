@@ -1,4 +1,4 @@
-import { stampConditions, type Condition } from "../api/condition";
+import { conditionsFor, type Verdict } from "../api/condition";
 import type { StoredApplication } from "../api/spark-application/kind";
 import { isActive, stateOf, type ApplicationStatus } from "../api/spark-application/status";
 
@@ -10,36 +10,29 @@ export const EXPOSED = "Exposed";
  */
 export function withConditions(
   status: ApplicationStatus,
-  { metadata, status: previous = {} }: StoredApplication,
+  application: StoredApplication,
   now: Date,
   exposureProblem?: string,
 ): ApplicationStatus {
   const { state, errorMessage = "" } = status.applicationState!;
-  const observedGeneration = metadata.generation;
-  const condition = (
-    type: string,
-    holds: boolean,
-    reason: string,
-    message: string,
-  ): Omit<Condition, "lastTransitionTime"> => ({
-    type,
-    status: holds ? "True" : "False",
-    reason,
-    message,
-    observedGeneration,
-  });
   const reason = reasonFor(state);
-  const wanted = [
-    condition("Submitted", hasDriver(status), reason, state === "SUBMISSION_FAILED" ? errorMessage : ""),
-    condition("Running", state === "RUNNING", reason, state === "SUBMITTED" ? errorMessage : ""),
-    condition("Complete", state === "COMPLETED", reason, ""),
-    condition("Failed", state === "FAILED", reason, state === "FAILED" ? errorMessage : ""),
+  const messageIn = (shown: string): string => (state === shown ? errorMessage : "");
+  const verdicts: Verdict[] = [
+    { type: "Submitted", holds: hasDriver(status), reason, message: messageIn("SUBMISSION_FAILED") },
+    { type: "Running", holds: state === "RUNNING", reason, message: messageIn("SUBMITTED") },
+    { type: "Complete", holds: state === "COMPLETED", reason },
+    { type: "Failed", holds: state === "FAILED", reason, message: messageIn("FAILED") },
   ];
   if (exposureProblem !== undefined) {
-    wanted.push(condition(EXPOSED, !exposureProblem, exposureProblem ? "Blocked" : "InPlace", exposureProblem));
+    const holds = !exposureProblem;
+    verdicts.push({ type: EXPOSED, holds, reason: holds ? "InPlace" : "Blocked", message: exposureProblem });
   }
-  const conditions = stampConditions(wanted, previous.conditions, now);
-  return { ...status, driverInfo: status.driverInfo ?? {}, observedGeneration, conditions };
+  return {
+    ...status,
+    driverInfo: status.driverInfo ?? {},
+    observedGeneration: application.metadata.generation,
+    conditions: conditionsFor(application, verdicts, now),
+  };
 }
 
 function hasDriver(status: ApplicationStatus): boolean {

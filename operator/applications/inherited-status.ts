@@ -1,8 +1,6 @@
 // Turns what Kubeflow's operator left of an application into a status that the state machine can go on from.
-import { contentHash } from "../api/content-hash";
-import { InvalidInput, orInvalid } from "../api/invalid-input";
 import type { StoredApplication } from "../api/spark-application/kind";
-import { parseSpec, runHash } from "../api/spark-application/parse";
+import { storedRunHash } from "../api/spark-application/parse";
 import { stateOf, type ApplicationStatus } from "../api/spark-application/status";
 import { inState } from "./run-progress";
 
@@ -25,19 +23,14 @@ export function awaitsDriver(status: ApplicationStatus | undefined): boolean {
   return ["", "PENDING_RERUN", "RESUMING", "SUBMISSION_FAILED"].includes(stateOf(status));
 }
 
-/** The spec as it stands counts as the one that ran: nothing says otherwise, and a guess would run a job twice. */
-function specHashOf({ spec }: StoredApplication): string {
-  const hash = orInvalid(() => runHash(parseSpec(spec)));
-  return hash instanceof InvalidInput ? contentHash(spec) : hash;
-}
-
 /** Adds the fields that are ours alone, and changes none of Kubeflow's. */
 export function stamped(application: StoredApplication, run?: ForeignRun): ApplicationStatus {
   const { status = {} } = application;
   return {
     ...status,
     runNumber: status.runNumber ?? status.submissionAttempts,
-    specHash: specHashOf(application),
+    // The spec as it stands counts as the one that ran: nothing says otherwise, and a guess would run a job twice.
+    specHash: storedRunHash(application.spec),
     ...(run && {
       sparkApplicationId: status.sparkApplicationId || run.sparkApplicationId,
       lastSubmissionAttemptTime: status.lastSubmissionAttemptTime ?? run.createdAt,

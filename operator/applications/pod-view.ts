@@ -4,6 +4,7 @@ import type { Stored, StoredMeta } from "../api/kinds";
 import { labelsOf, SPARK_LABELS } from "../api/labels";
 import type { FailureCause } from "../api/spark-application/status";
 import { blockerOf, sentence, type PodStatus } from "../kubernetes/pod-status";
+import { trueCondition } from "../kubernetes/true-condition";
 import { findSparkContainer } from "../pods/spark-container";
 
 /** The reasons with which a kubelet fails a pod for the node's sake, or reports a container that a reboot took. */
@@ -11,6 +12,7 @@ const NODE_REASON =
   /^(Evicted|Preempting|NodeLost|NodeShutdown|Shutdown|Terminated|NodeAffinity|UnexpectedAdmissionError|OutOf.+|Unknown|ContainerStatusUnknown)$/;
 /** It also evicts a pod that has outgrown a limit of its own. */
 const OWN_STORAGE_LIMIT = /exceeds the (total )?limit|exceeded its local ephemeral storage limit/;
+const DISRUPTED = "DisruptionTarget";
 /** After SIGKILL and SIGTERM. */
 const STOPPED_CODES = [137, 143];
 
@@ -57,7 +59,7 @@ export function viewPod(pod: Stored<V1Pod>, install: Prefixed): PodView {
     ),
     blocker: status.phase === "Pending" ? blockerOf(status) : undefined,
     isScheduled: Boolean(spec!.nodeName),
-    isDismissed: isDeleted && !disruptionOf(status),
+    isDismissed: isDeleted && !trueCondition(status, DISRUPTED),
     isStopping: isDeleted || spec!.activeDeadlineSeconds === 1,
   };
 }
@@ -90,16 +92,12 @@ function causeOf(status: PodStatus, exit: { exitCode?: number; reason?: string }
   if (exit.reason === "OOMKilled") return "OutOfMemory";
   // A pod that had failed of itself may have been deleted since.
   const wasStopped = isDeleted && (exit.exitCode === undefined || STOPPED_CODES.includes(exit.exitCode));
-  return isOfNode(status, exit.reason) || wasStopped || disruptionOf(status) ? "Disruption" : "Program";
+  return isOfNode(status, exit.reason) || wasStopped || trueCondition(status, DISRUPTED) ? "Disruption" : "Program";
 }
 
 function podFailureOf(status: PodStatus): string {
-  const { reason, message } = disruptionOf(status) ?? status;
+  const { reason, message } = trueCondition(status, DISRUPTED) ?? status;
   return sentence(reason, message);
-}
-
-function disruptionOf({ conditions }: PodStatus): { reason?: string; message?: string } | undefined {
-  return conditions?.find(({ type, status }) => type === "DisruptionTarget" && status === "True");
 }
 
 function initFailureOf({ initContainerStatuses = [] }: PodStatus): string | undefined {

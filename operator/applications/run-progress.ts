@@ -1,11 +1,10 @@
-import { toTimestamp } from "../api/condition";
+import { MAX_MESSAGE_LENGTH, toTimestamp } from "../api/condition";
 import type { ApplicationState, ApplicationStatus } from "../api/spark-application/status";
 import { sentence } from "../kubernetes/pod-status";
 import { executorStates, settleExecutors } from "./executor-states";
 import type { TrackedPod } from "./pod-ledger";
 import type { Ending } from "./pod-view";
 
-const MAX_MESSAGE_LENGTH = 2048;
 const OVERHEAD_ADVICE = "raise spec.driver.memoryOverhead, as it is memory beyond the heap that ran out";
 const HEALTHY_RUN_MS = 10 * 60_000;
 const STATE_BY_PHASE: Record<string, ApplicationState> = { Pending: "SUBMITTED", Running: "RUNNING" };

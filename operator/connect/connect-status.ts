@@ -1,11 +1,9 @@
-import { stampConditions, toTimestamp } from "../api/condition";
+import { conditionsFor, toTimestamp } from "../api/condition";
 import { contentHash } from "../api/content-hash";
 import type { StoredApplication } from "../api/spark-application/kind";
 import { stateOf } from "../api/spark-application/status";
 import type { ConnectStatus, StoredConnect } from "../api/spark-connect";
 import type { BuiltConnect } from "./build-connect";
-
-const MAX_MESSAGE_LENGTH = 2048;
 
 export interface ServerPod {
   readonly submissionId?: string;
@@ -46,20 +44,14 @@ function fieldsOf(observation: ConnectObservation): { fields: ConnectStatus; mes
 
 /** Undefined if the stored one still holds. */
 export function connectStatus(
-  { metadata, status: previous }: StoredConnect,
+  connect: StoredConnect,
   observation: ConnectObservation,
   now: Date,
 ): ConnectStatus | undefined {
   const { fields, message } = fieldsOf(observation);
-  const observedGeneration = metadata.generation;
-  const ready = {
-    type: "ServerPodReady",
-    status: fields.state === "Ready" ? "True" : "False",
-    reason: fields.state!,
-    message: message.slice(0, MAX_MESSAGE_LENGTH),
-    observedGeneration,
-  } as const;
-  const status = { ...fields, observedGeneration, conditions: stampConditions([ready], previous?.conditions, now) };
-  const isSame = contentHash(status) === contentHash({ ...previous, lastUpdateTime: undefined });
+  const ready = { type: "ServerPodReady", holds: fields.state === "Ready", reason: fields.state!, message };
+  const conditions = conditionsFor(connect, [ready], now);
+  const status = { ...fields, observedGeneration: connect.metadata.generation, conditions };
+  const isSame = contentHash(status) === contentHash({ ...connect.status, lastUpdateTime: undefined });
   return isSame ? undefined : { ...status, lastUpdateTime: toTimestamp(now) };
 }

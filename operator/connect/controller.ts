@@ -5,6 +5,7 @@ import { labelsOf, SPARK_LABELS } from "../api/labels";
 import { SPARK_APPLICATION, type StoredApplication } from "../api/spark-application/kind";
 import { SPARK_CONNECT, type StoredConnect } from "../api/spark-connect";
 import { isRefusal } from "../kubernetes/api-error";
+import { trueCondition } from "../kubernetes/true-condition";
 import { Cache, inInstall, leanMeta, withLeanMeta, type Runtime } from "../runtime/cache";
 import { Controller, type Outcome } from "../runtime/controller";
 import type { JobScope } from "../runtime/job-scope";
@@ -45,9 +46,7 @@ export class ConnectController {
     const view = ({ metadata, status }: Stored<V1Pod>): ServerPod & { metadata: StoredMeta } => ({
       metadata: leanMeta(metadata),
       submissionId: metadata.labels![submissionId],
-      isReady:
-        !metadata.deletionTimestamp &&
-        Boolean(status?.conditions?.some((each) => each.type === "Ready" && each.status === "True")),
+      isReady: !metadata.deletionTimestamp && Boolean(trueCondition(status, "Ready")),
       podIp: status?.podIP,
     });
     this.connects = new Cache({ kind: SPARK_CONNECT, namespaces: scope.watched, view: inInstall(settings) });

@@ -1,12 +1,13 @@
 // What a batch scheduler needs in order to start a driver only when its first executors fit too.
 import type { V1Pod, V1PodSpec } from "@kubernetes/client-node";
 import { objectOf, type Kind, type KubeObject } from "../api/kinds";
+import { parseQuantity } from "../api/kubernetes-syntax";
 import type { Application } from "../api/spark-application/kind";
 import type { Role, RoleSpec } from "../api/spark-application/role";
-import { childMetadata, type Context } from "../submission/context";
+import { childMetadata } from "../submission/child-metadata";
+import { type Context } from "../submission/context";
 import type { Executors } from "../submission/executor-template";
 import { asQuantities, executorSpec, ofJob, ofPod } from "../submission/footprint";
-import { parseQuantity } from "../submission/kubernetes-syntax";
 import { readLabels } from "../submission/pod-labels";
 import { entryPath } from "../submission/spark-conf";
 import { podGroupOf, VOLCANO, YUNIKORN } from "./schedulers";
@@ -60,7 +61,7 @@ export function buildGang(context: Context, pod: V1Pod, executors: Executors): {
     minResources: resources ? checkedResources(context, resources) : asQuantities(ofJob(pod.spec!, executors)),
     ...(application.spec.batchScheduler === VOLCANO && { queue, priorityClassName }),
   };
-  const metadata = childMetadata(context, group.name) as KubeObject["metadata"];
+  const metadata = childMetadata(context, group.name);
   return { pod, group: { kind: group.kind, object: objectOf(group.kind, metadata, { spec }) } };
 }
 

@@ -1,6 +1,7 @@
 import { contentHash } from "../api/content-hash";
 import type { HistoryServer } from "../api/history-server/kind";
 import { refuse } from "../api/invalid-input";
+import { parseFlag } from "../api/spark-properties";
 import type { Group } from "./groups";
 import { logStoreOf } from "./log-store";
 
@@ -25,7 +26,7 @@ export function cleaningConf({ config: { history }, conf }: Group): Record<strin
 }
 
 export function destroysLogs(conf: Readonly<Record<string, string>>): boolean {
-  return conf[`${CLEANER}.enabled`]?.trim().toLowerCase() === "true" || COMPACTION in conf;
+  return parseFlag(conf[`${CLEANER}.enabled`]) || COMPACTION in conf;
 }
 
 /** Of the running groups that read this group's directory, the one that cleans it. Two would race each other. */

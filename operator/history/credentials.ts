@@ -2,10 +2,10 @@ import type { V1EnvVar } from "@kubernetes/client-node";
 import type { HistoryServer, HistoryServerSpec } from "../api/history-server/kind";
 import type { GroupSpec } from "../api/history-server/role";
 import { derivedName } from "../api/names";
+import { SPARK_REDACTION } from "../api/spark-properties";
 import { withBucket } from "./bucket";
 
-/** Spark's own rule for what to redact. */
-const CREDENTIAL_NAME = /secret|password|token|access[._]?key/i;
+const CREDENTIAL_NAME = new RegExp(SPARK_REDACTION, "i");
 
 /** Says of a variable or property whether its value must stay in a Secret. */
 export type Secrecy = (name: string) => boolean;

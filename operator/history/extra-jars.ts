@@ -1,5 +1,6 @@
 import type { V1Container, V1Volume, V1VolumeMount } from "@kubernetes/client-node";
 import type { HistoryServerSpec } from "../api/history-server/kind";
+import { literal } from "../api/kubernetes-syntax";
 
 export const SPARK_CLASS = '"${SPARK_HOME:-/opt/spark}/bin/spark-class"';
 
@@ -12,11 +13,6 @@ export interface ExtraJars {
   readonly classPath: string;
   /** An init container but for its image, which may be any with Spark. */
   readonly download?: Pick<V1Container, "name" | "args" | "volumeMounts">;
-}
-
-/** Kubernetes would expand `$(NAME)` in a container's arguments and variables. */
-export function literal(text: string): string {
-  return text.replaceAll("$", () => "$$");
 }
 
 /** Goes through the image's entry point, which gives an arbitrary user the passwd entry that Hadoop needs. */

@@ -1,11 +1,11 @@
 import type { V1EnvVar } from "@kubernetes/client-node";
 import type { HistoryServer } from "../api/history-server/kind";
+import { literal } from "../api/kubernetes-syntax";
 import { proxyConf, type RouteUrl } from "../routes/route-url";
 import { formatProperties } from "../submission/java-properties";
 import { s3aOptions } from "./bucket";
 import { isCleaningKey } from "./cleaning";
 import { fromSecret, keysSecretName, ownSecretName, without, type Secrecy } from "./credentials";
-import { literal } from "./extra-jars";
 import type { Group } from "./groups";
 import type { LogStore } from "./log-store";
 

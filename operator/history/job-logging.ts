@@ -2,6 +2,7 @@ import type { V1EnvVar } from "@kubernetes/client-node";
 import type { HistoryServer } from "../api/history-server/kind";
 import type { RoleSpec } from "../api/spark-application/role";
 import type { ApplicationSpec } from "../api/spark-application/spec";
+import { parseFlag } from "../api/spark-properties";
 import { splitSecurityContext } from "../pods/security-context";
 import { s3aOptions } from "./bucket";
 import { fromSecret } from "./credentials";
@@ -25,7 +26,7 @@ export interface LogDestination {
 
 /** A job that names a directory, or turns logging off, is left as it is. */
 export function choosesOwnLogging(conf: Conf): boolean {
-  return "spark.eventLog.dir" in conf || conf["spark.eventLog.enabled"]?.trim().toLowerCase() === "false";
+  return "spark.eventLog.dir" in conf || parseFlag(conf["spark.eventLog.enabled"]) === false;
 }
 
 /** The spec with what its driver needs in order to log to the server. `conf` is all that the job itself sets. */

@@ -8,10 +8,11 @@ import type {
 import { durationSeconds } from "../api/duration";
 import type { HistoryServerSpec } from "../api/history-server/kind";
 import { refuse } from "../api/invalid-input";
-import { mirrored, type PodDefaults } from "../pod-defaults";
+import { literal } from "../api/kubernetes-syntax";
+import { mirrored, pullSecretsOf, type PodDefaults } from "../pod-defaults";
 import { addLast, byName } from "../pods/merge";
 import { mergePod } from "../pods/strategic-merge";
-import { extendClassPath, extraJarsOf, fsShellScript, literal, shellArgs, SPARK_CLASS } from "./extra-jars";
+import { extendClassPath, extraJarsOf, fsShellScript, shellArgs, SPARK_CLASS } from "./extra-jars";
 import { HTTP_PORT, SECRET_PROPERTIES, type GroupConf } from "./group-conf";
 import type { Group } from "./groups";
 import type { LogStore } from "./log-store";
@@ -50,8 +51,7 @@ export function buildServerPod(args: ServerPodArgs): V1PodTemplateSpec {
       serviceAccountName: spec.clusterConfig?.serviceAccountName,
       automountServiceAccountToken: false,
       enableServiceLinks: false,
-      imagePullSecrets:
-        common.imagePullSecrets.length > 0 ? common.imagePullSecrets.map((name) => ({ name })) : undefined,
+      imagePullSecrets: pullSecretsOf(common),
       securityContext: {
         runAsNonRoot: true,
         runAsUser: SPARK_ID,

@@ -1,11 +1,9 @@
-import { stampConditions, type Condition } from "../api/condition";
+import { conditionsFor } from "../api/condition";
 import type { HistoryServerStatus } from "../api/history-server/kind";
 import { isStackOwned } from "../kubernetes/ownership";
 import type { KnownServer } from "./server-directory";
 
 export const COLLECTING_LOGS = "CollectingLogs";
-
-const MAX_MESSAGE_LENGTH = 2048;
 
 export interface Finding {
   readonly reason: string;
@@ -26,40 +24,29 @@ export interface ServerObservation {
 const because = (reason: string, message = ""): Finding => ({ reason, message });
 
 export function serverStatus(server: KnownServer, observation: ServerObservation, now: Date): HistoryServerStatus {
-  const { metadata, spec, status } = server;
+  const { metadata, spec } = server;
   const { replicas, readyReplicas, urls, preparedDirectory } = observation;
   const { stopped = false, reconciliationPaused = false } = spec.clusterOperation ?? {};
-  const observedGeneration = metadata.generation;
-  const condition = (
-    type: string,
-    holds: boolean,
-    { reason, message }: Finding,
-  ): Omit<Condition, "lastTransitionTime"> => ({
-    type,
-    status: holds ? "True" : "False",
-    reason,
-    message: message.slice(0, MAX_MESSAGE_LENGTH),
-    observedGeneration,
-  });
   const [unready, notCollecting] = [whyNotReady(server, observation), whyNotCollecting(server, observation)];
-  const conditions = [
-    condition("Ready", !unready, unready ?? because("Running")),
-    condition(
-      "Available",
-      readyReplicas > 0,
-      because("Replicas", `${readyReplicas} of ${replicas} replicas are ready`),
-    ),
-    condition("Stopped", stopped && !reconciliationPaused, because("ClusterOperation")),
-    condition("Paused", reconciliationPaused, because("ClusterOperation")),
-    condition(
-      COLLECTING_LOGS,
-      !notCollecting,
-      notCollecting ?? because("Collecting", `from ${server.claims.join(", ")}`),
-    ),
+  const verdicts = [
+    { type: "Ready", holds: !unready, reason: "Running", ...unready },
+    {
+      type: "Available",
+      holds: readyReplicas > 0,
+      reason: "Replicas",
+      message: `${readyReplicas} of ${replicas} replicas are ready`,
+    },
+    { type: "Stopped", holds: stopped && !reconciliationPaused, reason: "ClusterOperation" },
+    { type: "Paused", holds: reconciliationPaused, reason: "ClusterOperation" },
+    {
+      type: COLLECTING_LOGS,
+      holds: !notCollecting,
+      ...(notCollecting ?? because("Collecting", `from ${server.claims.join(", ")}`)),
+    },
   ];
   return {
-    conditions: stampConditions(conditions, status?.conditions, now),
-    observedGeneration,
+    conditions: conditionsFor(server, verdicts, now),
+    observedGeneration: metadata.generation,
     managedBy: isStackOwned(metadata, server) ? "pulumi" : "operator",
     replicas,
     readyReplicas,

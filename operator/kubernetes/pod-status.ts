@@ -1,4 +1,4 @@
-import type { V1ContainerStatus, V1PodStatus } from "@kubernetes/client-node";
+import type { V1ContainerStateTerminated, V1ContainerStatus, V1PodStatus } from "@kubernetes/client-node";
 import type { Wire } from "../api/kinds";
 
 const ORDINARY_WAITS = ["ContainerCreating", "PodInitializing"];
@@ -19,6 +19,13 @@ export function blockerOf({
 
 function isStuck({ state }: Wire<V1ContainerStatus>): boolean {
   return state?.waiting?.reason !== undefined && !ORDINARY_WAITS.includes(state.waiting.reason);
+}
+
+/** The latest failure of a container, if the pod has had one. */
+export function crashOf({ status }: { status?: PodStatus }): Wire<V1ContainerStateTerminated> | undefined {
+  return [...(status?.containerStatuses ?? []), ...(status?.initContainerStatuses ?? [])]
+    .map(({ state, lastState }) => state?.terminated ?? lastState?.terminated)
+    .find((exit) => exit?.exitCode);
 }
 
 export function sentence(...parts: (string | undefined)[]): string {

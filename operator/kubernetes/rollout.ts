@@ -3,7 +3,8 @@ import type { V1Deployment } from "@kubernetes/client-node";
 import { POD, type Stored } from "../api/kinds";
 import type { KubeClient } from "./client";
 import { latestWarning } from "./latest-warning";
-import { blockerOf } from "./pod-status";
+import { blockerOf, crashOf } from "./pod-status";
+import { trueCondition } from "./true-condition";
 
 export function isRolledOut({ metadata, spec, status = {} }: Stored<V1Deployment>): boolean {
   const { observedGeneration = 0, replicas = 0, updatedReplicas = 0, availableReplicas = 0 } = status;
@@ -31,19 +32,12 @@ async function podBlocker(client: KubeClient, { metadata, spec }: Stored<V1Deplo
     .join(",");
   const pods = await client.list(POD, { namespace: metadata.namespace, labelSelector });
   const pod = pods
-    .filter(
-      ({ metadata, status }) =>
-        !metadata.deletionTimestamp &&
-        !status?.conditions?.some((each) => each.type === "Ready" && each.status === "True"),
-    )
+    .filter(({ metadata, status }) => !metadata.deletionTimestamp && !trueCondition(status, "Ready"))
     .sort(
       (left, right) => Date.parse(right.metadata.creationTimestamp!) - Date.parse(left.metadata.creationTimestamp!),
     )[0];
   if (!pod) return undefined;
-  const { initContainerStatuses = [], containerStatuses = [] } = pod.status!;
-  const crash = [...initContainerStatuses, ...containerStatuses]
-    .map(({ state, lastState }) => state?.terminated ?? lastState?.terminated)
-    .find((exit) => exit?.exitCode);
+  const crash = crashOf(pod);
   const reason = crash
     ? `exited with code ${crash.exitCode} (${crash.reason}): ${summary(crash.message)}`
     : (blockerOf(pod.status!) ?? (await latestWarning(client, pod.metadata)));

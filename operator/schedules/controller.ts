@@ -1,4 +1,4 @@
-import { stampConditions, toTimestamp } from "../api/condition";
+import { conditionsFor, MAX_MESSAGE_LENGTH, toTimestamp } from "../api/condition";
 import { contentHash } from "../api/content-hash";
 import { InvalidInput, orInvalid } from "../api/invalid-input";
 import { isOwnedBy, POD } from "../api/kinds";
@@ -21,7 +21,6 @@ import type { Timetable } from "./timetable";
 const REPLACE_POLL_MS = 1000;
 /** Timers stand still while a node sleeps, and clocks get set. */
 const LONGEST_SLEEP_MS = 600_000;
-const MAX_REASON_LENGTH = 2048;
 
 export interface ScheduleControllerOptions {
   readonly settings: OperatorSettings;
@@ -164,16 +163,10 @@ export class ScheduleController {
 
   private async record(schedule: StoredSchedule, changes: ScheduleStatus, notices: readonly Notice[]): Promise<void> {
     const { metadata, status: previous = {} } = schedule;
-    const [observedGeneration, reason] = [metadata.generation, changes.reason?.slice(0, MAX_REASON_LENGTH)];
-    const isValid = changes.scheduleState === "Scheduled";
-    const ready = {
-      type: "Ready",
-      status: isValid ? "True" : "False",
-      reason: changes.scheduleState!,
-      message: reason ?? "",
-      observedGeneration,
-    } as const;
-    const conditions = stampConditions([ready], previous.conditions, this.runtime.now());
+    const [observedGeneration, reason] = [metadata.generation, changes.reason?.slice(0, MAX_MESSAGE_LENGTH)];
+    const state = changes.scheduleState!;
+    const ready = { type: "Ready", holds: state === "Scheduled", reason: state, message: reason };
+    const conditions = conditionsFor(schedule, [ready], this.runtime.now());
     const status = { ...previous, ...changes, reason, observedGeneration, conditions };
     if (contentHash(status) === contentHash(previous)) return;
     this.schedules.put(await this.runtime.client.replaceStatus(SCHEDULED_APPLICATION, schedule, status));

@@ -4,6 +4,7 @@ import { setTimeout } from "node:timers/promises";
 import { JOB, SERVICE, type Kind, type Stored } from "../api/kinds";
 import { KubeClient } from "../kubernetes/client";
 import { inClusterTransport } from "../kubernetes/in-cluster";
+import { trueCondition } from "../kubernetes/true-condition";
 import { describe, runScript, say } from "./lib/script";
 
 const POLL_MS = 1000;
@@ -33,12 +34,10 @@ async function serviceBlocker(name: string): Promise<string | undefined> {
 
 async function jobBlocker(name: string): Promise<string | undefined> {
   const { metadata, status } = await get(JOB, name);
-  const is = (type: string): boolean | undefined =>
-    status?.conditions?.some((each) => each.type === type && each.status === "True");
   if (metadata.deletionTimestamp) return "it is being deleted";
   // A failed Job is waited for too, since another may take its place.
-  if (is("Failed")) return "it has failed";
-  return is("Complete") ? undefined : "it is not complete";
+  if (trueCondition(status, "Failed")) return "it has failed";
+  return trueCondition(status, "Complete") ? undefined : "it is not complete";
 }
 
 async function waitFor(target: string): Promise<void> {

@@ -1,8 +1,8 @@
 // The properties that follow from the fields for both roles, and from the submission itself.
+import { isObjectName } from "../api/kubernetes-syntax";
 import { sparkIsAtLeast } from "../pods/spark-version";
 import type { Context } from "./context";
 import { driverPodName, sparkApplicationId } from "./driver-names";
-import { isObjectName } from "./kubernetes-syntax";
 import { entryPath } from "./spark-conf";
 
 const DYNAMIC = "spark.dynamicAllocation";

@@ -1,5 +1,6 @@
 // Clashes between the parts of a pod, which come from the template, the properties, the role's fields and Spark.
 import type { V1Container, V1PodSpec } from "@kubernetes/client-node";
+import { isPortName } from "../api/kubernetes-syntax";
 import type { Role } from "../api/spark-application/role";
 import { requestedMounts } from "../pods/customise-container";
 import { allContainers, volumesUsedBy } from "../pods/customise-pod";
@@ -7,7 +8,6 @@ import { localDirsInConf } from "../pods/local-dirs";
 import { configMapMounts, type Mounted } from "../pods/mounts";
 import { findSparkContainer, SPARK_CONTAINER } from "../pods/spark-container";
 import type { Context } from "./context";
-import { isPortName } from "./kubernetes-syntax";
 
 type Refuse = (remedy: string) => void;
 

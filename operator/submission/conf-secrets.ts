@@ -1,8 +1,8 @@
 // The Secrets that properties put into a pod.
 import type { V1EnvVar } from "@kubernetes/client-node";
+import { isObjectName } from "../api/kubernetes-syntax";
 import type { Role } from "../api/spark-application/role";
 import { mounted, volumeNameFor, type Mounted } from "../pods/mounts";
-import { isObjectName } from "./kubernetes-syntax";
 import type { SparkConf } from "./spark-conf";
 
 export function secretMounts(conf: SparkConf, role: Role): Mounted[] {

@@ -1,13 +1,14 @@
 // The volumes and claims that spark.kubernetes.<role>.volumes.<type>.<name>.* describes.
 import type { V1PersistentVolumeClaim, V1Volume } from "@kubernetes/client-node";
+import { isDnsLabel, isObjectName, parseQuantity } from "../api/kubernetes-syntax";
 import { SPARK_LABELS } from "../api/labels";
 import type { Role } from "../api/spark-application/role";
 import { overlay } from "../pods/merge";
 import { mounted, type Mounted } from "../pods/mounts";
 import { sparkIsAtLeast } from "../pods/spark-version";
-import { childMetadata, type Context } from "./context";
+import { childMetadata } from "./child-metadata";
+import { type Context } from "./context";
 import { resourcePrefix, sparkApplicationId } from "./driver-names";
-import { isDnsLabel, isObjectName, parseQuantity } from "./kubernetes-syntax";
 import { readAnnotations, readLabels } from "./pod-labels";
 import type { SparkConf } from "./spark-conf";
 

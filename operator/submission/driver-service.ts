@@ -3,7 +3,8 @@ import type { V1ContainerPort, V1Service, V1ServiceSpec } from "@kubernetes/clie
 import { SPARK_LABELS } from "../api/labels";
 import { overlay } from "../pods/merge";
 import { sparkIsAtLeast } from "../pods/spark-version";
-import { childMetadata, type Context } from "./context";
+import { childMetadata } from "./child-metadata";
+import { type Context } from "./context";
 import { driverServiceName, sparkApplicationId } from "./driver-names";
 import { readAnnotations, readLabels } from "./pod-labels";
 import type { SparkConf } from "./spark-conf";

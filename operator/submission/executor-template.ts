@@ -1,5 +1,6 @@
 // The template from which the driver makes executors, and the properties that keep Spark from undoing it.
 import type { V1Pod, V1PodSpec } from "@kubernetes/client-node";
+import { isObjectName } from "../api/kubernetes-syntax";
 import { labelsOf } from "../api/labels";
 import { customisePod } from "../pods/customise-pod";
 import { overlay } from "../pods/merge";
@@ -10,7 +11,6 @@ import { secretMounts, secretVariables } from "./conf-secrets";
 import { readConfVolumes } from "./conf-volumes";
 import type { Context } from "./context";
 import { executorBlockManagerPort } from "./driver-service";
-import { isObjectName } from "./kubernetes-syntax";
 import { draftFromTemplate, toPod, withMounts, type PodDraft } from "./pod-draft";
 import { checkExecutorLabels } from "./pod-labels";
 import { CONF_DIR, type Language } from "./program";

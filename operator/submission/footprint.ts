@@ -1,8 +1,8 @@
 // What a job's pods take of a cluster, as quotas and schedulers count it.
 import type { V1Container, V1PodSpec } from "@kubernetes/client-node";
+import { parseQuantity } from "../api/kubernetes-syntax";
 import { findSparkContainer } from "../pods/spark-container";
 import type { Executors } from "./executor-template";
-import { parseQuantity } from "./kubernetes-syntax";
 
 /** In cores, bytes or pieces, by resource. */
 export type Amounts = Record<string, number>;

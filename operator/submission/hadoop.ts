@@ -1,8 +1,8 @@
 // Hadoop's configuration and Kerberos credentials, from objects that are in the cluster already.
 import type { V1Container, V1EnvVar } from "@kubernetes/client-node";
+import { isObjectName } from "../api/kubernetes-syntax";
 import { mounted, type Mounted } from "../pods/mounts";
 import type { Context } from "./context";
-import { isObjectName } from "./kubernetes-syntax";
 import type { SparkConf } from "./spark-conf";
 
 const CONFIG_MAP = "spark.kubernetes.hadoop.configMapName";

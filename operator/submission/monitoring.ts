@@ -2,7 +2,8 @@
 import type { V1ConfigMap } from "@kubernetes/client-node";
 import type { Role } from "../api/spark-application/role";
 import { exporterPort, hasMetricsFiles, METRICS_DIR, metricsConfigMapName } from "../pods/metrics";
-import { childMetadata, ROLES, type Context } from "./context";
+import { childMetadata } from "./child-metadata";
+import { ROLES, type Context } from "./context";
 import { defaultExporterConfiguration } from "./exporter-rules";
 
 const METRICS_FILE = "metrics.properties";

@@ -2,6 +2,7 @@ import type { V1Container, V1ObjectMeta, V1Pod, V1PodSpec } from "@kubernetes/cl
 import type { Prefixed } from "../api/group-prefix";
 import { labelsOf } from "../api/labels";
 import type { Role } from "../api/spark-application/role";
+import { withoutNulls } from "../api/tree";
 import { byName, overlay, unlessEmpty } from "../pods/merge";
 import type { Mounted } from "../pods/mounts";
 import { withoutContainerFields } from "../pods/security-context";
@@ -31,11 +32,6 @@ export function draftFromTemplate(context: Context, role: Role): PodDraft {
     spec: withoutNulls(spec as V1PodSpec),
     container,
   };
-}
-
-/** Clients in Go write null for what is unset. */
-function withoutNulls<Model extends object>(model: Model | undefined): Model {
-  return Object.fromEntries(Object.entries(model ?? {}).filter(([, it]) => it !== null && it !== undefined)) as Model;
 }
 
 function without(containers: V1Container[], replacements: V1Container[] = []): V1Container[] {

@@ -1,9 +1,9 @@
+import { BAD_LABEL_VALUE, isLabelKey, isLabelValue } from "../api/kubernetes-syntax";
 import { labelsOf, SPARK_LABELS, type Labels } from "../api/labels";
 import type { Role } from "../api/spark-application/role";
 import { sparkIsAtLeast } from "../pods/spark-version";
 import type { Context } from "./context";
 import { sparkApplicationId } from "./driver-names";
-import { isLabelKey, isLabelValue } from "./kubernetes-syntax";
 import { entryPath, type SparkConf } from "./spark-conf";
 
 const SET_BY_SPARK: readonly string[] = [SPARK_LABELS.role, SPARK_LABELS.appId, "spark-app-name", "spark-version"];
@@ -14,7 +14,6 @@ const RESERVED: Readonly<Record<Role, readonly string[]>> = {
 
 const BAD_KEY =
   "has an invalid name: use at most 63 letters, digits and inner -, _ or ., after an optional domain and /";
-const BAD_VALUE = "is not a label value: use at most 63 letters, digits and inner -, _ or .";
 
 /** Labels travel as properties: the application's own, then the role's, then the operator's. */
 export function addLabelConf({ application, conf, submissionId }: Context, role: Role): void {
@@ -82,7 +81,7 @@ export function readLabels(conf: SparkConf, prefix: string, substitute: Substitu
   const labels = conf.withPrefix(prefix).map(([key, value]) => [key, substitute(value)] as const);
   for (const [key, value] of labels) {
     if (!isLabelKey(key)) conf.refuse(prefix + key, BAD_KEY);
-    if (!isLabelValue(value)) conf.refuse(prefix + key, BAD_VALUE);
+    if (!isLabelValue(value)) conf.refuse(prefix + key, BAD_LABEL_VALUE);
   }
   return Object.fromEntries(labels);
 }

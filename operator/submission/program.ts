@@ -73,7 +73,7 @@ function entryPoint({ application: { spec }, findings }: Context, language: Lang
   if (mainClass) return ["--class", mainClass, file];
   if (type === "Python" || type === "R") {
     const remedy = `is not a ${type} program to Spark: give it a name that ends in ${type === "R" ? ".R" : ".py"}`;
-    findings.refuse("spec.mainApplicationFile", withoutCredentials(file), remedy);
+    findings.refuse("spec.mainApplicationFile", shownUri(file), remedy);
   } else if (file === NO_FILE) {
     findings.refuse("spec.mainClass", undefined, `is required when spec.mainApplicationFile is ${NO_FILE}`);
   }
@@ -112,11 +112,12 @@ function checkUri({ findings }: Context, field: string, uri: string): void {
     const remedy = "write local:///path for a file in the image or on a volume, or a URI that the driver can fetch";
     findings.refuse(field, uri, `would be uploaded from the submitter's disk: ${remedy}`);
   } else if (/\s/.test(uri)) {
-    findings.refuse(field, withoutCredentials(uri), "is not a URI: write a space as %20");
+    findings.refuse(field, shownUri(uri), "is not a URI: write a space as %20");
   }
 }
 
-function withoutCredentials(uri: string): string {
+/** Without the parts that may hold credentials. */
+function shownUri(uri: string): string {
   return uri.replace(/\/\/[^/]*@/, "//").replace(/\?.*/s, "");
 }
 

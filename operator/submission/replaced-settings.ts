@@ -1,7 +1,7 @@
 import type { V1Container } from "@kubernetes/client-node";
+import { parseQuantity } from "../api/kubernetes-syntax";
 import type { Role } from "../api/spark-application/role";
 import type { Context } from "./context";
-import { parseQuantity } from "./kubernetes-syntax";
 import type { Resources } from "./resources";
 
 /** Spark sets the image and the resources of its container whatever a template says, if only to its defaults. */

@@ -1,8 +1,8 @@
 // CPU, memory and custom resources, reckoned as Spark does.
-import { parseMebibytes } from "../api/memory";
+import { BAD_CPU_QUANTITY, isCpuQuantity, isLabelKey, parseQuantity } from "../api/kubernetes-syntax";
+import { BAD_MEMORY_SIZE, isMemorySize, parseMebibytes } from "../api/memory";
 import type { Role } from "../api/spark-application/role";
 import type { Context } from "./context";
-import { isLabelKey, parseQuantity } from "./kubernetes-syntax";
 import type { Language } from "./program";
 import type { SparkConf } from "./spark-conf";
 
@@ -14,7 +14,6 @@ export interface Resources {
 const DEFAULT_HEAP_MEBIBYTES = 1024;
 const MIN_OVERHEAD_MEBIBYTES = 384;
 const SHARED_FACTOR = "spark.kubernetes.memoryOverheadFactor";
-const BAD_SIZE = "is not a memory size: write a number and a unit, such as 512m, 2g or 2Gi";
 
 /** What the Spark container of a role gets. Also rewrites the role's sizes to a form that Spark and the JVM read. */
 export function resolveResources(context: Context, role: Role, language: Language): Resources {
@@ -59,7 +58,7 @@ function offHeapSize(conf: SparkConf): number {
 }
 
 function size(conf: SparkConf, key: string): number | undefined {
-  const typed = conf.checked(key, (it) => parseMebibytes(it) !== undefined, BAD_SIZE);
+  const typed = conf.checked(key, isMemorySize, BAD_MEMORY_SIZE);
   if (typed === undefined) return undefined;
   const mebibytes = parseMebibytes(typed)!;
   // The driver's heap reaches `java -Xmx` as it stands, where a bare number would count bytes.
@@ -74,12 +73,7 @@ function factor(conf: SparkConf, key: string): number | undefined {
 }
 
 function cpu(conf: SparkConf, role: Role): { request: string; limit: string | undefined } {
-  const quantity = (key: string): string | undefined =>
-    conf.checked(
-      key,
-      (it) => /^(\d+(\.\d+)?|\.\d+)m?$/.test(it),
-      "is not a CPU quantity: write cores, such as 1 or 0.5, or millicores, such as 500m",
-    );
+  const quantity = (key: string): string | undefined => conf.checked(key, isCpuQuantity, BAD_CPU_QUANTITY);
   const cores = conf.integer(`spark.${role}.cores`, 1) ?? 1;
   const request = quantity(`spark.kubernetes.${role}.request.cores`) ?? String(cores);
   const limitKey = `spark.kubernetes.${role}.limit.cores`;

@@ -1,6 +1,8 @@
 // Properties whose values lie in Secrets. The operator never reads them: the driver's pod joins them to the rest, in memory.
 import type { V1Container, V1Pod, V1Volume } from "@kubernetes/client-node";
+import { literal } from "../api/kubernetes-syntax";
 import type { SecretKey } from "../api/spark-application/role";
+import { SPARK_REDACTION } from "../api/spark-properties";
 import { findSparkContainer } from "../pods/spark-container";
 import { ROLES, type Context } from "./context";
 import { CONF_VOLUME } from "./driver-config-map";
@@ -10,7 +12,7 @@ import { entryPath } from "./spark-conf";
 
 const [VALUES_DIR, JOINED_DIR] = ["/opt/spark/secret-values", "/opt/spark/joined-conf"];
 const REDACTION = "spark.redaction.regex";
-const SPARKS_REDACTION = "(?i)secret|password|token|access[._]?key";
+const DEFAULT_REDACTION = `(?i)${SPARK_REDACTION}`;
 
 /** What Spark or the operator copies into pods' specs or command lines, or must know in order to build them. */
 const SHAPES_PODS = new RegExp(
@@ -56,7 +58,7 @@ export function readSecretConf(context: Context): SecretConf {
   if (joined.size === 0) return joined;
   // The UI lists Hadoop's properties a second time, without their prefix.
   const names = [...joined.keys()].map((key) => key.replace(/^spark\.(hadoop\.)?/, "").replace(/\W/g, "\\$&"));
-  conf.set(REDACTION, `${conf.get(REDACTION) ?? SPARKS_REDACTION}|^(spark\\.(hadoop\\.)?)?(${names.join("|")})$`);
+  conf.set(REDACTION, `${conf.get(REDACTION) ?? DEFAULT_REDACTION}|^(spark\\.(hadoop\\.)?)?(${names.join("|")})$`);
   return joined;
 }
 
@@ -100,7 +102,7 @@ export function withSecretConf(pod: V1Pod, secretConf: SecretConf): V1Pod {
     // With the same resources as Spark's container, it meets the same quotas and adds nothing to the pod's size.
     ...{ image, imagePullPolicy, securityContext, resources },
     // Kubernetes would expand $(…), and turns $$ into $.
-    command: ["sh", "-c", JOIN.replaceAll("$", () => "$$"), "join", ...secretConf.keys()],
+    command: ["sh", "-c", literal(JOIN), "join", ...secretConf.keys()],
     volumeMounts: [
       { name: CONF_VOLUME, mountPath: CONF_DIR },
       { name: "spark-secret-values", mountPath: VALUES_DIR },

@@ -1,3 +1,4 @@
+import { parseFlag } from "../api/spark-properties";
 import type { Findings } from "./findings";
 
 const MAX_JAVA_INT = 2 ** 31 - 1;
@@ -102,8 +103,7 @@ export class SparkConf {
   }
 
   flag(key: string): boolean | undefined {
-    const value = this.checked(key, (it) => /^(true|false)$/i.test(it), "is neither true nor false");
-    return value === undefined ? undefined : value.toLowerCase() === "true";
+    return parseFlag(this.checked(key, (it) => parseFlag(it) !== undefined, "is neither true nor false"));
   }
 
   integer(key: string, minimum: number, maximum = MAX_JAVA_INT): number | undefined {

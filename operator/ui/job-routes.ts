@@ -8,8 +8,9 @@ import type { ApplicationSpec } from "../api/spark-application/spec";
 import { buildRoute } from "../routes/build-route";
 import { checkRouteRequest } from "../routes/route-policy";
 import { claimOf, fillUrl, proxyConf, uiUrlWarnings, type RouteUrl } from "../routes/route-url";
+import { childMetadata } from "../submission/child-metadata";
 import { sparkApplicationId } from "../submission/driver-names";
-import { childMetadata, extraPortsOf, uiPortOf, type ExposedPort } from "./services";
+import { extraPortsOf, uiPortOf, type ExposedPort } from "./services";
 
 const LABEL_PROPERTY = "spark.kubernetes.driver.label.";
 
@@ -67,11 +68,8 @@ export function buildJobRoute(run: JobRun, { name, url, port, key, redirect }: J
   checkRouteRequest({ annotations }, ui, `${key}.ingressAnnotations`);
   const tls = port.ingressTLS?.length ? port.ingressTLS : ui.tls;
   const backend = { service: port.serviceName, port: port.servicePort };
-  return buildRoute(
-    { metadata: childMetadata(run, name, run.submissionId), url, backend, annotations, tls, redirect },
-    ui,
-    run,
-  );
+  const metadata = childMetadata({ application: run, submissionId: run.submissionId }, name);
+  return buildRoute({ metadata, url, backend, annotations, tls, redirect }, ui, run);
 }
 
 export function withUiPolicy(spec: ApplicationSpec, { killEnabled }: UiSettings): ApplicationSpec {

@@ -1,9 +1,10 @@
 import type { V1Service } from "@kubernetes/client-node";
-import { controlledBy, type KubeObject } from "../api/kinds";
 import { labelsOf, SPARK_LABELS } from "../api/labels";
 import { derivedName } from "../api/names";
-import { SPARK_APPLICATION, type Application } from "../api/spark-application/kind";
+import { type Application } from "../api/spark-application/kind";
 import type { ApplicationSpec } from "../api/spark-application/spec";
+import { parseFlag } from "../api/spark-properties";
+import { childMetadata } from "../submission/child-metadata";
 
 export const DEFAULT_UI_PORT = 4040;
 export const UI_PORT_NAME = "spark-driver-ui-port";
@@ -20,9 +21,7 @@ export interface ExposedPort extends ExposureOptions {
 
 /** The port that these properties give the UI, or 0 if they turn it off. */
 export function uiPortIn(conf: Readonly<Record<string, string>> = {}): number {
-  return conf["spark.ui.enabled"]?.trim().toLowerCase() === "false"
-    ? 0
-    : Number(conf["spark.ui.port"]) || DEFAULT_UI_PORT;
+  return parseFlag(conf["spark.ui.enabled"]) === false ? 0 : Number(conf["spark.ui.port"]) || DEFAULT_UI_PORT;
 }
 
 /** Undefined where the job has no UI. `uiPort` is that of a run, for which a sparkConfigMap has been read too. */
@@ -51,25 +50,10 @@ export function extraPortsOf({ metadata, spec }: Application): (ExposedPort & { 
   }));
 }
 
-export function childMetadata(application: Application, name: string, submissionId: string): KubeObject["metadata"] {
-  const { metadata } = application;
-  const keys = labelsOf(application);
-  return {
-    name,
-    namespace: metadata.namespace,
-    labels: { [keys.appName]: metadata.name, [keys.submissionId]: submissionId, [keys.created]: "true" },
-    ownerReferences: [controlledBy(SPARK_APPLICATION, application)],
-  };
-}
-
 export function buildPortService(application: Application, port: ExposedPort, submissionId: string): V1Service {
-  const metadata = childMetadata(application, port.serviceName, submissionId);
+  const { serviceName, serviceLabels: labels, serviceAnnotations: annotations } = port;
   return {
-    metadata: {
-      ...metadata,
-      labels: { ...port.serviceLabels, ...metadata.labels },
-      annotations: port.serviceAnnotations,
-    },
+    metadata: childMetadata({ application, submissionId }, serviceName, { labels, annotations }),
     spec: {
       type: port.serviceType ?? "ClusterIP",
       selector: { [labelsOf(application).appName]: application.metadata.name, [SPARK_LABELS.role]: "driver" },

@@ -1,5 +1,5 @@
 import { contentHash } from "../content-hash";
-import { parseInput } from "../invalid-input";
+import { InvalidInput, orInvalid, parseInput } from "../invalid-input";
 import { checkSpecSize } from "../spec-size";
 import { withDefaults } from "./defaults";
 import { applicationSpecSchema, type ApplicationSpec } from "./spec";
@@ -25,4 +25,10 @@ export const LIVE_FIELDS: readonly string[] = [
 /** Changes when an edit calls for a new run. */
 export function runHash(spec: ApplicationSpec): string {
   return contentHash(Object.fromEntries(Object.entries(spec).filter(([field]) => !LIVE_FIELDS.includes(field))));
+}
+
+/** The same for a spec as it is stored, valid or not. */
+export function storedRunHash(spec: unknown): string {
+  const hash = orInvalid(() => runHash(parseSpec(spec)));
+  return hash instanceof InvalidInput ? contentHash(spec) : hash;
 }

@@ -1,5 +1,8 @@
-// The API server's rules for what Spark properties put into objects. It would refuse an executor only once the driver
-// runs, and would not name the property.
+// The API server's rules for names, labels and quantities. It would refuse an executor only once the driver runs, and
+// would not name the field or property at fault.
+
+export const BAD_LABEL_VALUE = "is not a label value: use at most 63 letters, digits and inner -, _ or .";
+export const BAD_CPU_QUANTITY = "is not a CPU quantity: write cores, such as 1 or 0.5, or millicores, such as 500m";
 
 const DNS_LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 const LABEL_VALUE = /^[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?$/;
@@ -19,6 +22,8 @@ export function isLabelKey(text: string): boolean {
 export const isPortName = (text: string): boolean =>
   text.length <= 15 && /^[a-z0-9]+(-[a-z0-9]+)*$/.test(text) && /[a-z]/.test(text);
 
+export const isCpuQuantity = (text: string): boolean => /^(\d+(\.\d+)?|\.\d+)m?$/.test(text);
+
 /** The number that a quantity such as 500m or 2Gi stands for, or undefined for anything else. */
 export function parseQuantity(text: string): number | undefined {
   const match = /^\+?((?:\d+(?:\.\d*)?|\.\d+))(?:([KMGTPE])i|([numkMGTPE])|([eE][-+]?\d+))?$/.exec(text);
@@ -26,4 +31,9 @@ export function parseQuantity(text: string): number | undefined {
   const [, amount, binary, decimal, exponent = ""] = match;
   if (binary) return Number(amount) * 1024 ** ("KMGTPE".indexOf(binary) + 1);
   return Number(amount + (decimal ? `e${3 * ("num kMGTPE".indexOf(decimal) - 3)}` : exponent));
+}
+
+/** Kubernetes would expand `$(NAME)` in a container's arguments and variables. */
+export function literal(text: string): string {
+  return text.replaceAll("$", () => "$$");
 }
