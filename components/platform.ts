@@ -18,6 +18,7 @@ import { OperatorRbac } from "./operator-rbac";
 import { connect, type Connection } from "./providers/connect";
 import { EnsuredNamespace } from "./providers/namespace";
 import { orRunError } from "./run-error";
+import { checkNoSharedNamespace } from "./shard-guard";
 import { SparkAccounts } from "./spark-accounts";
 import { WebhookCertificate } from "./webhook-certificate";
 import { WebhookRegistration } from "./webhook-registration";
@@ -77,8 +78,9 @@ export class SparkPlatform extends pulumi.ComponentResource implements Platform 
 
   private async checkFit(connection: Connection): Promise<void> {
     const { crds } = this.config;
-    await checkNoRival(connection, this.settings);
-    if (!crds.manage) await checkInstalledCrds(await connect(connection, crds.groupPrefix), kindsOf(crds));
+    const client = await connect(connection, crds.groupPrefix);
+    await Promise.all([checkNoRival(client, this.settings), checkNoSharedNamespace(client, this.settings)]);
+    if (!crds.manage) await checkInstalledCrds(client, kindsOf(crds));
   }
 
   private after(...dependsOn: pulumi.Resource[]): pulumi.ComponentResourceOptions {

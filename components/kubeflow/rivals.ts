@@ -112,6 +112,10 @@ function sharedPlace(rival: Rival, ours: readonly Namespace[], selector?: LabelS
     return selector && covers(rival, futureNamespace(selector))
       ? "any namespace that jobNamespaces selects"
       : undefined;
+  return namespacesText(names);
+}
+
+export function namespacesText(names: readonly string[]): string {
   const more = names.length > MAX_NAMES_SHOWN ? ` and ${names.length - MAX_NAMES_SHOWN} more` : "";
   return `the job namespace${names.length > 1 ? "s" : ""} ${names.slice(0, MAX_NAMES_SHOWN).join(", ")}${more}`;
 }

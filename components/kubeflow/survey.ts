@@ -1,7 +1,7 @@
 import type { V1Deployment } from "@kubernetes/client-node";
 import { SPARK_ROLE } from "../../operator/accounts/spark-account";
 import * as kinds from "../../operator/api/kinds";
-import { hasCode } from "../../operator/kubernetes/api-error";
+import { ignoreForbidden } from "../../operator/kubernetes/api-error";
 import type { KubeClient, ObjectRef, Selection } from "../../operator/kubernetes/client";
 import { clusterScopedName, OPERATOR_NAME, type OperatorSettings } from "../../operator/settings";
 import { operatorSelector } from "../manifests/operator-pod";
@@ -21,10 +21,6 @@ export interface Findings {
   readonly warnings: readonly string[];
 }
 
-function unlessForbidden(error: unknown): undefined {
-  if (!hasCode(error, 403)) throw error;
-}
-
 /** Reads what this identity may, and notes the lists that it may not. */
 class Reader {
   readonly forbidden: string[] = [];
@@ -32,7 +28,7 @@ class Reader {
   constructor(readonly client: KubeClient) {}
 
   tryList<Model>(kind: kinds.Kind<Model>, selection: Selection): Promise<kinds.Stored<Model>[] | undefined> {
-    return this.client.list(kind, selection).catch(unlessForbidden);
+    return this.client.list(kind, selection).catch(ignoreForbidden);
   }
 
   async listAll<Model>(kind: kinds.Kind<Model>): Promise<kinds.Stored<Model>[] | undefined> {
@@ -42,7 +38,7 @@ class Reader {
   }
 
   async find(kind: kinds.Kind, ref: ObjectRef): Promise<Found[]> {
-    const object = await this.client.get(kind, ref).catch(unlessForbidden);
+    const object = await this.client.get(kind, ref).catch(ignoreForbidden);
     return object ? [{ ...object, kind: kind.kind }] : [];
   }
 

@@ -5,6 +5,8 @@ import { installName, SETTINGS_FILE, type OperatorSettings } from "../../operato
 import type { PlatformConfig } from "../config/platform-schema";
 import { buildOperatorPod, METRICS_PORT_NAME, operatorSelector, type OperatorPodArgs } from "./operator-pod";
 
+export const SETTINGS_KEY = basename(SETTINGS_FILE);
+
 export type PodMonitorOptions = NonNullable<PlatformConfig["metrics"]["podMonitor"]>;
 
 export function operatorMetadata(settings: OperatorSettings): { name: string; namespace: string } {
@@ -12,7 +14,7 @@ export function operatorMetadata(settings: OperatorSettings): { name: string; na
 }
 
 export function buildSettings(settings: OperatorSettings): KubeObject {
-  const data = { [basename(SETTINGS_FILE)]: JSON.stringify(settings, undefined, 2) };
+  const data = { [SETTINGS_KEY]: JSON.stringify(settings, undefined, 2) };
   return objectOf(CONFIG_MAP, operatorMetadata(settings), { data });
 }
 

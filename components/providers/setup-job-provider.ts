@@ -4,7 +4,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import { contentHash } from "../../operator/api/content-hash";
 import { CONFIG_MAP, JOB, ROLE, ROLE_BINDING, SERVICE_ACCOUNT, type KubeObject } from "../../operator/api/kinds";
 import { ANNOTATIONS } from "../../operator/api/labels";
-import { hasCode } from "../../operator/kubernetes/api-error";
+import { ignoreForbidden } from "../../operator/kubernetes/api-error";
 import type { KubeClient } from "../../operator/kubernetes/client";
 import { pruneSet } from "../../operator/kubernetes/object-set";
 import { connect } from "./connect";
@@ -60,13 +60,9 @@ async function finish(id: string, { lastRun, ...outputs }: JobOutputs): Promise<
 
 /** A preview need not be trusted with an admin's password. What it may not read counts as unchanged. */
 async function changedSince(lastRun: Success, inputs: JobInputs): Promise<string[]> {
-  const reads = sourceReads(await connect(inputs.cluster, inputs.groupPrefix), inputs).map((read) =>
-    read.catch((error: unknown) => {
-      if (hasCode(error, 403)) return [];
-      throw error;
-    }),
-  );
-  return changedSources(lastRun.sources, checksumsOf((await Promise.all(reads)).flat()));
+  const reads = sourceReads(await connect(inputs.cluster, inputs.groupPrefix), inputs);
+  const found = await Promise.all(reads.map(async (read) => (await read.catch(ignoreForbidden)) ?? []));
+  return changedSources(lastRun.sources, checksumsOf(found.flat()));
 }
 
 export const setupJobProvider: pulumi.dynamic.ResourceProvider<JobInputs, JobOutputs> = {

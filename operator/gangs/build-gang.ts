@@ -5,7 +5,7 @@ import { parseQuantity } from "../api/kubernetes-syntax";
 import type { Application } from "../api/spark-application/kind";
 import type { Role, RoleSpec } from "../api/spark-application/role";
 import { childMetadata } from "../submission/child-metadata";
-import { type Context } from "../submission/context";
+import type { Context } from "../submission/context";
 import type { Executors } from "../submission/executor-template";
 import { asQuantities, executorSpec, ofJob, ofPod } from "../submission/footprint";
 import { readLabels } from "../submission/pod-labels";

@@ -34,3 +34,8 @@ export function messageOf(error: unknown): string {
 export function ignoreNotFound(error: unknown): undefined {
   if (!hasCode(error, 404)) throw error;
 }
+
+/** Likewise, for what an identity need not be able to read. */
+export function ignoreForbidden(error: unknown): undefined {
+  if (!hasCode(error, 403)) throw error;
+}

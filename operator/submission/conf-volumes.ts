@@ -7,7 +7,7 @@ import { overlay } from "../pods/merge";
 import { mounted, type Mounted } from "../pods/mounts";
 import { sparkIsAtLeast } from "../pods/spark-version";
 import { childMetadata } from "./child-metadata";
-import { type Context } from "./context";
+import type { Context } from "./context";
 import { resourcePrefix, sparkApplicationId } from "./driver-names";
 import { readAnnotations, readLabels } from "./pod-labels";
 import type { SparkConf } from "./spark-conf";

@@ -1,4 +1,4 @@
-import { type Application } from "../api/spark-application/kind";
+import type { Application } from "../api/spark-application/kind";
 import type { Role } from "../api/spark-application/role";
 import type { Findings } from "./findings";
 import type { SparkConf } from "./spark-conf";

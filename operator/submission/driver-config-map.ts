@@ -1,7 +1,7 @@
 import type { V1ConfigMap } from "@kubernetes/client-node";
 import { mounted, type Mounted } from "../pods/mounts";
 import { childMetadata } from "./child-metadata";
-import { type Context } from "./context";
+import type { Context } from "./context";
 import { driverConfigMapName } from "./driver-names";
 import { formatProperties } from "./java-properties";
 import { CONF_DIR, PROPERTIES_FILE } from "./program";

@@ -4,7 +4,7 @@ import { SPARK_LABELS } from "../api/labels";
 import { overlay } from "../pods/merge";
 import { sparkIsAtLeast } from "../pods/spark-version";
 import { childMetadata } from "./child-metadata";
-import { type Context } from "./context";
+import type { Context } from "./context";
 import { driverServiceName, sparkApplicationId } from "./driver-names";
 import { readAnnotations, readLabels } from "./pod-labels";
 import type { SparkConf } from "./spark-conf";

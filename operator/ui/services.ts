@@ -1,7 +1,7 @@
 import type { V1Service } from "@kubernetes/client-node";
 import { labelsOf, SPARK_LABELS } from "../api/labels";
 import { derivedName } from "../api/names";
-import { type Application } from "../api/spark-application/kind";
+import type { Application } from "../api/spark-application/kind";
 import type { ApplicationSpec } from "../api/spark-application/spec";
 import { parseFlag } from "../api/spark-properties";
 import { childMetadata } from "../submission/child-metadata";

@@ -13,6 +13,7 @@ import { median, percentile, report, secondsFor } from "./figures";
 import { install, watchApplications, type Install } from "./install";
 
 const SINGLES = 31;
+const WARM_UP = 200;
 
 /** Flips a running job's pod between two phases during some work, and gives how long its status took to follow each time. */
 async function statusDelays<Result>(operator: Install, work: () => Promise<Result>) {
@@ -97,6 +98,12 @@ export async function speed({ count, runs }: { count: number; runs: number }) {
     const cpuMs = (((await operator.cpuSeconds()) - cpuBefore) * 1000) / count;
     await clear(target);
     return { rate: (count * 60) / seconds, cpuMs, delays };
+  }
+
+  // A new CRD costs extra calls until the garbage collector has discovered it, and V8 has yet to compile the hot code.
+  for (const target of [off, byHand, on]) {
+    await burst(target, WARM_UP);
+    await clear(target);
   }
 
   for (let run = 1; run <= runs; run++) {

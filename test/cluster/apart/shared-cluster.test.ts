@@ -1,13 +1,14 @@
 // Two installs with prefixes, in the same two namespaces. One has every right and the webhook, and the other neither.
 import { X509Certificate } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
+import test from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { parse, stringify } from "yaml";
 import { readOwnCertificate } from "../../../components/own-certificate";
 import { MUTATING_WEBHOOKS, POD, SECRET } from "../../../operator/api/kinds";
 import { SPARK_APPLICATION } from "../../../operator/api/spark-application/kind";
-import { issueCertificate } from "../../../operator/certificates/issue";
 import { example, FOR_EVER, Job, tinySpec } from "../../support/applications";
+import { putCertificate } from "../../support/certificates";
 import { createNamespace, eventually, kubectl, run, sandboxClient, succeeded, unique } from "../../support/cluster";
 import { tinyServer } from "../../support/history";
 import { otherStack } from "../../support/pulumi";
@@ -50,15 +51,6 @@ async function namespacedKubeconfig() {
   const path = `${process.env.SANDBOX_RUN_DIR}/${B}.kubeconfig`;
   writeFileSync(path, stringify(config));
   return path;
-}
-
-async function putCertificate(name: string, dnsName: string) {
-  const issuer = await issueCertificate({ commonName: "other-ca", lifetimeDays: 9 });
-  const own = await issueCertificate({ commonName: "other", dnsNames: [dnsName], lifetimeDays: 9, issuer });
-  const stringData = { "tls.crt": own.certificate, "tls.key": own.privateKey, "ca.crt": issuer.certificate };
-  const object = { metadata: { namespace: home, name }, type: "kubernetes.io/tls", stringData };
-  await (await sandboxClient()).create(SECRET, object);
-  return issuer.certificate;
 }
 
 const storedCertificate = async () =>
@@ -132,7 +124,7 @@ afterAll(async () => {
 });
 
 test("an install replaces a certificate for another Service, and one without cluster rights asks for its CRDs", async () => {
-  await putCertificate(secret.name, "renamed.elsewhere.svc");
+  await putCertificate(secret, "renamed.elsewhere.svc");
   const [, refused] = await Promise.all([a.up(), b.tryUp()]);
   expect((await storedCertificate()).subjectAltName).toBe(`DNS:${A}-spark-operator-webhook.${home}.svc`);
   expect(refused.output.split("Diagnostics:")[1].match(/error: .*/g)).toEqual([
@@ -214,8 +206,8 @@ test("an emptied Secret is refilled, and `up` says so when a firewall keeps the 
 test("a certificate of the user's own is checked before it is used", async () => {
   const read = (secretName: string, caBundle?: string) =>
     readOwnCertificate({ context: "sandbox" }, { namespace: home }, { secretName, caBundle });
-  const right = await putCertificate("right", `spark-operator-webhook.${home}.svc`);
-  const wrong = await putCertificate("wrong", "example.com");
+  const right = await putCertificate({ namespace: home, name: "right" }, `spark-operator-webhook.${home}.svc`);
+  const wrong = await putCertificate({ namespace: home, name: "wrong" }, "example.com");
   expect((await read("right")).caBundle).toBe(right);
   await expect(read("right", wrong)).rejects.toThrow("is not of the bundle's authority");
   await expect(read("wrong")).rejects.toThrow(`is not for spark-operator-webhook.${home}.svc`);
