@@ -9,7 +9,8 @@ installed_pulumi() {
 # use_pulumi PART_DIR DATA_DIR: points Pulumi at state and settings in DATA_DIR, away from the user's own.
 use_pulumi() {
   export PATH=$1/bin:$PATH
-  export PULUMI_HOME=$2/home PULUMI_BACKEND_URL=file://$2/state
+  # Pulumi rewrites each file's .attrs companion in place, and cannot load a stack whose companion a kill left empty.
+  export PULUMI_HOME=$2/home PULUMI_BACKEND_URL="file://$2/state?metadata=skip"
   export PULUMI_CONFIG_PASSPHRASE='' PULUMI_SKIP_UPDATE_CHECK=true
   unset PULUMI_STACK PULUMI_CONFIG_PASSPHRASE_FILE
   [[ $PULUMI_HOME/plugins -ef $1/plugins ]] && return
