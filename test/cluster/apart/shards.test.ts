@@ -1,6 +1,5 @@
 // Two stacks that serve the same CRDs in different namespaces. The first also declares one entry of each kind that the
 // stack `local` lacks, and brings its own certificate.
-import test from "node:test";
 import { JOB, MUTATING_WEBHOOKS } from "../../../operator/api/kinds";
 import { SPARK_APPLICATION } from "../../../operator/api/spark-application/kind";
 import { SPARK_CONNECT } from "../../../operator/api/spark-connect";

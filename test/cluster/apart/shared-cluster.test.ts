@@ -1,7 +1,6 @@
 // Two installs with prefixes, in the same two namespaces. One has every right and the webhook, and the other neither.
 import { X509Certificate } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
-import test from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { parse, stringify } from "yaml";
 import { readOwnCertificate } from "../../../components/own-certificate";
