@@ -1,8 +1,8 @@
-import { setTimeout } from "node:timers/promises";
+import { POD } from "../../operator/api/kinds";
 import type { KubeClient } from "../../operator/kubernetes/client";
 import { createNamespace, eventually, installCrds, kubectl, sandboxClient, unique } from "../support/cluster";
 import { settingsFor } from "../support/config";
-import { Life, LIVES, stopExecutorsSlowly } from "./lives";
+import { letGo, Life, LIVES, stopExecutorsSlowly } from "./lives";
 import { buildOperator, Operators } from "./operators";
 import { startProxy, WATCH_FAULTS, type Call } from "./proxy";
 import type { Random } from "./random";
@@ -132,9 +132,9 @@ export class Harness {
   async stop() {
     this.operators?.stop();
     await kubectl("delete", "namespace", this.namespace, "--wait=false");
-    // Executors are let go only while the harness runs.
-    await eventually(() => kubectl("delete", "pods", "--all", `--namespace=${this.namespace}`, "--wait=false"));
-    await setTimeout(2000);
+    // A held executor would keep the namespace for ever.
+    const pods = (await this.client?.list(POD, { namespace: this.namespace })) ?? [];
+    for (const { metadata } of pods) if (metadata.finalizers) await letGo(this.client, metadata);
   }
 
   private jobOf({ url, body }: Call) {

@@ -21,13 +21,16 @@ const persist = <Value>(call: () => Promise<Value>) =>
     PATIENCE_SECONDS,
   );
 
+export const letGo = (client: KubeClient, pod: any) =>
+  persist(() => client.mergePatch(POD, pod, { metadata: { finalizers: null } }));
+
 /** Lets each executor go a while after its deletion, so that a hasty next attempt would overlap with it. */
 export function stopExecutorsSlowly(client: KubeClient, witness: Witness, random: Random) {
   witness.pods.onChange(async ({ view: { metadata }, previous, deleted }) => {
     if (deleted || !metadata.deletionTimestamp || previous?.metadata.deletionTimestamp || !metadata.finalizers) return;
     // Some outlast a hasty operator's next attempt even on a machine that is very busy.
     await random.pause(random.pick([1000, 1000, 12_000]));
-    await persist(() => client.mergePatch(POD, metadata, { metadata: { finalizers: null } }));
+    await letGo(client, metadata);
   });
 }
 
