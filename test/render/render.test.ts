@@ -34,6 +34,15 @@ test("cert-manager takes the place of the Job", () => {
   );
 });
 
+test("the operator mounts cert-manager's Secret, which no other source writes", () => {
+  const files = rendered({ webhook: { certificate: { certManager: {} } } });
+  const { secretName } = objectsIn(files, "overlays/webhook").find((object) => object.spec?.dnsNames).spec;
+  const mounting = (texts: Record<string, string>) =>
+    Object.values(texts).filter((text) => text.includes("kind: Deployment") && text.includes(`${secretName}\n`));
+  expect(mounting(files)).not.toEqual([]);
+  expect(mounting(rendered({}))).toEqual([]);
+});
+
 test("a Secret of the user's needs its bundle", () => {
   expect(() => rendered({ webhook: { certificate: { secretName: "own" } } })).toThrow("caBundle is required here");
 });
