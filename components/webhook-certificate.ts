@@ -1,7 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { certificateSchema, FIRST_AUTHORITY, type CertificateOptions } from "./config/certificate-schema";
-import { buildCertManagerObjects, certManagerSecret } from "./manifests/cert-manager";
+import { buildCertManagerObjects } from "./manifests/cert-manager";
 import { installed } from "./manifests/metadata";
 import { AUTHORITY_DAYS, webhookNames, type WebhookHome } from "./manifests/webhook-names";
 import { readOwnCertificate } from "./own-certificate";
@@ -33,7 +33,8 @@ export class WebhookCertificate extends pulumi.ComponentResource {
     super("spark-operator:index:WebhookCertificate", prefix, {}, opts);
     const options = certificateSchema.parse(args.options ?? {});
     const { certManager, secretName, caBundle } = options;
-    this.secretName = secretName ?? (certManager ? certManagerSecret(args) : webhookNames(args).secret);
+    const { secret, certManagerSecret } = webhookNames(args);
+    this.secretName = secretName ?? (certManager ? certManagerSecret : secret);
     if (certManager) this.askCertManager(certManager);
     else
       ({ caBundle: this.caBundle, notAfter: this.notAfter } = secretName

@@ -1,7 +1,7 @@
 import { gzipSync } from "node:zlib";
 import type { PlatformConfig } from "../components/config/platform-schema";
 import { setupJobSpecSchema } from "../components/config/setup-job-schema";
-import { buildCertManagerObjects, caInjection, certManagerSecret } from "../components/manifests/cert-manager";
+import { buildCertManagerObjects, caInjection } from "../components/manifests/cert-manager";
 import { partOf, type InstallObject } from "../components/manifests/metadata";
 import { buildGrant } from "../components/manifests/rbac";
 import { buildSetupJob, SCRIPT_PATH, setupAccountName } from "../components/manifests/setup-job";
@@ -25,14 +25,15 @@ export interface CertificateSource extends Pick<WebhookOptions, "caBundle" | "an
 /** What provides the webhook's certificate where no key may be written to a file. */
 export function certificateSource(config: PlatformConfig, settings: OperatorSettings): CertificateSource {
   const { certManager, secretName, caBundle } = config.webhook.certificate;
+  const { secret, certManagerSecret } = webhookNames(settings);
   if (certManager) {
     return {
-      secretName: certManagerSecret(settings),
+      secretName: certManagerSecret,
       annotations: caInjection(settings),
       objects: buildCertManagerObjects(settings, certManager),
     };
   }
-  if (!secretName) return { secretName: webhookNames(settings).secret, objects: issuingJob(config, settings) };
+  if (!secretName) return { secretName: secret, objects: issuingJob(config, settings) };
   if (!caBundle) refuse("webhook.certificate.caBundle", undefined, "is required here, as rendering reads no Secret");
   return { secretName, caBundle: btoa(caBundle), objects: [] };
 }

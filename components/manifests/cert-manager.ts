@@ -9,14 +9,9 @@ export function caInjection(home: WebhookHome): Record<string, string> {
   return { "cert-manager.io/inject-ca-from": `${home.namespace}/${webhookNames(home).service}` };
 }
 
-/** Not the stack's own Secret: when the source changes, the old Certificate lives on for a while, and would overwrite it. */
-export function certManagerSecret(home: WebhookHome): string {
-  return `${webhookNames(home).service}-tls`;
-}
-
 /** The webhook's Certificate and, without an issuer of the user's, a lasting authority, so that renewals fail no call. */
 export function buildCertManagerObjects(home: WebhookHome, options: CertManagerOptions): KubeObject[] {
-  const { service, dnsName } = webhookNames(home);
+  const { service, dnsName, certManagerSecret } = webhookNames(home);
   const object = (kind: string, name: string, spec: object): KubeObject => ({
     apiVersion: "cert-manager.io/v1",
     kind,
@@ -26,7 +21,7 @@ export function buildCertManagerObjects(home: WebhookHome, options: CertManagerO
   const [root, authority] = [`${service}-root`, `${service}-ca`];
   const { issuerRef = { name: authority }, duration, renewBefore } = options;
   const server = object("Certificate", service, {
-    secretName: certManagerSecret(home),
+    secretName: certManagerSecret,
     dnsNames: [dnsName],
     issuerRef,
     duration,

@@ -11,7 +11,13 @@ export interface WebhookHome {
 export function webhookNames({
   namespace,
   groupPrefix,
-}: WebhookHome): Record<"service" | "dnsName" | "secret", string> {
+}: WebhookHome): Record<"service" | "dnsName" | "secret" | "certManagerSecret", string> {
   const service = `${installName({ groupPrefix })}-webhook`;
-  return { service, dnsName: `${service}.${namespace}.svc`, secret: `${service}-certificate` };
+  return {
+    service,
+    dnsName: `${service}.${namespace}.svc`,
+    secret: `${service}-certificate`,
+    // When the source changes, the old Certificate lives on for a while, and would overwrite a shared Secret.
+    certManagerSecret: `${service}-tls`,
+  };
 }
