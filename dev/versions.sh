@@ -1,6 +1,8 @@
 # Every pin of the toolchain. A changed pin rebuilds only the parts that name it.
 
 NODE_VERSION=24.16.0
+# A version that is too old for the package, to test the message that it gets.
+OLD_NODE_VERSION=20
 
 KUBERNETES_VERSION=1.34.3
 ETCD_VERSION=3.4.16
@@ -33,3 +35,6 @@ KUSTOMIZE_VERSION=5.8.1
 PULUMI_VERSION=3.215.0
 PULUMI_KUBERNETES_VERSION=4.25.0
 PULUMI_KUBERNETES_MODULE_VERSION=v4.0.0-20260115033456-f47bc2d6f199
+
+# The commit of each release that the upgrade tests start from.
+RELEASE_1_COMMIT=5163fb8f46d1fbf3bc8b77627e434c22310b3018

@@ -13,6 +13,8 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+          # The upgrade tests deploy earlier releases from the history.
+          fetch-depth: 0
       - uses: actions/setup-node@v4
         with:
           node-version: 24

@@ -1,8 +1,6 @@
 // Two installs with prefixes, in the same two namespaces. One has every right and the webhook, and the other neither.
 import { X509Certificate } from "node:crypto";
-import { readFileSync, writeFileSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
-import { parse, stringify } from "yaml";
 import { readOwnCertificate } from "../../../components/own-certificate";
 import { MUTATING_WEBHOOKS, POD, SECRET } from "../../../operator/api/kinds";
 import { SPARK_APPLICATION } from "../../../operator/api/spark-application/kind";
@@ -10,6 +8,7 @@ import { example, FOR_EVER, Job, tinySpec } from "../../support/applications";
 import { putCertificate } from "../../support/certificates";
 import { createNamespace, eventually, kubectl, run, sandboxClient, succeeded, unique } from "../../support/cluster";
 import { tinyServer } from "../../support/history";
+import { teamKubeconfig } from "../../support/identities";
 import { otherStack } from "../../support/pulumi";
 import { render } from "../../support/render";
 
@@ -23,34 +22,6 @@ const inA = { namespace, groupPrefix: A };
 
 let a: Awaited<ReturnType<typeof otherStack>>;
 let b: typeof a;
-
-async function namespacedKubeconfig() {
-  await kubectl("create", "serviceaccount", "team", `--namespace=${home}`);
-  for (const each of [home, namespace]) {
-    const role = {
-      apiVersion: "rbac.authorization.k8s.io/v1",
-      kind: "Role",
-      metadata: { name: "team", namespace: each },
-    };
-    const groups = ["", "apps", "policy", "coordination.k8s.io", "rbac.authorization.k8s.io", "networking.k8s.io"];
-    const own = ["sparkoperator.k8s.io", "spark.zncdata.dev", "zncdata.dev"].map((group) => `${B}.${group}`);
-    const rules = [{ apiGroups: [...groups, ...own, "gateway.networking.k8s.io"], resources: ["*"], verbs: ["*"] }];
-    succeeded(await run("kubectl", ["create", "--filename=-"], { input: JSON.stringify({ ...role, rules }) }));
-    await kubectl(
-      "create",
-      "rolebinding",
-      "team",
-      `--namespace=${each}`,
-      "--role=team",
-      `--serviceaccount=${home}:team`,
-    );
-  }
-  const config = parse(readFileSync(process.env.KUBECONFIG!, "utf8"));
-  config.users[0].user = { token: (await kubectl("create", "token", "team", `--namespace=${home}`)).trim() };
-  const path = `${process.env.SANDBOX_RUN_DIR}/${B}.kubeconfig`;
-  writeFileSync(path, stringify(config));
-  return path;
-}
 
 const storedCertificate = async () =>
   new X509Certificate(atob((await (await sandboxClient()).get(SECRET, secret))!.data!["tls.crt"]));
@@ -108,7 +79,7 @@ beforeAll(async () => {
     webhook: { enabled: false },
     batchSchedulers: [],
   };
-  b = await otherStack(B, limited, { KUBECONFIG: await namespacedKubeconfig() });
+  b = await otherStack(B, limited, { KUBECONFIG: await teamKubeconfig([home, namespace], B) });
 });
 
 afterAll(async () => {

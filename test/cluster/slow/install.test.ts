@@ -12,7 +12,7 @@ import {
   unique,
 } from "../../support/cluster";
 import { controllerDeployment, HELM_LABELS, kindOf, plant, reread, setStatus } from "../../support/kubeflow";
-import { libraryProject } from "../../support/library-project";
+import { libraryProject, packLibrary } from "../../support/projects";
 import { destroy, pulumi, stackFile, up } from "../../support/pulumi";
 import { liveRecording, parkedRecordings, restoreKubeflowCrds } from "../../support/recordings";
 import { describeWithSamples } from "../../support/samples";
@@ -124,7 +124,7 @@ describe("from destroy to the next `up`", () => {
   let library: Promise<string>;
 
   test("destroy keeps the CRDs, job namespaces and accounts, event logs, and running jobs", async () => {
-    library = libraryProject();
+    library = packLibrary().then((packed) => libraryProject("examples/library", packed));
     // The test that awaits it reports a failure.
     library.catch(() => {});
     const pi = await Job.create(example("pi").spec);

@@ -1,11 +1,13 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { parse, stringify } from "yaml";
+import { parse } from "yaml";
 import { kubectl, run, succeeded } from "../../support/cluster";
+import { kubeconfigFor } from "../../support/identities";
+import { freshClone } from "../../support/projects";
 import { exportState, stackFile, up } from "../../support/pulumi";
 
 const scratch = mkdtempSync(`${tmpdir()}/preview-`);
-const asPreviewer = { KUBECONFIG: `${scratch}/kubeconfig` };
+const asPreviewer = { KUBECONFIG: "" };
 const local = parse(readFileSync("Pulumi.local.yaml", "utf8")).config;
 const installed = { previewIdentity: {}, networkPolicies: { from: ["kube-system"] } };
 
@@ -18,11 +20,7 @@ const report = (changes: object) =>
 
 beforeAll(async () => {
   await up(stackFile(installed));
-  const config = parse(readFileSync(process.env.KUBECONFIG!, "utf8"));
-  config.users[0].user = {
-    token: (await kubectl("create", "token", "spark-operator-preview", "--namespace=spark-operator")).trim(),
-  };
-  writeFileSync(asPreviewer.KUBECONFIG, stringify(config));
+  asPreviewer.KUBECONFIG = await kubeconfigFor("spark-operator-preview", "spark-operator");
 });
 
 afterAll(async () => {
@@ -65,7 +63,7 @@ test("turning the cleaner on is destructive", async () => {
 });
 
 describe("the workflows", () => {
-  const copy = `${scratch}/another-folder`;
+  let copy: string;
   const summary = `${scratch}/summary.md`;
   const script = (...args: string[]) =>
     run("env", [`--chdir=${copy}`, ".github/scripts/preview", ...args], {
@@ -73,8 +71,8 @@ describe("the workflows", () => {
     });
 
   beforeAll(async () => {
-    const clone = `mkdir ${copy}; git ls-files -z | xargs -0 cp --parents -t ${copy}; cp -a node_modules ${copy}; rm -rf ${copy}/node_modules/.cache`;
-    succeeded(await run("bash", ["-ec", `${clone}; cp ${stackFile(installed)} ${copy}/Pulumi.local.yaml`]));
+    copy = await freshClone();
+    writeFileSync(`${copy}/Pulumi.local.yaml`, readFileSync(stackFile(installed)));
   });
 
   test("pass actionlint", async () =>

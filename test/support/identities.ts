@@ -1,0 +1,33 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { parse, stringify } from "yaml";
+import { kubectl, run, succeeded, unique } from "./cluster";
+
+/** The path of a kubeconfig in which the context `sandbox` logs in as this service account. */
+export async function kubeconfigFor(account: string, namespace: string) {
+  const config = parse(readFileSync(process.env.KUBECONFIG!, "utf8"));
+  config.users[0].user = { token: (await kubectl("create", "token", account, `--namespace=${namespace}`)).trim() };
+  const path = `${process.env.SANDBOX_RUN_DIR}/${unique(account)}.kubeconfig`;
+  writeFileSync(path, stringify(config));
+  return path;
+}
+
+/** The kubeconfig of a team that administers these namespaces, and has no cluster-level right. */
+export async function teamKubeconfig(namespaces: string[], groupPrefix: string) {
+  const [home] = namespaces;
+  const builtIn = ["", "apps", "batch", "policy", "coordination.k8s.io", "rbac.authorization.k8s.io"];
+  const own = ["sparkoperator.k8s.io", "spark.zncdata.dev", "zncdata.dev"].map((group) => `${groupPrefix}.${group}`);
+  const apiGroups = [...builtIn, ...own, "networking.k8s.io", "gateway.networking.k8s.io"];
+  await kubectl("create", "serviceaccount", "team", `--namespace=${home}`);
+  for (const namespace of namespaces) {
+    const role = {
+      apiVersion: "rbac.authorization.k8s.io/v1",
+      kind: "Role",
+      metadata: { name: "team", namespace },
+      rules: [{ apiGroups, resources: ["*"], verbs: ["*"] }],
+    };
+    succeeded(await run("kubectl", ["create", "--filename=-"], { input: JSON.stringify(role) }));
+    const binding = ["team", `--namespace=${namespace}`, "--role=team", `--serviceaccount=${home}:team`];
+    await kubectl("create", "rolebinding", ...binding);
+  }
+  return kubeconfigFor("team", home!);
+}
