@@ -42,7 +42,7 @@ export default defineConfig(
   },
   { files: ["{convert,preview,render}/main.ts"], rules: { "no-console": "off" } },
   {
-    files: ["*.cjs"],
+    files: ["**/*.cjs"],
     languageOptions: { sourceType: "commonjs", globals: { __dirname: "readonly", process: "readonly" } },
     rules: { "@typescript-eslint/no-require-imports": "off" },
   },

@@ -12,7 +12,7 @@ import {
   type PodMonitorOptions,
 } from "./manifests/operator";
 import { BUNDLE_KEY, bundleName, type OperatorPodArgs } from "./manifests/operator-pod";
-import { bundleOperator } from "./operator-bundle";
+import { bundleOperator } from "./bundle/bundle";
 
 export interface SparkOperatorArgs extends Omit<OperatorPodArgs, "bundle"> {
   /** In place of `options.image`, for an image that the program builds. */

@@ -4,9 +4,8 @@ import { byId } from "../operator/kubernetes/object-set";
 import { setupJobSpecSchema, type SetupJobSpec } from "./config/setup-job-schema";
 import { onPlatform, placeOf, type DeepInput } from "./entry";
 import { buildSetupJob, setupAccountName } from "./manifests/setup-job";
-import { PROVIDER_MODULE } from "./providers/dynamic-resource";
+import { DynamicResource } from "./providers/dynamic-resource";
 import { identityOf, orProblems, type ObjectSetArgs } from "./providers/object-set-inputs";
-import { setupJobProvider } from "./providers/setup-job-provider";
 
 const TYPE = "SetupJob";
 
@@ -16,7 +15,7 @@ export interface SetupJobArgs extends ObjectSetArgs {
 }
 
 /** One-off work. `pulumi up` waits for it, and runs it again when its spec or a Secret or ConfigMap of it changes. */
-export class SetupJob extends pulumi.dynamic.Resource {
+export class SetupJob extends DynamicResource {
   /** The Job's own service account, to which more rights can be bound. */
   readonly serviceAccount: pulumi.Output<string>;
 
@@ -35,7 +34,7 @@ export class SetupJob extends pulumi.dynamic.Resource {
     );
     const { objects, job, problems } = pulumi.unsecret(built);
     const inputs = { ...identityOf(TYPE, name, args), objects, job, problems };
-    super(setupJobProvider, name, inputs, onPlatform(args, opts), PROVIDER_MODULE, TYPE);
+    super(TYPE, name, inputs, onPlatform(args, opts));
     // It does not depend on this resource, or a binding could be made only after the Job that needs it.
     this.serviceAccount = pulumi.output(place.name).apply(setupAccountName);
   }

@@ -7,7 +7,7 @@ import { buildGrant } from "../components/manifests/rbac";
 import { buildSetupJob, SCRIPT_PATH, setupAccountName } from "../components/manifests/setup-job";
 import { webhookNames } from "../components/manifests/webhook-names";
 import type { WebhookOptions } from "../components/manifests/webhooks";
-import { bundleScript } from "../components/operator-bundle";
+import { bundleScript } from "../components/bundle/bundle";
 import { refuse } from "../operator/api/invalid-input";
 import { MUTATING_WEBHOOKS, SECRET, VALIDATING_WEBHOOKS } from "../operator/api/kinds";
 import type { WebhookCertificateTerms } from "../operator/certificates/ensure";

@@ -8,7 +8,7 @@ import * as operator from "../components/manifests/operator";
 import { BUNDLE_KEY, bundleName } from "../components/manifests/operator-pod";
 import { buildAccount, buildGrant, operatorAccountName, operatorGrants } from "../components/manifests/rbac";
 import { buildWebhookConfigurations, buildWebhookService } from "../components/manifests/webhooks";
-import { bundleOperator } from "../components/operator-bundle";
+import { bundleOperator } from "../components/bundle/bundle";
 import { buildSparkAccount } from "../operator/accounts/spark-account";
 import { buildCrd } from "../operator/api/crd";
 import { CONFIG_MAP, objectOf, ROLE, ROLE_BINDING, type KubeObject } from "../operator/api/kinds";

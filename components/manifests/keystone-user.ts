@@ -2,7 +2,7 @@ import { parseInput } from "../../operator/api/invalid-input";
 import { FATAL_EXIT_CODE, type WantedUser } from "../../operator/setup/keystone/contract";
 import { keystoneName, type KeystoneUserConfig } from "../config/keystone-user-schema";
 import type { SetupJobConfig } from "../config/setup-job-schema";
-import { bundleScript } from "../operator-bundle";
+import { bundleScript } from "../bundle/bundle";
 import { SCRIPT_PATH } from "./setup-pod";
 
 const hyphenated = (name: string): string => name.replaceAll("_", "-");

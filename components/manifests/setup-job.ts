@@ -7,7 +7,7 @@ import { ANNOTATIONS } from "../../operator/api/labels";
 import { allow } from "../../operator/permissions";
 import { OPERATOR_NAME } from "../../operator/settings";
 import type { SetupJobConfig } from "../config/setup-job-schema";
-import { bundleScript } from "../operator-bundle";
+import { bundleScript } from "../bundle/bundle";
 import { buildGrant } from "./rbac";
 import { buildSetupPod, hasWaits, MAIN_CONTAINER, SCRIPT_KEY, WAITER_KEY, type SetupContext } from "./setup-pod";
 

@@ -1,9 +1,9 @@
-import * as pulumi from "@pulumi/pulumi";
+import type * as pulumi from "@pulumi/pulumi";
 import type { Kind } from "../../operator/api/kinds";
 import { labelsOf } from "../../operator/api/labels";
 import type { StoredApplication } from "../../operator/api/spark-application/kind";
 import { connect, type Connection } from "./connect";
-import { PROVIDER_MODULE, type Inputs } from "./dynamic-resource";
+import { DynamicResource, type Inputs } from "./dynamic-resource";
 import { waitUntil } from "./wait-until";
 
 interface ProbeInputs {
@@ -33,14 +33,14 @@ async function probe(inputs: ProbeInputs): Promise<ProbeInputs> {
   return inputs;
 }
 
-const provider: pulumi.dynamic.ResourceProvider<ProbeInputs, ProbeInputs> = {
+export const admissionProbeProvider: pulumi.dynamic.ResourceProvider<ProbeInputs, ProbeInputs> = {
   create: async (inputs) => ({ id: inputs.namespace, outs: await probe(inputs) }),
   update: async (id, olds, news) => ({ outs: await probe(news) }),
 };
 
 /** Holds back what depends on it until a dry run has come back with the webhook's defaults. */
-export class AdmissionProbe extends pulumi.dynamic.Resource {
+export class AdmissionProbe extends DynamicResource {
   constructor(name: string, args: Inputs<ProbeInputs>, opts?: pulumi.CustomResourceOptions) {
-    super(provider, name, { ...args }, opts, PROVIDER_MODULE, "AdmissionProbe");
+    super("AdmissionProbe", name, { ...args }, opts);
   }
 }

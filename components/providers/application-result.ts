@@ -1,9 +1,9 @@
-import * as pulumi from "@pulumi/pulumi";
+import type * as pulumi from "@pulumi/pulumi";
 import type { Kind } from "../../operator/api/kinds";
 import type { StoredApplication } from "../../operator/api/spark-application/kind";
 import { isFinished, stateOf } from "../../operator/api/spark-application/status";
 import { connect, type Connection } from "./connect";
-import { PROVIDER_MODULE, type Inputs } from "./dynamic-resource";
+import { DynamicResource, type Inputs } from "./dynamic-resource";
 import { waitUntil } from "./wait-until";
 
 interface ResultInputs {
@@ -34,14 +34,14 @@ async function awaitCompletion(inputs: ResultInputs): Promise<ResultInputs> {
   return inputs;
 }
 
-const provider: pulumi.dynamic.ResourceProvider<ResultInputs, ResultInputs> = {
+export const applicationResultProvider: pulumi.dynamic.ResourceProvider<ResultInputs, ResultInputs> = {
   create: async (inputs) => ({ id: `${inputs.namespace}/${inputs.name}`, outs: await awaitCompletion(inputs) }),
   update: async (id, olds, news) => ({ outs: await awaitCompletion(news) }),
 };
 
 /** Waits for a job's end. It stands apart from the job, so that a failed or timed-out wait never resubmits it. */
-export class ApplicationResult extends pulumi.dynamic.Resource {
+export class ApplicationResult extends DynamicResource {
   constructor(name: string, args: Inputs<ResultInputs>, opts?: pulumi.CustomResourceOptions) {
-    super(provider, name, { ...args }, opts, PROVIDER_MODULE, "ApplicationResult");
+    super("ApplicationResult", name, { ...args }, opts);
   }
 }

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { isDeepStrictEqual } from "node:util";
-import { PROVIDER_MODULE, type Inputs } from "./dynamic-resource";
+import { DynamicResource, type Inputs } from "./dynamic-resource";
 import {
   isRenewalDue,
   issueCertificate,
@@ -14,7 +14,7 @@ function termsOf({ commonName, lifetimeDays, dnsNames, issuer }: CertificateRequ
   return [commonName, lifetimeDays, dnsNames, issuer?.certificate];
 }
 
-const provider: pulumi.dynamic.ResourceProvider<CertificateRequest, Issued> = {
+export const certificateProvider: pulumi.dynamic.ResourceProvider<CertificateRequest, Issued> = {
   create: async (inputs) => ({ id: inputs.commonName, outs: { ...inputs, ...(await issueCertificate(inputs)) } }),
 
   // Without a verdict, the engine compares the inputs itself.
@@ -37,7 +37,7 @@ const provider: pulumi.dynamic.ResourceProvider<CertificateRequest, Issued> = {
 };
 
 /** A key and its certificate, which live in the stack's encrypted state. */
-export class Certificate extends pulumi.dynamic.Resource {
+export class Certificate extends DynamicResource {
   declare readonly certificate: pulumi.Output<string>;
   declare readonly privateKey: pulumi.Output<string>;
   declare readonly notAfter: pulumi.Output<string>;
@@ -45,6 +45,6 @@ export class Certificate extends pulumi.dynamic.Resource {
   constructor(name: string, args: Inputs<CertificateRequest>, opts?: pulumi.CustomResourceOptions) {
     const props = { ...args, certificate: undefined, privateKey: undefined, notAfter: undefined };
     const options = pulumi.mergeOptions(opts, { additionalSecretOutputs: ["privateKey"] });
-    super(provider, name, props, options, PROVIDER_MODULE, "Certificate");
+    super("Certificate", name, props, options);
   }
 }

@@ -35,7 +35,7 @@ export async function checkIdentity(
 }
 
 export async function clientFor({ context, kubeconfig }: Connection, groupPrefix?: string): Promise<KubeClient> {
-  // Pulumi cannot serialise a static import of an ES module.
+  // The package is large, and many commands never connect, so it is loaded on demand.
   const { KubeConfig } = await import("@kubernetes/client-node");
   const config = new KubeConfig();
   try {

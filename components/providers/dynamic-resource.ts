@@ -1,6 +1,50 @@
-import type * as pulumi from "@pulumi/pulumi";
+// Pulumi stores a dynamic provider's code with every resource, and runs the stored code on refresh and destroy, even
+// after an upgrade. So we give it only a stub, which loads the real provider from whichever version is installed.
+import * as pulumi from "@pulumi/pulumi";
+import { join, relative, sep } from "node:path";
+import type { ProviderType } from "./v1";
 
 /** The module in each dynamic resource's type token. */
-export const PROVIDER_MODULE = "spark-operator";
+const TOKEN_MODULE = "spark-operator";
 
 export type Inputs<Plain> = { readonly [Key in keyof Plain]: pulumi.Input<Plain[Key]> };
+
+/**
+ * What a stub requires. Pulumi resolves it from the program's directory, so it is either a path inside the installed
+ * package or a relative one, and never names a directory of this machine.
+ */
+function providersModule(): string {
+  const file = join(__dirname, __filename.endsWith(".ts") ? "v1-loader.cjs" : "v1.js");
+  const path = relative(process.cwd(), file).replaceAll(sep, "/");
+  return path.includes("node_modules/") ? path.split("node_modules/").at(-1)! : `./${path}`;
+}
+
+/** Pulumi calls `configure` before any other method. An import would not do, because Pulumi copies what it names. */
+function buildStub(type: ProviderType, path: string): pulumi.dynamic.ResourceProvider {
+  // A comment inside the method would be stored too.
+  /* eslint-disable @typescript-eslint/no-require-imports */
+  const stub = {
+    path,
+    type,
+    configure(): void {
+      Object.assign(this, (require(this.path) as typeof import("./v1")).providers[this.type]);
+    },
+  };
+  /* eslint-enable @typescript-eslint/no-require-imports */
+  return stub as object as pulumi.dynamic.ResourceProvider;
+}
+
+/** Pulumi serialises each provider object once, so resources of one type share theirs. */
+const stubs = new Map<ProviderType, pulumi.dynamic.ResourceProvider>();
+
+export function stubFor(type: ProviderType): pulumi.dynamic.ResourceProvider {
+  if (!stubs.has(type)) stubs.set(type, buildStub(type, providersModule()));
+  return stubs.get(type)!;
+}
+
+/** A resource that the provider of this type in `v1.ts` manages. */
+export abstract class DynamicResource extends pulumi.dynamic.Resource {
+  constructor(type: ProviderType, name: string, inputs: pulumi.Inputs, opts?: pulumi.CustomResourceOptions) {
+    super(stubFor(type), name, inputs, opts, TOKEN_MODULE, type);
+  }
+}

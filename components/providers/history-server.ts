@@ -1,18 +1,14 @@
 import * as pulumi from "@pulumi/pulumi";
-import { SPARK_HISTORY_SERVER, type HistoryServerSpec } from "../../operator/api/history-server/kind";
-import { plainKind } from "../../operator/api/kinds";
+import type { HistoryServerSpec } from "../../operator/api/history-server/kind";
 import { bucketReferenceOf, resolveBucket } from "../../operator/history/bucket";
-import { SERVER_KINDS } from "../../operator/history/build-server";
 import { checkServer, parseServerSpec } from "../../operator/history/check";
 import { onPlatform, placeOf, type DeepInput } from "../entry";
 import { declareServer } from "../manifests/declared-server";
 import { connect } from "./connect";
-import { PROVIDER_MODULE } from "./dynamic-resource";
+import { DynamicResource } from "./dynamic-resource";
 import { identityOf, orProblems, type ObjectSetArgs } from "./object-set-inputs";
-import { objectSetProvider } from "./object-set-provider";
 
 const TYPE = "SparkHistoryServer";
-const provider = objectSetProvider([...SERVER_KINDS, plainKind(SPARK_HISTORY_SERVER)]);
 
 export interface SparkHistoryServerArgs extends ObjectSetArgs {
   /** If anything in it is secret, so are its keys and the values of all its overrides. */
@@ -20,7 +16,7 @@ export interface SparkHistoryServerArgs extends ObjectSetArgs {
 }
 
 /** A history server. Its record, a custom resource, tells the operator where jobs are to log. */
-export class SparkHistoryServer extends pulumi.dynamic.Resource {
+export class SparkHistoryServer extends DynamicResource {
   /** Of the first group, if there is a route. Known at preview. */
   readonly url: pulumi.Output<string | undefined>;
 
@@ -49,7 +45,7 @@ export class SparkHistoryServer extends pulumi.dynamic.Resource {
     const { objects, secretName, only, problems } = shown;
     const hidden = shown.apply(({ secrets }) => secrets && pulumi.secret(secrets));
     const inputs = { ...identityOf(TYPE, name, args), objects, secrets: hidden, secretName, only, problems };
-    super(provider, name, inputs, onPlatform(args, opts), PROVIDER_MODULE, TYPE);
+    super(TYPE, name, inputs, onPlatform(args, opts));
     this.url = shown.apply(({ url }) => url);
   }
 }

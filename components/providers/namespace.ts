@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { DEPLOYMENT, NAMESPACE, type Stored } from "../../operator/api/kinds";
 import { hasCode } from "../../operator/kubernetes/api-error";
 import { connect, type Connection } from "./connect";
-import { PROVIDER_MODULE, type Inputs } from "./dynamic-resource";
+import { DynamicResource, type Inputs } from "./dynamic-resource";
 import { waitUntil } from "./wait-until";
 
 const CREATED_BY = "sparkoperator.k8s.io/created-by-stack";
@@ -35,7 +35,7 @@ async function waitOutTermination({ cluster, name }: NamespaceInputs): Promise<v
   });
 }
 
-const provider: pulumi.dynamic.ResourceProvider<NamespaceInputs, NamespaceInputs> = {
+export const namespaceProvider: pulumi.dynamic.ResourceProvider<NamespaceInputs, NamespaceInputs> = {
   async create(inputs) {
     const { cluster, name, stack } = inputs;
     if ((await lookUp(inputs)) === "hidden") return { id: name, outs: inputs };
@@ -67,9 +67,9 @@ const provider: pulumi.dynamic.ResourceProvider<NamespaceInputs, NamespaceInputs
 };
 
 /** Creates a namespace if it is missing. One that exists is used, and never adopted, changed or deleted. */
-export class EnsuredNamespace extends pulumi.dynamic.Resource {
+export class EnsuredNamespace extends DynamicResource {
   constructor(name: string, args: Inputs<Omit<NamespaceInputs, "stack">>, opts?: pulumi.CustomResourceOptions) {
     const stack = `${pulumi.getProject()}/${pulumi.getStack()}`;
-    super(provider, name, { ...args, stack }, opts, PROVIDER_MODULE, "Namespace");
+    super("Namespace", name, { ...args, stack }, opts);
   }
 }

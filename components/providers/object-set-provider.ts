@@ -1,5 +1,5 @@
-// The provider behind both routes and history servers. The program builds the objects, so the preview shows real
-// fields, and this code, which is stored with every resource, seldom changes.
+// The provider behind both routes and history servers. The program builds the objects, so the preview shows their
+// real fields.
 import type * as pulumi from "@pulumi/pulumi";
 import { DEPLOYMENT, type Kind, type KubeObject } from "../../operator/api/kinds";
 import { asJson } from "../../operator/api/tree";

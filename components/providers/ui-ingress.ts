@@ -1,23 +1,20 @@
 import * as pulumi from "@pulumi/pulumi";
 import { parseInput } from "../../operator/api/invalid-input";
-import { HTTP_ROUTE, INGRESS, SERVICE } from "../../operator/api/kinds";
 import { byId } from "../../operator/kubernetes/object-set";
 import { buildDeclaredRoute, routeSpecSchema, type RouteSpec } from "../../operator/routes/declared-route";
 import { proxyConf, uiUrlWarnings } from "../../operator/routes/route-url";
 import { onPlatform, placeOf, type DeepInput } from "../entry";
-import { PROVIDER_MODULE } from "./dynamic-resource";
+import { DynamicResource } from "./dynamic-resource";
 import { identityOf, orProblems, type ObjectSetArgs } from "./object-set-inputs";
-import { objectSetProvider } from "./object-set-provider";
 
 const TYPE = "SparkUiIngress";
-const provider = objectSetProvider([SERVICE, INGRESS, HTTP_ROUTE]);
 
 export interface SparkUiIngressArgs extends ObjectSetArgs {
   readonly spec: DeepInput<RouteSpec>;
 }
 
 /** A stable URL for the UI of one application, or of any driver with certain labels. */
-export class SparkUiIngress extends pulumi.dynamic.Resource {
+export class SparkUiIngress extends DynamicResource {
   /** Known at preview. */
   readonly url: pulumi.Output<string>;
   /** What a driver that the operator does not submit must set in order to work behind the URL. */
@@ -39,7 +36,7 @@ export class SparkUiIngress extends pulumi.dynamic.Resource {
         }),
       );
     const inputs = { ...identityOf(TYPE, name, args), objects: built.objects, problems: built.problems };
-    super(provider, name, inputs, onPlatform(args, opts), PROVIDER_MODULE, TYPE);
+    super(TYPE, name, inputs, onPlatform(args, opts));
     this.url = built.apply(({ url }) => url!);
     this.sparkConf = built.apply(({ sparkConf }) => sparkConf!);
   }

@@ -1,4 +1,3 @@
-// Dynamic providers serialise this file.
 import type { Kind } from "./kinds";
 
 /** Whatever belongs to one install. Installs with different prefixes share a cluster without seeing each other. */

@@ -87,7 +87,7 @@ export function objectOf({ apiVersion, kind }: Kind, metadata: KubeObject["metad
   return { apiVersion, kind, metadata, ...body };
 }
 
-/** A kind without its schemas, which Pulumi could not serialise. */
+/** A kind without its schemas, so that it can be a resource's input. */
 export function plainKind<Model>({ apiVersion, kind, plural }: Kind<Model>): Kind<Model> {
   return { apiVersion, kind, plural };
 }

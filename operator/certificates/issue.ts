@@ -1,4 +1,3 @@
-// Dynamic providers serialise this file.
 import { KeyObject, webcrypto, createPrivateKey } from "node:crypto";
 
 const DAY_MS = 86_400_000;

@@ -1,5 +1,3 @@
-// Dynamic providers serialise this file.
-
 /** Shorter text, such as `yes` or a line `done`, would be found all over a log. */
 const SHORTEST_HIDDEN = { value: 4, line: 8 };
 const HIDDEN = "[secret]";

@@ -1,4 +1,4 @@
-/** An answer of the API server other than success. Not a class: serialised by Pulumi, that would lose its message. */
+/** An answer of the API server other than success. */
 export interface ApiError extends Error {
   readonly code: number;
   readonly reason: string;

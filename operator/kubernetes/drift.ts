@@ -1,4 +1,3 @@
-// Dynamic providers serialise this file.
 import type { V1ManagedFieldsEntry } from "@kubernetes/client-node";
 import type { KubeObject, Stored } from "../api/kinds";
 import { isTree, mergeTrees, type Tree } from "../api/tree";

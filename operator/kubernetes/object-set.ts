@@ -1,4 +1,4 @@
-// Both the dynamic providers, which serialise this file, and the operator keep their objects through it.
+// Both the dynamic providers and the operator keep their objects through it.
 import type { V1Deployment } from "@kubernetes/client-node";
 import { contentHash } from "../api/content-hash";
 import { SECRET, type Kind, type KubeObject, type Stored, type StoredMeta } from "../api/kinds";

@@ -1,4 +1,3 @@
-// Dynamic providers serialise this file.
 import type { V1Deployment } from "@kubernetes/client-node";
 import { POD, type Stored } from "../api/kinds";
 import type { KubeClient } from "./client";

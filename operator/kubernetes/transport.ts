@@ -1,5 +1,5 @@
 // client-node supplies credentials only. Its own calls open a connection each, drop fields that its models lack,
-// and never time out. Dynamic providers serialise this file, so it holds no top-level object and no #private member.
+// and never time out.
 import type { KubeConfig } from "@kubernetes/client-node";
 import type { IncomingMessage } from "node:http";
 import { Agent, request as httpsRequest, type RequestOptions } from "node:https";

@@ -1,0 +1,32 @@
+// The stubs in users' state load this module, so its path, its export and the keys of that export must never change.
+// Each provider must also accept the inputs and outputs that any earlier release stored.
+import type * as pulumi from "@pulumi/pulumi";
+import { SPARK_HISTORY_SERVER } from "../../operator/api/history-server/kind";
+import { HTTP_ROUTE, INGRESS, SERVICE } from "../../operator/api/kinds";
+import { SERVER_KINDS } from "../../operator/history/build-server";
+import { admissionProbeProvider } from "./admission-probe";
+import { applicationResultProvider } from "./application-result";
+import { certificateProvider } from "./certificate";
+import { namespaceProvider } from "./namespace";
+import { objectSetProvider } from "./object-set-provider";
+import { setupJobProvider } from "./setup-job-provider";
+
+/** The last part of a resource's type token. */
+export type ProviderType =
+  | "AdmissionProbe"
+  | "ApplicationResult"
+  | "Certificate"
+  | "Namespace"
+  | "SetupJob"
+  | "SparkHistoryServer"
+  | "SparkUiIngress";
+
+export const providers: Record<ProviderType, pulumi.dynamic.ResourceProvider> = {
+  AdmissionProbe: admissionProbeProvider,
+  ApplicationResult: applicationResultProvider,
+  Certificate: certificateProvider,
+  Namespace: namespaceProvider,
+  SetupJob: setupJobProvider,
+  SparkHistoryServer: objectSetProvider([...SERVER_KINDS, SPARK_HISTORY_SERVER]),
+  SparkUiIngress: objectSetProvider([SERVICE, INGRESS, HTTP_ROUTE]),
+};
