@@ -10,7 +10,7 @@ export default defineConfig(
   js.configs.recommended,
   typescript.configs.recommended,
   {
-    files: ["index.ts", "{components,convert,operator,preview,render}/**/*.ts"],
+    files: ["index.ts", "{cli,components,operator}/**/*.ts"],
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
@@ -40,7 +40,7 @@ export default defineConfig(
       message: "components/ may import only the pure modules of operator/ and its API client.",
     }),
   },
-  { files: ["{convert,preview,render}/main.ts"], rules: { "no-console": "off" } },
+  { files: ["cli/*/main.ts"], rules: { "no-console": "off" } },
   {
     files: ["**/*.cjs"],
     languageOptions: { sourceType: "commonjs", globals: { __dirname: "readonly", process: "readonly" } },

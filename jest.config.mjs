@@ -10,7 +10,7 @@ const onCluster = { globalSetup: "<rootDir>/test/support/install-platform.ts" };
 export default {
   testTimeout: 300_000,
   projects: [
-    project("unit", ["<rootDir>/test/{operator,components,preview,convert,render}/**/*.test.ts"]),
+    project("unit", ["<rootDir>/test/{operator,components,cli}/**/*.test.ts"]),
     project("cluster", ["<rootDir>/test/cluster/*.test.ts"], onCluster),
     project("slow", ["<rootDir>/test/cluster/slow/*.test.ts"], onCluster),
     // Slow tests that use nothing of the stack `local`, not even its CRDs, and so run beside the others.

@@ -1,9 +1,9 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { InvalidInput } from "../operator/api/invalid-input";
-import { hasCode, messageOf } from "../operator/kubernetes/api-error";
-import { checkIdentity, clientFor, type Connection } from "./providers/connect";
-import { stopProgram } from "./run-error";
+import { hasCode, messageOf } from "../operator/kube/api-error";
+import { checkIdentity, clientFor, type Connection } from "../operator/kube/connect";
+import { stopProgram } from "./config/run-error";
 
 const REACH_TIMEOUT_MS = 15_000;
 

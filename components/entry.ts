@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { OperatorSettings } from "../operator/settings";
+import type { OperatorSettings } from "../operator/api/install/settings";
 import type { Cluster } from "./cluster";
 import { namespaceOf } from "./config/entries";
 

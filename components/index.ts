@@ -1,8 +1,8 @@
 // The library. Everything exported here is a promise to other programs.
 export type { HistoryServerSpec } from "../operator/api/history-server/kind";
 export type { ApplicationSpec } from "../operator/api/spark-application/spec";
-export type { ConnectSpec } from "../operator/api/spark-connect";
-export type { RouteSpec } from "../operator/routes/declared-route";
+export type { ConnectSpec } from "../operator/api/spark-connect/kind";
+export type { RouteSpec } from "../operator/build/routes/declared-route";
 export { Cluster, type ClusterArgs } from "./cluster";
 export type { KeystoneUserSpec } from "./config/keystone-user-schema";
 export type { PlatformOptions } from "./config/platform-args";
@@ -11,14 +11,14 @@ export type { DeepInput, EntryArgs, Platform } from "./entry";
 export { KeystoneUser, type KeystoneUserArgs } from "./keystone-user";
 export { existingPlatform, SparkPlatform, type SparkPlatformArgs } from "./platform";
 export { PreviewIdentity, type PreviewIdentityArgs } from "./preview-identity";
-export { SparkHistoryServer, type SparkHistoryServerArgs } from "./providers/history-server";
-export { SparkUiIngress, type SparkUiIngressArgs } from "./providers/ui-ingress";
+export { SparkHistoryServer, type SparkHistoryServerArgs } from "./spark-history-server";
+export { SparkUiIngress, type SparkUiIngressArgs } from "./spark-ui-ingress";
 export { SetupJob, type SetupJobArgs } from "./setup-job";
 export { SparkApplication, type SparkApplicationArgs } from "./spark-application";
 export { SparkConnect, type SparkConnectArgs } from "./spark-connect";
 
 // The parts of a SparkPlatform, for a program that assembles its own.
-export { ADMITTED_KINDS as SPARK_KINDS } from "../operator/webhook/paths";
+export { ADMITTED_KINDS as SPARK_KINDS } from "../operator/api/install/served-kinds";
 export { SparkCrds, type SparkCrdsArgs } from "./crds";
 export { SparkNetworkPolicies, type SparkNetworkPoliciesArgs } from "./network-policies";
 export { SparkOperator, type SparkOperatorArgs } from "./operator";

@@ -1,10 +1,10 @@
 import * as pulumi from "@pulumi/pulumi";
 import { parseInput } from "../operator/api/invalid-input";
 import { keystoneUserSpecSchema, type KeystoneUserSpec } from "./config/keystone-user-schema";
+import { orRunError } from "./config/run-error";
 import type { DeepInput } from "./entry";
 import { keystoneUserJob } from "./manifests/keystone-user";
-import type { ObjectSetArgs } from "./providers/object-set-inputs";
-import { orRunError } from "./run-error";
+import type { ObjectSetArgs } from "./object-set-inputs";
 import { SetupJob } from "./setup-job";
 
 export interface KeystoneUserArgs extends Omit<ObjectSetArgs, "name"> {

@@ -1,6 +1,6 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import type { OperatorSettings } from "../operator/settings";
+import type { OperatorSettings } from "../operator/api/install/settings";
 import { grantRole } from "./grant-role";
 import { argsOf, type AccountArgs } from "./manifests/metadata";
 import { buildAccount, operatorGrants } from "./manifests/rbac";

@@ -1,6 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import type { OperatorSettings } from "../operator/settings";
+import type { OperatorSettings } from "../operator/api/install/settings";
+import { bundleOperator } from "./bundle/bundle";
 import { argsOf, installed } from "./manifests/metadata";
 import {
   buildBudget,
@@ -12,7 +13,6 @@ import {
   type PodMonitorOptions,
 } from "./manifests/operator";
 import { BUNDLE_KEY, bundleName, type OperatorPodArgs } from "./manifests/operator-pod";
-import { bundleOperator } from "./bundle/bundle";
 
 export interface SparkOperatorArgs extends Omit<OperatorPodArgs, "bundle"> {
   /** In place of `options.image`, for an image that the program builds. */

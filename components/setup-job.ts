@@ -1,11 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
 import { parseInput, refuse } from "../operator/api/invalid-input";
-import { byId } from "../operator/kubernetes/object-set";
+import { byId } from "../operator/kube/object-set";
 import { setupJobSpecSchema, type SetupJobSpec } from "./config/setup-job-schema";
 import { onPlatform, placeOf, type DeepInput } from "./entry";
 import { buildSetupJob, setupAccountName } from "./manifests/setup-job";
+import { identityOf, orProblems, type ObjectSetArgs } from "./object-set-inputs";
 import { DynamicResource } from "./providers/dynamic-resource";
-import { identityOf, orProblems, type ObjectSetArgs } from "./providers/object-set-inputs";
 
 const TYPE = "SetupJob";
 

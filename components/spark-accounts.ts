@@ -1,6 +1,6 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { buildSparkAccount } from "../operator/accounts/spark-account";
+import { buildSparkAccount } from "../operator/build/rbac/spark-account";
 import { argsOf, installed, NO_PREFIX, type AccountArgs } from "./manifests/metadata";
 import { buildAccount } from "./manifests/rbac";
 

@@ -7,10 +7,10 @@ import { SPARK_APPLICATION } from "../operator/api/spark-application/kind";
 import { runHash } from "../operator/api/spark-application/parse";
 import { applicationSpecSchema, type ApplicationSpec } from "../operator/api/spark-application/spec";
 import { checkDeclaredJob } from "./config/check-declared-job";
+import { orRunError } from "./config/run-error";
 import { onPlatform, placeOf, type DeepInput, type EntryArgs } from "./entry";
 import { applied } from "./manifests/metadata";
 import { ApplicationResult } from "./providers/application-result";
-import { orRunError } from "./run-error";
 
 export interface SparkApplicationArgs extends EntryArgs {
   readonly labels?: Record<string, pulumi.Input<string>>;

@@ -1,11 +1,11 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { prefixedKind } from "../operator/api/group-prefix";
-import { parseConnectSpec, SPARK_CONNECT, type ConnectSpec } from "../operator/api/spark-connect";
+import { parseConnectSpec, SPARK_CONNECT, type ConnectSpec } from "../operator/api/spark-connect/kind";
 import { checkDeclaredConnect } from "./config/check-declared-job";
+import { orRunError } from "./config/run-error";
 import { onPlatform, placeOf, type DeepInput, type EntryArgs } from "./entry";
 import { applied } from "./manifests/metadata";
-import { orRunError } from "./run-error";
 
 export interface SparkConnectArgs extends EntryArgs {
   readonly labels?: Record<string, pulumi.Input<string>>;

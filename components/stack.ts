@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { keysSecretName, ownSecretName } from "../operator/history/credentials";
+import { keysSecretName, ownSecretName } from "../operator/build/history/credentials";
 import { historyServersOf, namespaceOf, platformConfigOf } from "./config/entries";
 import type { StackConfig } from "./config/schema";
 import { setupEntriesOf, specOf } from "./config/setup-entries";
@@ -7,11 +7,11 @@ import type { Platform } from "./entry";
 import { KeystoneUser } from "./keystone-user";
 import { SparkPlatform } from "./platform";
 import { PreviewIdentity } from "./preview-identity";
-import { SparkHistoryServer } from "./providers/history-server";
-import { SparkUiIngress } from "./providers/ui-ingress";
 import { SetupJob } from "./setup-job";
 import { SparkApplication } from "./spark-application";
 import { SparkConnect } from "./spark-connect";
+import { SparkHistoryServer } from "./spark-history-server";
+import { SparkUiIngress } from "./spark-ui-ingress";
 
 function mapValues<From, To>(
   map: Record<string, From>,

@@ -1,13 +1,13 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import type { Connection } from "../operator/kube/connect";
 import { certificateSchema, FIRST_AUTHORITY, type CertificateOptions } from "./config/certificate-schema";
+import { stopProgram } from "./config/run-error";
 import { buildCertManagerObjects } from "./manifests/cert-manager";
 import { installed } from "./manifests/metadata";
 import { AUTHORITY_DAYS, webhookNames, type WebhookHome } from "./manifests/webhook-names";
-import { readOwnCertificate } from "./own-certificate";
+import { readOwnCertificate } from "./preflight/own-certificate";
 import { Certificate } from "./providers/certificate";
-import type { Connection } from "./providers/connect";
-import { stopProgram } from "./run-error";
 
 export interface WebhookCertificateArgs extends WebhookHome {
   /** See `webhook.certificate` in docs/reference/stack-config.md. */

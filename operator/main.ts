@@ -3,9 +3,9 @@ import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { pino, stdTimeFunctions } from "pino";
-import { inClusterTransport } from "./kubernetes/in-cluster";
+import { SETTINGS_FILE, type OperatorSettings } from "./api/install/settings";
+import { inClusterTransport } from "./kube/in-cluster";
 import { runOperator } from "./run-operator";
-import { SETTINGS_FILE, type OperatorSettings } from "./settings";
 
 const settings = JSON.parse(readFileSync(SETTINGS_FILE, "utf8")) as OperatorSettings;
 const log = pino({

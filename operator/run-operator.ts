@@ -2,14 +2,20 @@ import type { Server } from "node:http";
 import { setTimeout } from "node:timers/promises";
 import type { Logger } from "pino";
 import { collectDefaultMetrics, Gauge } from "prom-client";
-import { KubeClient } from "./kubernetes/client";
-import type { Transport } from "./kubernetes/transport";
-import { operatorMetrics, type OperatorMetrics } from "./metrics/operator-metrics";
-import { counted } from "./metrics/request-metrics";
-import { runControllers } from "./run-controllers";
+import {
+  CERTIFICATE_DIRECTORY,
+  HEALTH_PORT,
+  installName,
+  OPERATOR_NAME,
+  type OperatorSettings,
+} from "./api/install/settings";
+import { runControllers } from "./controllers/run-controllers";
+import { KubeClient } from "./kube/client";
+import type { Transport } from "./kube/transport";
 import { close, healthServer, listen, metricsServer } from "./runtime/http-server";
 import { DEFAULT_LEASE_TIMING, LeaderElection } from "./runtime/leader-election";
-import { CERTIFICATE_DIRECTORY, HEALTH_PORT, installName, OPERATOR_NAME, type OperatorSettings } from "./settings";
+import { operatorMetrics, type OperatorMetrics } from "./runtime/metrics/operator-metrics";
+import { counted } from "./runtime/metrics/request-metrics";
 import { admissionHandlers } from "./webhook/handlers";
 import { webhookServer } from "./webhook/server";
 

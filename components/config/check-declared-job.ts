@@ -1,10 +1,10 @@
+import type { OperatorSettings } from "../../operator/api/install/settings";
 import { refuse } from "../../operator/api/invalid-input";
 import { parseSpec } from "../../operator/api/spark-application/parse";
 import type { ApplicationSpec } from "../../operator/api/spark-application/spec";
-import { checkApplication } from "../../operator/applications/check";
-import { checkRunnable } from "../../operator/applications/runnable";
-import { checkConnect } from "../../operator/connect/build-connect";
-import type { OperatorSettings } from "../../operator/settings";
+import { checkApplication } from "../../operator/build/application/check";
+import { checkRunnable } from "../../operator/build/application/runnable";
+import { checkConnect } from "../../operator/build/connect/build-connect";
 import { checkJobNamespace } from "./check-platform";
 
 /** Refuses a job that could not run, or that Pulumi would run twice or wait on for ever. Gives its spec as stored. */

@@ -1,8 +1,8 @@
+import { isJobNamespace, OPERATOR_NAME, type OperatorSettings } from "../../operator/api/install/settings";
 import { InvalidInput, orInvalid, refuse } from "../../operator/api/invalid-input";
-import { checkApplication } from "../../operator/applications/check";
-import { checkRunnable } from "../../operator/applications/runnable";
-import { fillUrl } from "../../operator/routes/route-url";
-import { isJobNamespace, OPERATOR_NAME, type OperatorSettings } from "../../operator/settings";
+import { checkApplication } from "../../operator/build/application/check";
+import { checkRunnable } from "../../operator/build/application/runnable";
+import { fillUrl } from "../../operator/build/routes/route-url";
 import { operatorSettings } from "./operator-settings";
 import type { PlatformConfig } from "./platform-schema";
 

@@ -1,10 +1,10 @@
 // What the schema cannot see: whether entries would build, and whether they agree with each other.
 import { InvalidInput, orInvalid, refuse } from "../../operator/api/invalid-input";
-import { checkServer } from "../../operator/history/check";
-import { groupsOf } from "../../operator/history/groups";
-import { claimedNamespaces } from "../../operator/history/log-store";
-import { buildDeclaredRoute } from "../../operator/routes/declared-route";
-import { claimOf, type RouteUrl } from "../../operator/routes/route-url";
+import { checkServer } from "../../operator/build/history/check";
+import { groupsOf } from "../../operator/build/history/groups";
+import { claimedNamespaces } from "../../operator/build/history/log-store";
+import { buildDeclaredRoute } from "../../operator/build/routes/declared-route";
+import { claimOf, type RouteUrl } from "../../operator/build/routes/route-url";
 import { checkDeclaredConnect, checkDeclaredJob } from "./check-declared-job";
 import { checkJobNamespace, checkPlatform } from "./check-platform";
 import { historyServersOf, namespaceOf } from "./entries";

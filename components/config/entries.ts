@@ -1,6 +1,6 @@
 import type { HistoryServer } from "../../operator/api/history-server/kind";
-import { groupsOf } from "../../operator/history/groups";
-import { claimedNamespaces } from "../../operator/history/log-store";
+import { groupsOf } from "../../operator/build/history/groups";
+import { claimedNamespaces } from "../../operator/build/history/log-store";
 import type { PlatformConfig } from "./platform-schema";
 import type { StackConfig } from "./schema";
 

@@ -1,4 +1,4 @@
-import type { OperatorSettings } from "../../operator/settings";
+import type { OperatorSettings } from "../../operator/api/install/settings";
 import type { PlatformConfig } from "./platform-schema";
 
 /** The part of the config that the operator needs. Any change to it restarts the operator. */

@@ -1,7 +1,7 @@
 import { parse } from "yaml";
 import { InvalidInput, parseInput, refuse } from "../../operator/api/invalid-input";
 import { isTree, mergeTrees } from "../../operator/api/tree";
-import { messageOf } from "../../operator/kubernetes/api-error";
+import { messageOf } from "../../operator/kube/api-error";
 import { crossChecks } from "./cross-checks";
 import { stackConfigSchema, type StackConfig } from "./schema";
 

@@ -1,12 +1,12 @@
 import type * as k8s from "@pulumi/kubernetes";
 import { z } from "zod";
-import { SPARK_ROLE } from "../../operator/accounts/spark-account";
-import { applicationDefaultsSchema } from "../../operator/api/application-defaults";
 import * as field from "../../operator/api/fields";
+import { applicationDefaultsSchema } from "../../operator/api/install/application-defaults";
+import { HEALTH_PORT, OPERATOR_NAME, type AccountSettings } from "../../operator/api/install/settings";
 import { labelSelectorSchema } from "../../operator/api/label-selector";
 import { uiSettingsSchema } from "../../operator/api/routing";
-import { VOLCANO, YUNIKORN } from "../../operator/gangs/schedulers";
-import { HEALTH_PORT, OPERATOR_NAME, type AccountSettings } from "../../operator/settings";
+import { SPARK_ROLE } from "../../operator/build/rbac/spark-account";
+import { VOLCANO, YUNIKORN } from "../../operator/build/submission/gang-schedulers";
 import { certificateSchema } from "./certificate-schema";
 
 const { dnsLabel, flag, integer, kubernetesType, labelMap, objectName, oneOf, text, textMap } = field;

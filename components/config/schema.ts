@@ -3,8 +3,8 @@ import { dnsLabel, flag, integer, labelMap, objectName, text, textList, textMap 
 import { historyServerSpecSchema } from "../../operator/api/history-server/kind";
 import { uiSettingsSchema } from "../../operator/api/routing";
 import { applicationSpecSchema } from "../../operator/api/spark-application/spec";
-import { connectSpecSchema } from "../../operator/api/spark-connect";
-import { routeSpecSchema } from "../../operator/routes/declared-route";
+import { connectSpecSchema } from "../../operator/api/spark-connect/kind";
+import { routeSpecSchema } from "../../operator/build/routes/declared-route";
 import { keystoneUserSpecSchema } from "./keystone-user-schema";
 import { MAX_ENTRIES, platformSchema } from "./platform-schema";
 import { setupJobSpecSchema } from "./setup-job-schema";

@@ -1,10 +1,10 @@
 import { prefixedKind } from "../../operator/api/group-prefix";
 import { SPARK_HISTORY_SERVER, type HistoryServer } from "../../operator/api/history-server/kind";
 import { DEPLOYMENT, HTTP_ROUTE, INGRESS, objectOf, SECRET, type KubeObject } from "../../operator/api/kinds";
-import { buildServer, type ServerOptions } from "../../operator/history/build-server";
-import { hasCredentialName, ownSecretName, publicSpec } from "../../operator/history/credentials";
-import { groupsOf } from "../../operator/history/groups";
-import { byId, idOf } from "../../operator/kubernetes/object-set";
+import { buildServer, type ServerOptions } from "../../operator/build/history/build-server";
+import { hasCredentialName, ownSecretName, publicSpec } from "../../operator/build/history/credentials";
+import { groupsOf } from "../../operator/build/history/groups";
+import { byId, idOf } from "../../operator/kube/object-set";
 import type { ObjectSetInputs } from "../providers/object-set-provider";
 
 export type DeclaredServer = Pick<ObjectSetInputs, "objects" | "secrets" | "secretName" | "only"> & { url?: string };

@@ -1,8 +1,8 @@
+import { FATAL_EXIT_CODE, type WantedUser } from "../../operator/api/install/keystone-contract";
 import { parseInput } from "../../operator/api/invalid-input";
-import { FATAL_EXIT_CODE, type WantedUser } from "../../operator/setup/keystone/contract";
+import { bundleScript } from "../bundle/bundle";
 import { keystoneName, type KeystoneUserConfig } from "../config/keystone-user-schema";
 import type { SetupJobConfig } from "../config/setup-job-schema";
-import { bundleScript } from "../bundle/bundle";
 import { SCRIPT_PATH } from "./setup-pod";
 
 const hyphenated = (name: string): string => name.replaceAll("_", "-");

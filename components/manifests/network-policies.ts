@@ -1,7 +1,7 @@
 import type * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
+import { installName, type OperatorSettings } from "../../operator/api/install/settings";
 import { labelsOf, NAMESPACE_NAME_LABEL } from "../../operator/api/labels";
-import { installName, type OperatorSettings } from "../../operator/settings";
 import type { InstallObject } from "./metadata";
 import { METRICS_PORT_NAME, operatorSelector, WEBHOOK_PORT_NAME } from "./operator-pod";
 

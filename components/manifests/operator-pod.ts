@@ -2,8 +2,8 @@ import type * as k8s from "@pulumi/kubernetes";
 import { dirname } from "node:path/posix";
 import { contentHash } from "../../operator/api/content-hash";
 import type { Prefixed } from "../../operator/api/group-prefix";
-import { mirrored, pullSecretsOf, type PodDefaults } from "../../operator/pod-defaults";
-import * as operator from "../../operator/settings";
+import { mirrored, pullSecretsOf, type PodDefaults } from "../../operator/api/install/pod-defaults";
+import * as operator from "../../operator/api/install/settings";
 import type { PlatformConfig } from "../config/platform-schema";
 import { RESTRICTED_CONTAINER, RESTRICTED_POD } from "./restricted";
 

@@ -1,7 +1,7 @@
 import type * as k8s from "@pulumi/kubernetes";
 import { basename } from "node:path/posix";
+import { installName, SETTINGS_FILE, type OperatorSettings } from "../../operator/api/install/settings";
 import { CONFIG_MAP, DEPLOYMENT, DISRUPTION_BUDGET, LEASE, objectOf, type KubeObject } from "../../operator/api/kinds";
-import { installName, SETTINGS_FILE, type OperatorSettings } from "../../operator/settings";
 import type { PlatformConfig } from "../config/platform-schema";
 import { buildOperatorPod, METRICS_PORT_NAME, operatorSelector, type OperatorPodArgs } from "./operator-pod";
 

@@ -1,13 +1,13 @@
 import type { V1PolicyRule } from "@kubernetes/client-node";
 import type * as k8s from "@pulumi/kubernetes";
-import { jobRules, leaseRules, selectorRules } from "../../operator/permissions";
 import {
   clusterScopedName,
   installName,
   OPERATOR_NAME,
   type AccountSettings,
   type OperatorSettings,
-} from "../../operator/settings";
+} from "../../operator/api/install/settings";
+import { jobRules, leaseRules, selectorRules } from "../../operator/build/rbac/operator-rules";
 import type { AccountArgs, InstallObject } from "./metadata";
 
 const RBAC = "rbac.authorization.k8s.io";

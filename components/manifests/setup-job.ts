@@ -1,13 +1,13 @@
 import type { V1JobSpec, V1PolicyRule } from "@kubernetes/client-node";
 import { contentHash } from "../../operator/api/content-hash";
 import { dnsLabel } from "../../operator/api/fields";
+import { OPERATOR_NAME } from "../../operator/api/install/settings";
 import { parseInput, refuse } from "../../operator/api/invalid-input";
 import * as kinds from "../../operator/api/kinds";
 import { ANNOTATIONS } from "../../operator/api/labels";
-import { allow } from "../../operator/permissions";
-import { OPERATOR_NAME } from "../../operator/settings";
-import type { SetupJobConfig } from "../config/setup-job-schema";
+import { allow } from "../../operator/build/rbac/operator-rules";
 import { bundleScript } from "../bundle/bundle";
+import type { SetupJobConfig } from "../config/setup-job-schema";
 import { buildGrant } from "./rbac";
 import { buildSetupPod, hasWaits, MAIN_CONTAINER, SCRIPT_KEY, WAITER_KEY, type SetupContext } from "./setup-pod";
 

@@ -1,5 +1,5 @@
 import type { V1Container, V1EnvVar, V1PodSpec, V1Volume } from "@kubernetes/client-node";
-import { mirrored, pullSecretsOf, type PodDefaults } from "../../operator/pod-defaults";
+import { mirrored, pullSecretsOf, type PodDefaults } from "../../operator/api/install/pod-defaults";
 import type { SetupJobConfig } from "../config/setup-job-schema";
 import { RESTRICTED_CONTAINER, RESTRICTED_POD } from "./restricted";
 

@@ -1,4 +1,4 @@
-import { installName } from "../../operator/settings";
+import { installName } from "../../operator/api/install/settings";
 
 /** Long, because only `pulumi up` renews, and a quiet cluster may see none for years. */
 export const AUTHORITY_DAYS = 50 * 365;

@@ -1,12 +1,17 @@
 import type * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import { prefixedKind } from "../../operator/api/group-prefix";
+import {
+  ADMITTED_KINDS,
+  NAMESPACE_NOTICE_PATH,
+  webhookPath,
+  type Stage,
+} from "../../operator/api/install/served-kinds";
+import { clusterScopedName, type OperatorSettings } from "../../operator/api/install/settings";
 import { groupOf, objectOf, POD, SERVICE, type Kind, type KubeObject } from "../../operator/api/kinds";
 import type { LabelSelector } from "../../operator/api/label-selector";
 import { labelsOf, NAMESPACE_NAME_LABEL } from "../../operator/api/labels";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
-import { clusterScopedName, type OperatorSettings } from "../../operator/settings";
-import { ADMITTED_KINDS, NAMESPACE_NOTICE_PATH, webhookPath, type Stage } from "../../operator/webhook/paths";
 import type { InstallObject } from "./metadata";
 import { operatorSelector, WEBHOOK_PORT_NAME } from "./operator-pod";
 import { webhookNames } from "./webhook-names";

@@ -2,9 +2,9 @@ import type * as pulumi from "@pulumi/pulumi";
 import type { Kind } from "../../operator/api/kinds";
 import type { StoredApplication } from "../../operator/api/spark-application/kind";
 import { isFinished, stateOf } from "../../operator/api/spark-application/status";
-import { connect, type Connection } from "./connect";
+import { connect, type Connection } from "../../operator/kube/connect";
+import { waitUntil } from "../../operator/kube/wait-until";
 import { DynamicResource, type Inputs } from "./dynamic-resource";
-import { waitUntil } from "./wait-until";
 
 interface ResultInputs {
   readonly cluster: Connection;

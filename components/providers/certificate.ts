@@ -1,12 +1,12 @@
 import * as pulumi from "@pulumi/pulumi";
 import { isDeepStrictEqual } from "node:util";
-import { DynamicResource, type Inputs } from "./dynamic-resource";
 import {
   isRenewalDue,
   issueCertificate,
   type CertificateRequest,
   type KeyPair,
-} from "../../operator/certificates/issue";
+} from "../../operator/build/certificates/issue";
+import { DynamicResource, type Inputs } from "./dynamic-resource";
 
 type Issued = CertificateRequest & KeyPair & { notAfter: string };
 

@@ -3,14 +3,14 @@ import type { V1Job, V1Pod } from "@kubernetes/client-node";
 import { JOB, POD, type KubeObject, type Stored } from "../../operator/api/kinds";
 import { labelsOf } from "../../operator/api/labels";
 import { mergeTrees } from "../../operator/api/tree";
-import { ignoreNotFound, messageOf } from "../../operator/kubernetes/api-error";
-import { pathOf, type KubeClient } from "../../operator/kubernetes/client";
-import { latestWarning } from "../../operator/kubernetes/latest-warning";
-import { readAdoptable } from "../../operator/kubernetes/object-set";
-import { blockerOf, crashOf, sentence } from "../../operator/kubernetes/pod-status";
-import { trueCondition } from "../../operator/kubernetes/true-condition";
+import { ignoreNotFound, messageOf } from "../../operator/kube/api-error";
+import { pathOf, type KubeClient } from "../../operator/kube/client";
+import { latestWarning } from "../../operator/kube/latest-warning";
+import { readAdoptable } from "../../operator/kube/object-set";
+import { blockerOf, crashOf, sentence } from "../../operator/kube/pod-status";
+import { trueCondition } from "../../operator/kube/true-condition";
+import { waitUntil } from "../../operator/kube/wait-until";
 import { logOf } from "./job-log";
-import { waitUntil } from "./wait-until";
 
 /** On a Job: a hash of all that its run started from. */
 const RUN_ANNOTATION = "sparkoperator.k8s.io/setup-run";

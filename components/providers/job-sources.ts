@@ -2,7 +2,7 @@
 import type { V1ConfigMap, V1Job } from "@kubernetes/client-node";
 import { contentHash } from "../../operator/api/content-hash";
 import { CONFIG_MAP, SECRET, type KubeObject, type Stored } from "../../operator/api/kinds";
-import type { KubeClient } from "../../operator/kubernetes/client";
+import type { KubeClient } from "../../operator/kube/client";
 
 export interface Source {
   readonly kind: "Secret" | "ConfigMap";

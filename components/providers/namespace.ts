@@ -1,10 +1,10 @@
 import type { V1Namespace } from "@kubernetes/client-node";
 import * as pulumi from "@pulumi/pulumi";
 import { DEPLOYMENT, NAMESPACE, type Stored } from "../../operator/api/kinds";
-import { hasCode } from "../../operator/kubernetes/api-error";
-import { connect, type Connection } from "./connect";
+import { hasCode } from "../../operator/kube/api-error";
+import { connect, type Connection } from "../../operator/kube/connect";
+import { waitUntil } from "../../operator/kube/wait-until";
 import { DynamicResource, type Inputs } from "./dynamic-resource";
-import { waitUntil } from "./wait-until";
 
 const CREATED_BY = "sparkoperator.k8s.io/created-by-stack";
 const TERMINATION_TIMEOUT_SECONDS = 300;

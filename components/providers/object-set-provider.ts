@@ -3,8 +3,9 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { DEPLOYMENT, type Kind, type KubeObject } from "../../operator/api/kinds";
 import { asJson } from "../../operator/api/tree";
-import { messageOf } from "../../operator/kubernetes/api-error";
-import type { KubeClient } from "../../operator/kubernetes/client";
+import { messageOf } from "../../operator/kube/api-error";
+import type { KubeClient } from "../../operator/kube/client";
+import { connect, type Connection } from "../../operator/kube/connect";
 import {
   applySet,
   idOf,
@@ -13,10 +14,9 @@ import {
   readAdoptable,
   type Fingerprints,
   type ObjectSet,
-} from "../../operator/kubernetes/object-set";
-import { rolloutBlocker } from "../../operator/kubernetes/rollout";
-import { connect, type Connection } from "./connect";
-import { waitUntil } from "./wait-until";
+} from "../../operator/kube/object-set";
+import { rolloutBlocker } from "../../operator/kube/rollout";
+import { waitUntil } from "../../operator/kube/wait-until";
 
 export interface ObjectSetInputs {
   readonly cluster: Connection;

@@ -5,16 +5,16 @@ import { DEPLOYMENT, JOB, NAMESPACE } from "../../operator/api/kinds";
 import { ANNOTATIONS, labelsOf } from "../../operator/api/labels";
 import { isFinished, stateOf } from "../../operator/api/spark-application/status";
 import { asJson } from "../../operator/api/tree";
-import { isRenewalDue, issueCertificate } from "../../operator/certificates/issue";
-import { hasCode, ignoreForbidden, messageOf } from "../../operator/kubernetes/api-error";
-import { applySet, idOf, observeSet, pruneSet, readAdoptable } from "../../operator/kubernetes/object-set";
-import { rolloutBlocker } from "../../operator/kubernetes/rollout";
-import { connect } from "./connect";
+import { isRenewalDue, issueCertificate } from "../../operator/build/certificates/issue";
+import { hasCode, ignoreForbidden, messageOf } from "../../operator/kube/api-error";
+import { connect } from "../../operator/kube/connect";
+import { applySet, idOf, observeSet, pruneSet, readAdoptable } from "../../operator/kube/object-set";
+import { rolloutBlocker } from "../../operator/kube/rollout";
+import { waitUntil } from "../../operator/kube/wait-until";
 import { secretValues, shownTail } from "./job-log";
 import { runJob } from "./job-run";
 import { changedSources, checksumsOf, readSource, sourcesOf } from "./job-sources";
 import { recordedFailure } from "./object-set-provider";
-import { waitUntil } from "./wait-until";
 
 /** By path under dist/. */
 export const RELEASE_1_MODULES: Readonly<Record<string, object>> = {

@@ -3,7 +3,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { SPARK_HISTORY_SERVER } from "../../operator/api/history-server/kind";
 import { HTTP_ROUTE, INGRESS, SERVICE } from "../../operator/api/kinds";
-import { SERVER_KINDS } from "../../operator/history/build-server";
+import { SERVER_KINDS } from "../../operator/build/history/build-server";
 import { admissionProbeProvider } from "./admission-probe";
 import { applicationResultProvider } from "./application-result";
 import { certificateProvider } from "./certificate";

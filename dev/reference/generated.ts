@@ -1,5 +1,5 @@
-import { crdObjects } from "../../render/objects";
-import { directory } from "../../render/kustomize";
+import { directory } from "../../cli/render/kustomize";
+import { crdObjects } from "../../cli/render/objects";
 import { referencePages } from "./pages";
 import { stackFileSchema } from "./stack-file-schema";
 

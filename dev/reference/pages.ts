@@ -3,9 +3,9 @@ import { stackConfigSchema } from "../../components/config/schema";
 import type { CustomKind } from "../../operator/api/crd";
 import { SPARK_HISTORY_SERVER } from "../../operator/api/history-server/kind";
 import { S3_BUCKET, S3_CONNECTION } from "../../operator/api/history-server/s3";
-import { SCHEDULED_APPLICATION } from "../../operator/api/scheduled-application";
+import { SCHEDULED_APPLICATION } from "../../operator/api/scheduled-application/kind";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
-import { SPARK_CONNECT } from "../../operator/api/spark-connect";
+import { SPARK_CONNECT } from "../../operator/api/spark-connect/kind";
 
 type Node = z.core.JSONSchema.BaseSchema;
 /** Fields whose content is listed elsewhere, with the words that say where. */

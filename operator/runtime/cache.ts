@@ -1,10 +1,10 @@
 import type { Logger } from "pino";
 import type { Prefixed } from "../api/group-prefix";
 import type { Kind, Stored, StoredMeta } from "../api/kinds";
-import type { KubeClient, ObjectRef } from "../kubernetes/client";
-import type { ControllerMetrics } from "../metrics/controller-metrics";
+import type { KubeClient, ObjectRef } from "../kube/client";
 import { keyOf } from "./keys";
 import { ListWatch, type Sink } from "./list-watch";
+import type { ControllerMetrics } from "./metrics/controller-metrics";
 
 const MAX_DEPARTED = 2000;
 

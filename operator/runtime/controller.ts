@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { hasCode, messageOf } from "../kubernetes/api-error";
+import { hasCode, messageOf } from "../kube/api-error";
 import { backoffMs } from "./backoff";
 import type { Runtime } from "./cache";
 import { WorkQueue } from "./work-queue";

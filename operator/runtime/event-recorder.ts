@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { prefixedKind } from "../api/group-prefix";
 import { EVENT, type Kind, type StoredMeta } from "../api/kinds";
-import { messageOf } from "../kubernetes/api-error";
+import { messageOf } from "../kube/api-error";
 import type { Runtime } from "./cache";
 
 const MAX_BACKLOG = 20_000;

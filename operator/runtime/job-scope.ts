@@ -1,6 +1,6 @@
 import type { V1Namespace } from "@kubernetes/client-node";
+import { isJobNamespace, type OperatorSettings } from "../api/install/settings";
 import { NAMESPACE, type StoredMeta } from "../api/kinds";
-import { isJobNamespace, type OperatorSettings } from "../settings";
 import { Cache, leanMeta, type Runtime } from "./cache";
 
 /** Which namespaces the operator serves right now. */

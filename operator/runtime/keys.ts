@@ -1,4 +1,4 @@
-import type { ObjectRef } from "../kubernetes/client";
+import type { ObjectRef } from "../kube/client";
 
 export function keyOf({ namespace = "", name }: ObjectRef): string {
   return `${namespace}/${name}`;

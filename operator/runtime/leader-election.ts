@@ -2,9 +2,9 @@ import type { V1Lease } from "@kubernetes/client-node";
 import { setMaxListeners } from "node:events";
 import type { Logger } from "pino";
 import { LEASE, type Stored } from "../api/kinds";
-import { hasCode, messageOf } from "../kubernetes/api-error";
-import type { KubeClient, ObjectRef } from "../kubernetes/client";
-import type { Transport } from "../kubernetes/transport";
+import { hasCode, messageOf } from "../kube/api-error";
+import type { KubeClient, ObjectRef } from "../kube/client";
+import type { Transport } from "../kube/transport";
 import { pause } from "./backoff";
 
 export interface LeaseTiming {

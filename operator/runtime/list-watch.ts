@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
 import type { Kind, Stored } from "../api/kinds";
-import { hasCode, messageOf } from "../kubernetes/api-error";
-import type { KubeClient, Selection } from "../kubernetes/client";
+import { hasCode, messageOf } from "../kube/api-error";
+import type { KubeClient, Selection } from "../kube/client";
 import { backoffMs, pause } from "./backoff";
 
 const MISSING_KIND_POLL_MS = 30_000;

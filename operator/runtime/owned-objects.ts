@@ -3,7 +3,7 @@ import { contentHash } from "../api/content-hash";
 import { InvalidInput } from "../api/invalid-input";
 import { isOwnedBy, type Kind, type KubeObject, type Stored, type StoredMeta } from "../api/kinds";
 import { ANNOTATIONS } from "../api/labels";
-import { isAlreadyExists } from "../kubernetes/api-error";
+import { isAlreadyExists } from "../kube/api-error";
 import { Cache, type CacheOptions, type Runtime } from "./cache";
 
 export interface OwnedOptions<Model, View> extends CacheOptions<Model, View> {

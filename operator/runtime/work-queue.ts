@@ -1,4 +1,4 @@
-import { FairLine } from "./fair-line";
+import { FairLine } from "./fair-queue";
 
 interface Lane {
   readonly waiting: FairLine;

@@ -1,7 +1,7 @@
 // The set-up Job of a rendered install. Its argument is the certificate's terms, as JSON.
-import { ensureWebhookCertificate, type WebhookCertificateTerms } from "../certificates/ensure";
-import { KubeClient } from "../kubernetes/client";
-import { inClusterTransport } from "../kubernetes/in-cluster";
+import { KubeClient } from "../kube/client";
+import { inClusterTransport } from "../kube/in-cluster";
+import { ensureWebhookCertificate, type WebhookCertificateTerms } from "./certificate/ensure";
 import { runScript, say } from "./lib/script";
 
 runScript(async () => {

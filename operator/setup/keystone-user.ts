@@ -1,6 +1,6 @@
 // The script of a KeystoneUser's Job.
 import { setTimeout } from "node:timers/promises";
-import { Fatal, FATAL_EXIT_CODE, type WantedUser } from "./keystone/contract";
+import { Fatal, FATAL_EXIT_CODE, type WantedUser } from "../api/install/keystone-contract";
 import { readCredentials } from "./keystone/credentials";
 import { ensureUser } from "./keystone/ensure-user";
 import { describe, runScript, say } from "./lib/script";

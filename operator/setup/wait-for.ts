@@ -2,9 +2,9 @@
 import type { V1EndpointSlice } from "@kubernetes/client-node";
 import { setTimeout } from "node:timers/promises";
 import { JOB, SERVICE, type Kind, type Stored } from "../api/kinds";
-import { KubeClient } from "../kubernetes/client";
-import { inClusterTransport } from "../kubernetes/in-cluster";
-import { trueCondition } from "../kubernetes/true-condition";
+import { KubeClient } from "../kube/client";
+import { inClusterTransport } from "../kube/in-cluster";
+import { trueCondition } from "../kube/true-condition";
 import { describe, runScript, say } from "./lib/script";
 
 const POLL_MS = 1000;

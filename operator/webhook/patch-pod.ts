@@ -4,8 +4,8 @@ import { InvalidInput, orInvalid } from "../api/invalid-input";
 import { labelsOf, SPARK_LABELS } from "../api/labels";
 import { SPARK_APPLICATION } from "../api/spark-application/kind";
 import { parseSpec } from "../api/spark-application/parse";
-import type { KubeClient } from "../kubernetes/client";
-import { customisePod } from "../pods/customise-pod";
+import { customisePod } from "../build/submission/pods/customise-pod";
+import type { KubeClient } from "../kube/client";
 import type { AdmissionRequest, Verdict } from "./admission";
 
 /** Gives a labelled pod its role's fields, whether Spark made it or something else did. */

@@ -1,8 +1,8 @@
 import type { V1ResourceQuota } from "@kubernetes/client-node";
 import { InvalidInput } from "../api/invalid-input";
 import type { Stored } from "../api/kinds";
-import type { Submission } from "../submission/build-submission";
-import { amountOf, ofJob } from "../submission/footprint";
+import type { Submission } from "../build/submission/build-submission";
+import { amountOf, ofJob } from "../build/submission/footprint";
 
 /** Refuses an application whose driver and first executors do not fit what a quota has left. Scoped quotas are skipped. */
 export function checkQuota(submission: Submission, quotas: readonly Stored<V1ResourceQuota>[]): void {

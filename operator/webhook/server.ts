@@ -4,7 +4,7 @@ import type { IncomingMessage } from "node:http";
 import { createServer, type Server } from "node:https";
 import { join } from "node:path";
 import type { Logger } from "pino";
-import { messageOf } from "../kubernetes/api-error";
+import { messageOf } from "../kube/api-error";
 import { review, type AdmissionHandler } from "./admission";
 import { BadReview, ReviewReader } from "./review-body";
 

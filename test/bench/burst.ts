@@ -2,7 +2,7 @@ import { setTimeout } from "node:timers/promises";
 import { prefixedKind } from "../../operator/api/group-prefix";
 import { CONFIG_MAP, controlledBy, EVENT, POD, SERVICE, type StoredMeta } from "../../operator/api/kinds";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
-import { pathOf, type KubeClient } from "../../operator/kubernetes/client";
+import { pathOf, type KubeClient } from "../../operator/kube/client";
 import { example } from "../support/applications";
 import { eventually, unique } from "../support/cluster";
 import { inParallel, secondsFor } from "./figures";

@@ -3,7 +3,7 @@ import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import { integer, oneOf } from "../../operator/api/fields";
 import { parseInput } from "../../operator/api/invalid-input";
-import { messageOf } from "../../operator/kubernetes/api-error";
+import { messageOf } from "../../operator/kube/api-error";
 import { churn } from "./churn";
 import { quiet } from "./quiet";
 import { scale } from "./scale";

@@ -1,10 +1,10 @@
-import { randomUUID } from "node:crypto";
 import { KubeConfig } from "@kubernetes/client-node";
-import { surveyKubeflow } from "../../components/kubeflow/survey";
-import { connect } from "../../components/providers/connect";
+import { randomUUID } from "node:crypto";
+import { surveyKubeflow } from "../../components/preflight/kubeflow/survey";
 import { DEPLOYMENT, SERVICE_ACCOUNT } from "../../operator/api/kinds";
 import { parseSpec } from "../../operator/api/spark-application/parse";
-import type { ApiRequest, Transport } from "../../operator/kubernetes/transport";
+import { connect } from "../../operator/kube/connect";
+import type { ApiRequest, Transport } from "../../operator/kube/transport";
 import { Job, parkedSpec } from "../support/applications";
 import { createNamespace, eventually, kubectl, sandboxClient, unique } from "../support/cluster";
 import { settingsFor } from "../support/config";

@@ -1,5 +1,5 @@
 import { POD } from "../../operator/api/kinds";
-import type { Transport } from "../../operator/kubernetes/transport";
+import type { Transport } from "../../operator/kube/transport";
 import { Job, parkedSpec, tinySpec } from "../support/applications";
 import { createNamespace, eventsAbout, eventually, kubectl, sandboxClient, unique } from "../support/cluster";
 import { crashAfter, isWrite, losingEvents } from "../support/faults";

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { request } from "node:https";
 import { text } from "node:stream/consumers";
+import { ADMITTED_KINDS } from "../../operator/api/install/served-kinds";
 import { POD } from "../../operator/api/kinds";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
-import { ADMITTED_KINDS } from "../../operator/webhook/paths";
 import { example, Job, tinySpec } from "../support/applications";
 import { sandboxClient } from "../support/cluster";
 

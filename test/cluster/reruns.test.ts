@@ -1,5 +1,5 @@
 import { POD, SERVICE } from "../../operator/api/kinds";
-import { pathOf } from "../../operator/kubernetes/client";
+import { pathOf } from "../../operator/kube/client";
 import { FOR_EVER, Job, parkedSpec, tinySpec } from "../support/applications";
 import { eventsAbout, eventually, kubectl, sandboxClient, unique } from "../support/cluster";
 

@@ -1,6 +1,6 @@
 import { CONFIG_MAP } from "../../operator/api/kinds";
-import { KubeClient } from "../../operator/kubernetes/client";
-import type { ApiRequest, Transport } from "../../operator/kubernetes/transport";
+import { KubeClient } from "../../operator/kube/client";
+import type { ApiRequest, Transport } from "../../operator/kube/transport";
 import { Cache } from "../../operator/runtime/cache";
 import { LeaderElection } from "../../operator/runtime/leader-election";
 import { createNamespace, eventually, kubectl, sandboxClient, unique } from "../support/cluster";

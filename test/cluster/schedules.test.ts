@@ -1,6 +1,6 @@
-import { SCHEDULED_APPLICATION } from "../../operator/api/scheduled-application";
-import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
 import { POD } from "../../operator/api/kinds";
+import { SCHEDULED_APPLICATION } from "../../operator/api/scheduled-application/kind";
+import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
 import { FOR_EVER, parkedSpec, tinySpec } from "../support/applications";
 import { createNamespace, eventsAbout, eventually, kubectl, sandboxClient, unique } from "../support/cluster";
 import { crashAfter } from "../support/faults";

@@ -1,5 +1,5 @@
 import { POD } from "../../operator/api/kinds";
-import type { KubeClient } from "../../operator/kubernetes/client";
+import type { KubeClient } from "../../operator/kube/client";
 import { createNamespace, eventually, installCrds, kubectl, sandboxClient, unique } from "../support/cluster";
 import { settingsFor } from "../support/config";
 import { letGo, Life, LIVES, stopExecutorsSlowly } from "./lives";

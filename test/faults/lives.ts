@@ -1,10 +1,10 @@
 // What jobs go through. No pod is scheduled: the harness plays the kubelet and Spark, through the API server.
 import { POD } from "../../operator/api/kinds";
-import { SCHEDULED_APPLICATION } from "../../operator/api/scheduled-application";
+import { SCHEDULED_APPLICATION } from "../../operator/api/scheduled-application/kind";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
 import { stateOf } from "../../operator/api/spark-application/status";
-import { ignoreNotFound, isAlreadyExists } from "../../operator/kubernetes/api-error";
-import type { KubeClient } from "../../operator/kubernetes/client";
+import { ignoreNotFound, isAlreadyExists } from "../../operator/kube/api-error";
+import type { KubeClient } from "../../operator/kube/client";
 import { parkedSpec } from "../support/applications";
 import { eventually } from "../support/cluster";
 import { buildExecutor, exited, setPodStatus } from "../support/parked-pods";

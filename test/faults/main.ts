@@ -2,7 +2,7 @@
 import { parseArgs } from "node:util";
 import { integer, oneOf } from "../../operator/api/fields";
 import { parseInput } from "../../operator/api/invalid-input";
-import { messageOf } from "../../operator/kubernetes/api-error";
+import { messageOf } from "../../operator/kube/api-error";
 import { Harness } from "./harness";
 import { BUGS } from "./operators";
 import { freezeLeader, killLeader, killPulumi, restartApiServer, TAKE_OVER_LIMIT_SECONDS } from "./outages";

@@ -1,8 +1,8 @@
 // The operator's election and controllers as a process that can be killed and frozen.
 import { pino } from "pino";
-import { HttpsTransport } from "../../operator/kubernetes/transport";
-import { operatorMetrics } from "../../operator/metrics/operator-metrics";
+import { HttpsTransport } from "../../operator/kube/transport";
 import { leadWhenElected } from "../../operator/run-operator";
+import { operatorMetrics } from "../../operator/runtime/metrics/operator-metrics";
 
 const { settings, server, ca, identity } = JSON.parse(process.argv[2]);
 const transport = new HttpsTransport({

@@ -3,7 +3,7 @@ import { CONFIG_MAP, INGRESS, POD, SERVICE } from "../../operator/api/kinds";
 import { labelsOf } from "../../operator/api/labels";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
 import { isFinished, stateOf } from "../../operator/api/spark-application/status";
-import type { KubeClient } from "../../operator/kubernetes/client";
+import type { KubeClient } from "../../operator/kube/client";
 import { Cache } from "../../operator/runtime/cache";
 import { silent } from "../support/local-operator";
 

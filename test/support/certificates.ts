@@ -1,5 +1,5 @@
 import { SECRET } from "../../operator/api/kinds";
-import { issueCertificate } from "../../operator/certificates/issue";
+import { issueCertificate } from "../../operator/build/certificates/issue";
 import { sandboxClient } from "./cluster";
 
 /** Makes a Secret with a certificate that no stack issued, and gives its authority's. */

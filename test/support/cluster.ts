@@ -1,10 +1,10 @@
 import { execFile } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
-import { connect } from "../../components/providers/connect";
 import { buildCrd } from "../../operator/api/crd";
+import { ADMITTED_KINDS } from "../../operator/api/install/served-kinds";
 import { EVENT, NAMESPACE, SERVICE_ACCOUNT } from "../../operator/api/kinds";
-import { ADMITTED_KINDS } from "../../operator/webhook/paths";
+import { connect } from "../../operator/kube/connect";
 
 export const sandboxClient = (groupPrefix?: string) => connect({ context: "sandbox" }, groupPrefix);
 

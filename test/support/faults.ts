@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
-import type { ApiRequest, Transport } from "../../operator/kubernetes/transport";
+import type { ApiRequest, Transport } from "../../operator/kube/transport";
 import { sandboxTransport, startOperator } from "./local-operator";
 
 export const isWrite = ({ method, path, query }: ApiRequest) =>

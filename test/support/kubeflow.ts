@@ -1,6 +1,6 @@
 // What Kubeflow's chart and operator leave in a cluster.
 import type { Kind } from "../../operator/api/kinds";
-import { pathOf } from "../../operator/kubernetes/client";
+import { pathOf } from "../../operator/kube/client";
 import { sandboxClient } from "./cluster";
 
 export const HELM_LABELS = { "app.kubernetes.io/managed-by": "Helm", "helm.sh/chart": "spark-operator-2.5.2" };

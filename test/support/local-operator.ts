@@ -1,10 +1,10 @@
 import { KubeConfig } from "@kubernetes/client-node";
 import { setMaxListeners } from "node:events";
 import { pino } from "pino";
-import { KubeClient } from "../../operator/kubernetes/client";
-import { HttpsTransport, type Transport } from "../../operator/kubernetes/transport";
-import { operatorMetrics } from "../../operator/metrics/operator-metrics";
-import { runControllers } from "../../operator/run-controllers";
+import { runControllers } from "../../operator/controllers/run-controllers";
+import { KubeClient } from "../../operator/kube/client";
+import { HttpsTransport, type Transport } from "../../operator/kube/transport";
+import { operatorMetrics } from "../../operator/runtime/metrics/operator-metrics";
 import { settingsFor } from "./config";
 
 export const silent = pino({ level: process.env.OPERATOR_LOG_LEVEL ?? "silent" });

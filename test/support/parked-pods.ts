@@ -1,6 +1,6 @@
 // For pods that no scheduler takes: what the kubelet and Spark would do to them.
 import { POD } from "../../operator/api/kinds";
-import { pathOf, type KubeClient } from "../../operator/kubernetes/client";
+import { pathOf, type KubeClient } from "../../operator/kube/client";
 
 export function setPodStatus(client: KubeClient, { metadata }: any, status: object) {
   const path = `${pathOf(POD, metadata)}/status`;

@@ -1,6 +1,6 @@
 // An install with one of everything that an upgrade could disturb, under API groups and namespaces of its own.
 import { rmSync } from "node:fs";
-import { SCHEDULED_APPLICATION } from "../../operator/api/scheduled-application";
+import { SCHEDULED_APPLICATION } from "../../operator/api/scheduled-application/kind";
 import { example, FOR_EVER, Job, tinySpec } from "./applications";
 import { eventually, kubectl, run, sandboxClient, succeeded, unique } from "./cluster";
 import { tinyServer } from "./history";

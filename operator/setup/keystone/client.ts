@@ -1,5 +1,5 @@
+import { Fatal } from "../../api/install/keystone-contract";
 import { describe } from "../lib/script";
-import { Fatal } from "./contract";
 import type { Login } from "./credentials";
 
 const REQUEST_LIMIT_MS = 60_000;

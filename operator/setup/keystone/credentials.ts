@@ -1,4 +1,4 @@
-import { Fatal, type WantedUser } from "./contract";
+import { Fatal, type WantedUser } from "../../api/install/keystone-contract";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 export type DomainRef = { readonly id: string } | { readonly name: string };

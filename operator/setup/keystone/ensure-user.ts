@@ -1,7 +1,7 @@
 // Each step reads first and writes only what is missing, so a second run changes nothing.
+import { Fatal, type WantedUser } from "../../api/install/keystone-contract";
 import { say } from "../lib/script";
 import { Keystone, type Entity } from "./client";
-import { Fatal, type WantedUser } from "./contract";
 import type { Credentials, DomainRef } from "./credentials";
 
 type Kind = "domain" | "project" | "user" | "role";

@@ -2,7 +2,7 @@
 // stack `local` lacks, and brings its own certificate.
 import { JOB, MUTATING_WEBHOOKS } from "../../../operator/api/kinds";
 import { SPARK_APPLICATION } from "../../../operator/api/spark-application/kind";
-import { SPARK_CONNECT } from "../../../operator/api/spark-connect";
+import { SPARK_CONNECT } from "../../../operator/api/spark-connect/kind";
 import { example, Job, tinySpec } from "../../support/applications";
 import { putCertificate } from "../../support/certificates";
 import { createNamespace, eventually, kubectl, run, sandboxClient, succeeded, unique } from "../../support/cluster";

@@ -1,7 +1,7 @@
 // Two installs with prefixes, in the same two namespaces. One has every right and the webhook, and the other neither.
 import { X509Certificate } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
-import { readOwnCertificate } from "../../../components/own-certificate";
+import { readOwnCertificate } from "../../../components/preflight/own-certificate";
 import { MUTATING_WEBHOOKS, POD, SECRET } from "../../../operator/api/kinds";
 import { SPARK_APPLICATION } from "../../../operator/api/spark-application/kind";
 import { example, FOR_EVER, Job, tinySpec } from "../../support/applications";

@@ -3,8 +3,8 @@
 // SPARK_SUBMIT_SEED repeats a draw.
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { buildSubmission } from "../../../operator/submission/build-submission";
-import { application, request } from "../../operator/submission/support";
+import { buildSubmission } from "../../../operator/build/submission/build-submission";
+import { application, request } from "../../operator/build/submission/support";
 import { chosenCases, randomCases } from "../../oracle/cases";
 import { comparableChild, comparablePod, comparableProperties } from "../../oracle/comparable";
 import { sparkSubmit } from "../../oracle/spark-submit";

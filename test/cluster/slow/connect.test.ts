@@ -1,4 +1,4 @@
-import { SPARK_CONNECT } from "../../../operator/api/spark-connect";
+import { SPARK_CONNECT } from "../../../operator/api/spark-connect/kind";
 import { example, Job } from "../../support/applications";
 import { eventually, kubectl, run, sandboxClient, succeeded, unique } from "../../support/cluster";
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { parse } from "yaml";
 import { CONFIG_MAP } from "../../../operator/api/kinds";
-import { SCHEDULED_APPLICATION } from "../../../operator/api/scheduled-application";
+import { SCHEDULED_APPLICATION } from "../../../operator/api/scheduled-application/kind";
 import { example, Job } from "../../support/applications";
 import { eventually, kubectl, run, sandboxClient, succeeded, unique } from "../../support/cluster";
 import { startPrometheus } from "../../support/prometheus";

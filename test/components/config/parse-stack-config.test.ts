@@ -1,5 +1,5 @@
-import { mirrored } from "../../../operator/pod-defaults";
-import { isJobNamespace } from "../../../operator/settings";
+import { mirrored } from "../../../operator/api/install/pod-defaults";
+import { isJobNamespace } from "../../../operator/api/install/settings";
 import { tinySpec } from "../../support/applications";
 import { parseConfig as parse } from "../../support/config";
 

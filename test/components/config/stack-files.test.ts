@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { parse } from "yaml";
-import { parsePlatformOptions } from "../../../components/config/platform-args";
 import { parseStackConfig } from "../../../components/config/parse-stack-config";
-import { withUiPolicy } from "../../../operator/ui/job-routes";
+import { parsePlatformOptions } from "../../../components/config/platform-args";
+import { withUiPolicy } from "../../../operator/build/routes/application-routes";
 
 const valuesOf = (config: object) =>
   Object.fromEntries(

@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { setImmediate, setTimeout } from "node:timers/promises";
-import { backoffMs } from "../../../operator/runtime/backoff";
-import { Controller } from "../../../operator/runtime/controller";
-import { WorkQueue } from "../../../operator/runtime/work-queue";
 import { pino } from "pino";
 import { Registry } from "prom-client";
-import { ControllerMetrics } from "../../../operator/metrics/controller-metrics";
+import { backoffMs } from "../../../operator/runtime/backoff";
+import { Controller } from "../../../operator/runtime/controller";
+import { ControllerMetrics } from "../../../operator/runtime/metrics/controller-metrics";
+import { WorkQueue } from "../../../operator/runtime/work-queue";
 
 test("every add is followed by a pass, within the concurrency, and never two at once for a key", async () => {
   const steps = fc.array(fc.constantFrom("a", "b", "c", "d", "finish"), { maxLength: 40 });

@@ -1,4 +1,4 @@
-import { checkApplication } from "../../../operator/applications/check";
+import { checkApplication } from "../../../operator/build/application/check";
 import { checkQuota } from "../../../operator/webhook/quota";
 import { example } from "../../support/applications";
 import { settingsFor } from "../../support/config";

@@ -1,0 +1,93 @@
+import { parseAllDocuments } from "yaml";
+import type { z } from "zod";
+import { InvalidInput, orInvalid, parseInput, problem } from "../../operator/api/invalid-input";
+import { isTree, type Tree } from "../../operator/api/tree";
+
+export const CHART_NAME = "spark-operator";
+
+export interface ValuesFile {
+  readonly path: string;
+  readonly text: string;
+}
+
+function documentsOf({ path, text }: ValuesFile): Tree[] {
+  // `helm get values` prints this heading unless it is asked for YAML.
+  const body = text.replace(/^\uFEFF?(USER-SUPPLIED|COMPUTED) VALUES:/, "");
+  return parseAllDocuments(body, { merge: true, uniqueKeys: false, logLevel: "error" }).map((document) => {
+    // The parser's own messages quote the text, which may hold a credential.
+    const [error] = document.errors;
+    if (error) throw new InvalidInput([`${path} is not YAML (${error.code}): mend line ${error.linePos?.[0].line}`]);
+    let tree: unknown;
+    try {
+      tree = document.toJS() ?? {};
+      JSON.stringify(tree);
+    } catch {
+      throw new InvalidInput([`${path} has an alias that cannot be resolved: write its value out`]);
+    }
+    if (isTree(tree)) return tree;
+    throw new InvalidInput([`${path} holds no map of values: write it with \`helm get values RELEASE --output yaml\``]);
+  });
+}
+
+/** As in Helm, maps merge, and all else replaces. A null is kept, as it removes the chart's default too. */
+function merge(base: unknown, over: unknown): unknown {
+  if (!isTree(base) || !isTree(over)) return over === undefined ? base : over;
+  return Object.fromEntries(Object.keys({ ...base, ...over }).map((key) => [key, merge(base[key], over[key])]));
+}
+
+function withoutNulls(value: unknown): unknown {
+  if (!isTree(value)) return value;
+  const entries = Object.entries(value).filter(([, child]) => child !== null);
+  return Object.fromEntries(entries.map(([key, child]) => [key, withoutNulls(child)]));
+}
+
+/** A release's values. Remembers which were asked for, so that the rest can be reported. */
+export class Values {
+  readonly tree: Tree;
+  readonly taken = new Set<string>();
+  readonly problems = new Set<string>();
+
+  constructor(files: readonly ValuesFile[]) {
+    const merged = files.flatMap(documentsOf).reduce<unknown>(merge, {}) as Tree;
+    // Under an umbrella chart, the values stand below the chart's name.
+    this.tree = isTree(merged[CHART_NAME]) ? merged[CHART_NAME] : merged;
+  }
+
+  peek(path: string): unknown {
+    let node: unknown = this.tree;
+    const keys = path.split(".");
+    for (const [depth, key] of keys.entries()) {
+      if (node === undefined || node === null) return undefined;
+      if (!isTree(node)) {
+        this.problems.add(
+          problem(keys.slice(0, depth).join("."), node, `is not a map: write keys such as ${key} below it`),
+        );
+        return undefined;
+      }
+      node = node[key];
+    }
+    return node;
+  }
+
+  /** The first of these spellings that is present. */
+  keyAmong(paths: readonly string[]): string {
+    return paths.find((path) => this.peek(path) !== undefined) ?? paths[0]!;
+  }
+
+  /** Undefined for a value that is absent, blank or wrong. A wrong one is added to `problems`. */
+  take<Value>(paths: readonly string[], schema: z.ZodType<Value>): Value | undefined {
+    for (const path of paths) this.taken.add(path);
+    const root = this.keyAmong(paths);
+    const value = withoutNulls(this.peek(root));
+    if (isBlank(value)) return undefined;
+    const result = orInvalid(() => parseInput(schema, value, { root }));
+    if (!(result instanceof InvalidInput)) return result;
+    for (const each of result.problems) this.problems.add(each.replace(JSON.stringify([root]), root));
+    return undefined;
+  }
+}
+
+export function isBlank(value: unknown): boolean {
+  if (typeof value === "object" && value !== null) return Object.keys(value).length === 0;
+  return value === undefined || value === null || value === "";
+}

@@ -1,0 +1,152 @@
+// What a change means for the people who run Spark.
+import { isDeepStrictEqual } from "node:util";
+import { ANNOTATIONS } from "../../operator/api/labels";
+import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
+import { LIVE_FIELDS, storedRunHash } from "../../operator/api/spark-application/parse";
+import { isTree, type Tree } from "../../operator/api/tree";
+import { destroysLogs, isCleaningKey } from "../../operator/build/history/cleaning";
+import type { ResourceChange } from "./changes";
+import { dig, SECRET } from "./field-diff";
+import { code } from "./markdown";
+
+export interface Impact {
+  /** Markdown. */
+  readonly text: string;
+  /** Something is lost that no later `up` brings back. */
+  readonly isDestructive: boolean;
+}
+
+const notice = (text: string): Impact => ({ text, isDestructive: false });
+const loss = (text: string): Impact => ({ text, isDestructive: true });
+
+/** `applications` is how many there are in the cluster, where that is known. */
+export function impactsOf(change: ResourceChange, applications: number | undefined): Impact[] {
+  switch (change.kind) {
+    case "SparkApplication":
+      return onJob(change);
+    case "SparkConnect":
+      return onConnect(change);
+    case "Deployment":
+      return onOperator(change);
+    case "ConfigMap":
+      return onUrlFormat(change);
+    case "CustomResourceDefinition":
+      return onCrd(change, applications);
+    case "SparkUiIngress":
+      return onUrls(change);
+    case "SparkHistoryServer":
+      return [...onEventLogs(change), ...onUrls(change), ...onServerPods(change)];
+    default:
+      return [];
+  }
+}
+
+function onJob(change: ResourceChange): Impact[] {
+  const { action, name, before, after, wasDeleted, drift, hidden } = change;
+  const job = `the job ${code(name)}`;
+  if (action === "delete") return [loss(`Deletes ${job}, and stops it if it is running.`)];
+  if (wasDeleted || action === "replace") return [notice(`Runs ${job} again.`)];
+  if (action === "create") return [notice(`Submits ${job}.`)];
+  if (after!.spec === SECRET)
+    return hidden.includes("spec") ? [notice(`May rerun ${job}: its spec is secret, and changes.`)] : [];
+  const isRerun =
+    storedRunHash(before!.spec) !== storedRunHash(after!.spec) ||
+    drift.some(({ path }) => path[0] === "spec" && !LIVE_FIELDS.includes(path[1] ?? ""));
+  return isRerun ? [notice(`Reruns ${job}, stopping its present run.`)] : [];
+}
+
+function onConnect({ action, name, proposed, drift, hidden }: ResourceChange): Impact[] {
+  const server = `the Connect server ${code(name)}`;
+  if (action === "create") return [notice(`Starts ${server}.`)];
+  if (isRemoval(action)) return [notice(`Stops ${server}, which ends its sessions.`)];
+  const isRestart =
+    hidden.includes("spec") || [...proposed, ...drift].some(({ path }) => path[0] === "spec" && path[2] !== "service");
+  return isRestart ? [notice(`Restarts ${server}, which ends its sessions.`)] : [];
+}
+
+function onOperator({ action, proposed, drift }: ResourceChange): Impact[] {
+  if (action === "delete")
+    return [notice("Removes the operator. Running jobs go on, but no job is submitted or followed.")];
+  const isRestart = action === "replace" || [...proposed, ...drift].some(({ path }) => path[1] === "template");
+  return isRestart ? [notice("Restarts the operator. Running jobs are not affected.")] : [];
+}
+
+function onUrlFormat({ action, before, after }: ResourceChange): Impact[] {
+  const [from, to] = [before, after].map(
+    (inputs) => dig(inputs, "data", "settings.json", "ui", "urlFormat") as string | undefined,
+  );
+  return action === "update" && from !== to
+    ? [notice(`Changes the URL of each job's UI from ${code(from ?? "none")} to ${code(to ?? "none")}.`)]
+    : [];
+}
+
+export function deletesApplicationCrd({ kind, name, action, isKept }: ResourceChange): boolean {
+  return (
+    kind === "CustomResourceDefinition" &&
+    name.startsWith(`${SPARK_APPLICATION.plural}.`) &&
+    isRemoval(action) &&
+    !isKept
+  );
+}
+
+const isRemoval = (action: string): boolean => action === "delete" || action === "replace";
+
+function onCrd(change: ResourceChange, applications: number | undefined): Impact[] {
+  if (change.isKept || !isRemoval(change.action)) return [];
+  const objects = deletesApplicationCrd(change) ? `${applications ?? "remaining"} applications` : "objects";
+  return [loss(`Deletes the CRD ${code(change.name)} and its ${objects}.`)];
+}
+
+/** Of a route or a history server, by `Kind/name`. Those that are hidden as secret are not among them. */
+function objectsOf(inputs: Tree | undefined, kinds: RegExp): [string, unknown][] {
+  const objects = inputs?.objects;
+  return isTree(objects) ? Object.entries(objects).filter(([id]) => kinds.test(id)) : [];
+}
+
+function onUrls({ name, before, after }: ResourceChange): Impact[] {
+  const [from, to] = [before, after].map((inputs) =>
+    objectsOf(inputs, /^(Ingress|HTTPRoute)\//).map(([, route]) =>
+      code(String(dig(route, "metadata", "annotations", ANNOTATIONS.url))),
+    ),
+  ) as [string[], string[]];
+  const [lost, gained] = [
+    from.filter((url) => !to.includes(url)).join(", "),
+    to.filter((url) => !from.includes(url)).join(", "),
+  ];
+  if (lost && gained) return [notice(`Changes the URL of ${code(name)} from ${lost} to ${gained}.`)];
+  return lost || gained ? [notice(lost ? `Removes the URL ${lost}.` : `Adds the URL ${gained}.`)] : [];
+}
+
+/** For each log directory that is cleaned or compacted: the directory and the rules. */
+function cleaningOf(inputs: Tree | undefined): string[] {
+  return objectsOf(inputs, /^ConfigMap\//)
+    .map(([, configMap]) => dig(configMap, "data", "spark-defaults.conf") as Record<string, string>)
+    .filter(destroysLogs)
+    .map((conf) => {
+      const rules = Object.entries(conf)
+        .filter(([key]) => isCleaningKey(key))
+        .map(([key, value]) => `${key.split(".").at(-1)}=${value}`);
+      return `${code(conf["spark.history.fs.logDirectory"]!)} (${code(rules.join(" "))})`;
+    });
+}
+
+function onEventLogs({ action, name, before, after }: ResourceChange): Impact[] {
+  const staying = action === "replace" ? [] : objectsOf(after, /^PersistentVolumeClaim\//).map(([id]) => id);
+  const claims = objectsOf(before, /^PersistentVolumeClaim\//).filter(
+    ([id, claim]) => !staying.includes(id) && !dig(claim, "metadata", "annotations", ANNOTATIONS.keptFor),
+  );
+  const cleaning = cleaningOf(after).filter((rules) => !cleaningOf(before).includes(rules));
+  return [
+    ...claims.map(([id]) => loss(`Deletes the event logs of ${code(name)}, with ${code(id)}.`)),
+    ...cleaning.map((rules) => loss(`Deletes event logs: ${code(name)} cleans or compacts ${rules} under new rules.`)),
+  ];
+}
+
+function onServerPods({ action, name, before, after, hidden }: ResourceChange): Impact[] {
+  if (action === "delete") return [notice(`Removes the history server ${code(name)}.`)];
+  const templates = (inputs?: Tree): unknown[] =>
+    objectsOf(inputs, /^Deployment\//).map(([, each]) => dig(each, "spec", "template"));
+  const isRestart =
+    action === "update" && (hidden.includes("secrets") || !isDeepStrictEqual(templates(before), templates(after)));
+  return isRestart ? [notice(`Restarts the history server ${code(name)}.`)] : [];
+}

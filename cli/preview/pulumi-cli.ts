@@ -1,0 +1,72 @@
+import { spawnSync } from "node:child_process";
+import type { Tree } from "../../operator/api/tree";
+
+/** A resource as Pulumi stores it. Secret values are never in the clear. */
+export interface ResourceState {
+  readonly urn: string;
+  readonly type: string;
+  readonly custom?: boolean;
+  readonly inputs?: Tree;
+  readonly retainOnDelete?: boolean;
+}
+
+export interface Step {
+  readonly op: string;
+  readonly urn: string;
+  /** After the refresh. */
+  readonly oldState?: ResourceState;
+  readonly newState?: ResourceState;
+  readonly diffReasons?: string[];
+}
+
+export interface Preview {
+  /** The state before the refresh. */
+  readonly stored: readonly ResourceState[];
+  readonly steps: readonly Step[];
+  readonly unchanged: number;
+}
+
+interface Digest {
+  readonly steps?: Step[];
+  readonly changeSummary?: Record<string, number>;
+  readonly diagnostics?: { severity?: string; message?: string }[];
+}
+
+export interface Target {
+  readonly stack: string;
+  readonly configFile?: string;
+}
+
+function pulumi(stack: string, args: string[]): { isOk: boolean; stdout: string; stderr: string } {
+  const flags = [`--stack=${stack}`, "--non-interactive", "--color=never"];
+  const { status, stdout, stderr, error } = spawnSync("pulumi", [...args, ...flags], {
+    encoding: "utf8",
+    maxBuffer: Infinity,
+  });
+  if (error) throw new Error(`pulumi could not be run (${error.message}): install its CLI`, { cause: error });
+  return { isOk: status === 0, stdout, stderr };
+}
+
+function outputOf(stack: string, args: string[]): string {
+  const { isOk, stdout, stderr } = pulumi(stack, args);
+  if (!isOk) throw new Error(stderr);
+  return stdout;
+}
+
+const configFlag = ({ configFile }: Target): string[] => (configFile ? [`--config-file=${configFile}`] : []);
+
+/** Runs the real preview, with a refresh. Throws what Pulumi said if it fails. */
+export function runPreview(target: Target): Preview {
+  const { deployment } = JSON.parse(outputOf(target.stack, ["stack", "export"])) as {
+    deployment?: { resources?: ResourceState[] };
+  };
+  const { isOk, stdout, stderr } = pulumi(target.stack, ["preview", "--refresh", "--json", ...configFlag(target)]);
+  const { steps = [], changeSummary = {}, diagnostics = [] } = JSON.parse(stdout || "{}") as Digest;
+  if (isOk) return { stored: deployment?.resources ?? [], steps, unchanged: changeSummary.same ?? 0 };
+  const errors = diagnostics.filter(({ severity }) => severity === "error").map(({ message = "" }) => message.trim());
+  throw new Error([...new Set([...errors, stderr.trim()])].join("\n"));
+}
+
+export function configValue(target: Target, key: string): unknown {
+  return JSON.parse(outputOf(target.stack, ["config", "get", key, ...configFlag(target)]));
+}

@@ -1,0 +1,72 @@
+import { gzipSync } from "node:zlib";
+import { bundleScript } from "../../components/bundle/bundle";
+import type { PlatformConfig } from "../../components/config/platform-schema";
+import { setupJobSpecSchema } from "../../components/config/setup-job-schema";
+import { buildCertManagerObjects, caInjection } from "../../components/manifests/cert-manager";
+import { partOf, type InstallObject } from "../../components/manifests/metadata";
+import { buildGrant } from "../../components/manifests/rbac";
+import { buildSetupJob, SCRIPT_PATH, setupAccountName } from "../../components/manifests/setup-job";
+import { webhookNames } from "../../components/manifests/webhook-names";
+import type { WebhookOptions } from "../../components/manifests/webhooks";
+import { clusterScopedName, type OperatorSettings } from "../../operator/api/install/settings";
+import { refuse } from "../../operator/api/invalid-input";
+import { MUTATING_WEBHOOKS, SECRET, VALIDATING_WEBHOOKS } from "../../operator/api/kinds";
+import { allow } from "../../operator/build/rbac/operator-rules";
+import type { WebhookCertificateTerms } from "../../operator/setup/certificate/ensure";
+
+/** The finished Job goes, so that the next apply runs it again. */
+const JOB_KEPT_SECONDS = 10;
+
+export interface CertificateSource extends Pick<WebhookOptions, "caBundle" | "annotations"> {
+  readonly secretName: string;
+  readonly objects: InstallObject[];
+}
+
+/** What provides the webhook's certificate where no key may be written to a file. */
+export function certificateSource(config: PlatformConfig, settings: OperatorSettings): CertificateSource {
+  const { certManager, secretName, caBundle } = config.webhook.certificate;
+  const { secret, certManagerSecret } = webhookNames(settings);
+  if (certManager) {
+    return {
+      secretName: certManagerSecret,
+      annotations: caInjection(settings),
+      objects: buildCertManagerObjects(settings, certManager),
+    };
+  }
+  if (!secretName) return { secretName: secret, objects: issuingJob(config, settings) };
+  if (!caBundle) refuse("webhook.certificate.caBundle", undefined, "is required here, as rendering reads no Secret");
+  return { secretName, caBundle: btoa(caBundle), objects: [] };
+}
+
+/** A plain `kubectl apply` copies the script into an annotation, which it would overflow. */
+function selfExtracting(script: string): string {
+  return `eval(String(require("zlib").gunzipSync(Buffer.from("${gzipSync(script).toString("base64")}", "base64"))));`;
+}
+
+function issuingJob({ webhook, operator, common }: PlatformConfig, settings: OperatorSettings): InstallObject[] {
+  const { namespace } = settings;
+  const { secret: name, dnsName } = webhookNames(settings);
+  const { lifetimeDays, jobAnnotations: annotations } = webhook.certificate;
+  const configuration = clusterScopedName(settings);
+  const terms: WebhookCertificateTerms = { namespace, secretName: name, configuration, dnsName, lifetimeDays };
+  const spec = setupJobSpecSchema.parse({
+    script: selfExtracting(bundleScript("issue-webhook-certificate")),
+    command: ["node", SCRIPT_PATH, JSON.stringify(terms)],
+    labels: partOf(settings),
+    annotations,
+    nodeSelector: operator.nodeSelector,
+    tolerations: operator.tolerations,
+  });
+  const objects = buildSetupJob({ name, namespace }, spec, { common, nodeImage: operator.nodeImage });
+  const job = objects.pop()!;
+  const subjects = [{ kind: "ServiceAccount", name: setupAccountName(name), namespace }];
+  const onConfigurations = [MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS].map((kind) =>
+    allow(kind, ["get", "update"], [configuration]),
+  );
+  return [
+    ...objects,
+    ...buildGrant({ name, namespace, subjects, rules: [allow(SECRET, ["get", "create", "patch"], [name])] }),
+    ...buildGrant({ name: `${configuration}-webhook-certificate`, subjects, rules: onConfigurations }),
+    { ...job, spec: { ...(job.spec as object), ttlSecondsAfterFinished: JOB_KEPT_SECONDS } },
+  ];
+}

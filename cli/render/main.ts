@@ -1,0 +1,49 @@
+// Usage: npm run render -- --stack NAME --out DIR [--config-file FILE]
+import { globSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { platformConfigOf } from "../../components/config/entries";
+import type { StackConfig } from "../../components/config/schema";
+import { messageOf } from "../../operator/kube/api-error";
+import { NOTICE, renderInstall, type Files } from "./kustomize";
+import { ENTRY_KEYS, readStackFile } from "./stack-file";
+
+const USAGE = "usage: npm run render -- --stack NAME --out DIR [--config-file FILE]";
+
+/** Replaces what an earlier run wrote, and never anything else. */
+function write(out: string, files: Files): void {
+  const ours = ["kustomization.yaml", "{crds,job-rbac,job-namespaces,operator,overlays/*}/*.yaml"];
+  const present = globSync(ours, { cwd: out }).map((path) => join(out, path));
+  const earlier = present.filter((path) => readFileSync(path, "utf8").startsWith(NOTICE));
+  const paths = Object.keys(files).map((path) => join(out, path));
+  const foreign = paths.find((path) => present.includes(path) && !earlier.includes(path));
+  if (foreign) throw new Error(`${foreign} was not written by this command: move it, or choose another --out`);
+  for (const path of earlier) rmSync(path);
+  for (const [path, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(out, path)), { recursive: true });
+    writeFileSync(join(out, path), text);
+  }
+}
+
+function entriesIn(config: StackConfig): string[] {
+  const entries = { ...config, "ui.routes": config.ui.routes } as Record<string, unknown>;
+  return [...ENTRY_KEYS, "ui.routes"].filter((key) => Object.keys(entries[key] ?? {}).length > 0);
+}
+
+function main(): void {
+  const text = { type: "string" } as const;
+  const { values } = parseArgs({ options: { stack: text, out: text, "config-file": text } });
+  if (!values.out || !(values.stack ?? values["config-file"])) throw new Error(USAGE);
+  const { config, encrypted } = readStackFile(values["config-file"] ?? `Pulumi.${values.stack}.yaml`);
+  write(resolve(values.out), renderInstall(platformConfigOf(config)));
+  const leftOut = [...new Set([...entriesIn(config), ...encrypted])];
+  if (leftOut.length > 0) process.stderr.write(`Only the install is rendered. Left out: ${leftOut.join(", ")}\n`);
+  process.stdout.write(`Install it with: kubectl apply -k ${values.out}\n`);
+}
+
+try {
+  main();
+} catch (error) {
+  process.stderr.write(`${messageOf(error)}\n`);
+  process.exitCode = 1;
+}

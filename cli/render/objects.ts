@@ -1,0 +1,89 @@
+// The objects of an install, from the builders that the components use.
+import { bundleOperator } from "../../components/bundle/bundle";
+import { operatorSettings } from "../../components/config/operator-settings";
+import type { PlatformConfig } from "../../components/config/platform-schema";
+import { kindsOf } from "../../components/manifests/crds";
+import type { InstallObject } from "../../components/manifests/metadata";
+import { buildNetworkPolicies } from "../../components/manifests/network-policies";
+import * as operator from "../../components/manifests/operator";
+import { BUNDLE_KEY, bundleName } from "../../components/manifests/operator-pod";
+import { buildAccount, buildGrant, operatorAccountName, operatorGrants } from "../../components/manifests/rbac";
+import { buildWebhookConfigurations, buildWebhookService } from "../../components/manifests/webhooks";
+import { buildCrd } from "../../operator/api/crd";
+import type { OperatorSettings } from "../../operator/api/install/settings";
+import { CONFIG_MAP, objectOf, ROLE, ROLE_BINDING, type KubeObject } from "../../operator/api/kinds";
+import { buildSparkAccount } from "../../operator/build/rbac/spark-account";
+import { certificateSource } from "./certificate";
+
+/** A plain `kubectl apply` copies each object, in base64, into an annotation of at most 256 KiB. */
+const BUNDLE_PART_BYTES = 180_000;
+
+export function crdObjects({ crds }: Pick<PlatformConfig, "crds">): InstallObject[] {
+  return kindsOf(crds).map((kind) => ({ ...buildCrd(kind, { groupPrefix: crds.groupPrefix }) }));
+}
+
+export function namespaceObject(name: string): InstallObject {
+  return { apiVersion: "v1", kind: "Namespace", metadata: { name } };
+}
+
+export function jobRbacObjects(settings: OperatorSettings): InstallObject[] {
+  const { sparkAccount, jobNamespaces } = settings;
+  return jobNamespaces.names.flatMap((namespace) => {
+    const { role, binding } = buildSparkAccount(namespace, sparkAccount, settings);
+    return [
+      ...(sparkAccount.create ? [buildAccount(sparkAccount, namespace)] : []),
+      objectOf(ROLE, role.metadata, role),
+      objectOf(ROLE_BINDING, binding.metadata, binding),
+    ];
+  });
+}
+
+/** ConfigMaps and no Secret, which the checks on a repository of manifests would refuse. */
+function bundleParts(settings: OperatorSettings): KubeObject[] {
+  const { hash, gzipped } = bundleOperator();
+  return Array.from({ length: Math.ceil(gzipped.length / BUNDLE_PART_BYTES) }, (_, index) => {
+    const part = gzipped.subarray(index * BUNDLE_PART_BYTES, (index + 1) * BUNDLE_PART_BYTES);
+    const metadata = { name: `${bundleName(settings, hash)}-${index}`, namespace: settings.namespace };
+    return objectOf(CONFIG_MAP, metadata, { binaryData: { [`${BUNDLE_KEY}.${index}`]: part.toString("base64") } });
+  });
+}
+
+function webhookObjects(
+  config: PlatformConfig,
+  settings: OperatorSettings,
+): { secretName?: string; objects: InstallObject[] } {
+  if (!settings.webhook) return { objects: [] };
+  const { secretName, objects, ...trust } = certificateSource(config, settings);
+  const configurations = buildWebhookConfigurations({
+    ...trust,
+    settings,
+    failurePolicy: config.webhook.failurePolicy,
+  });
+  return { secretName, objects: [...objects, buildWebhookService(settings), ...configurations] };
+}
+
+export function operatorObjects(config: PlatformConfig): InstallObject[] {
+  const { operator: options, common, crds, metrics, networkPolicies } = config;
+  const settings = operatorSettings(config);
+  const { namespace, jobNamespaces } = settings;
+  const account = {
+    ...config.serviceAccounts.operator,
+    name: operatorAccountName(config.serviceAccounts.operator, settings),
+  };
+  const parts = options.image ? undefined : bundleParts(settings);
+  const bundle = parts && { projected: { sources: parts.map(({ metadata: { name } }) => ({ configMap: { name } })) } };
+  const { secretName: certificateSecret, objects } = webhookObjects(config, settings);
+  return [
+    crds.manage && !jobNamespaces.names.includes(namespace) && namespaceObject(namespace),
+    account.create && buildAccount(account, namespace),
+    Object.values(operatorGrants(settings, account.name)).flatMap(buildGrant),
+    parts,
+    operator.buildSettings(settings),
+    operator.buildLease(settings),
+    operator.buildDeployment({ settings, options, common, serviceAccount: account.name, bundle, certificateSecret }),
+    operator.buildBudget(settings, options.replicas),
+    metrics.enabled && metrics.podMonitor && operator.buildPodMonitor(settings, metrics.podMonitor),
+    networkPolicies && Object.values(buildNetworkPolicies(settings, networkPolicies.from)),
+    objects,
+  ].flatMap((each) => each || []);
+}

@@ -1,0 +1,129 @@
+// Which of a cluster's objects are Kubeflow's operator, and where they would act beside ours.
+import type { V1Container, V1Deployment } from "@kubernetes/client-node";
+import { isJobNamespace, type JobNamespaces, type OperatorSettings } from "../../../operator/api/install/settings";
+import type { Stored, StoredMeta } from "../../../operator/api/kinds";
+import { matchesSelector, type LabelSelector } from "../../../operator/api/label-selector";
+import { NAMESPACE_NAME_LABEL } from "../../../operator/api/labels";
+import { parseSelectorText } from "./selector-text";
+
+const MAX_NAMES_SHOWN = 5;
+/** The entries of chart 2, and the two of chart 1. */
+const WEBHOOK_NAME = /^((mutate|validate)-[-\w]+|webhook|quotaenforcer)\.sparkoperator\.k8s\.io$/;
+
+export interface Namespace {
+  readonly name: string;
+  readonly labels?: Record<string, string>;
+}
+
+export interface WebhookConfiguration {
+  readonly metadata: StoredMeta;
+  readonly webhooks?: readonly { readonly name: string; readonly namespaceSelector?: LabelSelector }[];
+}
+
+export interface Rival {
+  readonly title: string;
+  /** It acts wherever any of these does. */
+  readonly scopes: readonly JobNamespaces[];
+  readonly harm: string;
+  readonly remedy: string;
+}
+
+const wordsOf = ({ command = [], args = [] }: V1Container): string[] => [...command, ...args];
+
+/** Every value of a flag. Chart 1 writes one dash and chart 2 two, and the latter leaves quotes around an empty value. */
+function flagValues(words: readonly string[], name: string): string[] {
+  return words.flatMap((word, index) => {
+    const match = new RegExp(`^--?${name}(?:=(.*))?$`).exec(word);
+    return match ? [(match[1] ?? words[index + 1] ?? "").replaceAll('"', "")] : [];
+  });
+}
+
+/** Names and images can be overridden, so the command line decides, and they only vouch for a bare one. */
+function isController(container: V1Container): boolean {
+  const words = wordsOf(container);
+  const has = (flag: string): boolean => flagValues(words, flag).length > 0;
+  if (has("controller-threads") && (has("enable-ui-service") || has("ingress-url-format"))) return true;
+  const startsController = has("logtostderr") || words.join(" ").includes("controller start");
+  return startsController && /spark-?operator/.test(`${container.name} ${container.image}`);
+}
+
+function scopeOf(container: V1Container): JobNamespaces {
+  const words = wordsOf(container);
+  const names = flagValues(words, "namespaces?").flatMap((list) => list.split(",").map((name) => name.trim()));
+  const text = flagValues(words, "namespace-selector").at(-1);
+  if (names.includes("") || (names.length === 0 && !text)) return { names: [], selector: {} };
+  // A selector that cannot be read might match anything.
+  return { names, selector: text ? (parseSelectorText(text) ?? {}) : undefined };
+}
+
+export function hasReplicas({ spec, status }: Stored<V1Deployment>): boolean {
+  return (spec?.replicas ?? 1) > 0 || (status?.replicas ?? 0) > 0;
+}
+
+export function rivalControllers(deployments: readonly Stored<V1Deployment>[]): Rival[] {
+  return deployments.filter(hasReplicas).flatMap(({ metadata, spec }) => {
+    const containers = (spec?.template.spec?.containers ?? []).filter(isController);
+    if (containers.length === 0) return [];
+    return {
+      title: `Kubeflow's controller (Deployment ${metadata.namespace}/${metadata.name})`,
+      scopes: containers.map(scopeOf),
+      harm: "both operators would submit each job",
+      remedy: "narrow the chart's spark.jobNamespaces and spark.jobNamespaceSelector, or uninstall it",
+    };
+  });
+}
+
+export function rivalWebhooks(kind: string, configurations: readonly WebhookConfiguration[]): Rival[] {
+  return configurations.flatMap(({ metadata, webhooks = [] }) => {
+    const entries = webhooks.filter(({ name }) => WEBHOOK_NAME.test(name));
+    if (entries.length === 0) return [];
+    return {
+      title: `Kubeflow's webhook (${kind} ${metadata.name})`,
+      scopes: entries.map(({ namespaceSelector = {} }) => ({ names: [], selector: namespaceSelector })),
+      harm: "it would patch pods a second time, or block them once it is gone",
+      remedy: "list only other namespaces in the chart's spark.jobNamespaces, or delete it if the chart is uninstalled",
+    };
+  });
+}
+
+/** Our job namespaces among those that exist, and the listed ones that `up` would create. */
+export function jobNamespacesAmong(settings: OperatorSettings, existing: readonly Namespace[]): Namespace[] {
+  const known = new Set(existing.map(({ name }) => name));
+  const missing = settings.jobNamespaces.names.filter((name) => !known.has(name));
+  return [...existing, ...missing.map((name) => ({ name, labels: { [NAMESPACE_NAME_LABEL]: name } }))].filter(
+    (namespace) => isJobNamespace(settings, namespace),
+  );
+}
+
+/** The least that a namespace needs to match, so that a clash is seen before the first one is labelled. */
+function futureNamespace({ matchLabels, matchExpressions = [] }: LabelSelector): Namespace {
+  const wanted = matchExpressions.filter(({ operator }) => operator === "In" || operator === "Exists");
+  const labels = Object.fromEntries(wanted.map(({ key, values }) => [key, values?.[0] ?? ""]));
+  return { name: "", labels: { ...labels, ...matchLabels } };
+}
+
+function covers({ scopes }: Rival, { name, labels }: Namespace): boolean {
+  return scopes.some(({ names, selector }) => names.includes(name) || (selector && matchesSelector(selector, labels)));
+}
+
+function sharedPlace(rival: Rival, ours: readonly Namespace[], selector?: LabelSelector): string | undefined {
+  const names = ours.filter((namespace) => covers(rival, namespace)).map(({ name }) => name);
+  if (names.length === 0)
+    return selector && covers(rival, futureNamespace(selector))
+      ? "any namespace that jobNamespaces selects"
+      : undefined;
+  return namespacesText(names);
+}
+
+export function namespacesText(names: readonly string[]): string {
+  const more = names.length > MAX_NAMES_SHOWN ? ` and ${names.length - MAX_NAMES_SHOWN} more` : "";
+  return `the job namespace${names.length > 1 ? "s" : ""} ${names.slice(0, MAX_NAMES_SHOWN).join(", ")}${more}`;
+}
+
+/** One problem for each rival that covers any of `ours`. */
+export function overlaps(rivals: readonly Rival[], ours: readonly Namespace[], selector?: LabelSelector): string[] {
+  return rivals.flatMap((rival) => {
+    const place = sharedPlace(rival, ours, selector);
+    return place ? `${rival.title} covers ${place}, so ${rival.harm}: ${rival.remedy} (see docs/take-over.md)` : [];
+  });
+}

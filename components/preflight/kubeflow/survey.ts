@@ -1,0 +1,116 @@
+import type { V1Deployment } from "@kubernetes/client-node";
+import { clusterScopedName, OPERATOR_NAME, type OperatorSettings } from "../../../operator/api/install/settings";
+import * as kinds from "../../../operator/api/kinds";
+import { SPARK_ROLE } from "../../../operator/build/rbac/spark-account";
+import { ignoreForbidden } from "../../../operator/kube/api-error";
+import type { KubeClient, ObjectRef, Selection } from "../../../operator/kube/client";
+import { operatorSelector } from "../../manifests/operator-pod";
+import { webhookNames } from "../../manifests/webhook-names";
+import { bindingClashes, nameClashes, selectorClashes, uninstallWarnings, type Found } from "./helm-objects";
+import * as rivals from "./rivals";
+
+const WEBHOOK_KINDS = [kinds.MUTATING_WEBHOOKS, kinds.VALIDATING_WEBHOOKS] as kinds.Kind<rivals.WebhookConfiguration>[];
+const CLUSTER_RBAC_KINDS = [kinds.ROLE, kinds.ROLE_BINDING].map(({ apiVersion, kind, plural }) => ({
+  apiVersion,
+  kind: `Cluster${kind}`,
+  plural: `cluster${plural}`,
+}));
+
+export interface Findings {
+  readonly problems: readonly string[];
+  readonly warnings: readonly string[];
+}
+
+/** Reads what this identity may, and notes the lists that it may not. */
+class Reader {
+  readonly forbidden: string[] = [];
+
+  constructor(readonly client: KubeClient) {}
+
+  tryList<Model>(kind: kinds.Kind<Model>, selection: Selection): Promise<kinds.Stored<Model>[] | undefined> {
+    return this.client.list(kind, selection).catch(ignoreForbidden);
+  }
+
+  async listAll<Model>(kind: kinds.Kind<Model>): Promise<kinds.Stored<Model>[] | undefined> {
+    const items = await this.tryList(kind, {});
+    if (!items) this.forbidden.push(kind.plural);
+    return items;
+  }
+
+  async find(kind: kinds.Kind, ref: ObjectRef): Promise<Found[]> {
+    const object = await this.client.get(kind, ref).catch(ignoreForbidden);
+    return object ? [{ ...object, kind: kind.kind }] : [];
+  }
+
+  /** One call where that is allowed, as there may be a thousand namespaces. */
+  async findInEach(kind: kinds.Kind, name: string, namespaces: readonly string[]): Promise<Found[]> {
+    const everywhere = await this.tryList(kind, { fieldSelector: `metadata.name=${name}` });
+    const found: Found[] = (everywhere ?? []).map((object) => ({ ...object, kind: kind.kind }));
+    if (!everywhere) for (const namespace of namespaces) found.push(...(await this.find(kind, { namespace, name })));
+    return found.filter(({ metadata }) => namespaces.includes(metadata.namespace));
+  }
+}
+
+async function readDeployments(reader: Reader, namespace: string): Promise<kinds.Stored<V1Deployment>[]> {
+  return (await reader.listAll(kinds.DEPLOYMENT)) ?? (await reader.tryList(kinds.DEPLOYMENT, { namespace })) ?? [];
+}
+
+async function readWebhooks(reader: Reader): Promise<rivals.Rival[]> {
+  const lists = WEBHOOK_KINDS.map(async (kind) => rivals.rivalWebhooks(kind.kind, (await reader.listAll(kind)) ?? []));
+  return (await Promise.all(lists)).flat();
+}
+
+async function readJobNamespaces(reader: Reader, settings: OperatorSettings): Promise<rivals.Namespace[]> {
+  const { names, selector } = settings.jobNamespaces;
+  const all = await (selector ? reader.listAll(kinds.NAMESPACE) : reader.tryList(kinds.NAMESPACE, {}));
+  const existing: rivals.Namespace[] = (all ?? []).map(({ metadata }) => metadata);
+  for (const name of all ? [] : names)
+    existing.push(...(await reader.find(kinds.NAMESPACE, { name })).map(({ metadata }) => metadata));
+  return rivals.jobNamespacesAmong(settings, existing);
+}
+
+/** Chart 1 names several objects after the release alone, and any name can follow from `fullnameOverride`. */
+async function readNamesakes(reader: Reader, settings: OperatorSettings): Promise<Found[]> {
+  const { namespace, jobNamespaces, webhook } = settings;
+  const name = OPERATOR_NAME;
+  const clusterKinds = [...(jobNamespaces.selector ? CLUSTER_RBAC_KINDS : []), ...(webhook ? WEBHOOK_KINDS : [])];
+  const reads = [
+    ...[kinds.DEPLOYMENT, kinds.SERVICE_ACCOUNT, kinds.CONFIG_MAP].map((kind) =>
+      reader.find(kind, { namespace, name }),
+    ),
+    ...clusterKinds.map((kind) => reader.find(kind, { name: clusterScopedName(settings) })),
+    ...(webhook ? [reader.find(kinds.SERVICE, { namespace, name: webhookNames(settings).service })] : []),
+  ];
+  return (await Promise.all(reads)).flat();
+}
+
+async function readJobObjects(reader: Reader, account: string, ours: readonly rivals.Namespace[]): Promise<Found[]> {
+  const namespaces = ours.map(({ name }) => name);
+  const reads = [
+    reader.findInEach(kinds.SERVICE_ACCOUNT, account, namespaces),
+    ...[kinds.ROLE, kinds.ROLE_BINDING].map((kind) => reader.findInEach(kind, SPARK_ROLE, namespaces)),
+  ];
+  return (await Promise.all(reads)).flat();
+}
+
+/** What stands between this install and a Kubeflow operator in the same cluster. Only reads. */
+export async function surveyKubeflow(client: KubeClient, settings: OperatorSettings): Promise<Findings> {
+  const reader = new Reader(client);
+  const [deployments, webhooks, ours, namesakes] = await Promise.all([
+    readDeployments(reader, settings.namespace),
+    readWebhooks(reader),
+    readJobNamespaces(reader, settings),
+    readNamesakes(reader, settings),
+  ]);
+  const jobObjects = await readJobObjects(reader, settings.sparkAccount.name, ours);
+  const unseen = `This identity may not list ${reader.forbidden.sort().join(", ")} in the whole cluster, so Kubeflow's operator could go unnoticed: make sure that none covers a job namespace`;
+  return {
+    problems: [
+      ...rivals.overlaps([...rivals.rivalControllers(deployments), ...webhooks], ours, settings.jobNamespaces.selector),
+      ...nameClashes(namesakes),
+      ...selectorClashes(deployments, settings.namespace, operatorSelector(settings)),
+      ...bindingClashes(jobObjects, settings.sparkAccount.name),
+    ],
+    warnings: [...(reader.forbidden.length > 0 ? [unseen] : []), ...uninstallWarnings(jobObjects)],
+  };
+}

@@ -1,0 +1,36 @@
+import { installName, isJobNamespace, type OperatorSettings } from "../../operator/api/install/settings";
+import { InvalidInput } from "../../operator/api/invalid-input";
+import { CONFIG_MAP, NAMESPACE } from "../../operator/api/kinds";
+import { ignoreForbidden } from "../../operator/kube/api-error";
+import type { KubeClient } from "../../operator/kube/client";
+import { partOf } from "../manifests/metadata";
+import { SETTINGS_KEY } from "../manifests/operator";
+import { jobNamespacesAmong, namespacesText } from "./kubeflow/rivals";
+
+/** An install that has only moved to another namespace, or changed its shard's name, is still the same one. */
+async function readOtherShards(client: KubeClient, own: OperatorSettings): Promise<OperatorSettings[]> {
+  const labelSelector = Object.entries(partOf(own))[0]!.join("=");
+  const selection = { labelSelector, fieldSelector: `metadata.name=${installName(own)}` };
+  const configMaps = (await client.list(CONFIG_MAP, selection).catch(ignoreForbidden)) ?? [];
+  return configMaps
+    .filter(({ metadata, data }) => metadata.namespace !== own.namespace && data?.[SETTINGS_KEY])
+    .map(({ data }) => JSON.parse(data![SETTINGS_KEY]!) as OperatorSettings)
+    .filter(({ shard }) => shard !== own.shard);
+}
+
+/** Throws InvalidInput if another shard serves one of the job namespaces, as far as this identity can see. */
+export async function checkNoSharedNamespace(client: KubeClient, settings: OperatorSettings): Promise<void> {
+  const others = await readOtherShards(client, settings);
+  if (others.length === 0) return;
+  const existing = (await client.list(NAMESPACE, {}).catch(ignoreForbidden)) ?? [];
+  const ours = jobNamespacesAmong(
+    settings,
+    existing.map(({ metadata }) => metadata),
+  );
+  const problems = others.flatMap((other) => {
+    const shared = ours.filter((namespace) => isJobNamespace(other, namespace)).map(({ name }) => name);
+    if (shared.length === 0) return [];
+    return `the operator in ${other.namespace} serves ${namespacesText(shared)} already: narrow jobNamespaces here, or in that operator's stack first`;
+  });
+  if (problems.length > 0) throw new InvalidInput(problems);
+}

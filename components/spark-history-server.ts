@@ -1,0 +1,51 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { HistoryServerSpec } from "../operator/api/history-server/kind";
+import { bucketReferenceOf, resolveBucket } from "../operator/build/history/bucket";
+import { checkServer, parseServerSpec } from "../operator/build/history/check";
+import { connect } from "../operator/kube/connect";
+import { onPlatform, placeOf, type DeepInput } from "./entry";
+import { declareServer } from "./manifests/declared-server";
+import { identityOf, orProblems, type ObjectSetArgs } from "./object-set-inputs";
+import { DynamicResource } from "./providers/dynamic-resource";
+
+const TYPE = "SparkHistoryServer";
+
+export interface SparkHistoryServerArgs extends ObjectSetArgs {
+  /** If anything in it is secret, so are its keys and the values of all its overrides. */
+  readonly spec: DeepInput<HistoryServerSpec>;
+}
+
+/** A history server. Its record, a custom resource, tells the operator where jobs are to log. */
+export class SparkHistoryServer extends DynamicResource {
+  /** Of the first group, if there is a route. Known at preview. */
+  readonly url: pulumi.Output<string | undefined>;
+
+  constructor(name: string, args: SparkHistoryServerArgs, opts?: pulumi.CustomResourceOptions) {
+    const spec = pulumi.output(args.spec as pulumi.Input<object>);
+    const { cluster, settings } = args.platform;
+    const given = {
+      ...placeOf(name, args),
+      spec,
+      isSecret: pulumi.isSecret(spec),
+      connection: cluster.connection,
+    };
+    const declared = pulumi.output(given).apply(({ spec: typed, isSecret, connection, ...metadata }) =>
+      orProblems(async () => {
+        const server = { groupPrefix: settings.groupPrefix, metadata, spec: parseServerSpec(typed) };
+        for (const warning of checkServer(server, settings).warnings)
+          await pulumi.log.warn(`history server ${metadata.name}: ${warning}`);
+        const resolved = bucketReferenceOf(server.spec)
+          ? await resolveBucket(await connect(connection, settings.groupPrefix), server)
+          : server;
+        return declareServer(server, resolved, { ...settings, hasSecrets: isSecret });
+      }),
+    );
+    // Everything secret has been gathered under `secrets`, so the rest can be shown in the preview.
+    const shown = pulumi.unsecret(declared);
+    const { objects, secretName, only, problems } = shown;
+    const hidden = shown.apply(({ secrets }) => secrets && pulumi.secret(secrets));
+    const inputs = { ...identityOf(TYPE, name, args), objects, secrets: hidden, secretName, only, problems };
+    super(TYPE, name, inputs, onPlatform(args, opts));
+    this.url = shown.apply(({ url }) => url);
+  }
+}

@@ -1,0 +1,53 @@
+import { z } from "zod";
+import { dnsLabel } from "../fields";
+import { driverSchema } from "../spark-application/role";
+import { applicationSpecSchema } from "../spark-application/spec";
+
+/** The webhook stores a value for these in every spec, so a default would never be reached. */
+const SIZE = /^spark\.((driver|executor)\.(cores|memory)|executor\.instances)$/;
+
+const roleSchema = driverSchema.pick({
+  serviceAccount: true,
+  labels: true,
+  annotations: true,
+  nodeSelector: true,
+  tolerations: true,
+  affinity: true,
+  priorityClassName: true,
+  schedulerName: true,
+  podSecurityContext: true,
+});
+
+const defaultsSchema = applicationSpecSchema
+  .pick({
+    image: true,
+    sparkVersion: true,
+    imagePullPolicy: true,
+    imagePullSecrets: true,
+    sparkConf: true,
+    hadoopConf: true,
+    sparkConfFrom: true,
+    hadoopConfFrom: true,
+    nodeSelector: true,
+    batchScheduler: true,
+    batchSchedulerOptions: true,
+  })
+  .extend({ driver: roleSchema.optional(), executor: roleSchema.optional() })
+  .superRefine(({ sparkConf = {} }, context) => {
+    for (const key of Object.keys(sparkConf).filter((each) => SIZE.test(each))) {
+      context.addIssue({
+        code: "custom",
+        path: ["sparkConf", key],
+        input: sparkConf[key],
+        message: "is each job's to set: remove it",
+      });
+    }
+  });
+
+export const applicationDefaultsSchema = z.strictObject({
+  all: defaultsSchema.optional().describe("For every job namespace."),
+  namespaces: z.record(dnsLabel, defaultsSchema).optional().describe("By namespace, merged over `all`."),
+});
+
+export type Defaults = z.output<typeof defaultsSchema>;
+export type ApplicationDefaults = z.output<typeof applicationDefaultsSchema>;

@@ -1,0 +1,22 @@
+import type { CustomKind } from "../crd";
+import { SPARK_HISTORY_SERVER } from "../history-server/kind";
+import type { Kind } from "../kinds";
+import { SCHEDULED_APPLICATION } from "../scheduled-application/kind";
+import { SPARK_APPLICATION } from "../spark-application/kind";
+import { SPARK_CONNECT } from "../spark-connect/kind";
+
+/** The kinds that the operator reconciles, and whose specs the webhook defaults and validates. */
+export const ADMITTED_KINDS: readonly CustomKind[] = [
+  SPARK_APPLICATION,
+  SCHEDULED_APPLICATION,
+  SPARK_CONNECT,
+  SPARK_HISTORY_SERVER,
+];
+
+export const NAMESPACE_NOTICE_PATH = "/notice/namespace";
+
+export type Stage = "default" | "validate";
+
+export function webhookPath(stage: Stage, { plural }: Kind): string {
+  return `/${stage}/${plural}`;
+}

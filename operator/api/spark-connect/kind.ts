@@ -1,0 +1,84 @@
+import type { V1Service } from "@kubernetes/client-node";
+import { z } from "zod";
+import { conditionSchema, timestamp } from "../condition";
+import type { CustomKind } from "../crd";
+import { integer, kubernetesType } from "../fields";
+import type { Prefixed } from "../group-prefix";
+import { parseInput } from "../invalid-input";
+import type { Kind, StoredMeta } from "../kinds";
+import { driverSchema } from "../spark-application/role";
+import { applicationSpecSchema } from "../spark-application/spec";
+import { checkSpecSize } from "../spec-size";
+
+const roleSchema = driverSchema.pick({ cores: true, memory: true, template: true });
+
+export const connectSpecSchema = applicationSpecSchema
+  .pick({
+    sparkVersion: true,
+    image: true,
+    sparkConf: true,
+    hadoopConf: true,
+    sparkConfFrom: true,
+    hadoopConfFrom: true,
+    dynamicAllocation: true,
+  })
+  .extend({
+    server: roleSchema
+      .extend({
+        service: kubernetesType<V1Service>()
+          .optional()
+          .describe("A Service to start from, for its name, type or annotations."),
+      })
+      .describe("The server's pod, which is Spark's driver."),
+    executor: roleSchema
+      .extend({
+        instances: integer(0).optional().describe("Number of executors. Default 1, unless allocation is dynamic."),
+      })
+      .describe("The executor pods."),
+  });
+
+const statusSchema = z
+  .object({
+    state: z.string().describe("Provisioning, Ready, NotReady, or Failed for a spec that cannot run."),
+    server: z
+      .object({ podName: z.string(), podIp: z.string(), serviceName: z.string() })
+      .partial()
+      .describe("The server's pod and Service."),
+    executors: z.record(z.string(), z.int()).describe("How many executors are in each phase."),
+    url: z.string().describe("Where clients in the cluster connect."),
+    webUIAddress: z.string().describe("URL of the Spark UI."),
+    startTime: timestamp.nullable().describe("When the present server was submitted."),
+    lastUpdateTime: timestamp.nullable().describe("When this status last changed."),
+    observedGeneration: z.int().describe("The metadata.generation that this status describes."),
+    conditions: z.array(conditionSchema).describe("ServerPodReady."),
+  })
+  .partial();
+
+export type ConnectSpec = z.output<typeof connectSpecSchema>;
+export type ConnectStatus = z.output<typeof statusSchema>;
+
+export interface StoredConnect extends Prefixed {
+  metadata: StoredMeta;
+  spec: ConnectSpec;
+  status?: ConnectStatus;
+}
+
+export const SPARK_CONNECT: Kind<StoredConnect> & CustomKind = {
+  apiVersion: "sparkoperator.k8s.io/v1alpha1",
+  kind: "SparkConnect",
+  plural: "sparkconnects",
+  shortNames: ["sparkconn"],
+  description: "A Spark Connect server that is kept running.",
+  spec: connectSpecSchema,
+  status: statusSchema,
+  columns: [
+    { name: "Status", type: "string", jsonPath: ".status.state" },
+    { name: "PodName", type: "string", jsonPath: ".status.server.podName" },
+    { name: "URL", type: "string", jsonPath: ".status.url" },
+  ],
+};
+
+export function parseConnectSpec(spec: unknown): ConnectSpec {
+  checkSpecSize(spec);
+  return parseInput(connectSpecSchema, spec, { root: "spec" });
+}

@@ -1,0 +1,51 @@
+import type { OperatorSettings } from "../../api/install/settings";
+import { InvalidInput, orInvalid } from "../../api/invalid-input";
+import type { ObjectMeta } from "../../api/kinds";
+import type { Application } from "../../api/spark-application/kind";
+import { parseSpec } from "../../api/spark-application/parse";
+import { routeWarnings } from "../routes/application-routes";
+import { buildSubmission, type Submission } from "../submission/build-submission";
+import { checkRunnable } from "./runnable";
+import { withStackDefaults } from "./stack-defaults";
+
+const TRIAL_ID = "00000000-0000-4000-8000-000000000000";
+
+export type CheckSettings = Pick<
+  OperatorSettings,
+  "groupPrefix" | "ui" | "webhook" | "batchSchedulers" | "applicationDefaults"
+>;
+
+export interface Checked {
+  readonly application: Application;
+  readonly submission: Submission;
+  readonly warnings: string[];
+}
+
+export function trialSubmission(application: Application): Submission {
+  const trial = { ...application, metadata: { ...application.metadata, uid: TRIAL_ID } };
+  return buildSubmission({
+    application: trial,
+    submissionId: TRIAL_ID,
+    submitTime: new Date(0),
+    masterUrl: "https://kubernetes",
+  });
+}
+
+/** Builds a trial submission, so that whatever it would refuse is refused at once. Asks nothing of the cluster. */
+export function checkApplication(
+  metadata: ObjectMeta & { name: string; namespace: string },
+  spec: unknown,
+  settings: CheckSettings,
+): Checked {
+  const own = {
+    groupPrefix: settings.groupPrefix,
+    metadata: { ...metadata, uid: TRIAL_ID },
+    spec: parseSpec(spec),
+  };
+  const application = withStackDefaults(own, settings);
+  const submission = trialSubmission(application);
+  const warnings = [...submission.warnings, ...routeWarnings({ ...application, submissionId: TRIAL_ID }, settings.ui)];
+  const obstacle = orInvalid(() => checkRunnable(application, settings));
+  if (obstacle instanceof InvalidInput) warnings.push(`the submission will fail: ${obstacle.message}`);
+  return { application, submission, warnings };
+}

@@ -1,0 +1,73 @@
+// The stack's defaults are added at submission and never stored, so changing them reruns nothing.
+import type { V1PodTemplateSpec } from "@kubernetes/client-node";
+import type { ApplicationDefaults, Defaults } from "../../api/install/application-defaults";
+import type { Application } from "../../api/spark-application/kind";
+import type { Role, RoleSpec } from "../../api/spark-application/role";
+import type { ApplicationSpec } from "../../api/spark-application/spec";
+import { mergeTrees } from "../../api/tree";
+import { overlay, unlessEmpty } from "../submission/pods/merge";
+import { sparkIsAtLeast } from "../submission/pods/spark-version";
+
+type Conf = Readonly<Record<string, string>>;
+
+/** Whatever the job sets wins, in any of the ways in which it can. `fileConf` is its spark-defaults.conf. */
+export function withStackDefaults<Given extends Application>(
+  application: Given,
+  { applicationDefaults: stack }: { applicationDefaults?: ApplicationDefaults },
+  fileConf: Conf = {},
+): Given {
+  const defaults = mergeTrees(stack?.all, stack?.namespaces?.[application.metadata.namespace]) as Defaults | undefined;
+  if (!defaults) return application;
+  const own = application.spec;
+  const spec = { ...fieldsOver(defaults, own), ...confOver(defaults, own, fileConf) };
+  // Spark 2 reads no template.
+  if (!sparkIsAtLeast(spec, 3)) return { ...application, spec };
+  return {
+    ...application,
+    spec: {
+      ...spec,
+      driver: roleOver(defaults, "driver", own.driver),
+      executor: roleOver(defaults, "executor", own.executor),
+    },
+  };
+}
+
+function fieldsOver(defaults: Defaults, own: ApplicationSpec): ApplicationSpec {
+  const { image, sparkVersion, imagePullPolicy, imagePullSecrets, batchScheduler, batchSchedulerOptions } = defaults;
+  const fields = {
+    imagePullPolicy,
+    imagePullSecrets,
+    // The version is that of the image, and the options are those of the scheduler.
+    ...(!own.image && !own.driver.image && { sparkVersion }),
+    ...((own.batchScheduler ?? batchScheduler) === batchScheduler && { batchScheduler, batchSchedulerOptions }),
+  };
+  return { ...overlay<object>({}, fields), ...own, image: own.image || image };
+}
+
+function confOver(defaults: Defaults, own: ApplicationSpec, fileConf: Conf): Partial<ApplicationSpec> {
+  const taken = new Set([
+    ...Object.keys({ ...fileConf, ...own.sparkConf, ...own.sparkConfFrom }),
+    ...Object.keys({ ...own.hadoopConf, ...own.hadoopConfFrom }).map((key) => `spark.hadoop.${key}`),
+  ]);
+  const merged = (["sparkConf", "sparkConfFrom", "hadoopConf", "hadoopConfFrom"] as const).map((field) => {
+    const prefix = field.startsWith("hadoop") ? "spark.hadoop." : "";
+    const free = Object.entries<unknown>(defaults[field] ?? {}).filter(([key]) => !taken.has(prefix + key));
+    return [field, unlessEmpty({ ...Object.fromEntries(free), ...own[field] })];
+  });
+  return Object.fromEntries(merged) as Partial<ApplicationSpec>;
+}
+
+/** They go beneath the role's template, which is itself beneath its fields and Spark's properties. */
+function roleOver<Spec extends RoleSpec>(defaults: Defaults, role: Role, own: Spec): Spec {
+  const { labels, annotations, nodeSelector, serviceAccount, podSecurityContext, ...placement } = defaults[role] ?? {};
+  const spec = overlay<object>(placement, {
+    nodeSelector: unlessEmpty({ ...defaults.nodeSelector, ...nodeSelector }),
+    serviceAccountName: own.template?.spec?.serviceAccount ? undefined : serviceAccount,
+    securityContext: podSecurityContext,
+  });
+  const base = overlay<object>(
+    {},
+    { metadata: unlessEmpty(overlay<object>({}, { labels, annotations })), spec: unlessEmpty(spec) },
+  );
+  return unlessEmpty(base) ? { ...own, template: mergeTrees(base, own.template) as V1PodTemplateSpec } : own;
+}

@@ -1,0 +1,129 @@
+// A Connect server is a job that always runs again, with a Service in front. So it has all that a job has.
+import type { V1Container, V1PodTemplateSpec, V1Service } from "@kubernetes/client-node";
+import { InvalidInput, orInvalid, refuse } from "../../api/invalid-input";
+import { controlledBy, type ObjectMeta } from "../../api/kinds";
+import { DRIVER_CONTAINER, labelsOf, SPARK_LABELS } from "../../api/labels";
+import { checkServiceName } from "../../api/names";
+import type { Application } from "../../api/spark-application/kind";
+import type { Role } from "../../api/spark-application/role";
+import type { ApplicationSpec } from "../../api/spark-application/spec";
+import { parseConnectSpec, SPARK_CONNECT, type ConnectSpec, type StoredConnect } from "../../api/spark-connect/kind";
+import { checkApplication, type CheckSettings } from "../application/check";
+import { addMissing, byName } from "../submission/pods/merge";
+import { findSparkContainer } from "../submission/pods/spark-container";
+
+const SUFFIX = "-server";
+const MAX_NAME_LENGTH = 63 - SUFFIX.length;
+const CONNECT_PORT = 15_002;
+
+export interface BuiltConnect {
+  readonly job: { metadata: ObjectMeta & { name: string; namespace: string }; spec: ApplicationSpec };
+  readonly service: V1Service;
+  readonly url: string;
+}
+
+export const serverPodName = (name: string): string => name + SUFFIX;
+
+/** Ready only once it takes connections, which is a while after it starts. */
+function withReadiness(template: V1PodTemplateSpec = {}, port: number): V1PodTemplateSpec {
+  const containers = template.spec?.containers ?? [];
+  const spark = findSparkContainer(containers, "driver");
+  const probed = { name: DRIVER_CONTAINER, readinessProbe: { tcpSocket: { port }, periodSeconds: 2 }, ...spark };
+  return {
+    ...template,
+    spec: { ...template.spec, containers: [probed, ...containers.filter((each) => each !== spark)] },
+  };
+}
+
+function containerIn(template: V1PodTemplateSpec | undefined, role: Role): Partial<V1Container> {
+  return findSparkContainer(template?.spec?.containers ?? [], role) ?? {};
+}
+
+function jobSpecOf(name: string, { server, executor, ...shared }: ConnectSpec, port: number): ApplicationSpec {
+  const [own, executors] = [containerIn(server.template, "driver"), containerIn(executor.template, "executor")];
+  const { service, ...driver } = server;
+  return {
+    ...shared,
+    mainApplicationFile: "spark-internal",
+    mainClass: "org.apache.spark.sql.connect.service.SparkConnectServer",
+    imagePullPolicy: own.imagePullPolicy as ApplicationSpec["imagePullPolicy"],
+    restartPolicy: { type: "Always", onFailureRetryInterval: 2 },
+    driver: {
+      ...driver,
+      image: own.image,
+      podName: serverPodName(name),
+      template: withReadiness(server.template, port),
+    },
+    executor: {
+      ...executor,
+      image: executors.image ?? (shared.image ? undefined : own.image),
+      instances: executor.instances || undefined,
+    },
+  };
+}
+
+/** Pure. `spec` must be in canonical form. */
+function buildConnect(connect: Omit<StoredConnect, "status">): BuiltConnect {
+  const {
+    metadata: { name, namespace, labels },
+    spec,
+  } = connect;
+  const keys = labelsOf(connect);
+  const portOf = (key: string, usual: number): number => Number(spec.sparkConf?.[key]) || usual;
+  const port = portOf("spark.connect.grpc.binding.port", CONNECT_PORT);
+  const ports = Object.entries({
+    "driver-rpc": portOf("spark.driver.port", 7078),
+    blockmanager: portOf("spark.driver.blockManager.port", 7079),
+    "web-ui": portOf("spark.ui.port", 4040),
+    "spark-connect-server": port,
+  }).map(([portName, number]) => ({ name: portName, port: number, targetPort: number }));
+  const own = { namespace, ownerReferences: [controlledBy(SPARK_CONNECT, connect)] };
+  const { metadata: given = {}, spec: givenSpec } = spec.server.service ?? {};
+  const service = {
+    metadata: {
+      ...own,
+      name: given.name ?? serverPodName(name),
+      annotations: given.annotations,
+      labels: { ...given.labels, [keys.connectName]: name },
+    },
+    spec: {
+      ...givenSpec,
+      selector: { [keys.connectName]: name, [SPARK_LABELS.role]: "driver" },
+      ports: addMissing(
+        givenSpec?.ports,
+        ports.filter((each) => !givenSpec?.ports?.some(({ port }) => port === each.port)),
+        byName,
+      ),
+    },
+  };
+  const served = service.spec.ports.find((each) => (each.targetPort ?? each.port) === port)?.port ?? port;
+  return {
+    job: {
+      metadata: { ...own, name, labels: { ...labels, [keys.connectName]: name } },
+      spec: jobSpecOf(name, spec, port),
+    },
+    service,
+    url: `sc://${service.metadata.name}.${namespace}.svc:${served}`,
+  };
+}
+
+const inOwnWords = (message: string): string => message.replaceAll("spec.driver", "spec.server");
+
+/** Throws InvalidInput. Asks nothing of the cluster. */
+export function checkConnect(
+  metadata: StoredConnect["metadata"],
+  typed: unknown,
+  settings: CheckSettings,
+): BuiltConnect & { application: Application; warnings: string[] } {
+  checkServiceName(metadata.name, "metadata.name");
+  if (metadata.name.length > MAX_NAME_LENGTH)
+    refuse("metadata.name", metadata.name, `is too long: use at most ${MAX_NAME_LENGTH} characters`);
+  const spec = parseConnectSpec(typed);
+  if (spec.executor.instances === 0 && !spec.dynamicAllocation?.enabled) {
+    refuse("spec.executor.instances", 0, "leaves nothing to run queries: raise it, or enable spec.dynamicAllocation");
+  }
+  const built = buildConnect({ groupPrefix: settings.groupPrefix, metadata, spec });
+  const checked = orInvalid(() => checkApplication(built.job.metadata, built.job.spec, settings));
+  if (checked instanceof InvalidInput) throw new InvalidInput(checked.problems.map(inOwnWords));
+  return { ...built, application: checked.application, warnings: checked.warnings.map(inOwnWords) };
+}

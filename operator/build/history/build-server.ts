@@ -1,0 +1,162 @@
+import { contentHash } from "../../api/content-hash";
+import type { HistoryServer } from "../../api/history-server/kind";
+import type { OperatorSettings } from "../../api/install/settings";
+import * as kinds from "../../api/kinds";
+import { objectOf, type Kind, type KubeObject } from "../../api/kinds";
+import { ANNOTATIONS } from "../../api/labels";
+import { checkServiceName, derivedName } from "../../api/names";
+import { buildRoute } from "../routes/build-route";
+import type { RouteUrl } from "../routes/route-url";
+import { formatProperties } from "../submission/java-properties";
+import { checkBucket } from "./bucket";
+import { cleanerOf, cleaningConf } from "./cleaning";
+import { hasCredentialName, ownSecretName, type Secrecy } from "./credentials";
+import { groupConfOf, HTTP_PORT, type GroupConf } from "./group-conf";
+import { groupsOf, type Group } from "./groups";
+import { collectingGroup, logStoreOf } from "./log-store";
+import { buildLog4j } from "./log4j";
+import { buildBudgets } from "./server-budgets";
+import { metadataOf, selectorOf } from "./server-metadata";
+import { buildServerPod, PROPERTIES_FILE, SCRATCH_DIRECTORY } from "./server-pod";
+import { routeRequestOf, urlOfGroup } from "./server-routes";
+import { buildClaims, isBoundToOneNode } from "./server-storage";
+
+/** Every kind that a server may have, each before those that rely on it. */
+export const SERVER_KINDS: readonly Kind[] = [
+  kinds.SECRET,
+  kinds.CONFIG_MAP,
+  kinds.VOLUME_CLAIM,
+  kinds.SERVICE,
+  kinds.DEPLOYMENT,
+  kinds.DISRUPTION_BUDGET,
+  kinds.INGRESS,
+  kinds.HTTP_ROUTE,
+];
+
+const SERVICE_TYPES = {
+  "cluster-internal": "ClusterIP",
+  "external-unstable": "NodePort",
+  "external-stable": "LoadBalancer",
+};
+
+export interface ServerOptions extends Pick<OperatorSettings, "ui" | "common"> {
+  readonly isSecret?: Secrecy;
+}
+
+export interface BuiltServer {
+  readonly objects: KubeObject[];
+  readonly secret?: KubeObject;
+  /** By group, in the groups' order. `route` is the name of the route that serves it. */
+  readonly urls: { name: string; route: string; url: RouteUrl }[];
+}
+
+/** Every object of a history server whose bucket, if any, is inline. Pure. Throws InvalidInput. */
+export function buildServer(server: HistoryServer, options: ServerOptions): BuiltServer {
+  checkServiceName(server.metadata.name, "metadata.name");
+  checkBucket(server.spec.clusterConfig?.s3Bucket);
+  const groups = groupsOf(server);
+  collectingGroup(server, groups);
+  const parts = groups.map((group) => {
+    const url = urlOfGroup(server, groups, group);
+    const conf = groupConfOf(
+      server,
+      group,
+      { store: logStoreOf(server, group), url },
+      options.isSecret ?? hasCredentialName,
+    );
+    const cleaning = cleanerOf(server, groups, group) === group ? cleaningConf(group) : {};
+    const workloads = instancesOf(server, group, cleaning).flatMap((instance) =>
+      buildWorkload(server, instance, conf, options),
+    );
+    return { group, url, conf, objects: [...workloads, ...buildAccess(server, group, url, options)] };
+  });
+  return {
+    objects: [
+      ...buildClaims(server, groups),
+      ...parts.flatMap(({ objects }) => objects),
+      ...buildBudgets(server, groups),
+    ],
+    secret: buildSecret(
+      server,
+      parts.map(({ conf }) => conf),
+    ),
+    urls: parts.flatMap(({ group, url }) => (url ? [{ name: group.name, route: group.objectName, url }] : [])),
+  };
+}
+
+interface Instance extends Group {
+  readonly cleaning: Record<string, string>;
+}
+
+/** Replicas of one Deployment share their settings, so a group of several leaves cleaning to one more pod. */
+function instancesOf({ metadata }: HistoryServer, group: Group, cleaning: Record<string, string>): Instance[] {
+  if (group.replicas <= 1 || Object.keys(cleaning).length === 0) return [{ ...group, cleaning }];
+  // No group's name has a dot, so this label value is no other group's.
+  const cleaner = {
+    name: `${group.name}.cleaner`,
+    objectName: derivedName(metadata.name, `${group.name}.cleaner`),
+    replicas: 1,
+  };
+  return [
+    { ...group, cleaning: {} },
+    { ...group, ...cleaner, cleaning },
+  ];
+}
+
+function buildWorkload(
+  server: HistoryServer,
+  group: Instance,
+  conf: GroupConf,
+  { common }: ServerOptions,
+): KubeObject[] {
+  const metadata = metadataOf(server, group.objectName);
+  const store = logStoreOf(server, group);
+  const data = {
+    [PROPERTIES_FILE]: formatProperties(Object.entries({ ...conf.properties, ...group.cleaning })),
+    "log4j2.properties": buildLog4j(group.config, SCRATCH_DIRECTORY),
+  };
+  const selector = selectorOf(server, group.name);
+  const pod = { spec: server.spec, group, store, conf, common, selector, configMap: group.objectName };
+  const template = buildServerPod({ ...pod, annotations: { "checksum/config": contentHash(data) } });
+  const secrets = new Set(conf.env.flatMap(({ valueFrom }) => valueFrom?.secretKeyRef?.name ?? []));
+  const annotations = {
+    [ANNOTATIONS.logDirectory]: store.id,
+    ...(secrets.size > 0 && { [ANNOTATIONS.rollsWithSecret]: [...secrets].join(",") }),
+  };
+  // A second pod must not start beside the first where it could not mount the volume, or would clean as well.
+  const isExclusive = isBoundToOneNode(server, group) || Object.keys(group.cleaning).length > 0;
+  const strategy = isExclusive
+    ? { type: "Recreate" }
+    : { type: "RollingUpdate", rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } };
+  const spec = { replicas: group.replicas, selector: { matchLabels: selector }, strategy, template };
+  return [
+    objectOf(kinds.CONFIG_MAP, metadata, { data }),
+    objectOf(kinds.DEPLOYMENT, { ...metadata, annotations }, { spec }),
+  ];
+}
+
+function buildAccess(
+  server: HistoryServer,
+  group: Group,
+  url: RouteUrl | undefined,
+  { ui }: ServerOptions,
+): KubeObject[] {
+  const metadata = metadataOf(server, group.objectName);
+  const spec = {
+    type: SERVICE_TYPES[server.spec.clusterConfig?.listenerClass ?? "cluster-internal"],
+    selector: selectorOf(server, group.name),
+    ports: [{ name: "http", port: HTTP_PORT, targetPort: "http" }],
+  };
+  const service = objectOf(kinds.SERVICE, metadata, { spec });
+  const backend = { service: group.objectName, port: HTTP_PORT, portName: "http" };
+  return url ? [service, buildRoute({ ...routeRequestOf(server), metadata, url, backend }, ui, server)] : [service];
+}
+
+function buildSecret(server: HistoryServer, confs: GroupConf[]): KubeObject | undefined {
+  const { accessKey, secretKey } = server.spec.clusterConfig?.s3Bucket?.inline ?? {};
+  const keys: Record<string, string> = accessKey ? { ACCESS_KEY: accessKey, SECRET_KEY: secretKey! } : {};
+  const entries = [keys, ...confs.map(({ secretData }) => secretData)].flatMap((values) => Object.entries(values));
+  if (entries.length === 0) return undefined;
+  const data = Object.fromEntries(entries.map(([key, value]) => [key, Buffer.from(value).toString("base64")]));
+  return objectOf(kinds.SECRET, metadataOf(server, ownSecretName(server)), { data });
+}

@@ -1,0 +1,50 @@
+import type { V1EnvVar } from "@kubernetes/client-node";
+import type { HistoryServer, HistoryServerSpec } from "../../api/history-server/kind";
+import type { GroupSpec } from "../../api/history-server/role";
+import { derivedName } from "../../api/names";
+import { SPARK_REDACTION } from "../../api/spark-properties";
+import { withBucket } from "./bucket";
+
+const CREDENTIAL_NAME = new RegExp(SPARK_REDACTION, "i");
+
+/** Says of a variable or property whether its value must stay in a Secret. */
+export type Secrecy = (name: string) => boolean;
+
+export const hasCredentialName: Secrecy = (name) => CREDENTIAL_NAME.test(name);
+
+export function ownSecretName({ metadata }: Pick<HistoryServer, "metadata">): string {
+  return derivedName(metadata.name, "history-credentials");
+}
+
+/** The Secret with the bucket's ACCESS_KEY and SECRET_KEY. Undefined where the pod's identity is used. */
+export function keysSecretName(server: HistoryServer): string | undefined {
+  const { accessKey, existSecret } = server.spec.clusterConfig?.s3Bucket?.inline ?? {};
+  return accessKey ? ownSecretName(server) : existSecret;
+}
+
+export function fromSecret(name: string, secret: string, key: string): V1EnvVar {
+  return { name, valueFrom: { secretKeyRef: { name: secret, key } } };
+}
+
+export function without(values: Record<string, string>, isSecret: Secrecy): Record<string, string> {
+  return Object.fromEntries(Object.entries(values).filter(([name]) => !isSecret(name)));
+}
+
+/** The spec as anyone may read it: keys become a reference to their Secret, and secret overrides are left out. */
+export function publicSpec(server: HistoryServer, isSecret: Secrecy): HistoryServerSpec {
+  const strip = <Spec extends GroupSpec>({ envOverrides, configOverrides, ...rest }: Spec): GroupSpec => ({
+    ...rest,
+    envOverrides: envOverrides && without(envOverrides, isSecret),
+    configOverrides: configOverrides && {
+      "spark-defaults.conf": without(configOverrides["spark-defaults.conf"] ?? {}, isSecret),
+    },
+  });
+  const { roleGroups } = server.spec.sparkHistory;
+  const groups =
+    roleGroups && Object.fromEntries(Object.entries(roleGroups).map(([name, group]) => [name, strip(group)]));
+  const spec = { ...server.spec, sparkHistory: { ...strip(server.spec.sparkHistory), roleGroups: groups } };
+  const inline = spec.clusterConfig?.s3Bucket?.inline;
+  if (!inline) return spec;
+  const { accessKey, secretKey, ...bucket } = inline;
+  return withBucket(spec, { ...bucket, existSecret: keysSecretName(server) });
+}

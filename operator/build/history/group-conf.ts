@@ -1,0 +1,82 @@
+import type { V1EnvVar } from "@kubernetes/client-node";
+import type { HistoryServer } from "../../api/history-server/kind";
+import { literal } from "../../api/kubernetes-syntax";
+import { proxyConf, type RouteUrl } from "../routes/route-url";
+import { formatProperties } from "../submission/java-properties";
+import { s3aOptions } from "./bucket";
+import { isCleaningKey } from "./cleaning";
+import { fromSecret, keysSecretName, ownSecretName, without, type Secrecy } from "./credentials";
+import type { Group } from "./groups";
+import type { LogStore } from "./log-store";
+
+export const HTTP_PORT = 18_080;
+/** The variable that holds the secret lines of the properties file, which the pod appends as it starts. */
+export const SECRET_PROPERTIES = "SPARK_SECRET_PROPERTIES";
+
+const HADOOP_PREFIX = "spark.hadoop.";
+
+/** A group's settings, parted into what anyone may see and what goes through the server's Secret. */
+export interface GroupConf {
+  /** Without those for cleaning, which only one pod gets. */
+  readonly properties: Record<string, string>;
+  readonly env: V1EnvVar[];
+  /** The Hadoop properties again, as options of its file system shell. */
+  readonly hadoopOptions: string[];
+  readonly secretData: Record<string, string>;
+}
+
+export function groupConfOf(
+  server: HistoryServer,
+  group: Group,
+  place: { store: LogStore; url?: RouteUrl },
+  isSecret: Secrecy,
+): GroupConf {
+  const secretData: Record<string, string> = {};
+  const hidden = (name: string, value: string): V1EnvVar => {
+    const key = `${group.name}.${name}`.replace(/[^-\w.]/g, "_");
+    secretData[key] = value;
+    return fromSecret(name, ownSecretName(server), key);
+  };
+  const overrides = without(group.conf, isCleaningKey);
+  const properties = { ...baseProperties(server, place), ...without(overrides, isSecret) };
+  const secretLines = Object.entries(overrides).filter(([key]) => isSecret(key));
+  const secretHadoop = hadoopEntries(secretLines);
+  const env = [
+    ...keysEnv(server),
+    ...(secretLines.length > 0 ? [hidden(SECRET_PROPERTIES, formatProperties(secretLines))] : []),
+    ...secretHadoop.map(([, value], index) => hidden(`HADOOP_SECRET_${index}`, value)),
+    ...Object.entries(group.env).map(([name, value]) => (isSecret(name) ? hidden(name, value) : { name, value })),
+  ];
+  const hadoopOptions = [
+    ...hadoopEntries(Object.entries(properties)).map(([key, value]) => literal(`-D${key}=${value}`)),
+    ...secretHadoop.map(([key], index) => `-D${literal(key)}=$(HADOOP_SECRET_${index})`),
+  ];
+  return { properties, env, hadoopOptions, secretData };
+}
+
+function baseProperties(
+  { spec }: HistoryServer,
+  { store, url }: { store: LogStore; url?: RouteUrl },
+): Record<string, string> {
+  const s3 = spec.clusterConfig?.s3Bucket;
+  const options = Object.entries(s3?.inline ? s3aOptions(s3) : {});
+  return {
+    "spark.history.fs.logDirectory": store.uri,
+    "spark.history.ui.port": String(HTTP_PORT),
+    ...(url && proxyConf(url)),
+    ...Object.fromEntries(options.map(([key, value]) => [`${HADOOP_PREFIX}fs.s3a.${key}`, value])),
+  };
+}
+
+function hadoopEntries(properties: [string, string][]): [string, string][] {
+  return properties
+    .filter(([key]) => key.startsWith(HADOOP_PREFIX))
+    .map(([key, value]) => [key.slice(HADOOP_PREFIX.length), value]);
+}
+
+function keysEnv(server: HistoryServer): V1EnvVar[] {
+  const secret = keysSecretName(server);
+  return secret
+    ? [fromSecret("AWS_ACCESS_KEY_ID", secret, "ACCESS_KEY"), fromSecret("AWS_SECRET_ACCESS_KEY", secret, "SECRET_KEY")]
+    : [];
+}

@@ -1,0 +1,111 @@
+import type { V1EnvVar } from "@kubernetes/client-node";
+import type { HistoryServer } from "../../api/history-server/kind";
+import type { RoleSpec } from "../../api/spark-application/role";
+import type { ApplicationSpec } from "../../api/spark-application/spec";
+import { parseFlag } from "../../api/spark-properties";
+import { splitSecurityContext } from "../submission/pods/security-context";
+import { s3aOptions } from "./bucket";
+import { fromSecret } from "./credentials";
+import { extraJarsOf } from "./extra-jars";
+import type { LogStore } from "./log-store";
+import { SPARK_ID } from "./server-pod";
+
+/** Not the server's own path, which may be /tmp. */
+const MOUNT_PATH = "/mnt/spark-event-logs";
+const VOLUME = "spark-event-logs";
+const CLASS_PATH = "spark.driver.extraClassPath";
+
+type Conf = Readonly<Record<string, string>>;
+
+export interface LogDestination {
+  readonly server: HistoryServer;
+  readonly store: LogStore;
+  /** A Secret in the job's namespace with the bucket's keys. */
+  readonly keysSecret?: string;
+}
+
+/** A job that names a directory, or turns logging off, is left as it is. */
+export function choosesOwnLogging(conf: Conf): boolean {
+  return "spark.eventLog.dir" in conf || parseFlag(conf["spark.eventLog.enabled"]) === false;
+}
+
+/** The spec with what its driver needs in order to log to the server. `conf` is all that the job itself sets. */
+export function withEventLog(spec: ApplicationSpec, conf: Conf, destination: LogDestination): ApplicationSpec {
+  const { store, server } = destination;
+  const sparkConf = {
+    ...spec.sparkConf,
+    "spark.eventLog.enabled": "true",
+    "spark.eventLog.dir": store.volume ? `file:${MOUNT_PATH}` : store.uri,
+  };
+  if (store.volume) return withVolume({ ...spec, sparkConf }, store.volume.claim);
+  return withBucketAccess(withJars({ ...spec, sparkConf }, conf, server), conf, destination);
+}
+
+function withVolume(spec: ApplicationSpec, claimName: string): ApplicationSpec {
+  const { volumeMounts = [], template, podSecurityContext = template?.spec?.securityContext } = spec.driver;
+  // The server's fsGroup has made the volume writable for this group, whatever user the driver runs as.
+  const supplementalGroups = [
+    ...new Set([
+      ...(podSecurityContext?.supplementalGroups ?? spec.driver.securityContext?.supplementalGroups ?? []),
+      SPARK_ID,
+    ]),
+  ];
+  return {
+    ...spec,
+    volumes: [...(spec.volumes ?? []), { name: VOLUME, persistentVolumeClaim: { claimName } }],
+    driver: {
+      ...spec.driver,
+      volumeMounts: [...volumeMounts, { name: VOLUME, mountPath: MOUNT_PATH }],
+      podSecurityContext: { ...podSecurityContext, supplementalGroups },
+    },
+  };
+}
+
+function withJars(spec: ApplicationSpec, conf: Conf, server: HistoryServer): ApplicationSpec {
+  const { volumes, mounts, classPath, download } = extraJarsOf(server.spec);
+  if (!classPath) return spec;
+  const { image = spec.image, securityContext, volumeMounts = [], initContainers = [] } = spec.driver;
+  const init = download && {
+    ...download,
+    image,
+    imagePullPolicy: spec.imagePullPolicy ?? "IfNotPresent",
+    securityContext: splitSecurityContext(securityContext).container,
+  };
+  return {
+    ...spec,
+    sparkConf: { ...spec.sparkConf, [CLASS_PATH]: [conf[CLASS_PATH], classPath].filter(Boolean).join(":") },
+    volumes: [...(spec.volumes ?? []), ...volumes],
+    driver: {
+      ...spec.driver,
+      volumeMounts: [...volumeMounts, ...mounts],
+      initContainers: init ? [...initContainers, init] : initContainers,
+    },
+  };
+}
+
+/** Per-bucket properties leave the job's own use of S3 alone. Hadoop reads the keys from variables. */
+function withBucketAccess(
+  spec: ApplicationSpec,
+  conf: Conf,
+  { server, store, keysSecret }: LogDestination,
+): ApplicationSpec {
+  const s3 = server.spec.clusterConfig?.s3Bucket;
+  if (!s3?.inline || !store.uri.startsWith("s3a:")) return spec;
+  const keys = keysSecret && {
+    "aws.credentials.provider": "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider",
+    "access.key": "${env.SPARK_EVENT_LOG_ACCESS_KEY}",
+    "secret.key": "${env.SPARK_EVENT_LOG_SECRET_KEY}",
+  };
+  const prefix = `fs.s3a.bucket.${store.uri.split("/")[2]}.`;
+  const options = Object.entries({ ...s3aOptions(s3), ...keys }).map(([key, value]) => [prefix + key, value] as const);
+  const hadoopConf = {
+    ...Object.fromEntries(options.filter(([key]) => !(`spark.hadoop.${key}` in conf))),
+    ...spec.hadoopConf,
+  };
+  const env: V1EnvVar[] = keysSecret
+    ? ["ACCESS_KEY", "SECRET_KEY"].map((key) => fromSecret(`SPARK_EVENT_LOG_${key}`, keysSecret, key))
+    : [];
+  // Executors inherit the properties, and the job's data may lie in the same bucket.
+  const withKeys = <Spec extends RoleSpec>(role: Spec): Spec => ({ ...role, env: [...(role.env ?? []), ...env] });
+  return { ...spec, hadoopConf, driver: withKeys(spec.driver), executor: withKeys(spec.executor) };
+}

@@ -1,0 +1,173 @@
+import type {
+  V1Container,
+  V1EnvVar,
+  V1PodTemplateSpec,
+  V1ResourceRequirements,
+  V1Volume,
+} from "@kubernetes/client-node";
+import { durationSeconds } from "../../api/duration";
+import type { HistoryServerSpec } from "../../api/history-server/kind";
+import { mirrored, pullSecretsOf, type PodDefaults } from "../../api/install/pod-defaults";
+import { refuse } from "../../api/invalid-input";
+import { literal } from "../../api/kubernetes-syntax";
+import { addLast, byName } from "../submission/pods/merge";
+import { mergePod } from "../submission/pods/strategic-merge";
+import { extendClassPath, extraJarsOf, fsShellScript, shellArgs, SPARK_CLASS } from "./extra-jars";
+import { HTTP_PORT, SECRET_PROPERTIES, type GroupConf } from "./group-conf";
+import type { Group } from "./groups";
+import type { LogStore } from "./log-store";
+import { mebibytesOf, toQuantity } from "./quantities";
+
+const CONTAINER = "spark-history";
+export const PROPERTIES_FILE = "spark-defaults.conf";
+export const SCRATCH_DIRECTORY = "/var/spark-history";
+/** The user and the group of Apache's images. */
+export const SPARK_ID = 185;
+
+const CONF_DIRECTORY = "/etc/spark-history";
+const MIN_MEMORY_MIB = 384;
+
+const START_SERVER = `{ cat "$SPARK_CONF_DIR/${PROPERTIES_FILE}"; printf %s "\${${SECRET_PROPERTIES}-}"; } > ${SCRATCH_DIRECTORY}/${PROPERTIES_FILE}
+exec ${SPARK_CLASS} org.apache.spark.deploy.history.HistoryServer --properties-file ${SCRATCH_DIRECTORY}/${PROPERTIES_FILE}`;
+
+export interface ServerPodArgs {
+  readonly spec: HistoryServerSpec;
+  readonly group: Group;
+  readonly store: LogStore;
+  readonly conf: GroupConf;
+  readonly configMap: string;
+  readonly selector: Record<string, string>;
+  readonly annotations: Record<string, string>;
+  readonly common: PodDefaults;
+}
+
+/** The server's pod, which meets the restricted Pod Security profile until an override says otherwise. */
+export function buildServerPod(args: ServerPodArgs): V1PodTemplateSpec {
+  const { spec, group, common, selector } = args;
+  const { affinity, nodeSelector, tolerations, gracefulShutdownTimeout } = group.config;
+  const pod: V1PodTemplateSpec = {
+    metadata: { labels: common.labels, annotations: { ...common.annotations, ...args.annotations } },
+    spec: {
+      serviceAccountName: spec.clusterConfig?.serviceAccountName,
+      automountServiceAccountToken: false,
+      enableServiceLinks: false,
+      imagePullSecrets: pullSecretsOf(common),
+      securityContext: {
+        runAsNonRoot: true,
+        runAsUser: SPARK_ID,
+        fsGroup: SPARK_ID,
+        fsGroupChangePolicy: "OnRootMismatch",
+        // Spark makes event logs readable by their group alone, and many images run with group 0.
+        supplementalGroups: [0],
+        seccompProfile: { type: "RuntimeDefault" },
+      },
+      affinity,
+      nodeSelector,
+      tolerations,
+      terminationGracePeriodSeconds:
+        gracefulShutdownTimeout === undefined ? undefined : Math.ceil(durationSeconds(gracefulShutdownTimeout)),
+      ...containersOf(args),
+      volumes: volumesOf(args),
+    },
+  };
+  const overridden = group.podOverrides.reduce(mergePod, pod);
+  const stray = overridden.spec?.containers?.find(({ image }) => !image);
+  if (stray)
+    refuse(
+      `${group.key}.podOverride`,
+      stray.name,
+      `is a new container with no image: the server's is named ${CONTAINER}`,
+    );
+  return mergePod(overridden, { metadata: { labels: selector } });
+}
+
+function volumesOf({ spec, store, configMap }: ServerPodArgs): V1Volume[] {
+  return [
+    { name: "conf", configMap: { name: configMap } },
+    { name: "scratch", emptyDir: {} },
+    ...(store.volume ? [{ name: "event-logs", persistentVolumeClaim: { claimName: store.volume.claim } }] : []),
+    ...extraJarsOf(spec).volumes,
+  ];
+}
+
+function containersOf(args: ServerPodArgs): { containers: V1Container[]; initContainers?: V1Container[] } {
+  const { spec, group, store, conf } = args;
+  const { classPath, download } = extraJarsOf(spec);
+  const withJars = (script: string): string => (classPath ? `${extendClassPath(classPath)}\n${script}` : script);
+  const base = baseContainer(args);
+  // Spark refuses to start, or to log, in a directory that does not exist. A volume's is its mount point.
+  const mkdir = {
+    name: "create-log-directory",
+    args: shellArgs(
+      withJars(fsShellScript(SCRATCH_DIRECTORY)),
+      ...conf.hadoopOptions,
+      "-mkdir",
+      "-p",
+      literal(store.uri),
+    ),
+  };
+  const initContainers = [...(download ? [download] : []), ...(store.volume ? [] : [mkdir])].map((init) => ({
+    ...base,
+    ...init,
+  }));
+  const probe = { httpGet: { path: "/api/v1/version", port: "http" }, timeoutSeconds: 10 };
+  const server = {
+    ...base,
+    ...(group.command ? { command: group.command } : { args: shellArgs(withJars(START_SERVER)) }),
+    ports: [{ name: "http", containerPort: HTTP_PORT }],
+    startupProbe: { ...probe, periodSeconds: 2, failureThreshold: 300 },
+    readinessProbe: probe,
+    // A server that is busy replaying a large log is alive, so only the port is asked.
+    livenessProbe: { tcpSocket: { port: "http" }, failureThreshold: 6 },
+  };
+  return { containers: [server], initContainers: initContainers.length > 0 ? initContainers : undefined };
+}
+
+function baseContainer({ spec, group, store, conf, common }: ServerPodArgs): V1Container {
+  const { repository = "apache/spark", tag = "4.1.2", pullPolicy = "IfNotPresent" } = spec.image ?? {};
+  const env: V1EnvVar[] = [
+    { name: "SPARK_CONF_DIR", value: CONF_DIRECTORY },
+    // /tmp may be the log directory, where the JVM's own files do not belong.
+    { name: "SPARK_DAEMON_JAVA_OPTS", value: `-Djava.io.tmpdir=${SCRATCH_DIRECTORY} -XX:-UsePerfData` },
+    ...heapEnv(group),
+  ];
+  return {
+    name: CONTAINER,
+    image: mirrored(`${repository}:${tag}`, common),
+    imagePullPolicy: pullPolicy,
+    env: addLast<V1EnvVar>(env, conf.env, byName),
+    resources: resourcesOf(group),
+    securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } },
+    terminationMessagePolicy: "FallbackToLogsOnError",
+    volumeMounts: [
+      { name: "conf", mountPath: CONF_DIRECTORY, readOnly: true },
+      { name: "scratch", mountPath: SCRATCH_DIRECTORY },
+      ...(store.volume ? [{ name: "event-logs", mountPath: store.volume.path }] : []),
+      ...extraJarsOf(spec).mounts,
+    ],
+  };
+}
+
+/** Leaves the JVM a quarter of the limit, and at least 256 MiB, for all that is not heap. */
+function heapEnv({ config, key }: Group): { name: string; value: string }[] {
+  const limit = config.resources?.memory?.limit;
+  if (limit === undefined) return [];
+  const total = mebibytesOf(limit);
+  if (total < MIN_MEMORY_MIB)
+    refuse(
+      `${key}.config.resources.memory.limit`,
+      limit,
+      `is too little for the server: give it at least ${MIN_MEMORY_MIB}Mi`,
+    );
+  return [{ name: "SPARK_DAEMON_MEMORY", value: `${Math.floor(total - Math.max(total / 4, 256))}m` }];
+}
+
+function resourcesOf({ config }: Group): V1ResourceRequirements | undefined {
+  const { cpu = {}, memory = {} } = config.resources ?? {};
+  const amounts = (cores?: string): Record<string, string> | undefined =>
+    (cores ?? memory.limit)
+      ? { ...(cores && { cpu: cores }), ...(memory.limit && { memory: toQuantity(memory.limit) }) }
+      : undefined;
+  const [requests, limits] = [amounts(cpu.min), amounts(cpu.max)];
+  return (requests ?? limits) && { requests, limits };
+}

@@ -1,0 +1,32 @@
+import type { HistoryServer } from "../../api/history-server/kind";
+import { refuse } from "../../api/invalid-input";
+import type { Route } from "../routes/build-route";
+import { parseUrl, type RouteUrl } from "../routes/route-url";
+import type { Group } from "./groups";
+
+export const INGRESS_KEY = "spec.clusterConfig.ingress";
+
+/** What the server asks of its routes. Undefined when it is to have none. */
+export function routeRequestOf({
+  spec,
+}: HistoryServer): Pick<Route, "annotations" | "tls" | "className" | "gateway"> | undefined {
+  const ingress = spec.clusterConfig?.ingress;
+  if (!ingress || ingress.enabled === false) return undefined;
+  const { annotations, tls, className, gateway } = ingress;
+  if (gateway && (className || tls))
+    refuse(`${INGRESS_KEY}.gateway`, undefined, "cannot be combined with className or tls, which are an Ingress's");
+  return { annotations, tls: tls && [tls], className, gateway };
+}
+
+/** One URL cannot lead to two groups, so each but the first gets its name after the path, or before the host. */
+export function urlOfGroup(server: HistoryServer, groups: readonly Group[], group: Group): RouteUrl | undefined {
+  if (!routeRequestOf(server)) return undefined;
+  const { host = "spark-history-server.example.com", path = "", tls } = server.spec.clusterConfig!.ingress!;
+  const scheme = tls && !host.includes("://") ? "https://" : "";
+  const first = parseUrl(`${scheme}${host.replace(/\/$/, "")}${path.replace(/^(?=[^/])/, "/")}`, `${INGRESS_KEY}.host`);
+  if (group === groups[0]) return first;
+  return parseUrl(
+    first.path ? `${first.href}-${group.name}` : first.href.replace("://", `://${group.name}-`),
+    `${INGRESS_KEY}.host`,
+  );
+}

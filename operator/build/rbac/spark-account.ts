@@ -1,0 +1,42 @@
+import type { V1PolicyRule } from "@kubernetes/client-node";
+import { prefixedName, type Prefixed } from "../../api/group-prefix";
+import type { AccountSettings } from "../../api/install/settings";
+
+export const SPARK_ROLE = "spark-operator-spark";
+
+/** A driver makes its executors' pods, ConfigMap, Services and claims, and deletes them by label when it stops. */
+export const SPARK_RULES: V1PolicyRule[] = [
+  {
+    apiGroups: [""],
+    resources: ["pods", "configmaps", "services", "persistentvolumeclaims"],
+    verbs: ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"],
+  },
+];
+
+export interface SparkAccount {
+  readonly serviceAccount?: { metadata: { name: string; namespace: string; annotations: Record<string, string> } };
+  readonly role: { metadata: { name: string; namespace: string }; rules: V1PolicyRule[] };
+  readonly binding: {
+    metadata: { name: string; namespace: string };
+    roleRef: { apiGroup: string; kind: string; name: string };
+    subjects: { kind: string; name: string; namespace: string }[];
+  };
+}
+
+/** The service account under which drivers run in one job namespace, and its rights. */
+export function buildSparkAccount(
+  namespace: string,
+  { name, create, annotations }: AccountSettings,
+  install: Prefixed,
+): SparkAccount {
+  const metadata = { name: prefixedName(SPARK_ROLE, install), namespace };
+  return {
+    serviceAccount: create ? { metadata: { name, namespace, annotations } } : undefined,
+    role: { metadata, rules: SPARK_RULES },
+    binding: {
+      metadata,
+      roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "Role", name: metadata.name },
+      subjects: [{ kind: "ServiceAccount", name, namespace }],
+    },
+  };
+}

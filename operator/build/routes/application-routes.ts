@@ -1,0 +1,126 @@
+import { InvalidInput, orInvalid, problem } from "../../api/invalid-input";
+import type { KubeObject } from "../../api/kinds";
+import { labelsOf, SPARK_LABELS } from "../../api/labels";
+import { derivedName } from "../../api/names";
+import type { UiSettings } from "../../api/routing";
+import type { Application } from "../../api/spark-application/kind";
+import type { ApplicationSpec } from "../../api/spark-application/spec";
+import { childMetadata } from "../submission/child-metadata";
+import { sparkApplicationId } from "../submission/driver-names";
+import { buildRoute } from "./build-route";
+import { extraPortsOf, uiPortOf, type ExposedPort } from "./driver-services";
+import { checkRouteRequest } from "./route-policy";
+import { claimOf, fillUrl, proxyConf, uiUrlWarnings, type RouteUrl } from "./route-url";
+
+const LABEL_PROPERTY = "spark.kubernetes.driver.label.";
+
+export interface JobRun extends Application {
+  readonly submissionId: string;
+  readonly uiPort?: number;
+}
+
+/** A route that a job is to get. */
+export interface JobRoute {
+  readonly name: string;
+  readonly url: RouteUrl;
+  readonly port: ExposedPort;
+  /** The part of the spec that it comes from. */
+  readonly key: string;
+  readonly isUi: boolean;
+  readonly redirect?: URL;
+}
+
+function urlOf({ metadata, submissionId }: JobRun, format: string, key: string): RouteUrl {
+  return fillUrl(
+    format,
+    { appName: metadata.name, appNamespace: metadata.namespace, appId: sparkApplicationId(submissionId) },
+    key,
+  );
+}
+
+/** The UI's route under the stack's format. Throws InvalidInput if the job's name makes no valid URL of it. */
+export function uiRouteOf(run: JobRun, ui: UiSettings): JobRoute | undefined {
+  const port = uiPortOf(run);
+  if (!port || !ui.service || !ui.urlFormat) return undefined;
+  const url = urlOf(run, ui.urlFormat, "ui.urlFormat");
+  return { name: derivedName(run.metadata.name, "ui-ingress"), url, port, key: "spec.sparkUIOptions", isUi: true };
+}
+
+/** Throws InvalidInput. */
+export function extraRoutesOf(run: JobRun): JobRoute[] {
+  const routes = extraPortsOf(run).map((port, index) => {
+    const key = `spec.driverIngressOptions[${index}]`;
+    if (!port.ingressURLFormat) throw new InvalidInput([`${key}.ingressURLFormat is required`]);
+    const url = urlOf(run, port.ingressURLFormat, `${key}.ingressURLFormat`);
+    return { name: derivedName(run.metadata.name, `ing-${port.servicePort}`), url, port, key, isUi: false };
+  });
+  const repeated = routes.find(({ name, url }, index) =>
+    routes.slice(0, index).some((earlier) => earlier.name === name || claimOf(earlier.url) === claimOf(url)),
+  );
+  if (repeated)
+    throw new InvalidInput([problem(repeated.key, undefined, "repeats an earlier port or URL: give each its own")]);
+  return routes;
+}
+
+/** Throws InvalidInput if the job asks for what the stack forbids. */
+export function buildJobRoute(run: JobRun, { name, url, port, key, redirect }: JobRoute, ui: UiSettings): KubeObject {
+  const annotations = port.ingressAnnotations;
+  checkRouteRequest({ annotations }, ui, `${key}.ingressAnnotations`);
+  const tls = port.ingressTLS?.length ? port.ingressTLS : ui.tls;
+  const backend = { service: port.serviceName, port: port.servicePort };
+  const metadata = childMetadata({ application: run, submissionId: run.submissionId }, name);
+  return buildRoute({ metadata, url, backend, annotations, tls, redirect }, ui, run);
+}
+
+export function withUiPolicy(spec: ApplicationSpec, { killEnabled }: UiSettings): ApplicationSpec {
+  return killEnabled ? spec : { ...spec, sparkConf: { ...spec.sparkConf, "spark.ui.killEnabled": "false" } };
+}
+
+/** Tells Spark its URL's path, unless the job's own `conf` does. `uiProxyBase` is the path, where it is our choice. */
+export function behindProxy(
+  spec: ApplicationSpec,
+  conf: Readonly<Record<string, string>>,
+  url: RouteUrl | undefined,
+): { spec: ApplicationSpec; uiProxyBase?: string } {
+  const added = Object.entries(url ? proxyConf(url) : {}).filter(([key]) => !(key in conf));
+  return {
+    spec: { ...spec, sparkConf: { ...spec.sparkConf, ...Object.fromEntries(added) } },
+    uiProxyBase: "spark.ui.proxyBase" in conf ? undefined : (url?.path ?? ""),
+  };
+}
+
+/** What apply can already tell of a job's routes. None of it stops the job. */
+export function routeWarnings(run: JobRun, ui: UiSettings): string[] {
+  const extras = extraRoutesOf(run);
+  const built = orInvalid(() =>
+    [uiRouteOf(run, ui) ?? [], extras].flat().flatMap((route) => {
+      buildJobRoute(run, route, ui);
+      return route.isUi ? uiUrlWarnings(route.url) : [];
+    }),
+  );
+  const warnings = built instanceof InvalidInput ? [`a route will not be made: ${built.message}`] : built;
+  const ports = [run.spec.sparkUIOptions ?? {}, ...(run.spec.driverIngressOptions ?? [])];
+  if (ui.gateway && ports.some(({ ingressTLS }) => ingressTLS?.length))
+    warnings.push("ingressTLS has no effect: the stack's Gateway serves TLS");
+  if (!ui.service && run.spec.sparkUIOptions)
+    warnings.push("spec.sparkUIOptions has no effect: the stack has ui.service off");
+  return warnings;
+}
+
+/** The labels by which a route of the stack may select the job's driver. */
+export function selectableLabels(application: Application): Record<string, string> {
+  const { metadata, spec } = application;
+  const fromConf = Object.entries(spec.sparkConf ?? {})
+    .filter(([key]) => key.startsWith(LABEL_PROPERTY))
+    .map(([key, value]) => [key.slice(LABEL_PROPERTY.length), value] as const);
+  return {
+    ...spec.driver.template?.metadata?.labels,
+    ...Object.fromEntries(fromConf),
+    ...metadata.labels,
+    ...spec.driver.labels,
+    "spark-app-name": metadata.name,
+    [labelsOf(application).appName]: metadata.name,
+    [labelsOf(application).launched]: "true",
+    [SPARK_LABELS.role]: "driver",
+  };
+}

@@ -1,0 +1,63 @@
+import type { V1Service } from "@kubernetes/client-node";
+import { labelsOf, SPARK_LABELS } from "../../api/labels";
+import { derivedName } from "../../api/names";
+import type { Application } from "../../api/spark-application/kind";
+import type { ApplicationSpec } from "../../api/spark-application/spec";
+import { parseFlag } from "../../api/spark-properties";
+import { childMetadata } from "../submission/child-metadata";
+
+export const DEFAULT_UI_PORT = 4040;
+export const UI_PORT_NAME = "spark-driver-ui-port";
+
+export type ExposureOptions = NonNullable<ApplicationSpec["sparkUIOptions"]>;
+
+/** A port of the driver, and how it is to be reached. */
+export interface ExposedPort extends ExposureOptions {
+  readonly serviceName: string;
+  readonly servicePort: number;
+  readonly servicePortName: string;
+  readonly targetPort: number;
+}
+
+/** The port that these properties give the UI, or 0 if they turn it off. */
+export function uiPortIn(conf: Readonly<Record<string, string>> = {}): number {
+  return parseFlag(conf["spark.ui.enabled"]) === false ? 0 : Number(conf["spark.ui.port"]) || DEFAULT_UI_PORT;
+}
+
+/** Undefined where the job has no UI. `uiPort` is that of a run, for which a sparkConfigMap has been read too. */
+export function uiPortOf({ metadata, spec, uiPort }: Application & { uiPort?: number }): ExposedPort | undefined {
+  const { sparkConf, sparkUIOptions } = spec;
+  const targetPort = uiPort ?? uiPortIn(sparkConf);
+  if (!targetPort) return undefined;
+  return {
+    servicePort: sparkUIOptions ? DEFAULT_UI_PORT : targetPort,
+    servicePortName: UI_PORT_NAME,
+    ...sparkUIOptions,
+    serviceName: derivedName(metadata.name, "ui-svc"),
+    targetPort,
+  };
+}
+
+export function extraPortsOf({ metadata, spec }: Application): (ExposedPort & { ingressURLFormat?: string })[] {
+  // As in Kubeflow, the UI's settings hold here too, so that its authentication also guards these routes.
+  const { ingressAnnotations, ingressTLS } = spec.sparkUIOptions ?? {};
+  return (spec.driverIngressOptions ?? []).map((options) => ({
+    ingressAnnotations,
+    ingressTLS,
+    ...options,
+    serviceName: derivedName(metadata.name, `driver-${options.servicePort}`),
+    targetPort: options.servicePort,
+  }));
+}
+
+export function buildPortService(application: Application, port: ExposedPort, submissionId: string): V1Service {
+  const { serviceName, serviceLabels: labels, serviceAnnotations: annotations } = port;
+  return {
+    metadata: childMetadata({ application, submissionId }, serviceName, { labels, annotations }),
+    spec: {
+      type: port.serviceType ?? "ClusterIP",
+      selector: { [labelsOf(application).appName]: application.metadata.name, [SPARK_LABELS.role]: "driver" },
+      ports: [{ name: port.servicePortName, port: port.servicePort, targetPort: port.targetPort }],
+    },
+  };
+}

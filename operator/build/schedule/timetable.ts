@@ -1,0 +1,95 @@
+import { Cron } from "croner";
+import { DURATION, durationSeconds } from "../../api/duration";
+import { refuse } from "../../api/invalid-input";
+import type { ScheduleSpec } from "../../api/scheduled-application/kind";
+import { messageOf } from "../../kube/api-error";
+
+const KEY = "spec.schedule";
+const MAX_LENGTH = 512;
+const MAX_INTERVAL_SECONDS = 10 * 366 * 86_400;
+
+const DESCRIPTORS: Readonly<Record<string, string>> = {
+  "@yearly": "0 0 1 1 *",
+  "@annually": "0 0 1 1 *",
+  "@monthly": "0 0 1 * *",
+  "@weekly": "0 0 * * 0",
+  "@daily": "0 0 * * *",
+  "@midnight": "0 0 * * *",
+  "@hourly": "0 * * * *",
+};
+
+/** Times are epoch milliseconds, on whole seconds. */
+export interface Timetable {
+  /** Changes when the ticks do. */
+  readonly id: string;
+  /** The first tick after `time`. An interval counts from `anchor`, an earlier tick, so that it does not drift. */
+  after(time: number, anchor?: number): number;
+}
+
+/** Throws InvalidInput. */
+export function parseTimetable({ schedule, timeZone }: Pick<ScheduleSpec, "schedule" | "timeZone">): Timetable {
+  if (schedule.length > MAX_LENGTH) refuse(KEY, schedule, `is longer than ${MAX_LENGTH} characters: simplify it`);
+  const [, prefixed, expression = ""] = /^(?:(?:CRON_)?TZ=(\S+) )?(.*)$/.exec(schedule.trim().replace(/\s+/g, " "))!;
+  const zone =
+    prefixed === undefined ? checkZone(timeZone, "spec.timeZone") : checkZone(prefixed, `the zone in ${KEY}`);
+  if (expression.startsWith("@every ")) return { id: expression, after: everyInterval(expression) };
+  return { id: `${expression} ${zone}`, after: byCron(expression, zone) };
+}
+
+function checkZone(zone: string | undefined, key: string): string {
+  if (!zone || zone === "Local") return "UTC";
+  try {
+    new Intl.DateTimeFormat("en", { timeZone: zone });
+    return zone;
+  } catch {
+    return refuse(key, zone, "is not a time zone: write an IANA name such as Europe/Paris");
+  }
+}
+
+function everyInterval(expression: string): Timetable["after"] {
+  const duration = expression.slice("@every ".length);
+  const seconds = DURATION.test(duration) ? Math.floor(durationSeconds(duration)) : 0;
+  if (seconds < 1 || seconds > MAX_INTERVAL_SECONDS) {
+    refuse(
+      KEY,
+      expression,
+      "needs a duration between a second and ten years, in h, m and s: write one such as @every 1h30m",
+    );
+  }
+  const interval = seconds * 1000;
+  return (time, anchor = time - (time % 1000)) => anchor + (Math.floor((time - anchor) / interval) + 1) * interval;
+}
+
+function byCron(expression: string, timezone: string): Timetable["after"] {
+  const pattern = DESCRIPTORS[expression] ?? expression;
+  if (pattern.split(" ").length !== 5) {
+    refuse(
+      KEY,
+      expression,
+      `is not a schedule: write five cron fields, @every and a duration, or ${Object.keys(DESCRIPTORS).join(", ")}`,
+    );
+  }
+  const cron = compile(pattern, timezone, expression);
+  return (time) => {
+    // In the hour that clocks repeat, croner answers with the first pass through it, which may be over.
+    for (let from = time; ; from += 60_000) {
+      const next = cron.nextRun(new Date(from))!.getTime();
+      if (next > time) return next;
+    }
+  };
+}
+
+function compile(pattern: string, timezone: string, expression: string): Cron {
+  let cron: Cron;
+  try {
+    // Kubeflow's parser reads `?` as `*`, and `5/10` as every tenth from the fifth.
+    cron = new Cron(pattern.replaceAll("?", "*"), { timezone, sloppyRanges: true, mode: "5-part" });
+  } catch (error) {
+    return refuse(
+      KEY,
+      expression,
+      `is not a schedule (${messageOf(error).replace("CronPattern: ", "")}): write five cron fields`,
+    );
+  }
+  return cron.nextRun() ? cron : refuse(KEY, expression, "names a day that never comes: choose another");
+}

@@ -1,0 +1,114 @@
+import type {
+  V1ConfigMap,
+  V1PersistentVolumeClaim,
+  V1Pod,
+  V1PodDisruptionBudget,
+  V1Service,
+} from "@kubernetes/client-node";
+import type { Application } from "../../api/spark-application/kind";
+import { addApplicationConf, addSubmissionConf } from "./application-conf";
+import { buildGang, inGang, type PodGroup } from "./build-gang";
+import { checkSpec } from "./check-spec";
+import { readConfVolumes } from "./conf-volumes";
+import { ROLES, type Context } from "./context";
+import { driverBudget } from "./driver-budget";
+import { driverConfigMap } from "./driver-config-map";
+import { sparkApplicationId } from "./driver-names";
+import { buildDriverPod } from "./driver-pod";
+import { buildDriverNetwork } from "./driver-service";
+import { planExecutors, type Executors } from "./executor-template";
+import { Findings } from "./findings";
+import { addMonitoringConf, metricsConfigMap } from "./monitoring";
+import { addLabelConf, driverLabels } from "./pod-labels";
+import { resolveProgram } from "./program";
+import { addRoleConf } from "./role-conf";
+import { readSecretConf, withSecretConf } from "./secret-conf";
+import { SparkConf } from "./spark-conf";
+import { readUserConf } from "./user-conf";
+
+const MAX_CONFIG_MAP_BYTES = 2 ** 20;
+
+export interface SubmissionRequest {
+  /** Parsed, and with its defaults. Without a sparkVersion, it is submitted as the newest Spark would. */
+  application: Application;
+  /** A UUID, from which every name and id follows. */
+  submissionId: string;
+  submitTime: Date;
+  /** The API server, as https://host:port. */
+  masterUrl: string;
+  /** The data of the ConfigMap that spec.sparkConfigMap names. Without it, spark-defaults.conf has no effect. */
+  sparkConfigMapData?: Readonly<Record<string, string>>;
+}
+
+/** The objects of one attempt, in the order in which to create them. They may share parts with the application. */
+export interface Submission {
+  sparkApplicationId: string;
+  configMaps: V1ConfigMap[];
+  claims: V1PersistentVolumeClaim[];
+  budget?: V1PodDisruptionBudget;
+  group?: PodGroup;
+  pod: V1Pod;
+  service: V1Service;
+  /** Undefined when spark.ui.enabled is false. */
+  uiPort: number | undefined;
+  executors: Executors;
+  warnings: string[];
+}
+
+/** Builds what spark-submit would create for an application. Pure. Throws InvalidInput with every problem found. */
+export function buildSubmission(request: SubmissionRequest): Submission {
+  const [application, { submissionId }] = [inGang(request.application), request];
+  const findings = new Findings();
+  const context: Context = { application, submissionId, findings, conf: new SparkConf(findings) };
+  checkSpec(context);
+  gatherConf(context, request);
+  const secretConf = readSecretConf(context);
+
+  const program = resolveProgram(context);
+  const labels = driverLabels(context);
+  const { service, containerPorts, uiPort } = buildDriverNetwork(context, labels);
+  const volumes = readConfVolumes(context, "driver");
+  const driver = withSecretConf(
+    buildDriverPod(context, { program, labels, ports: containerPorts, volumes }),
+    secretConf,
+  );
+  const executors = planExecutors(context, program.language);
+  const { pod, group } = buildGang(context, driver, executors);
+
+  const driverFiles = driverConfigMap(context, executors.template);
+  const metricsFiles = metricsConfigMap(context);
+  checkSize(findings, driverFiles, "spec.sparkConf and spec.executor");
+  checkSize(findings, metricsFiles, "the files of spec.monitoring");
+  findings.throwIfRefused();
+  return {
+    sparkApplicationId: sparkApplicationId(submissionId),
+    configMaps: metricsFiles ? [driverFiles, metricsFiles] : [driverFiles],
+    claims: volumes.flatMap(({ claim }) => claim ?? []),
+    budget: driverBudget(context, pod),
+    group,
+    pod,
+    service,
+    uiPort,
+    executors,
+    warnings: findings.warnings,
+  };
+}
+
+/** In rising order of precedence. */
+function gatherConf(context: Context, { sparkConfigMapData, masterUrl, submitTime }: SubmissionRequest): void {
+  readUserConf(context, sparkConfigMapData);
+  for (const role of ROLES) {
+    addRoleConf(context, role);
+    addLabelConf(context, role);
+  }
+  addApplicationConf(context);
+  addMonitoringConf(context);
+  addSubmissionConf(context, masterUrl, submitTime);
+}
+
+function checkSize(findings: Findings, configMap: V1ConfigMap | undefined, content: string): void {
+  const bytes = Object.values(configMap?.data ?? {}).reduce((sum, file) => sum + Buffer.byteLength(file), 0);
+  if (bytes <= MAX_CONFIG_MAP_BYTES) return;
+  const remedy = "move large values to a file in the image or on a volume";
+  findings.refuse(content, undefined, `take ${bytes} bytes, and a ConfigMap holds ${MAX_CONFIG_MAP_BYTES}: ${remedy}`);
+}

@@ -1,0 +1,82 @@
+// Clashes between the parts of a pod, which come from the template, the properties, the role's fields and Spark.
+import type { V1Container, V1PodSpec } from "@kubernetes/client-node";
+import { isPortName } from "../../api/kubernetes-syntax";
+import type { Role } from "../../api/spark-application/role";
+import type { Context } from "./context";
+import { requestedMounts } from "./pods/customise-container";
+import { allContainers, volumesUsedBy } from "./pods/customise-pod";
+import { localDirsInConf } from "./pods/local-dirs";
+import { configMapMounts, type Mounted } from "./pods/mounts";
+import { findSparkContainer, SPARK_CONTAINER } from "./pods/spark-container";
+
+type Refuse = (remedy: string) => void;
+
+function repeated<Item>(items: Item[]): Item[] {
+  const seen = new Set<Item>();
+  return items.filter((item) => seen.size === seen.add(item).size);
+}
+
+/** Checks a finished pod. `sparks` are those of its mounts that Spark or its properties add. */
+export function checkPod(context: Context, role: Role, spec: V1PodSpec, sparks: readonly Mounted[]): void {
+  const refuse: Refuse = (remedy) => context.findings.refuse(`spec.${role}`, undefined, remedy);
+  const spark = findSparkContainer(spec.containers, role)!;
+  const { sidecars = [], initContainers = [] } = context.application.spec[role];
+  const containerNames = [
+    ...repeated(allContainers(spec).map(({ name }) => name)),
+    ...repeated([SPARK_CONTAINER[role], ...[...sidecars, ...initContainers].map(({ name }) => name)]),
+  ];
+  for (const name of containerNames) refuse(`has two containers named "${name}": rename one`);
+  for (const name of clashingVolumes(context, role, spec, sparks))
+    refuse(`has two volumes named "${name}": rename one`);
+  checkMountsHaveVolumes(spec, refuse);
+
+  // The role's mounts replace a template's on the same path, but must not replace Spark's.
+  const intended = [...sparks.map(({ mount }) => mount), ...requestedMounts(context.application, role)];
+  for (const mounts of [intended, spark.volumeMounts ?? []]) {
+    for (const path of repeated(mounts.map(({ mountPath }) => mountPath))) {
+      refuse(`mounts two volumes at "${path}", counting those that Spark adds: move one`);
+    }
+  }
+  checkPorts(spark, refuse);
+}
+
+/** `customisePod` adds no second volume of a name, so a mount would get the wrong one without a word. */
+function clashingVolumes({ application }: Context, role: Role, spec: V1PodSpec, sparks: readonly Mounted[]): string[] {
+  const used = new Set(allContainers(spec).flatMap(volumesUsedBy));
+  const mountedByRole = new Set(requestedMounts(application, role).map(({ name }) => name));
+  const inConf = new Set(localDirsInConf(application.spec, role).map(({ volume }) => volume.name));
+  const declared = (application.spec.volumes ?? []).map(({ name }) => name).filter((name) => used.has(name));
+  const configMaps = new Set(configMapMounts(application, role).map(({ volume }) => volume.name));
+  const templates = (application.spec[role].template?.spec?.volumes ?? []).map(({ name }) => name);
+  return [
+    ...repeated((spec.volumes ?? []).map(({ name }) => name)),
+    ...repeated(declared),
+    ...templates.filter((name) => configMaps.has(name)),
+    ...repeated([
+      ...sparks.map(({ volume }) => volume.name),
+      ...configMaps,
+      ...declared.filter((name) => mountedByRole.has(name) && !inConf.has(name)),
+    ]),
+  ];
+}
+
+function checkMountsHaveVolumes(spec: V1PodSpec, refuse: Refuse): void {
+  const volumes = new Set(spec.volumes?.map(({ name }) => name));
+  for (const container of allContainers(spec)) {
+    for (const name of volumesUsedBy(container).filter((it) => !volumes.has(it))) {
+      refuse(`mounts the unknown volume "${name}" in the container ${container.name}: add it to spec.volumes`);
+    }
+  }
+}
+
+function checkPorts({ ports = [] }: V1Container, refuse: Refuse): void {
+  const names = ports.flatMap(({ name }) => name || []);
+  for (const name of repeated(names)) refuse(`has two ports named "${name}", counting Spark's own: rename one`);
+  for (const name of names.filter((it) => !isPortName(it))) {
+    refuse(`has the invalid port name "${name}": use at most 15 lower-case letters, digits and inner hyphens`);
+  }
+  for (const { protocol } of ports) {
+    if (protocol && !/^(TCP|UDP|SCTP)$/.test(protocol))
+      refuse(`has the port protocol "${protocol}": use TCP, UDP or SCTP`);
+  }
+}

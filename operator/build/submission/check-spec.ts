@@ -1,0 +1,57 @@
+// Checks of the spec that its schema cannot make, as they span fields.
+import { checkServiceName } from "../../api/names";
+import type { Role } from "../../api/spark-application/role";
+import type { ApplicationSpec } from "../../api/spark-application/spec";
+import { ROLES, type Context } from "./context";
+import type { Findings } from "./findings";
+import { unlessEmpty } from "./pods/merge";
+import { containerOnlyFields } from "./pods/security-context";
+import { sparkIsAtLeast } from "./pods/spark-version";
+
+/** Throws at once for a wrong name, over which every later step would trip. */
+export function checkSpec({ application: { metadata, spec }, findings }: Context): void {
+  checkServiceName(metadata.name, "metadata.name");
+  if (spec.mode === "client") {
+    findings.refuse("spec.mode", spec.mode, "would run the driver inside the operator: use cluster");
+  }
+  if (spec.failureRetries !== undefined) {
+    findings.warn("spec.failureRetries", spec.failureRetries, "has no effect: use restartPolicy.onFailureRetries");
+  }
+  if (spec.retryInterval !== undefined) {
+    findings.warn("spec.retryInterval", spec.retryInterval, "has no effect: use restartPolicy.onFailureRetryInterval");
+  }
+  for (const role of ROLES) {
+    checkRole(spec, role, findings);
+    warnOfIdleFields(spec, role, findings);
+  }
+}
+
+function checkRole(spec: ApplicationSpec, role: Role, findings: Findings): void {
+  const { template, nodeSelector, secrets = [] } = spec[role];
+  if (template && !sparkIsAtLeast(spec, 3)) {
+    const remedy = `needs Spark 3.0 or later, and spec.sparkVersion is ${spec.sparkVersion}: use the role's own fields`;
+    findings.refuse(`spec.${role}.template`, undefined, remedy);
+  }
+  if (unlessEmpty(nodeSelector) && unlessEmpty(spec.nodeSelector)) {
+    findings.refuse(`spec.${role}.nodeSelector`, undefined, "cannot be combined with spec.nodeSelector: keep one");
+  }
+  secrets.forEach(({ name, path }, index) => {
+    if (!secrets.slice(0, index).some((other) => other.name === name && other.path !== path)) return;
+    const remedy = `mounts the Secret ${name} a second time, which Spark cannot: use spec.volumes and volumeMounts`;
+    findings.refuse(`spec.${role}.secrets[${index}]`, undefined, remedy);
+  });
+}
+
+function warnOfIdleFields(spec: ApplicationSpec, role: Role, findings: Findings): void {
+  const { gpu, template, podSecurityContext } = spec[role];
+  if (gpu && (!gpu.name || gpu.quantity <= 0)) {
+    findings.warn(`spec.${role}.gpu`, undefined, "has no effect: give a resource name and a quantity of at least 1");
+  }
+  const contexts = { podSecurityContext, "template.spec.securityContext": template?.spec?.securityContext };
+  for (const [path, context] of Object.entries(contexts)) {
+    const misplaced = containerOnlyFields(context).join(", ");
+    if (!misplaced) continue;
+    const remedy = `has fields that no pod has, which are left out (${misplaced}): use spec.${role}.securityContext`;
+    findings.warn(`spec.${role}.${path}`, undefined, remedy);
+  }
+}

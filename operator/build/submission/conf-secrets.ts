@@ -1,0 +1,24 @@
+// The Secrets that properties put into a pod.
+import type { V1EnvVar } from "@kubernetes/client-node";
+import { isObjectName } from "../../api/kubernetes-syntax";
+import type { Role } from "../../api/spark-application/role";
+import { mounted, volumeNameFor, type Mounted } from "./pods/mounts";
+import type { SparkConf } from "./spark-conf";
+
+export function secretMounts(conf: SparkConf, role: Role): Mounted[] {
+  const prefix = `spark.kubernetes.${role}.secrets.`;
+  return conf.withPrefix(prefix).map(([secretName, path]) => {
+    if (!isObjectName(secretName) || !path)
+      conf.refuse(prefix + secretName, "must map a Secret's name to a mount path");
+    return mounted({ name: volumeNameFor(secretName, "volume"), secret: { secretName } }, path);
+  });
+}
+
+export function secretVariables(conf: SparkConf, role: Role): V1EnvVar[] {
+  const prefix = `spark.kubernetes.${role}.secretKeyRef.`;
+  return conf.withPrefix(prefix).map(([variable, reference]) => {
+    const [, name = "", key = ""] = /^([^:]+):([-.\w]+)$/.exec(reference) ?? [];
+    if (!isObjectName(name)) conf.refuse(prefix + variable, "must give a Secret's name and a key of it, as name:key");
+    return { name: variable, valueFrom: { secretKeyRef: { name, key } } };
+  });
+}

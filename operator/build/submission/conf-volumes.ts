@@ -1,0 +1,131 @@
+// The volumes and claims that spark.kubernetes.<role>.volumes.<type>.<name>.* describes.
+import type { V1PersistentVolumeClaim, V1Volume } from "@kubernetes/client-node";
+import { isDnsLabel, isObjectName, parseQuantity } from "../../api/kubernetes-syntax";
+import { SPARK_LABELS } from "../../api/labels";
+import type { Role } from "../../api/spark-application/role";
+import { childMetadata } from "./child-metadata";
+import type { Context } from "./context";
+import { resourcePrefix, sparkApplicationId } from "./driver-names";
+import { readAnnotations, readLabels } from "./pod-labels";
+import { overlay } from "./pods/merge";
+import { mounted, type Mounted } from "./pods/mounts";
+import { sparkIsAtLeast } from "./pods/spark-version";
+import type { SparkConf } from "./spark-conf";
+
+export interface ConfVolume extends Mounted {
+  /** The claim to create, where the properties describe one. */
+  readonly claim?: V1PersistentVolumeClaim;
+}
+
+const ON_DEMAND = "OnDemand";
+const MOUNT_SETTINGS = ["mount.path", "mount.readOnly", "mount.subPath", "mount.subPathExpr"];
+const OPTIONS = new Map([
+  ["emptyDir", ["medium", "sizeLimit"]],
+  ["hostPath", ["path", "type"]],
+  ["nfs", ["path", "server"]],
+  ["persistentVolumeClaim", ["claimName", "storageClass", "sizeLimit"]],
+]);
+
+/** An executor's volumes are Spark's to make. They are read only to find mistakes before the driver starts. */
+export function readConfVolumes(context: Context, role: Role): ConfVolume[] {
+  const { application, conf, submissionId } = context;
+  const root = `spark.kubernetes.${role}.volumes.`;
+  const ids = new Set(conf.withPrefix(root).flatMap(([key]) => volumeIdOf(conf, root, key) ?? []));
+  return [...ids].sort().map((id, index) => {
+    const [type, name] = id.split(".") as [string, string];
+    const prefix = `${root}${id}.`;
+    const mount = readMount(conf, prefix);
+    const path = required(conf, `${prefix}mount.path`);
+    if (type !== "persistentVolumeClaim") return mounted({ name, ...readSource(conf, prefix, type) }, path, mount);
+    const generated = `${resourcePrefix(application.metadata.name, submissionId)}-${role}-pvc-${index}`;
+    const claimName = readClaimName(conf, prefix, role, generated);
+    const volume = { name, persistentVolumeClaim: { claimName, ...(mount.readOnly && { readOnly: true }) } };
+    return { ...mounted(volume, path, mount), claim: readClaim(context, prefix, claimName) };
+  });
+}
+
+/** `<type>.<name>`, if the key belongs to a volume that Spark can make. */
+function volumeIdOf(conf: SparkConf, root: string, key: string): string | undefined {
+  const [type = "", name = "", ...rest] = key.split(".");
+  const options = OPTIONS.get(type);
+  if (!options) {
+    conf.refuse(root + key, `names no volume type of Spark's: use ${[...OPTIONS.keys()].join(", ")}, or spec.volumes`);
+  } else if (!isDnsLabel(name)) {
+    conf.refuse(root + key, "has an invalid volume name: use at most 63 lower-case letters, digits and inner hyphens");
+  } else {
+    const settings = [...MOUNT_SETTINGS, ...options.map((option) => `options.${option}`)];
+    const isClaimMetadata = type === "persistentVolumeClaim" && /^(label|annotation)$/.test(rest[0] ?? "");
+    if (!isClaimMetadata && !settings.includes(rest.join("."))) {
+      conf.warn(root + key, `has no effect: Spark reads ${settings.join(", ")}`);
+    }
+    return `${type}.${name}`;
+  }
+  return undefined;
+}
+
+function required(conf: SparkConf, key: string): string {
+  const value = conf.get(key);
+  if (!value) conf.refuse(key, "is required with the other settings of that volume");
+  return value ?? "";
+}
+
+function readMount(conf: SparkConf, prefix: string): Partial<Mounted["mount"]> {
+  const subPath = conf.get(`${prefix}mount.subPath`);
+  const subPathExpr = conf.get(`${prefix}mount.subPathExpr`);
+  if (subPath !== undefined && subPathExpr !== undefined) {
+    conf.refuse(`${prefix}mount.subPathExpr`, "cannot be combined with mount.subPath: keep one");
+  }
+  const readOnly = conf.flag(`${prefix}mount.readOnly`) || undefined;
+  return overlay<Partial<Mounted["mount"]>>({}, { readOnly, subPath, subPathExpr });
+}
+
+function readSize(conf: SparkConf, prefix: string): string | undefined {
+  // Less than a kibibyte is a forgotten unit, or the m that means mebibytes to Spark and thousandths to Kubernetes.
+  const isSize = (it: string): boolean => (parseQuantity(it) ?? 0) >= 1024;
+  return conf.checked(`${prefix}options.sizeLimit`, isSize, "is not a volume size: write one such as 500Mi or 10Gi");
+}
+
+function readSource(conf: SparkConf, prefix: string, type: string): Omit<V1Volume, "name"> {
+  if (type === "emptyDir") {
+    const options = { medium: conf.get(`${prefix}options.medium`), sizeLimit: readSize(conf, prefix) };
+    return { emptyDir: overlay({}, options) };
+  }
+  const path = required(conf, `${prefix}options.path`);
+  if (type === "nfs") return { nfs: { path, server: required(conf, `${prefix}options.server`) } };
+  return { hostPath: { path, type: conf.get(`${prefix}options.type`) ?? "" } };
+}
+
+function readClaimName(conf: SparkConf, prefix: string, role: Role, generated: string): string {
+  const key = `${prefix}options.claimName`;
+  const typed = required(conf, key);
+  const name = typed.replaceAll(ON_DEMAND, generated);
+  if (typed && !isObjectName(role === "executor" ? name.replaceAll("SPARK_EXECUTOR_ID", "1") : name)) {
+    conf.refuse(key, `is not a claim's name: use ${ON_DEMAND}, or lower-case letters, digits, inner hyphens and dots`);
+  }
+  if (name !== typed && !(conf.has(`${prefix}options.storageClass`) && conf.has(`${prefix}options.sizeLimit`))) {
+    conf.refuse(key, `makes no claim on its own: also set ${prefix}options.storageClass and options.sizeLimit`);
+  }
+  return name;
+}
+
+function readClaim(context: Context, prefix: string, name: string): V1PersistentVolumeClaim | undefined {
+  const { application, conf, submissionId } = context;
+  const storageClassName = conf.get(`${prefix}options.storageClass`);
+  const storage = readSize(conf, prefix);
+  if (storageClassName === undefined || storage === undefined) return undefined;
+  const isLegacy =
+    conf.flag("spark.kubernetes.legacy.useReadWriteOnceAccessMode") ?? !sparkIsAtLeast(application.spec, 4);
+  return {
+    apiVersion: "v1",
+    kind: "PersistentVolumeClaim",
+    metadata: childMetadata(context, name, {
+      labels: { ...readLabels(conf, `${prefix}label.`), [SPARK_LABELS.appId]: sparkApplicationId(submissionId) },
+      annotations: readAnnotations(conf, `${prefix}annotation.`),
+    }),
+    spec: {
+      accessModes: [isLegacy ? "ReadWriteOnce" : "ReadWriteOncePod"],
+      storageClassName,
+      resources: { requests: { storage } },
+    },
+  };
+}

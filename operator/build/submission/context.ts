@@ -1,0 +1,14 @@
+import type { Application } from "../../api/spark-application/kind";
+import type { Role } from "../../api/spark-application/role";
+import type { Findings } from "./findings";
+import type { SparkConf } from "./spark-conf";
+
+export const ROLES: readonly Role[] = ["driver", "executor"];
+
+/** What each step of one submission works on. Steps change `conf` and `findings`, and never the application. */
+export interface Context {
+  readonly application: Application;
+  readonly submissionId: string;
+  readonly conf: SparkConf;
+  readonly findings: Findings;
+}

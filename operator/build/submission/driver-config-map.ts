@@ -1,0 +1,40 @@
+import type { V1ConfigMap } from "@kubernetes/client-node";
+import { childMetadata } from "./child-metadata";
+import type { Context } from "./context";
+import { driverConfigMapName } from "./driver-names";
+import { formatProperties } from "./java-properties";
+import { mounted, type Mounted } from "./pods/mounts";
+import { CONF_DIR, PROPERTIES_FILE } from "./program";
+
+export const CONF_VOLUME = "spark-conf-volume-driver";
+
+const TEMPLATE_KEY = "podspec-configmap-key";
+const TEMPLATE_DIR = "/opt/spark/pod-template";
+const TEMPLATE_FILE = "pod-spec-template.yml";
+
+/** Must come last, when no step has a property left to add. */
+export function driverConfigMap(context: Context, executorTemplate: object): V1ConfigMap {
+  context.conf.set("spark.kubernetes.executor.podTemplateFile", `${TEMPLATE_DIR}/${TEMPLATE_FILE}`);
+  return {
+    apiVersion: "v1",
+    kind: "ConfigMap",
+    metadata: childMetadata(context, driverConfigMapName(context.submissionId)),
+    // The kubelet does not watch an immutable ConfigMap.
+    immutable: true,
+    data: {
+      [PROPERTIES_FILE]: formatProperties(context.conf.entries()),
+      [TEMPLATE_KEY]: JSON.stringify(executorTemplate),
+    },
+  };
+}
+
+/** Each file has a directory of its own, as the driver copies whatever else lies beside its properties to executors. */
+export function driverConfigMapMounts(submissionId: string): { template: Mounted; properties: Mounted } {
+  const name = driverConfigMapName(submissionId);
+  const template = { name, items: [{ key: TEMPLATE_KEY, path: TEMPLATE_FILE }] };
+  const properties = { name, items: [{ key: PROPERTIES_FILE, path: PROPERTIES_FILE, mode: 0o644 }] };
+  return {
+    template: mounted({ name: "pod-template-volume", configMap: template }, TEMPLATE_DIR),
+    properties: mounted({ name: CONF_VOLUME, configMap: properties }, CONF_DIR),
+  };
+}

@@ -1,0 +1,133 @@
+// The pod that spark-submit would make from the template and the properties, customised for the role.
+import type { V1Container, V1ContainerPort, V1EnvVar, V1ObjectMeta, V1Pod, V1PodSpec } from "@kubernetes/client-node";
+import { labelsOf } from "../../api/labels";
+import { checkPod } from "./check-pod";
+import { secretMounts, secretVariables } from "./conf-secrets";
+import type { Context } from "./context";
+import { driverConfigMapMounts } from "./driver-config-map";
+import { driverPodName, sparkApplicationId } from "./driver-names";
+import { refuseTokenFetching, resolveHadoop } from "./hadoop";
+import { draftFromTemplate, toPod, withMounts } from "./pod-draft";
+import { idSubstitution, readAnnotations, readLabels } from "./pod-labels";
+import { customisePod } from "./pods/customise-pod";
+import { overlay, unlessEmpty } from "./pods/merge";
+import type { Mounted } from "./pods/mounts";
+import { findSparkContainer } from "./pods/spark-container";
+import { CONF_DIR, type Program } from "./program";
+import { warnOfReplacedSettings } from "./replaced-settings";
+import { resolveResources } from "./resources";
+import { ENV_PREFIX } from "./role-conf";
+import { scratchDirs } from "./scratch-dirs";
+
+export interface DriverParts {
+  readonly program: Program;
+  readonly labels: Record<string, string>;
+  readonly ports: V1ContainerPort[];
+  readonly volumes: readonly Mounted[];
+}
+
+/** spark-submit passes on the name of whoever runs it, which in Spark's images and in Kubeflow's is this. */
+const SUBMITTING_USER = "spark";
+
+export function buildDriverPod(context: Context, parts: DriverParts): V1Pod {
+  const { application, conf, submissionId } = context;
+  const template = draftFromTemplate(context, "driver");
+  const hadoop = resolveHadoop(context);
+  const own = driverConfigMapMounts(submissionId);
+  const scratch = scratchDirs(context, "driver", withMounts(template, parts.volumes));
+  const mounts = [
+    secretMounts(conf, "driver"),
+    parts.volumes,
+    hadoop.mounts,
+    own.template,
+    scratch.mounts,
+    own.properties,
+  ].flat();
+  const env = [
+    ...basicVariables(context),
+    ...secretVariables(conf, "driver"),
+    ...parts.program.env,
+    ...hadoop.env,
+    { name: "SPARK_LOCAL_DIRS", value: scratch.paths.join(",") },
+    { name: "SPARK_CONF_DIR", value: CONF_DIR },
+  ];
+  const draft = {
+    metadata: driverMetadata(context, template.metadata, parts.labels),
+    spec: driverSpec(context, template.spec),
+    container: driverContainer(context, template.container, parts, env),
+  };
+  const pod = customisePod(toPod(withMounts(draft, mounts)), application, "driver");
+  checkPod(context, "driver", pod.spec!, mounts);
+  refuseTokenFetching(context, findSparkContainer(pod.spec!.containers, "driver")!);
+  return pod;
+}
+
+function driverMetadata(context: Context, template: V1ObjectMeta, labels: Record<string, string>): V1ObjectMeta {
+  const { application, conf, submissionId } = context;
+  const annotations = readAnnotations(conf, "spark.kubernetes.driver.annotation.", idSubstitution(submissionId, ""));
+  return overlay(template, {
+    name: driverPodName(application),
+    namespace: application.metadata.namespace,
+    labels: { ...template.labels, ...labels, [labelsOf(application).customised]: "true" },
+    annotations: unlessEmpty({ ...template.annotations, ...annotations }),
+    // The application is the driver's controller, whatever the template says.
+    ownerReferences: template.ownerReferences
+      ?.filter(({ uid }) => uid !== application.metadata.uid)
+      .map((owner) => ({ ...owner, controller: false })),
+  });
+}
+
+function driverSpec({ conf }: Context, template: V1PodSpec): V1PodSpec {
+  const account = conf.get("spark.kubernetes.authenticate.driver.serviceAccountName");
+  const pullSecrets = conf.list("spark.kubernetes.container.image.pullSecrets").map((name) => ({ name }));
+  return overlay(template, {
+    restartPolicy: "Never",
+    serviceAccount: account,
+    serviceAccountName: account,
+    schedulerName: conf.get("spark.kubernetes.driver.scheduler.name") ?? conf.get("spark.kubernetes.scheduler.name"),
+    imagePullSecrets: [...(template.imagePullSecrets ?? []), ...pullSecrets],
+    nodeSelector: unlessEmpty({
+      ...template.nodeSelector,
+      ...readLabels(conf, "spark.kubernetes.node.selector."),
+      ...readLabels(conf, "spark.kubernetes.driver.node.selector."),
+    }),
+  });
+}
+
+function driverContainer(context: Context, template: V1Container, parts: DriverParts, env: V1EnvVar[]): V1Container {
+  const { requests, limits } = resolveResources(context, "driver", parts.program.language);
+  warnOfReplacedSettings(context, "driver", template, { requests, limits });
+  const { args = [], ports = [], resources = {} } = template;
+  const policies = ["Always", "IfNotPresent", "Never"];
+  return {
+    ...template,
+    image: driverImage(context),
+    imagePullPolicy: context.conf.oneOf("spark.kubernetes.container.image.pullPolicy", policies) ?? "IfNotPresent",
+    args: [...args, ...parts.program.args],
+    env: [...(template.env ?? []), ...env],
+    ports: [...ports, ...parts.ports],
+    resources: {
+      ...resources,
+      requests: { ...resources.requests, ...requests },
+      limits: { ...resources.limits, ...limits },
+    },
+  };
+}
+
+function driverImage({ application: { spec }, conf }: Context): string | undefined {
+  const key = "spark.kubernetes.driver.container.image";
+  const placeholder = "{{SPARK_VERSION}}";
+  const image = conf.get(key);
+  if (!image?.includes(placeholder)) return image;
+  if (!spec.sparkVersion) conf.refuse(key, `holds ${placeholder}: set spec.sparkVersion`);
+  return image.replaceAll(placeholder, spec.sparkVersion?.replace(/^v/, "") ?? "");
+}
+
+function basicVariables({ application: { spec }, conf, submissionId }: Context): V1EnvVar[] {
+  return [
+    { name: "SPARK_USER", value: spec.proxyUser || SUBMITTING_USER },
+    { name: "SPARK_APPLICATION_ID", value: sparkApplicationId(submissionId) },
+    ...conf.withPrefix(ENV_PREFIX.driver).map(([name, value]) => ({ name, value })),
+    { name: "SPARK_DRIVER_BIND_ADDRESS", valueFrom: { fieldRef: { apiVersion: "v1", fieldPath: "status.podIP" } } },
+  ];
+}

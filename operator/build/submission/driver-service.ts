@@ -1,0 +1,99 @@
+// The driver's ports, and the headless Service through which executors reach it.
+import type { V1ContainerPort, V1Service, V1ServiceSpec } from "@kubernetes/client-node";
+import { SPARK_LABELS } from "../../api/labels";
+import { childMetadata } from "./child-metadata";
+import type { Context } from "./context";
+import { driverServiceName, sparkApplicationId } from "./driver-names";
+import { readAnnotations, readLabels } from "./pod-labels";
+import { overlay } from "./pods/merge";
+import { sparkIsAtLeast } from "./pods/spark-version";
+import type { SparkConf } from "./spark-conf";
+
+export interface DriverNetwork {
+  readonly service: V1Service;
+  readonly containerPorts: V1ContainerPort[];
+  readonly uiPort: number | undefined;
+}
+
+const PREFIX = "spark.kubernetes.driver.service";
+const DRIVER_PORT = "spark.driver.port";
+const BLOCK_MANAGER_PORT = "spark.driver.blockManager.port";
+const DEFAULT_BLOCK_MANAGER_PORT = 7079;
+
+interface Port {
+  readonly name: string;
+  readonly key: string;
+  readonly port: number;
+}
+
+export function buildDriverNetwork(context: Context, selector: Record<string, string>): DriverNetwork {
+  const { application, conf, submissionId } = context;
+  const name = driverServiceName(application.metadata.name, submissionId);
+  const ports = readPorts(context);
+  const [rpc, blockManager, ui] = ports as [Port, Port, Port];
+  // spark-submit declares the executors' port on the container, although the driver goes on to use the Service's.
+  const declared = (!conf.has(BLOCK_MANAGER_PORT) && executorBlockManagerPort(conf)) || blockManager.port;
+  conf.reserve("spark.driver.host", `${name}.${application.metadata.namespace}.svc`);
+  conf.set(DRIVER_PORT, String(rpc.port));
+  conf.set(BLOCK_MANAGER_PORT, String(blockManager.port));
+  // The Service shows that the attempt began, even once its pod is gone. Spark would delete it as it stops.
+  conf.setDefault(`${PREFIX}.deleteOnTermination`, "false");
+  const metadata = childMetadata(context, name, {
+    labels: { [SPARK_LABELS.appId]: sparkApplicationId(submissionId), ...readLabels(conf, `${PREFIX}.label.`) },
+    annotations: readAnnotations(conf, `${PREFIX}.annotation.`),
+  });
+  const servicePorts = ports.map(({ name, port }) => ({ name, port, targetPort: port }));
+  // Spark waits for its executors as it starts, so they must find a driver that is not ready yet.
+  const isProbed = application.spec.driver.template?.spec?.containers?.some(
+    (each) => each.readinessProbe ?? each.startupProbe,
+  );
+  const spec = overlay<V1ServiceSpec>(
+    { clusterIP: "None", selector, ports: servicePorts },
+    { ...ipFamilies(context), publishNotReadyAddresses: isProbed || undefined },
+  );
+  return {
+    service: { apiVersion: "v1", kind: "Service", metadata, spec },
+    containerPorts: ports.map((it) => ({
+      name: it.name,
+      containerPort: it === blockManager ? declared : it.port,
+      protocol: "TCP",
+    })),
+    uiPort: conf.flag("spark.ui.enabled") === false ? undefined : ui.port,
+  };
+}
+
+/** Zero lets each executor pick a port. */
+export function executorBlockManagerPort(conf: SparkConf): number {
+  const key = "spark.blockManager.port";
+  return conf.get(key)?.trim() === "0" ? 0 : (readPort(conf, key) ?? DEFAULT_BLOCK_MANAGER_PORT);
+}
+
+/** Spark binds no privileged port. */
+function readPort(conf: SparkConf, key: string): number | undefined {
+  return conf.integer(key, 1024, 65_535);
+}
+
+function readPorts({ application: { spec }, conf }: Context): Port[] {
+  const port = (name: string, key: string, usual: number): Port => ({ name, key, port: readPort(conf, key) ?? usual });
+  const ports = [
+    port("driver-rpc-port", DRIVER_PORT, 7078),
+    port("blockmanager", BLOCK_MANAGER_PORT, DEFAULT_BLOCK_MANAGER_PORT),
+    port("spark-ui", "spark.ui.port", 4040),
+    ...(sparkIsAtLeast(spec, 4, 1) ? [port("spark-connect", "spark.connect.grpc.binding.port", 15_002)] : []),
+  ];
+  for (const one of ports.filter(({ key }) => conf.has(key))) {
+    const rival = ports.find((other) => other !== one && other.port === one.port);
+    if (rival) conf.refuse(one.key, `is also the driver's ${rival.key}: choose another port`);
+  }
+  return ports;
+}
+
+function ipFamilies({ application: { spec }, conf }: Context): V1ServiceSpec {
+  const policy = conf.oneOf(`${PREFIX}.ipFamilyPolicy`, ["SingleStack", "PreferDualStack", "RequireDualStack"]);
+  const families = conf.oneOf(`${PREFIX}.ipFamilies`, ["IPv4", "IPv6", "IPv4,IPv6", "IPv6,IPv4"])?.split(",");
+  if (families?.length === 2 && (policy ?? "SingleStack") === "SingleStack") {
+    conf.refuse(`${PREFIX}.ipFamilies`, `names two families: set ${PREFIX}.ipFamilyPolicy to PreferDualStack`);
+  }
+  if (!sparkIsAtLeast(spec, 3, 4)) return { ipFamilyPolicy: policy, ipFamilies: families };
+  return { ipFamilyPolicy: policy ?? "SingleStack", ipFamilies: families ?? ["IPv4"] };
+}

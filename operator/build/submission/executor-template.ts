@@ -1,0 +1,119 @@
+// The template from which the driver makes executors, and the properties that keep Spark from undoing it.
+import type { V1Pod, V1PodSpec } from "@kubernetes/client-node";
+import { isObjectName } from "../../api/kubernetes-syntax";
+import { labelsOf } from "../../api/labels";
+import { checkPod } from "./check-pod";
+import { secretMounts, secretVariables } from "./conf-secrets";
+import { readConfVolumes } from "./conf-volumes";
+import type { Context } from "./context";
+import { executorBlockManagerPort } from "./driver-service";
+import { draftFromTemplate, toPod, withMounts, type PodDraft } from "./pod-draft";
+import { checkExecutorLabels } from "./pod-labels";
+import { customisePod } from "./pods/customise-pod";
+import { overlay } from "./pods/merge";
+import { mounted, SPARK_CONFIG_MAP_DIR, type Mounted } from "./pods/mounts";
+import { fieldsNeedingWebhook } from "./pods/webhook-fields";
+import { CONF_DIR, type Language } from "./program";
+import { warnOfReplacedSettings } from "./replaced-settings";
+import { resolveResources, type Resources } from "./resources";
+import { ENV_PREFIX } from "./role-conf";
+import { scratchDirs } from "./scratch-dirs";
+
+const PREFIX = "spark.kubernetes.executor";
+const MAX_NAME_PREFIX_LENGTH = 237;
+const SPARKS_DEFAULT_INSTANCES = 2;
+
+/** What the driver will ask for as it starts. */
+export interface Executors {
+  readonly template: V1Pod;
+  /** Of each one's Spark container. */
+  readonly resources: Resources;
+  readonly initialCount: number;
+}
+
+export function planExecutors(context: Context, language: Language): Executors {
+  const resources = resolveResources(context, "executor", language);
+  return { template: buildExecutorTemplate(context, resources), resources, initialCount: initialCount(context) };
+}
+
+function initialCount({ conf }: Context): number {
+  const instances = conf.integer("spark.executor.instances", 0);
+  if (!conf.flag("spark.dynamicAllocation.enabled")) return instances ?? SPARKS_DEFAULT_INSTANCES;
+  const bounds = ["initialExecutors", "minExecutors"].map((key) => conf.integer(`spark.dynamicAllocation.${key}`, 0));
+  return Math.max(...[instances, ...bounds].map((count) => count ?? 0));
+}
+
+function buildExecutorTemplate(context: Context, resources: Resources): V1Pod {
+  const { application, conf } = context;
+  const template = withMounts(draftFromTemplate(context, "executor"), takeAwkwardSecrets(context));
+  const draft = { ...template, spec: withServiceAccount(context, template.spec) };
+  warnOfReplacedSettings(context, "executor", draft.container, resources);
+  checkExecutorConf(context);
+  checkFutureExecutor(context, draft);
+  keepGracePeriod(context, draft.spec);
+  // Spark points executors at a copy of the driver's directory, which lacks some files and can be turned off.
+  if (application.spec.sparkConfigMap) {
+    conf.override(`${ENV_PREFIX.executor}SPARK_CONF_DIR`, SPARK_CONFIG_MAP_DIR, "spec.sparkConfigMap");
+  }
+  if (fieldsNeedingWebhook(application.spec).length === 0)
+    conf.set(`${PREFIX}.label.${labelsOf(application).customised}`, "true");
+  return customisePod(toPod(draft), application, "executor");
+}
+
+/** Spark names a Secret's volume after it, which fails for a long or dotted name. The template mounts those. */
+function takeAwkwardSecrets({ conf }: Context): Mounted[] {
+  const awkward = secretMounts(conf, "executor").filter(
+    ({ volume }) => volume.name !== `${volume.secret!.secretName}-volume`,
+  );
+  for (const { volume } of awkward) conf.delete(`${PREFIX}.secrets.${volume.secret!.secretName}`);
+  return awkward;
+}
+
+/** Spark looks only at the deprecated field. If that is unset it overwrites both, with the driver's account at worst. */
+function withServiceAccount({ application }: Context, spec: V1PodSpec): V1PodSpec {
+  const inTemplate = spec.serviceAccountName || spec.serviceAccount;
+  const account = inTemplate && (application.spec.executor.serviceAccount ?? inTemplate);
+  return overlay(spec, { serviceAccount: account, serviceAccountName: account });
+}
+
+/** Since 4.1, Spark replaces a template's grace period with this property's value or its default. */
+function keepGracePeriod({ application: { spec }, conf }: Context, template: V1PodSpec): void {
+  const key = `${PREFIX}.terminationGracePeriodSeconds`;
+  const seconds = spec.executor.terminationGracePeriodSeconds;
+  if (seconds !== undefined) conf.override(key, seconds, "spec.executor.terminationGracePeriodSeconds");
+  if (template.terminationGracePeriodSeconds !== undefined)
+    conf.setDefault(key, String(template.terminationGracePeriodSeconds));
+}
+
+function checkExecutorConf(context: Context): void {
+  const { conf } = context;
+  checkExecutorLabels(context);
+  secretVariables(conf, "executor");
+  conf.flag(`${PREFIX}.deleteOnTermination`);
+  conf.checked(
+    `${PREFIX}.podNamePrefix`,
+    (it) => isObjectName(it) && it.length <= MAX_NAME_PREFIX_LENGTH,
+    `cannot start a pod's name: use at most ${MAX_NAME_PREFIX_LENGTH} lower-case letters, digits, inner hyphens and dots`,
+  );
+}
+
+/** Adds what Spark will add, to find now the clashes for which the API server would refuse every executor. */
+function checkFutureExecutor(context: Context, draft: PodDraft): void {
+  const { application, conf } = context;
+  const volumes = readConfVolumes(context, "executor");
+  const mounts = [
+    ...(conf.flag(`${PREFIX}.disableConfigMap`) ? [] : [mounted({ name: "spark-conf-volume-exec" }, CONF_DIR)]),
+    ...(conf.has(`${PREFIX}.hadoopConfigMapName`) ? [mounted({ name: "hadoop-properties" }, "/opt/hadoop/conf")] : []),
+    ...secretMounts(conf, "executor"),
+    ...volumes,
+    ...scratchDirs(context, "executor", withMounts(draft, volumes)).mounts,
+  ];
+  const pod = customisePod(toPod(withMounts(draft, mounts)), application, "executor");
+  const containerPort = executorBlockManagerPort(conf);
+  const containers = pod.spec!.containers.map((it) =>
+    it.name === draft.container.name && containerPort
+      ? { ...it, ports: [...(it.ports ?? []), { name: "blockmanager", containerPort }] }
+      : it,
+  );
+  checkPod(context, "executor", { ...pod.spec, containers }, mounts);
+}

@@ -1,0 +1,79 @@
+import type { V1Container, V1ObjectMeta, V1Pod, V1PodSpec } from "@kubernetes/client-node";
+import type { Prefixed } from "../../api/group-prefix";
+import { labelsOf } from "../../api/labels";
+import type { Role } from "../../api/spark-application/role";
+import { withoutNulls } from "../../api/tree";
+import type { Context } from "./context";
+import { byName, overlay, unlessEmpty } from "./pods/merge";
+import type { Mounted } from "./pods/mounts";
+import { withoutContainerFields } from "./pods/security-context";
+import { findSparkContainer, SPARK_CONTAINER } from "./pods/spark-container";
+
+/** A pod in the making, with its Spark container held apart from the others. */
+export interface PodDraft {
+  readonly metadata: V1ObjectMeta;
+  readonly spec: V1PodSpec;
+  readonly container: V1Container;
+}
+
+/** The role's template, less what the role's own fields replace: `customisePod` would leave that in place. */
+export function draftFromTemplate(context: Context, role: Role): PodDraft {
+  const { spec: application } = context.application;
+  const { template = {}, affinity, sidecars, initContainers } = application[role];
+  const spec: Partial<V1PodSpec> = withoutNulls(template.spec);
+  const { container, others } = splitContainers(context, role, spec.containers ?? []);
+  spec.containers = without(others, sidecars);
+  spec.initContainers &&= without(spec.initContainers, initContainers);
+  spec.volumes &&= spec.volumes.map((own) => application.volumes?.find(({ name }) => name === own.name) ?? own);
+  spec.securityContext &&= withoutContainerFields(spec.securityContext);
+  if (affinity) delete spec.affinity;
+  return {
+    metadata: templateMetadata(withoutNulls(template.metadata), context.application),
+    spec: withoutNulls(spec as V1PodSpec),
+    container,
+  };
+}
+
+function without(containers: V1Container[], replacements: V1Container[] = []): V1Container[] {
+  return containers.filter(({ name }) => !replacements.map(byName).includes(name));
+}
+
+function templateMetadata(
+  { labels = {}, annotations, ownerReferences, finalizers }: V1ObjectMeta,
+  install: Prefixed,
+): V1ObjectMeta {
+  const kept = Object.fromEntries(Object.entries(labels).filter(([key]) => key !== labelsOf(install).customised));
+  return overlay<V1ObjectMeta>({}, { labels: unlessEmpty(kept), annotations, ownerReferences, finalizers });
+}
+
+/** The Spark container always gets Spark's name for it, by which status and clients such as Airflow find it. */
+function splitContainers(
+  { conf, findings }: Context,
+  role: Role,
+  containers: V1Container[],
+): { container: V1Container; others: V1Container[] } {
+  const name = SPARK_CONTAINER[role];
+  conf.reserve(`spark.kubernetes.${role}.podTemplateContainerName`, name);
+  const chosen = findSparkContainer(containers, role);
+  if (chosen?.name && chosen.name !== name) {
+    const remedy = `has no container named ${name}, so "${chosen.name}" runs Spark under that name: rename it`;
+    findings.warn(`spec.${role}.template`, undefined, remedy);
+  }
+  return { container: { ...withoutNulls(chosen), name }, others: containers.filter((it) => it !== chosen) };
+}
+
+export function withMounts(draft: PodDraft, mounts: readonly Mounted[]): PodDraft {
+  const { spec, container } = draft;
+  return {
+    ...draft,
+    spec: overlay(spec, { volumes: [...(spec.volumes ?? []), ...mounts.map(({ volume }) => volume)] }),
+    container: overlay(container, {
+      volumeMounts: [...(container.volumeMounts ?? []), ...mounts.map(({ mount }) => mount)],
+    }),
+  };
+}
+
+/** The Spark container follows the template's others, as it does after spark-submit. */
+export function toPod({ metadata, spec, container }: PodDraft): V1Pod {
+  return { apiVersion: "v1", kind: "Pod", metadata, spec: { ...spec, containers: [...spec.containers, container] } };
+}

@@ -1,0 +1,97 @@
+import { BAD_LABEL_VALUE, isLabelKey, isLabelValue } from "../../api/kubernetes-syntax";
+import { labelsOf, SPARK_LABELS, type Labels } from "../../api/labels";
+import type { Role } from "../../api/spark-application/role";
+import type { Context } from "./context";
+import { sparkApplicationId } from "./driver-names";
+import { sparkIsAtLeast } from "./pods/spark-version";
+import { entryPath, type SparkConf } from "./spark-conf";
+
+const SET_BY_SPARK: readonly string[] = [SPARK_LABELS.role, SPARK_LABELS.appId, "spark-app-name", "spark-version"];
+const RESERVED: Readonly<Record<Role, readonly string[]>> = {
+  driver: SET_BY_SPARK,
+  executor: [...SET_BY_SPARK, SPARK_LABELS.executorId, "spark-exec-resourceprofile-id"],
+};
+
+const BAD_KEY =
+  "has an invalid name: use at most 63 letters, digits and inner -, _ or ., after an optional domain and /";
+
+/** Labels travel as properties: the application's own, then the role's, then the operator's. */
+export function addLabelConf({ application, conf, submissionId }: Context, role: Role): void {
+  const { metadata, spec } = application;
+  const ours = labelsOf(application);
+  const prefix = `spark.kubernetes.${role}.label.`;
+  const labels = spec[role].labels ?? {};
+  for (const [key, value] of Object.entries(metadata.labels ?? {})) {
+    if (isInherited(key, role, ours) && !Object.hasOwn(labels, key)) {
+      conf.override(prefix + key, value, entryPath("metadata.labels", key));
+    }
+  }
+  for (const [key, value] of Object.entries(labels)) {
+    conf.override(prefix + key, value, entryPath(`spec.${role}.labels`, key));
+  }
+  for (const key of RESERVED[role].filter((it) => conf.has(prefix + it))) {
+    conf.refuse(prefix + key, "is a label that Spark sets itself: remove it");
+  }
+  conf.drop(prefix + ours.customised, "is the operator's to set: remove it");
+  conf.reserve(prefix + ours.appName, metadata.name);
+  conf.reserve(prefix + ours.submissionId, submissionId);
+  conf.reserve(prefix + ours.launched, "true");
+  if (!spec[role].template) conf.reserve(prefix + ours.mutated, "true");
+}
+
+/** Kueue would take a pod with its labels for a workload of its own. */
+function isInherited(key: string, role: Role, { appName, submissionId, launched, customised }: Labels): boolean {
+  return (
+    !key.startsWith("kueue.x-k8s.io/") &&
+    ![...RESERVED[role], appName, submissionId, launched, customised].includes(key)
+  );
+}
+
+/** The labels that spark-submit gives the driver, all of which its Service selects. */
+export function driverLabels({ application: { metadata, spec }, conf, submissionId }: Context): Record<string, string> {
+  const version = spec.sparkVersion
+    ?.replace(/^v/, "")
+    .replaceAll("+", "-")
+    .slice(0, 63)
+    .replace(/[-_.]+$/, "");
+  return {
+    ...readLabels(conf, "spark.kubernetes.driver.label.", idSubstitution(submissionId, "")),
+    ...(version && { "spark-version": version }),
+    [SPARK_LABELS.appId]: sparkApplicationId(submissionId),
+    "spark-app-name": metadata.name.replace(/-+/g, "-"),
+    [SPARK_LABELS.role]: "driver",
+  };
+}
+
+export function checkExecutorLabels({ application: { spec }, conf, submissionId }: Context): void {
+  const substitute = sparkIsAtLeast(spec, 4) ? idSubstitution(submissionId, "1") : undefined;
+  readLabels(conf, "spark.kubernetes.executor.label.", substitute);
+  readLabels(conf, "spark.kubernetes.executor.node.selector.");
+  readAnnotations(conf, "spark.kubernetes.executor.annotation.");
+}
+
+type Substitute = (value: string) => string;
+
+export function idSubstitution(submissionId: string, executorId: string): Substitute {
+  const applicationId = sparkApplicationId(submissionId);
+  return (value) => value.replaceAll("{{APP_ID}}", applicationId).replaceAll("{{EXECUTOR_ID}}", executorId);
+}
+
+export function readLabels(conf: SparkConf, prefix: string, substitute: Substitute = String): Record<string, string> {
+  const labels = conf.withPrefix(prefix).map(([key, value]) => [key, substitute(value)] as const);
+  for (const [key, value] of labels) {
+    if (!isLabelKey(key)) conf.refuse(prefix + key, BAD_KEY);
+    if (!isLabelValue(value)) conf.refuse(prefix + key, BAD_LABEL_VALUE);
+  }
+  return Object.fromEntries(labels);
+}
+
+export function readAnnotations(
+  conf: SparkConf,
+  prefix: string,
+  substitute: Substitute = String,
+): Record<string, string> {
+  const annotations = conf.withPrefix(prefix).map(([key, value]) => [key, substitute(value)] as const);
+  for (const [key] of annotations) if (!isLabelKey(key.toLowerCase())) conf.refuse(prefix + key, BAD_KEY);
+  return Object.fromEntries(annotations);
+}

@@ -1,0 +1,106 @@
+import type { V1Container, V1OwnerReference, V1Pod, V1PodSpec, V1Toleration, V1Volume } from "@kubernetes/client-node";
+import { controlledBy } from "../../../api/kinds";
+import { SPARK_APPLICATION, type Application } from "../../../api/spark-application/kind";
+import type { Role, RoleSpec } from "../../../api/spark-application/role";
+import { customiseContainer } from "./customise-container";
+import { localDirsInConf } from "./local-dirs";
+import { addMissing, byName, overlay, unlessEmpty } from "./merge";
+import { configMapMounts } from "./mounts";
+import { splitSecurityContext, withoutContainerFields } from "./security-context";
+import { findSparkContainer } from "./spark-container";
+
+/**
+ * Gives a pod the fields of its role that Spark has no property for. It serves the driver, the executors' template
+ * and the pod webhook, so applying it twice equals applying it once, even with the API server's defaults in between.
+ *
+ * An affinity, and a container or volume of the same name, stay as the pod has them: whoever made the pod, or another
+ * webhook, may rely on them. Neither argument is changed, but the result shares parts with both.
+ */
+export function customisePod(pod: V1Pod, application: Application, role: Role): V1Pod {
+  const fields = application.spec[role];
+  const schedulerName = application.spec.batchScheduler || fields.schedulerName;
+  let spec = withContainers(pod.spec ?? { containers: [] }, application, role);
+  spec = overlay(spec, { volumes: addMissing(spec.volumes, volumesFor(spec, application, role), byName) });
+  spec = withProcessSettings(withNetwork(withPlacement(spec, { ...fields, schedulerName }), fields), fields);
+  const ownerReferences = withOwner(pod.metadata?.ownerReferences ?? [], application, role);
+  return { ...pod, metadata: { ...pod.metadata, ownerReferences }, spec };
+}
+
+export function allContainers({ initContainers, containers }: V1PodSpec): V1Container[] {
+  return [...(initContainers ?? []), ...containers];
+}
+
+/** The names of the volumes that a container mounts, or uses as devices. */
+export function volumesUsedBy({ volumeMounts, volumeDevices }: V1Container): string[] {
+  return [...(volumeMounts ?? []), ...(volumeDevices ?? [])].map(({ name }) => name);
+}
+
+/** A pod has one controller at most, and an executor's is its driver. */
+function withOwner(owners: V1OwnerReference[], application: Application, role: Role): V1OwnerReference[] {
+  const { controller, ...reference } = controlledBy(SPARK_APPLICATION, application);
+  const controls = role === "driver" && !owners.some((owner) => owner.controller);
+  return addMissing(owners, [controls ? { ...reference, controller } : reference], ({ uid }) => uid);
+}
+
+function withContainers(spec: V1PodSpec, application: Application, role: Role): V1PodSpec {
+  const { sidecars = [], initContainers = [] } = application.spec[role];
+  const spark = findSparkContainer(spec.containers, role);
+  const containers = spec.containers.map((it) => (it === spark ? customiseContainer(it, application, role) : it));
+  return overlay(spec, {
+    containers: addMissing(containers, sidecars, byName),
+    initContainers: addMissing(spec.initContainers, initContainers, byName),
+  });
+}
+
+/** Of spec.volumes, a pod gets only those that one of its containers uses. */
+function volumesFor(spec: V1PodSpec, application: Application, role: Role): V1Volume[] {
+  const used = new Set(allContainers(spec).flatMap(volumesUsedBy));
+  for (const { volume } of localDirsInConf(application.spec, role)) used.delete(volume.name);
+  return [
+    ...configMapMounts(application, role).map(({ volume }) => volume),
+    ...(application.spec.volumes ?? []).filter(({ name }) => used.has(name)),
+  ];
+}
+
+function withPlacement(spec: V1PodSpec, fields: RoleSpec): V1PodSpec {
+  const placed = overlay(spec, {
+    affinity: unlessEmpty(spec.affinity) ?? fields.affinity,
+    nodeSelector: unlessEmpty({ ...spec.nodeSelector, ...fields.nodeSelector }),
+    tolerations: addMissing(spec.tolerations, fields.tolerations ?? [], identifyToleration),
+    schedulerName: fields.schedulerName,
+    priorityClassName: fields.priorityClassName,
+  });
+  if (placed.priorityClassName !== spec.priorityClassName) {
+    // The API server derived these from the former class, and refuses a pod on which they disagree with the new one.
+    delete placed.priority;
+    delete placed.preemptionPolicy;
+  }
+  return placed;
+}
+
+function identifyToleration({ key, operator, value, effect, tolerationSeconds }: V1Toleration): string {
+  return JSON.stringify([key || "", operator || "Equal", value || "", effect || "", tolerationSeconds]);
+}
+
+function withNetwork(spec: V1PodSpec, { hostNetwork, hostAliases = [], dnsConfig }: RoleSpec): V1PodSpec {
+  return overlay(spec, {
+    // Without this policy a pod on the node's network cannot resolve the driver's Service.
+    ...(hostNetwork && { hostNetwork, dnsPolicy: "ClusterFirstWithHostNet" }),
+    ...(hostNetwork === false && spec.hostNetwork && { hostNetwork }),
+    hostAliases: addMissing(spec.hostAliases, hostAliases, ({ ip, hostnames }) => JSON.stringify([ip, hostnames])),
+    dnsConfig,
+  });
+}
+
+function withProcessSettings(spec: V1PodSpec, fields: RoleSpec): V1PodSpec {
+  const legacy = unlessEmpty(splitSecurityContext(fields.securityContext).pod);
+  return overlay(spec, {
+    securityContext: fields.podSecurityContext
+      ? { ...legacy, ...withoutContainerFields(fields.podSecurityContext) }
+      : legacy && { ...spec.securityContext, ...legacy },
+    terminationGracePeriodSeconds: fields.terminationGracePeriodSeconds,
+    shareProcessNamespace: fields.shareProcessNamespace,
+    // Each job adds a Service, and each Service seven variables. A few thousand are more than a process can start with.
+    enableServiceLinks: fields.template?.spec?.enableServiceLinks ?? false,
+  });
+}

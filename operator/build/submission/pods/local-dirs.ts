@@ -1,0 +1,39 @@
+import type { Role } from "../../../api/spark-application/role";
+import type { ApplicationSpec } from "../../../api/spark-application/spec";
+import type { Mounted } from "./mounts";
+
+/** Spark keeps its scratch data on every mount whose name starts so. */
+export const LOCAL_DIR_PREFIX = "spark-local-dir-";
+
+/** What the volume properties of every Spark version can say. */
+const MOUNT_FIELDS = ["name", "mountPath", "subPath", "readOnly"];
+const SOURCE_FIELDS = new Map([
+  ["emptyDir", ["medium", "sizeLimit"]],
+  ["hostPath", ["path"]],
+  ["nfs", ["path", "server"]],
+  ["persistentVolumeClaim", ["claimName"]],
+]);
+
+export interface LocalDir extends Mounted {
+  readonly type: string;
+  readonly source: object;
+}
+
+const hasOnly = (model: object, fields: string[]): boolean =>
+  Object.entries(model).every(([field, value]) => !value || fields.includes(field));
+
+/**
+ * The scratch volumes that travel as Spark properties, which lets Spark give each executor a claim of its own.
+ * One that properties cannot describe in full is left out, and goes on the pod like any other volume.
+ */
+export function localDirsInConf(spec: ApplicationSpec, role: Role): LocalDir[] {
+  const mounts = spec[role].volumeMounts ?? [];
+  return (spec.volumes ?? []).flatMap((volume) => {
+    if (!volume.name.startsWith(LOCAL_DIR_PREFIX)) return [];
+    const [mount, ...otherMounts] = mounts.filter(({ name }) => name === volume.name);
+    const [type = "", source] = Object.entries(volume).find(([key, value]) => SOURCE_FIELDS.has(key) && value) ?? [];
+    if (!mount || otherMounts.length > 0 || !source) return [];
+    const fits = hasOnly(mount, MOUNT_FIELDS) && hasOnly(source as object, SOURCE_FIELDS.get(type)!);
+    return fits ? [{ volume, mount, type, source: source as object }] : [];
+  });
+}

@@ -1,0 +1,15 @@
+import type { V1Container } from "@kubernetes/client-node";
+import { DRIVER_CONTAINER, EXECUTOR_CONTAINER } from "../../../api/labels";
+import type { Role } from "../../../api/spark-application/role";
+
+export const SPARK_CONTAINER: Readonly<Record<Role, string>> = {
+  driver: DRIVER_CONTAINER,
+  executor: EXECUTOR_CONTAINER,
+};
+
+/** The container with Spark's name for the role, or else the first, which is how Spark reads a template. */
+export function findSparkContainer(containers: readonly V1Container[], role: Role): V1Container | undefined {
+  const named = (name: string): V1Container | undefined => containers.find((container) => container.name === name);
+  // Spark 2 calls an executor's container "executor".
+  return named(SPARK_CONTAINER[role]) ?? (role === "executor" ? named("executor") : undefined) ?? containers[0];
+}

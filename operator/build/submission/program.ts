@@ -1,0 +1,130 @@
+// What the driver runs, and what it fetches first.
+import type { V1EnvVar } from "@kubernetes/client-node";
+import type { Context } from "./context";
+import { sparkIsAtLeast } from "./pods/spark-version";
+
+export type Language = "java" | "python" | "r";
+
+export interface Program {
+  readonly language: Language;
+  /** The arguments of the image's entry point. */
+  readonly args: string[];
+  readonly env: V1EnvVar[];
+}
+
+export const CONF_DIR = "/opt/spark/conf";
+export const PROPERTIES_FILE = "spark.properties";
+
+/** Spark's name for a main class that is on the image's class path already. */
+const NO_FILE = "spark-internal";
+const RUNNERS = { python: "org.apache.spark.deploy.PythonRunner", r: "org.apache.spark.deploy.RRunner" };
+
+const FILE_KEYS = {
+  jars: "spark.jars",
+  files: "spark.files",
+  pyFiles: "spark.submit.pyFiles",
+  archives: "spark.archives",
+};
+const MAVEN_KEYS = {
+  packages: "spark.jars.packages",
+  excludePackages: "spark.jars.excludes",
+  repositories: "spark.jars.repositories",
+};
+
+export function resolveProgram(context: Context): Program {
+  const { application, conf } = context;
+  const { mainApplicationFile: file, proxyUser, arguments: programArguments = [] } = application.spec;
+  // As in spark-submit, the file's name decides, and spec.type does not.
+  const language = file.endsWith(".py") ? "python" : /\.[rR]$/.test(file) ? "r" : "java";
+  addDependencies(context);
+  checkPackages(context);
+  if (file !== NO_FILE) checkUri(context, "spec.mainApplicationFile", file);
+  resolveJars(context, language);
+  conf.reserve("spark.kubernetes.resource.type", language);
+  const args = [
+    "driver",
+    ...(proxyUser ? ["--proxy-user", proxyUser] : []),
+    ...["--properties-file", `${CONF_DIR}/${PROPERTIES_FILE}`],
+    ...entryPoint(context, language),
+    ...programArguments,
+  ];
+  return { language, args, env: language === "python" ? pythonVariables(context) : [] };
+}
+
+function resolveJars({ application: { spec }, conf, findings }: Context, language: Language): void {
+  const jars = conf.list(FILE_KEYS.jars);
+  const file = spec.mainApplicationFile;
+  if (language === "java") conf.set(FILE_KEYS.jars, [...jars, ...(file === NO_FILE ? [] : [file])].join(","));
+  // Spark searches an R program's jars for R packages, and crashes on any that is not a plain file.
+  if (language === "r" && jars.length > 0) {
+    const remedy = "use spec.deps.packages, or spark.driver.extraClassPath and spark.executor.extraClassPath";
+    findings.refuse(conf.originOf(FILE_KEYS.jars), undefined, `makes Spark fail for an R program: ${remedy}`);
+  }
+}
+
+function entryPoint({ application: { spec }, findings }: Context, language: Language): string[] {
+  const { mainApplicationFile: file, mainClass, type } = spec;
+  if (language !== "java") {
+    if (mainClass && mainClass !== RUNNERS[language]) {
+      findings.warn("spec.mainClass", mainClass, "has no effect on a Python or R program: remove it");
+    }
+    return ["--class", RUNNERS[language], file];
+  }
+  if (mainClass) return ["--class", mainClass, file];
+  if (type === "Python" || type === "R") {
+    const remedy = `is not a ${type} program to Spark: give it a name that ends in ${type === "R" ? ".R" : ".py"}`;
+    findings.refuse("spec.mainApplicationFile", shownUri(file), remedy);
+  } else if (file === NO_FILE) {
+    findings.refuse("spec.mainClass", undefined, `is required when spec.mainApplicationFile is ${NO_FILE}`);
+  }
+  // The driver takes the class from the jar's manifest, which it cannot open through a local: URI.
+  return [file.replace(/^local:/, "file:")];
+}
+
+function addDependencies(context: Context): void {
+  const { application, conf } = context;
+  const keys = { ...FILE_KEYS, ...MAVEN_KEYS };
+  for (const field of Object.keys(keys) as (keyof typeof keys)[]) {
+    conf.override(keys[field], application.spec.deps?.[field]?.join(",") || undefined, `spec.deps.${field}`);
+  }
+  conf.setDefault(FILE_KEYS.pyFiles, "");
+  for (const key of Object.values(FILE_KEYS).filter((it) => conf.has(it))) {
+    const uris = conf.list(key);
+    for (const uri of uris) checkUri(context, conf.originOf(key), uri);
+    conf.set(key, uris.join(","));
+  }
+}
+
+function checkPackages({ conf, findings }: Context): void {
+  const refuseUnless = (key: string, form: RegExp, remedy: string): void => {
+    for (const item of conf.list(key)) if (!form.test(item)) findings.refuse(conf.originOf(key), item, remedy);
+  };
+  refuseUnless(MAVEN_KEYS.packages, /^[^:/]+([:/][^:/]+){2}$/, "is not a package: write group:artifact:version");
+  refuseUnless(MAVEN_KEYS.excludePackages, /^[^:/]+[:/][^:/]+$/, "is not an exclusion: write group:artifact");
+
+  const placesIvy = conf.has("spark.jars.ivySettings") || conf.get("spark.driver.extraJavaOptions")?.includes("-Divy.");
+  // Ivy's own default is in the home directory, which Spark's images do not have.
+  if (conf.list(MAVEN_KEYS.packages).length > 0 && !placesIvy) conf.setDefault("spark.jars.ivy", "/tmp/.ivy2");
+}
+
+function checkUri({ findings }: Context, field: string, uri: string): void {
+  if (!/^(?!file:)[a-z][-+.a-z0-9]*:./i.test(uri)) {
+    const remedy = "write local:///path for a file in the image or on a volume, or a URI that the driver can fetch";
+    findings.refuse(field, uri, `would be uploaded from the submitter's disk: ${remedy}`);
+  } else if (/\s/.test(uri)) {
+    findings.refuse(field, shownUri(uri), "is not a URI: write a space as %20");
+  }
+}
+
+/** Without the parts that may hold credentials. */
+function shownUri(uri: string): string {
+  return uri.replace(/\/\/[^/]*@/, "//").replace(/\?.*/s, "");
+}
+
+function pythonVariables({ application: { spec }, conf }: Context): V1EnvVar[] {
+  const python = conf.get("spark.pyspark.python");
+  const variables = sparkIsAtLeast(spec, 3, 1)
+    ? { PYSPARK_PYTHON: python, PYSPARK_DRIVER_PYTHON: conf.get("spark.pyspark.driver.python") ?? python }
+    : { PYSPARK_MAJOR_PYTHON_VERSION: conf.get("spark.kubernetes.pyspark.pythonVersion") ?? "3" };
+  return Object.entries(variables).flatMap(([name, value]) => (value === undefined ? [] : { name, value }));
+}

@@ -1,0 +1,124 @@
+// Properties whose values lie in Secrets. The operator never reads them: the driver's pod joins them to the rest, in memory.
+import type { V1Container, V1Pod, V1Volume } from "@kubernetes/client-node";
+import { literal } from "../../api/kubernetes-syntax";
+import type { SecretKey } from "../../api/spark-application/role";
+import { SPARK_REDACTION } from "../../api/spark-properties";
+import { ROLES, type Context } from "./context";
+import { CONF_VOLUME } from "./driver-config-map";
+import { findSparkContainer } from "./pods/spark-container";
+import { CONF_DIR, PROPERTIES_FILE } from "./program";
+import { ENV_PREFIX } from "./role-conf";
+import { entryPath } from "./spark-conf";
+
+const [VALUES_DIR, JOINED_DIR] = ["/opt/spark/secret-values", "/opt/spark/joined-conf"];
+const REDACTION = "spark.redaction.regex";
+const DEFAULT_REDACTION = `(?i)${SPARK_REDACTION}`;
+
+/** What Spark or the operator copies into pods' specs or command lines, or must know in order to build them. */
+const SHAPES_PODS = new RegExp(
+  "^spark\\.(kubernetes\\.|(driver|executor|app|submit|dynamicAllocation|redaction|eventLog|rpc|network|jars|pyspark)\\.|" +
+    "auth|ssl\\.|port\\.|.*\\.port$|(master|remote|jars|files|archives)$)",
+);
+/** The exceptions: Spark keeps these to the driver. */
+const DRIVERS_OWN = /^spark\.(ssl\.(ui|historyServer)\.\w*Password|jars\.repositories)$/;
+
+/** Appends each argument's file as a property. A value's last line break, which `echo` adds, is dropped. */
+const JOIN = String.raw`
+set -eu
+umask 077
+{
+  cat ${CONF_DIR}/${PROPERTIES_FILE}
+  index=0
+  for key; do
+    printf '\n%s=' "$key"
+    sed -e 's/\r$//; s/\\/\\\\/g; s/\r/\\r/g; s/^[[:blank:]]/\\&/' -e '$!s/$/\\n\\/' ${VALUES_DIR}/$index
+    index=$((index + 1))
+  done
+} >${JOINED_DIR}/${PROPERTIES_FILE}`.trim();
+
+export type SecretConf = ReadonlyMap<string, SecretKey>;
+
+/** Gives the properties to join in the pod. Call it once the user's own are known. */
+export function readSecretConf(context: Context): SecretConf {
+  const { application, conf } = context;
+  const { sparkConfFrom = {}, hadoopConfFrom = {} } = application.spec;
+  const all = [
+    ...Object.entries(sparkConfFrom).map(([key, source]) => ({
+      key,
+      source,
+      field: entryPath("spec.sparkConfFrom", key),
+    })),
+    ...Object.entries(hadoopConfFrom).map(([key, source]) => ({
+      key: `spark.hadoop.${key}`,
+      source,
+      field: entryPath("spec.hadoopConfFrom", key),
+    })),
+  ];
+  const joined = new Map(all.filter((each) => isForJoining(context, each)).map(({ key, source }) => [key, source]));
+  if (joined.size === 0) return joined;
+  // The UI lists Hadoop's properties a second time, without their prefix.
+  const names = [...joined.keys()].map((key) => key.replace(/^spark\.(hadoop\.)?/, "").replace(/\W/g, "\\$&"));
+  conf.set(REDACTION, `${conf.get(REDACTION) ?? DEFAULT_REDACTION}|^(spark\\.(hadoop\\.)?)?(${names.join("|")})$`);
+  return joined;
+}
+
+function isForJoining(
+  { conf, findings }: Context,
+  { key, source, field }: { key: string; source: SecretKey; field: string },
+): boolean {
+  conf.drop(key, `is overridden by ${field}`);
+  const role = ROLES.find((each) => key.startsWith(ENV_PREFIX[each]));
+  if (role) {
+    const variable = key.slice(ENV_PREFIX[role].length);
+    conf.override(`spark.kubernetes.${role}.secretKeyRef.${variable}`, `${source.name}:${source.key}`, field);
+  } else if (!/^spark\.[-\w./]+$/.test(key)) {
+    findings.refuse(field, undefined, 'is not a property: start it with "spark.", and use letters, digits and - _ . /');
+  } else if (!key.startsWith("spark.hadoop.") && SHAPES_PODS.test(key) && !DRIVERS_OWN.test(key)) {
+    findings.refuse(
+      field,
+      undefined,
+      "would be copied into a pod's spec or command line: pass it as a variable or a mounted file",
+    );
+  }
+  return !role;
+}
+
+/** Has Spark read its properties from a file that an init container writes. */
+export function withSecretConf(pod: V1Pod, secretConf: SecretConf): V1Pod {
+  if (secretConf.size === 0) return pod;
+  const { containers, initContainers = [], volumes = [] } = pod.spec!;
+  const spark = findSparkContainer(containers, "driver")!;
+  const sources = [...secretConf.values()].map(({ name, key }, index) => ({
+    secret: { name, items: [{ key, path: String(index) }] },
+  }));
+  const own: V1Volume[] = [
+    { name: "spark-secret-values", projected: { sources } },
+    { name: "spark-joined-conf", emptyDir: { medium: "Memory" } },
+  ];
+  const joined = { name: "spark-joined-conf", mountPath: JOINED_DIR };
+  const { image, imagePullPolicy, securityContext, resources } = spark;
+  const join: V1Container = {
+    name: "join-secret-conf",
+    // With the same resources as Spark's container, it meets the same quotas and adds nothing to the pod's size.
+    ...{ image, imagePullPolicy, securityContext, resources },
+    // Kubernetes would expand $(…), and turns $$ into $.
+    command: ["sh", "-c", literal(JOIN), "join", ...secretConf.keys()],
+    volumeMounts: [
+      { name: CONF_VOLUME, mountPath: CONF_DIR },
+      { name: "spark-secret-values", mountPath: VALUES_DIR },
+      joined,
+    ],
+  };
+  const args = spark.args!.with(
+    spark.args!.indexOf(`${CONF_DIR}/${PROPERTIES_FILE}`),
+    `${JOINED_DIR}/${PROPERTIES_FILE}`,
+  );
+  const reading = { ...spark, args, volumeMounts: [...spark.volumeMounts!, { ...joined, readOnly: true }] };
+  const spec = {
+    ...pod.spec,
+    initContainers: [...initContainers, join],
+    containers: containers.map((each) => (each === spark ? reading : each)),
+    volumes: [...volumes, ...own],
+  };
+  return { ...pod, spec };
+}

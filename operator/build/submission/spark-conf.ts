@@ -1,0 +1,130 @@
+import { parseFlag } from "../../api/spark-properties";
+import type { Findings } from "./findings";
+
+const MAX_JAVA_INT = 2 ** 31 - 1;
+/** Numbers, sizes and flags. Any other text may hold a credential, whatever its key: think of Java options or URLs. */
+const SAFE_TO_SHOW = /^(\d{1,6}(\.\d+)?[a-z]{0,3}|true|false)$/i;
+
+interface Property {
+  readonly value: string;
+  /** Where the user wrote it, for messages. Absent from what the operator adds. */
+  readonly origin?: string;
+}
+
+/** The Spark properties of one submission. A reader refuses a malformed value, and then treats it as unset. */
+export class SparkConf {
+  private readonly properties = new Map<string, Property>();
+
+  constructor(private readonly findings: Findings) {}
+
+  has(key: string): boolean {
+    return this.properties.has(key);
+  }
+
+  get(key: string): string | undefined {
+    return this.properties.get(key)?.value;
+  }
+
+  keys(): string[] {
+    return [...this.properties.keys()];
+  }
+
+  entries(): [string, string][] {
+    return this.withPrefix("");
+  }
+
+  /** The properties under a prefix, with the prefix taken off their keys. */
+  withPrefix(prefix: string): [string, string][] {
+    const found: [string, string][] = [];
+    this.properties.forEach(({ value }, key) => {
+      if (key.startsWith(prefix)) found.push([key.slice(prefix.length), value]);
+    });
+    return found;
+  }
+
+  /** Sets a property without a warning. Messages go on naming its first origin, unless another is given. */
+  set(key: string, value: string, origin = this.properties.get(key)?.origin): void {
+    this.properties.set(key, { value, origin });
+  }
+
+  setDefault(key: string, value: string): void {
+    if (!this.has(key)) this.set(key, value);
+  }
+
+  /** Sets a property from a field of the spec, if the field is set, and warns when that replaces another value. */
+  override(key: string, value: string | number | boolean | undefined, field: string): void {
+    if (value === undefined) return;
+    if (this.has(key) && this.get(key) !== String(value)) this.warn(key, `is overridden by ${field}`);
+    this.set(key, String(value), field);
+  }
+
+  /** Sets a property that is not the user's to choose. */
+  reserve(key: string, value: string): void {
+    if (this.has(key) && this.get(key) !== value) this.warn(key, "is overridden by the operator: remove it");
+    this.properties.set(key, { value });
+  }
+
+  delete(key: string): void {
+    this.properties.delete(key);
+  }
+
+  /** Removes a property, if it is set, and warns of it. */
+  drop(key: string, reason: string): void {
+    if (this.has(key)) this.warn(key, reason);
+    this.delete(key);
+  }
+
+  originOf(key: string): string {
+    return this.properties.get(key)?.origin ?? sparkConfPath(key);
+  }
+
+  warn(key: string, remedy: string): void {
+    const value = this.get(key) ?? "";
+    this.findings.warn(this.originOf(key), SAFE_TO_SHOW.test(value) ? value : undefined, remedy);
+  }
+
+  refuse(key: string, remedy: string): void {
+    this.findings.refuse(this.originOf(key), this.get(key), remedy);
+  }
+
+  /** The trimmed value, if it passes the test. */
+  checked(key: string, isValid: (value: string) => boolean, remedy: string): string | undefined {
+    const value = this.get(key)?.trim();
+    if (value === undefined || isValid(value)) return value;
+    this.refuse(key, remedy);
+    return undefined;
+  }
+
+  oneOf(key: string, allowed: readonly string[]): string | undefined {
+    const value = this.get(key);
+    if (value === undefined || allowed.includes(value)) return value;
+    this.refuse(key, `is not allowed: use ${allowed.map((it) => `"${it}"`).join(", ")}`);
+    return undefined;
+  }
+
+  flag(key: string): boolean | undefined {
+    return parseFlag(this.checked(key, (it) => parseFlag(it) !== undefined, "is neither true nor false"));
+  }
+
+  integer(key: string, minimum: number, maximum = MAX_JAVA_INT): number | undefined {
+    if (!this.has(key)) return undefined;
+    const value = this.checked(
+      key,
+      (it) => /^[-+]?\d+$/.test(it) && Number(it) >= minimum && Number(it) <= maximum,
+      `is not a whole number ${maximum === MAX_JAVA_INT ? `of at least ${minimum}` : `from ${minimum} to ${maximum}`}`,
+    );
+    return value === undefined ? undefined : Number(value);
+  }
+
+  list(key: string): string[] {
+    return (this.get(key) ?? "").split(",").flatMap((item) => item.trim() || []);
+  }
+}
+
+export function sparkConfPath(key: string): string {
+  return entryPath("spec.sparkConf", key);
+}
+
+export function entryPath(map: string, key: string): string {
+  return `${map}[${JSON.stringify(key)}]`;
+}

@@ -1,0 +1,226 @@
+import { contentHash } from "../../api/content-hash";
+import type { OperatorSettings } from "../../api/install/settings";
+import { InvalidInput, orInvalid } from "../../api/invalid-input";
+import { POD } from "../../api/kinds";
+import { SPARK_APPLICATION, type StoredApplication } from "../../api/spark-application/kind";
+import { parseSpec, runHash } from "../../api/spark-application/parse";
+import { isActive, isFinished, isUnderWay, stateOf, type ApplicationStatus } from "../../api/spark-application/status";
+import { withStackDefaults } from "../../build/application/stack-defaults";
+import { groupKindsOf, podGroupOf } from "../../build/submission/gang-schedulers";
+import { messageOf } from "../../kube/api-error";
+import { sentence } from "../../kube/pod-status";
+import type { Cache, Runtime } from "../../runtime/cache";
+import { Controller, soonest, type Outcome } from "../../runtime/controller";
+import { warning, type EventRecorder, type Notice } from "../../runtime/event-recorder";
+import type { JobScope } from "../../runtime/job-scope";
+import { keyOf, refOf } from "../../runtime/keys";
+import type { ApplicationMetrics } from "../../runtime/metrics/application-metrics";
+import type { RouteRegistry } from "../../runtime/route-registry";
+import type { ServerDirectory } from "../history/server-directory";
+import { adopt } from "./adopt";
+import { cleanRun } from "./clean-run";
+import { withConditions } from "./conditions";
+import { decide, type Step } from "./decide";
+import { diagnose } from "./diagnose";
+import { noticesFor } from "./events";
+import { Exposer, type Exposure } from "./exposer";
+import { isInherited } from "./inherited-status";
+import { LogRouter } from "./log-router";
+import type { TrackedPod } from "./pod-ledger";
+import { RunObserver, type ObservedRun } from "./run-observer";
+import { inState } from "./run-progress";
+import { Submitter } from "./submitter";
+
+const POLL_MS = 1000;
+const EXPOSURE_RETRY_MS = 15_000;
+
+export interface ApplicationControllerOptions {
+  readonly settings: OperatorSettings;
+  readonly applications: Cache<StoredApplication, StoredApplication>;
+  readonly metrics: ApplicationMetrics;
+  readonly scope: JobScope;
+  readonly events: EventRecorder;
+  readonly registry: RouteRegistry;
+  readonly servers: ServerDirectory;
+  readonly masterUrl: string;
+}
+
+/** Each pass observes, decides in `decide`, acts, and writes the status once. */
+export class ApplicationController {
+  private readonly applications: Cache<StoredApplication, StoredApplication>;
+  private readonly controller: Controller;
+  private readonly runs: RunObserver;
+  private readonly exposer: Exposer;
+  private readonly submitter: Submitter;
+  /** The UIDs of applications that appeared while this replica led, until it first tries to submit them. */
+  private readonly untried = new Set<string>();
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly options: ApplicationControllerOptions,
+  ) {
+    const { settings, scope, registry, servers, masterUrl } = options;
+    const reconcile = (key: string): Promise<Outcome> => this.reconcile(key);
+    this.controller = new Controller(runtime, {
+      name: "spark-application-controller",
+      concurrency: settings.workers,
+      reconcile,
+      refresh: (key) => this.applications.refresh(runtime.client, refOf(key)),
+      isUrgent: (key) => isUnderWay(stateOf(this.applications.get(refOf(key))?.status)),
+    });
+    const enqueue = (key: string, delayMs?: number): void => this.controller.enqueue(key, delayMs);
+    this.applications = options.applications;
+    this.applications.onChange(({ view }) => enqueue(keyOf(view.metadata)));
+    this.runs = new RunObserver(runtime, scope.watched, enqueue);
+    const enqueueAllIn = (namespace: string): void => {
+      for (const { metadata } of this.applications.values())
+        if (metadata.namespace === namespace) enqueue(keyOf(metadata));
+    };
+    this.exposer = new Exposer(runtime, {
+      ui: settings.ui,
+      registry,
+      namespaces: scope.watched,
+      onChange: enqueue,
+      onDeclaredChange: enqueueAllIn,
+    });
+    this.submitter = new Submitter(runtime, {
+      settings,
+      masterUrl,
+      exposer: this.exposer,
+      onDriver: (pod) => this.runs.note(pod),
+      logs: new LogRouter(runtime, servers),
+    });
+    scope.onJoin(enqueueAllIn);
+  }
+
+  /** Call once the applications have been listed. */
+  async run(): Promise<void> {
+    this.applications.onChange(({ view: { metadata, status }, previous, deleted }) => {
+      if (deleted || status) this.untried.delete(metadata.uid);
+      else if (!previous) this.untried.add(metadata.uid);
+    });
+    await Promise.all([this.runs.start(), this.exposer.start()]);
+    await this.controller.run();
+  }
+
+  private async reconcile(key: string): Promise<Outcome> {
+    const application = this.applications.get(refOf(key));
+    if (!application || application.metadata.deletionTimestamp || !this.isServed(application)) {
+      this.runs.discard(key);
+      return {};
+    }
+    const adopted = await adopt(this.runtime.client, application, this.runs.driversOf(key));
+    // The write brings the next pass.
+    if (adopted) return this.record(application, adopted);
+    const { spec, status = {} } = application;
+    const run = await this.runs.observe(application);
+    const step = decide({ ...run, spec, status, editedHash: this.editedHash(application), now: this.runtime.now() });
+    const { againInMs } = await this.act(step, application, run);
+    run.markRecorded();
+    return soonest(againInMs, run.pollInMs);
+  }
+
+  /** A run of ours is followed to its end, even if its namespace stops being a job namespace. Kubeflow's are not. */
+  private isServed({ metadata, status }: StoredApplication): boolean {
+    const state = stateOf(status);
+    return this.options.scope.includes(metadata.namespace) || (isUnderWay(state) && !isInherited(status));
+  }
+
+  /** An edit that is not valid costs no run: the present one goes on, and an event says why. */
+  private editedHash(application: StoredApplication): string | undefined {
+    const { metadata, spec, status } = application;
+    if (!status?.specHash || status.observedGeneration === metadata.generation) return undefined;
+    const hash = orInvalid(() => runHash(parseSpec(spec)));
+    if (!(hash instanceof InvalidInput)) return hash === status.specHash ? undefined : hash;
+    this.notify(application, [warning("SparkApplicationSpecUpdateFailed", hash.message)]);
+    return undefined;
+  }
+
+  private async act(step: Step, application: StoredApplication, { driver }: ObservedRun): Promise<Outcome> {
+    const { client, now } = this.runtime;
+    switch (step.action) {
+      case "record": {
+        const { againInMs } = await this.record(application, await this.wrapUp(application, step.status, driver));
+        return soonest(againInMs, step.wakeAt && step.wakeAt - now().getTime());
+      }
+      case "submit": {
+        const attempt = await this.submitter.submit(application, this.untried.delete(application.metadata.uid));
+        if (attempt === "wait") return { againInMs: POLL_MS };
+        const { status, warnings } = attempt;
+        const outcome = await this.record(application, status);
+        this.notify(
+          application,
+          warnings.map((message) => warning("SparkApplicationSettingIgnored", message)),
+        );
+        return outcome;
+      }
+      case "clean": {
+        const isClean = await cleanRun(client, application, [
+          ...this.exposer.kinds,
+          ...groupKindsOf(this.options.settings.batchSchedulers),
+        ]);
+        return isClean ? this.record(application, step.status) : { againInMs: POLL_MS };
+      }
+      case "stopSidecars":
+        // The kubelet stops a pod that is past this deadline, and unlike deletion that keeps the driver's log.
+        await client.mergePatch(POD, driver!.metadata, {
+          metadata: { uid: driver!.metadata.uid },
+          spec: { activeDeadlineSeconds: 1 },
+        });
+        return {};
+      case "deleteDriver":
+        await client.delete(POD, driver!.metadata);
+        return {};
+      case "deleteApplication":
+        await client.delete(SPARK_APPLICATION, application.metadata, application.metadata.resourceVersion);
+        return {};
+    }
+  }
+
+  /** What is done once, as a run is seen to end. */
+  private async wrapUp(
+    application: StoredApplication,
+    status: ApplicationStatus,
+    driver?: TrackedPod,
+  ): Promise<ApplicationStatus> {
+    const { client, log } = this.runtime;
+    const state = stateOf(status);
+    if (!isActive(stateOf(application.status)) || (state !== "SUCCEEDING" && state !== "FAILING")) return status;
+    const effective = withStackDefaults(application, this.options.settings);
+    // Its queue would go on holding the room.
+    const group = podGroupOf(effective);
+    if (group && this.options.settings.batchSchedulers.includes(effective.spec.batchScheduler!))
+      await client.delete(group.kind, { namespace: application.metadata.namespace, name: group.name });
+    if (status.failureCause !== "Program" || !driver || driver.isGone) return status;
+    const error = await diagnose(client, driver.metadata, effective.spec).catch((failure: unknown) =>
+      log.info({ application: keyOf(application.metadata), error: messageOf(failure) }, "driver's log not read"),
+    );
+    return error ? inState(status, state, sentence(status.applicationState!.errorMessage, error)) : status;
+  }
+
+  private async expose(application: StoredApplication): Promise<Exposure | undefined> {
+    const state = stateOf(application.status);
+    if (isFinished(state)) return this.exposer.redirect(application);
+    return isActive(state) ? this.exposer.sync(application) : undefined;
+  }
+
+  private async record(application: StoredApplication, decided: ApplicationStatus): Promise<Outcome> {
+    const { client, log, now } = this.runtime;
+    const exposure = await this.expose({ ...withStackDefaults(application, this.options.settings), status: decided });
+    const driverInfo = exposure?.driverInfo ?? decided.driverInfo;
+    const status = withConditions({ ...decided, driverInfo }, application, now(), exposure?.problem);
+    const previous = application.status ?? {};
+    if (contentHash(status) !== contentHash(previous)) {
+      this.applications.put(await client.replaceStatus(SPARK_APPLICATION, application, status));
+      this.notify(application, noticesFor(previous, status));
+      this.options.metrics.count(application, status);
+      const [from, to] = [stateOf(previous), stateOf(status)];
+      if (from !== to) log.info({ application: keyOf(application.metadata), from, to }, "state changed");
+    }
+    return exposure?.problem ? { againInMs: EXPOSURE_RETRY_MS } : {};
+  }
+
+  private notify({ metadata }: StoredApplication, notices: readonly Notice[]): void {
+    for (const notice of notices) this.options.events.record(SPARK_APPLICATION, metadata, notice);
+  }
+}

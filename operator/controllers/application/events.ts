@@ -1,0 +1,63 @@
+import { stateOf, type ApplicationState, type ApplicationStatus } from "../../api/spark-application/status";
+import { warning, type Notice } from "../../runtime/event-recorder";
+import { EXPOSED, reasonFor } from "./conditions";
+
+/** A job with thousands of executors would otherwise bury its own events. */
+const MAX_EXECUTOR_NOTICES = 20;
+
+const STATE_NOTICES: Partial<Record<ApplicationState, [Notice["type"], reason: string, text: string]>> = {
+  SUBMITTED: ["Normal", "SparkApplicationSubmitted", "The driver was created"],
+  RUNNING: ["Normal", "SparkDriverRunning", "The driver is running"],
+  UNKNOWN: ["Warning", "SparkDriverUnknown", "The driver's state is unknown"],
+  SUCCEEDING: ["Normal", "SparkDriverCompleted", "The driver has completed"],
+  FAILING: ["Warning", "SparkDriverFailed", "The run failed"],
+  COMPLETED: ["Normal", "SparkApplicationCompleted", "The application has completed"],
+  FAILED: ["Warning", "SparkApplicationFailed", "The application failed"],
+  SUBMISSION_FAILED: ["Warning", "SparkApplicationSubmissionFailed", "No driver could be created"],
+  PENDING_RERUN: ["Warning", "SparkApplicationPendingRerun", "The application will run again"],
+  SUSPENDING: ["Warning", "SparkApplicationSuspending", "The application is being suspended"],
+  SUSPENDED: ["Warning", "SparkApplicationSuspended", "The application is suspended"],
+  RESUMING: ["Warning", "SparkApplicationResuming", "The application is being resumed"],
+};
+
+/** The events that a change of status calls for. */
+export function noticesFor(before: ApplicationStatus, after: ApplicationStatus): Notice[] {
+  const added: Notice = { type: "Normal", reason: "SparkApplicationAdded", message: "The application was taken up" };
+  return [
+    // As in Kubeflow, a job that starts at once has only its Submitted event.
+    ...(stateOf(before) === "" && stateOf(after) !== "SUBMITTED" ? [added] : []),
+    ...stateNotices(before, after),
+    ...exposureNotices(before, after),
+    ...executorNotices(before, after).slice(0, MAX_EXECUTOR_NOTICES),
+  ];
+}
+
+function stateNotices(before: ApplicationStatus, after: ApplicationStatus): Notice[] {
+  const { state, errorMessage } = after.applicationState!;
+  if (state === stateOf(before)) {
+    const isNewlyBlocked = errorMessage && !before.applicationState!.errorMessage;
+    const reason = state === "SUBMITTED" ? "SparkDriverPending" : "SparkExecutorPending";
+    return isNewlyBlocked ? [{ type: "Normal", reason, message: errorMessage }] : [];
+  }
+  if (!STATE_NOTICES[state]) return [];
+  const [type, reason, text] = STATE_NOTICES[state];
+  return [{ type, reason, message: errorMessage ? `${text}: ${errorMessage}` : text }];
+}
+
+function exposureNotices(before: ApplicationStatus, after: ApplicationStatus): Notice[] {
+  const [earlier, problem] = [before, after].map(
+    ({ conditions }) => conditions?.find(({ type }) => type === EXPOSED)?.message,
+  );
+  return problem && problem !== earlier ? [warning("SparkApplicationExposureFailed", problem)] : [];
+}
+
+function executorNotices(before: ApplicationStatus, after: ApplicationStatus): Notice[] {
+  return Object.entries(after.executorState ?? {})
+    .filter(([name, state]) => before.executorState?.[name] !== state)
+    .map(([name, state]) => ({
+      type: state === "FAILED" || state === "UNKNOWN" ? "Warning" : "Normal",
+      isMinor: true,
+      reason: `SparkExecutor${reasonFor(state)}`,
+      message: `Executor ${name}: ${state.toLowerCase()}`,
+    }));
+}

@@ -1,0 +1,172 @@
+import type { V1Service } from "@kubernetes/client-node";
+import { InvalidInput, orInvalid } from "../../api/invalid-input";
+import { SERVICE, type Kind, type StoredMeta } from "../../api/kinds";
+import { labelsOf, SPARK_LABELS } from "../../api/labels";
+import type { UiSettings } from "../../api/routing";
+import type { StoredApplication } from "../../api/spark-application/kind";
+import type { ApplicationStatus, DriverInfo } from "../../api/spark-application/status";
+import {
+  buildJobRoute,
+  extraRoutesOf,
+  selectableLabels,
+  uiRouteOf,
+  type JobRoute,
+  type JobRun,
+} from "../../build/routes/application-routes";
+import type { DeclaredRoute } from "../../build/routes/declared-route";
+import { buildPortService, extraPortsOf, uiPortOf } from "../../build/routes/driver-services";
+import type { RouteUrl } from "../../build/routes/route-url";
+import { messageOf } from "../../kube/api-error";
+import { isStackOwned } from "../../kube/ownership";
+import { leanMeta, type Runtime } from "../../runtime/cache";
+import { keyOf } from "../../runtime/keys";
+import { OwnedObjects } from "../../runtime/owned-objects";
+import type { RouteRegistry } from "../../runtime/route-registry";
+import { isOurSubmission } from "./submission-id";
+
+export interface ExposerOptions {
+  readonly ui: UiSettings;
+  readonly registry: RouteRegistry;
+  readonly namespaces?: readonly string[];
+  readonly onChange: (applicationKey: string) => void;
+  /** The stack's routes in this namespace have changed. */
+  readonly onDeclaredChange: (namespace: string) => void;
+}
+
+export interface Exposure {
+  readonly driverInfo: DriverInfo;
+  /** Empty when all is in place. */
+  readonly problem: string;
+}
+
+const isUiRoute = (name: string): boolean => name.endsWith("-ui-ingress");
+
+/** A server that is served on any host is on the job's own. */
+function historyPageOf({ historyUrl, driverInfo }: ApplicationStatus): URL | null {
+  return historyUrl ? URL.parse(historyUrl, URL.parse(driverInfo?.webUIIngressAddress ?? "")?.href) : null;
+}
+
+/** Keeps the Services and routes of each running application in being. */
+export class Exposer {
+  readonly kinds: readonly Kind[];
+  private readonly services: OwnedObjects<V1Service, { metadata: StoredMeta; clusterIP: string }>;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly options: ExposerOptions,
+  ) {
+    this.services = new OwnedObjects(runtime, {
+      kind: SERVICE,
+      adoptsAsFound: true,
+      namespaces: options.namespaces,
+      // The second term leaves out the driver's headless Service, which is the submission's.
+      labelSelector: `${labelsOf(runtime.client).appName},!${SPARK_LABELS.appId}`,
+      view: ({ metadata, spec }) => ({ metadata: leanMeta(metadata), clusterIP: spec!.clusterIP! }),
+    });
+    const children = [this.services, ...options.registry.routes];
+    this.kinds = children.map(({ kind }) => kind);
+    for (const { cache } of children) {
+      cache.onChange(({ view: { metadata }, deleted }: { view: { metadata: StoredMeta }; deleted: boolean }) => {
+        const name = metadata.labels?.[labelsOf(runtime.client).appName];
+        if (isStackOwned(metadata, runtime.client)) options.onDeclaredChange(metadata.namespace);
+        else if (deleted && name) options.onChange(keyOf({ namespace: metadata.namespace, name }));
+      });
+    }
+  }
+
+  start(): Promise<void> {
+    return this.services.cache.start(this.runtime);
+  }
+
+  /** The URL under which a run that is about to begin will be served. */
+  uiUrlFor(run: JobRun): RouteUrl | undefined {
+    const own = orInvalid(() => uiRouteOf(run, this.options.ui));
+    return this.declaredFor(run)[0]?.url ?? (own instanceof InvalidInput ? undefined : own?.url);
+  }
+
+  /** Never throws: a job runs whether or not it can be reached. */
+  async sync({ status, ...application }: StoredApplication): Promise<Exposure> {
+    const run = { ...application, submissionId: status!.submissionID!, uiPort: status!.uiPort };
+    const problems: string[] = [];
+    const noting = (error: unknown): undefined => void problems.push(messageOf(error));
+    const inherited = this.inheritedRoute(run, status!.driverInfo);
+    const service = await this.syncServices(run).catch(noting);
+    const route = await this.syncUiRoute(run, status!.uiProxyBase).catch(noting);
+    await this.syncExtraRoutes(run).catch(noting);
+    const driverInfo = { podName: status!.driverInfo?.podName, ...service, ...inherited, ...route };
+    return { driverInfo, problem: problems.join("; ") };
+  }
+
+  /** Leads the route that a finished job had to its page in the history server. Never throws. */
+  async redirect({ status = {}, ...application }: StoredApplication): Promise<Exposure | undefined> {
+    const { driverInfo = {}, submissionID = "", uiPort } = status;
+    const target = historyPageOf(status);
+    if (!target) return undefined;
+    const run = { ...application, submissionId: submissionID, uiPort };
+    try {
+      const route = uiRouteOf(run, this.options.ui);
+      if (!route || route.url.href !== driverInfo.webUIIngressAddress) return undefined;
+      await this.syncRoutes(run, [{ ...route, redirect: target }], isUiRoute);
+      return undefined;
+    } catch (error) {
+      return { driverInfo, problem: messageOf(error) };
+    }
+  }
+
+  /** Kubeflow's Ingress goes on serving its run, unless the stack's route has the same path and so replaces it. */
+  private inheritedRoute(run: JobRun, { webUIIngressName, webUIIngressAddress }: DriverInfo = {}): DriverInfo {
+    const ref = { namespace: run.metadata.namespace, name: webUIIngressName };
+    const isOurs =
+      isOurSubmission(run.submissionId) || this.options.registry.routes.some(({ cache }) => cache.get(ref));
+    return isOurs ? {} : { webUIIngressName, webUIIngressAddress };
+  }
+
+  private declaredFor(run: JobRun): DeclaredRoute[] {
+    return uiPortOf(run) ? this.options.registry.declaredFor(run.metadata.namespace, selectableLabels(run)) : [];
+  }
+
+  private async syncServices(run: JobRun): Promise<DriverInfo> {
+    const ui = this.options.ui.service ? uiPortOf(run) : undefined;
+    const ports = [...(ui ? [ui] : []), ...extraPortsOf(run)];
+    await this.services.prune(run.metadata, ({ metadata }) =>
+      ports.some(({ serviceName }) => serviceName === metadata.name),
+    );
+    const made = [];
+    for (const port of ports)
+      made.push(await this.services.ensure(buildPortService(run, port, run.submissionId), run.metadata));
+    if (!ui) return {};
+    const { clusterIP } = made[0]!;
+    const host = clusterIP.includes(":") ? `[${clusterIP}]` : clusterIP;
+    return { webUIServiceName: ui.serviceName, webUIPort: ui.servicePort, webUIAddress: `${host}:${ui.servicePort}` };
+  }
+
+  /** A driver learns its path as it starts, so a route under another path would serve a broken page. */
+  private async syncUiRoute(run: JobRun, proxyBase: string | undefined): Promise<DriverInfo> {
+    const own = uiRouteOf(run, this.options.ui);
+    const candidates = [...this.declaredFor(run), ...(own ? [own] : [])];
+    const chosen = candidates.find(({ url }) => url.path === (proxyBase ?? url.path));
+    if (!chosen && candidates[0]) throw new Error(`the UI moves to ${candidates[0].url.href} with the next run`);
+    await this.syncRoutes(run, own && chosen === own ? [own] : [], isUiRoute);
+    return chosen ? { webUIIngressName: chosen.name, webUIIngressAddress: chosen.url.href } : {};
+  }
+
+  private async syncExtraRoutes(run: JobRun): Promise<void> {
+    await this.syncRoutes(run, extraRoutesOf(run), (name) => !isUiRoute(name));
+  }
+
+  private async syncRoutes(run: JobRun, routes: JobRoute[], isInScope: (name: string) => boolean): Promise<void> {
+    const { registry, ui } = this.options;
+    const objects = routes.map((route) => buildJobRoute(run, route, ui));
+    for (const present of registry.routes) {
+      const wanted = objects.filter(({ kind }) => kind === present.kind.kind).map(({ metadata }) => metadata.name);
+      await present.prune(run.metadata, ({ metadata }) => !isInScope(metadata.name) || wanted.includes(metadata.name));
+    }
+    for (const [index, { url, key, isUi }] of routes.entries()) {
+      const object = objects[index]!;
+      const asked = isUi ? {} : { key: `${key}.ingressURLFormat`, home: this.uiUrlFor(run) };
+      await registry.claim([{ url, route: object.metadata, ...asked }], () =>
+        registry.ofKind(object).ensure(object, run.metadata),
+      );
+    }
+  }
+}

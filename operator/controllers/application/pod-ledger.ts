@@ -1,0 +1,45 @@
+import type { ExecutorState } from "../../api/spark-application/status";
+import { keyOf } from "../../runtime/keys";
+import type { PodView } from "./pod-view";
+
+export interface TrackedPod extends PodView {
+  /** Deleted, and remembered only until its application's status has taken note. */
+  readonly isGone: boolean;
+  readonly executorState: ExecutorState;
+}
+
+/**
+ * Each application's pods. It keeps what a cache of live pods would lose between two passes: how a deleted pod
+ * ended, and whether an executor failed before or after Spark dismissed it.
+ */
+export class PodLedger {
+  private readonly byApplication = new Map<string, Map<string, TrackedPod>>();
+
+  /** Gives the key of the pod's application. */
+  note(view: PodView, isGone: boolean): string {
+    const key = keyOf({ namespace: view.metadata.namespace, name: view.applicationName });
+    const pods = this.byApplication.get(key) ?? new Map<string, TrackedPod>();
+    const earlier = pods.get(view.metadata.uid)?.executorState;
+    const executorState = earlier === "COMPLETED" || earlier === "FAILED" ? earlier : executorStateOf(view, isGone);
+    this.byApplication.set(key, pods.set(view.metadata.uid, { ...view, isGone, executorState }));
+    return key;
+  }
+
+  podsOf(key: string): TrackedPod[] {
+    return [...(this.byApplication.get(key)?.values() ?? [])];
+  }
+
+  /** Drops those of the given pods that were gone when they were read. */
+  forget(key: string, recorded: readonly TrackedPod[]): void {
+    const pods = this.byApplication.get(key);
+    for (const { isGone, metadata } of recorded) if (isGone) pods?.delete(metadata.uid);
+    if (pods?.size === 0) this.byApplication.delete(key);
+  }
+}
+
+function executorStateOf({ phase, ending, isDismissed }: PodView, isGone: boolean): ExecutorState {
+  if (isDismissed) return "COMPLETED";
+  if (ending) return ending.succeeded ? "COMPLETED" : "FAILED";
+  if (isGone) return "UNKNOWN";
+  return phase === "Pending" || phase === "Running" ? (phase.toUpperCase() as ExecutorState) : "UNKNOWN";
+}

@@ -1,0 +1,106 @@
+import type { V1Pod } from "@kubernetes/client-node";
+import type { Prefixed } from "../../api/group-prefix";
+import type { Stored, StoredMeta } from "../../api/kinds";
+import { labelsOf, SPARK_LABELS } from "../../api/labels";
+import type { FailureCause } from "../../api/spark-application/status";
+import { findSparkContainer } from "../../build/submission/pods/spark-container";
+import { blockerOf, sentence, type PodStatus } from "../../kube/pod-status";
+import { trueCondition } from "../../kube/true-condition";
+
+/** The reasons with which a kubelet fails a pod for the node's sake, or reports a container that a reboot took. */
+const NODE_REASON =
+  /^(Evicted|Preempting|NodeLost|NodeShutdown|Shutdown|Terminated|NodeAffinity|UnexpectedAdmissionError|OutOf.+|Unknown|ContainerStatusUnknown)$/;
+/** It also evicts a pod that has outgrown a limit of its own. */
+const OWN_STORAGE_LIMIT = /exceeds the (total )?limit|exceeded its local ephemeral storage limit/;
+const DISRUPTED = "DisruptionTarget";
+/** After SIGKILL and SIGTERM. */
+const STOPPED_CODES = [137, 143];
+
+export interface Ending {
+  readonly succeeded: boolean;
+  readonly message: string;
+  readonly time?: string;
+  /** Of a failure. */
+  readonly cause?: FailureCause;
+}
+
+/** The little that is kept of a Spark pod. */
+export interface PodView {
+  readonly metadata: StoredMeta;
+  readonly applicationName?: string;
+  readonly submissionId?: string;
+  readonly role?: string;
+  readonly phase: string;
+  /** How Spark ended, even while a sidecar keeps the pod running. */
+  readonly ending?: Ending;
+  /** Why the pod does not start, as far as its own status says. */
+  readonly blocker?: string;
+  readonly isScheduled: boolean;
+  /** Its owner deleted it. An eviction or a preemption is a disruption instead. */
+  readonly isDismissed: boolean;
+  readonly isStopping: boolean;
+}
+
+export function viewPod(pod: Stored<V1Pod>, install: Prefixed): PodView {
+  const { name, namespace, uid, resourceVersion, deletionTimestamp, labels = {} } = pod.metadata;
+  const { status = {}, spec } = pod;
+  const role = labels[SPARK_LABELS.role];
+  const isDeleted = deletionTimestamp !== undefined;
+  return {
+    metadata: { name, namespace, uid, resourceVersion },
+    applicationName: labels[labelsOf(install).appName],
+    submissionId: labels[labelsOf(install).submissionId],
+    role,
+    phase: status.phase ?? "Pending",
+    ending: endingOf(
+      status,
+      findSparkContainer(spec!.containers, role === "driver" ? role : "executor")!.name,
+      isDeleted,
+    ),
+    blocker: status.phase === "Pending" ? blockerOf(status) : undefined,
+    isScheduled: Boolean(spec!.nodeName),
+    isDismissed: isDeleted && !trueCondition(status, DISRUPTED),
+    isStopping: isDeleted || spec!.activeDeadlineSeconds === 1,
+  };
+}
+
+function endingOf(status: PodStatus, container: string, isDeleted: boolean): Ending | undefined {
+  const exit = status.containerStatuses?.find(({ name }) => name === container)?.state?.terminated;
+  if (exit) {
+    const message = sentence(`exited with code ${exit.exitCode}`, exit.reason, podFailureOf(status));
+    return {
+      succeeded: exit.exitCode === 0,
+      message,
+      time: exit.finishedAt ?? undefined,
+      cause: causeOf(status, exit, isDeleted),
+    };
+  }
+  if (status.phase === "Succeeded") return { succeeded: true, message: "" };
+  if (status.phase !== "Failed") return undefined;
+  return {
+    succeeded: false,
+    message: sentence("failed before it started", podFailureOf(status), initFailureOf(status)),
+    cause: causeOf(status, {}, isDeleted && !initFailureOf(status)),
+  };
+}
+
+function isOfNode({ reason = "", message = "" }: PodStatus, exitReason = ""): boolean {
+  return [reason, exitReason].some((each) => NODE_REASON.test(each)) && !OWN_STORAGE_LIMIT.test(message);
+}
+
+function causeOf(status: PodStatus, exit: { exitCode?: number; reason?: string }, isDeleted: boolean): FailureCause {
+  if (exit.reason === "OOMKilled") return "OutOfMemory";
+  // A pod that had failed of itself may have been deleted since.
+  const wasStopped = isDeleted && (exit.exitCode === undefined || STOPPED_CODES.includes(exit.exitCode));
+  return isOfNode(status, exit.reason) || wasStopped || trueCondition(status, DISRUPTED) ? "Disruption" : "Program";
+}
+
+function podFailureOf(status: PodStatus): string {
+  const { reason, message } = trueCondition(status, DISRUPTED) ?? status;
+  return sentence(reason, message);
+}
+
+function initFailureOf({ initContainerStatuses = [] }: PodStatus): string | undefined {
+  const failed = initContainerStatuses.find(({ state }) => state?.terminated?.exitCode);
+  return failed && `init container ${failed.name} exited with code ${failed.state!.terminated!.exitCode}`;
+}

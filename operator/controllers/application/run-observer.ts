@@ -1,0 +1,108 @@
+import type { V1Pod } from "@kubernetes/client-node";
+import { POD, type Stored } from "../../api/kinds";
+import { labelsOf } from "../../api/labels";
+import type { StoredApplication } from "../../api/spark-application/kind";
+import { isActive, stateOf } from "../../api/spark-application/status";
+import { fieldsNeedingWebhook } from "../../build/submission/pods/webhook-fields";
+import { latestWarning } from "../../kube/latest-warning";
+import { Cache, type Runtime } from "../../runtime/cache";
+import { keyOf } from "../../runtime/keys";
+import { PodLedger, type TrackedPod } from "./pod-ledger";
+import { viewPod, type PodView } from "./pod-view";
+import { podWebhookFailure } from "./pod-webhook-failure";
+import type { Run } from "./run-progress";
+
+const POLL_MS = 10_000;
+/** Executors come and go in swarms. What they do within this time takes one status write. */
+const EXECUTOR_DELAY_MS = 500;
+
+export interface ObservedRun extends Run {
+  readonly pollInMs?: number;
+  /** Call once the status reflects this observation. */
+  readonly markRecorded: () => void;
+}
+
+/** Watches Spark's pods, and tells what they show of an application's present run. */
+export class RunObserver {
+  private readonly ledger = new PodLedger();
+  private readonly pods: Cache<V1Pod, PodView>;
+
+  constructor(
+    private readonly runtime: Runtime,
+    namespaces: readonly string[] | undefined,
+    onChange: (applicationKey: string, delayMs: number) => void,
+  ) {
+    const { launched, appName } = labelsOf(runtime.client);
+    const labelSelector = `${launched}=true,${appName}`;
+    this.pods = new Cache({ kind: POD, namespaces, labelSelector, view: (pod) => viewPod(pod, runtime.client) });
+    this.pods.onChange(({ view, deleted }) =>
+      onChange(this.ledger.note(view, deleted), view.role === "executor" ? EXECUTOR_DELAY_MS : 0),
+    );
+  }
+
+  start(): Promise<void> {
+    return this.pods.start(this.runtime);
+  }
+
+  /** Of any run, and of any application of this name. */
+  driversOf(key: string): TrackedPod[] {
+    return this.ledger.podsOf(key).filter(({ role }) => role === "driver");
+  }
+
+  /** A driver that has just been made, which the watch may not have shown yet. */
+  note(pod: Stored<V1Pod>): void {
+    this.pods.put(pod);
+  }
+
+  /** For an application that is gone or no longer served. */
+  discard(key: string): void {
+    this.ledger.forget(key, this.ledger.podsOf(key));
+  }
+
+  async observe(application: StoredApplication): Promise<ObservedRun> {
+    const { metadata, status = {} } = application;
+    const key = keyOf(metadata);
+    const isDriver = (pod: PodView): boolean => pod.role === "driver" && pod.submissionId === status.submissionID;
+    const isRunning = isActive(stateOf(status));
+    if (isRunning && !this.ledger.podsOf(key).some(isDriver)) await this.fetchDriver(application);
+    const pods = this.ledger.podsOf(key);
+    const driver = pods.find(isDriver);
+    const run = {
+      driver,
+      executors: pods.filter((pod) => pod.role === "executor" && pod.submissionId === status.submissionID),
+      markRecorded: () => this.ledger.forget(key, pods),
+    };
+    return isRunning ? this.withBlockers(application, run) : run;
+  }
+
+  /** Some reasons for a wait show in no pod's status, and have to be asked for now and then. */
+  private async withBlockers(application: StoredApplication, run: ObservedRun): Promise<ObservedRun> {
+    const { client, now } = this.runtime;
+    const { driver, executors } = run;
+    if (driver && isSilentlyPending(driver)) {
+      const isOverdue = now().getTime() - Date.parse(application.status!.lastSubmissionAttemptTime!) >= POLL_MS;
+      const blocker = isOverdue ? await latestWarning(client, driver.metadata) : undefined;
+      return { ...run, driver: { ...driver, blocker }, pollInMs: POLL_MS };
+    }
+    const awaitsPatchedExecutors =
+      !executors.some(({ ending }) => !ending) && fieldsNeedingWebhook(application.spec).length > 0;
+    if (driver?.phase !== "Running" || !awaitsPatchedExecutors) return run;
+    return {
+      ...run,
+      executorBlocker: await podWebhookFailure(client, application.metadata.namespace),
+      pollInMs: POLL_MS,
+    };
+  }
+
+  /** The cache may lag, so only the API server can say that a driver is absent. */
+  private async fetchDriver({ metadata, status }: StoredApplication): Promise<void> {
+    const name = status?.driverInfo?.podName;
+    const pod = name && (await this.runtime.client.get(POD, { namespace: metadata.namespace, name }));
+    if (pod) this.pods.put(pod);
+  }
+}
+
+/** As when a volume cannot be mounted, which only an event tells. */
+function isSilentlyPending(driver: TrackedPod): boolean {
+  return driver.phase === "Pending" && driver.isScheduled && !driver.blocker && !driver.isGone;
+}

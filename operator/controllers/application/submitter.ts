@@ -1,0 +1,126 @@
+import { toTimestamp } from "../../api/condition";
+import { contentHash } from "../../api/content-hash";
+import type { OperatorSettings } from "../../api/install/settings";
+import { InvalidInput } from "../../api/invalid-input";
+import type { Application, StoredApplication } from "../../api/spark-application/kind";
+import { parseSpec, runHash } from "../../api/spark-application/parse";
+import type { ApplicationStatus } from "../../api/spark-application/status";
+import { checkRunnable } from "../../build/application/runnable";
+import { behindProxy, withUiPolicy } from "../../build/routes/application-routes";
+import { uiPortIn } from "../../build/routes/driver-services";
+import { buildSubmission } from "../../build/submission/build-submission";
+import { isRefusal } from "../../kube/api-error";
+import { PodCheck } from "../../kube/pod-check";
+import type { Runtime } from "../../runtime/cache";
+import { invalidating } from "./decide";
+import type { Exposer } from "./exposer";
+import { launch, type Launch } from "./launch";
+import type { LogRouter } from "./log-router";
+import { inState } from "./run-progress";
+import { configure } from "./spark-config-map";
+import { submissionIdOf } from "./submission-id";
+
+export interface Attempt {
+  readonly status: ApplicationStatus;
+  readonly warnings: readonly string[];
+}
+
+export interface SubmitterOptions extends Pick<Launch, "onDriver"> {
+  readonly settings: OperatorSettings;
+  readonly masterUrl: string;
+  readonly logs: LogRouter;
+  readonly exposer: Exposer;
+}
+
+/** Begins an application's next run. */
+export class Submitter {
+  private readonly podCheck: PodCheck;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly options: SubmitterOptions,
+  ) {
+    this.podCheck = new PodCheck(runtime.client);
+  }
+
+  /** A refusal uses up an attempt. Any other failure throws, and the same attempt is taken up again. */
+  async submit(application: StoredApplication, isUntried: boolean): Promise<Attempt | "wait"> {
+    const attempt = this.nextAttempt(application);
+    try {
+      const spec = parseSpec(application.spec);
+      attempt.specHash = runHash(spec);
+      return await this.start({ ...application, spec }, attempt, isUntried);
+    } catch (error) {
+      if (!(error instanceof InvalidInput || isRefusal(error))) throw error;
+      const failed = {
+        ...attempt,
+        specHash: attempt.specHash ?? contentHash(error.message),
+        consecutiveFailures: (attempt.consecutiveFailures ?? 0) + 1,
+      };
+      return { status: inState(failed, "SUBMISSION_FAILED", error.message), warnings: [] };
+    }
+  }
+
+  private nextAttempt({ metadata, status = {} }: StoredApplication): ApplicationStatus {
+    const { runNumber = 0, submissionAttempts = 0, executionAttempts, consecutiveFailures } = status;
+    return {
+      runNumber: runNumber + 1,
+      submissionID: submissionIdOf(metadata.uid, runNumber + 1),
+      submissionAttempts: submissionAttempts + 1,
+      lastSubmissionAttemptTime: toTimestamp(this.runtime.now()),
+      executionAttempts,
+      consecutiveFailures,
+    };
+  }
+
+  private async start(
+    application: Application,
+    attempt: ApplicationStatus,
+    isUntried: boolean,
+  ): Promise<Attempt | "wait"> {
+    const { client, now } = this.runtime;
+    const { settings, masterUrl, logs, exposer, onDriver } = this.options;
+    const { metadata } = application;
+    const { submissionID: submissionId, specHash } = attempt as Required<ApplicationStatus>;
+    const { application: configured, conf, sparkConfigMapData } = await configure(client, application, settings);
+    checkRunnable(configured, settings);
+    const logging = await logs.route(configured, conf);
+    if (logging === "wait") return logging;
+    const { spec, uiProxyBase } = behindProxy(
+      withUiPolicy(logging.spec, settings.ui),
+      conf,
+      exposer.uiUrlFor({ ...configured, submissionId, uiPort: uiPortIn(conf) }),
+    );
+
+    const submission = buildSubmission({
+      application: { ...application, spec },
+      sparkConfigMapData,
+      submissionId,
+      submitTime: now(),
+      masterUrl,
+    });
+    await this.podCheck.check(configured);
+    const inputsHash = contentHash([spec, sparkConfigMapData]);
+    const result = await launch(client, {
+      application: metadata,
+      submission,
+      submissionId,
+      specHash,
+      inputsHash,
+      isUntried,
+      onDriver,
+    });
+    if (result === "deleted") throw new Error("the application was deleted as it was being submitted");
+    if (result === "superseded") return { status: invalidating(attempt, specHash), warnings: [] };
+    const submitted = {
+      ...attempt,
+      executionAttempts: (attempt.executionAttempts ?? 0) + 1,
+      sparkApplicationId: submission.sparkApplicationId,
+      driverInfo: { podName: submission.pod.metadata!.name },
+      historyUrl: logging.serverUrl && `${logging.serverUrl}/history/${submission.sparkApplicationId}/jobs/`,
+      uiPort: submission.uiPort ?? 0,
+      uiProxyBase,
+    };
+    return { status: inState(submitted, "SUBMITTED"), warnings: [...logging.warnings, ...submission.warnings] };
+  }
+}

@@ -1,0 +1,108 @@
+import type { V1ObjectMeta, V1Pod, V1Service } from "@kubernetes/client-node";
+import type { OperatorSettings } from "../../api/install/settings";
+import { InvalidInput } from "../../api/invalid-input";
+import { isOwnedBy, POD, SERVICE, type Stored, type StoredMeta } from "../../api/kinds";
+import { labelsOf, SPARK_LABELS } from "../../api/labels";
+import { SPARK_APPLICATION, type StoredApplication } from "../../api/spark-application/kind";
+import { SPARK_CONNECT, type StoredConnect } from "../../api/spark-connect/kind";
+import { checkConnect, serverPodName } from "../../build/connect/build-connect";
+import { isRefusal } from "../../kube/api-error";
+import { trueCondition } from "../../kube/true-condition";
+import { Cache, inInstall, leanMeta, withLeanMeta, type Runtime } from "../../runtime/cache";
+import { Controller, type Outcome } from "../../runtime/controller";
+import type { JobScope } from "../../runtime/job-scope";
+import { keyOf, refOf } from "../../runtime/keys";
+import { OwnedObjects } from "../../runtime/owned-objects";
+import { connectStatus, type ConnectObservation, type ServerPod } from "./connect-status";
+
+const RETRY_MS = 15_000;
+
+export interface ConnectControllerOptions {
+  readonly settings: OperatorSettings;
+  readonly scope: JobScope;
+}
+
+/** Keeps the job and the Service of each SparkConnect in being, and reports on them. */
+export class ConnectController {
+  private readonly controller: Controller;
+  private readonly connects: Cache<StoredConnect, StoredConnect>;
+  private readonly jobs: OwnedObjects<StoredApplication, StoredApplication>;
+  private readonly services: OwnedObjects<V1Service, { metadata: StoredMeta }>;
+  private readonly pods: Cache<V1Pod, ServerPod & { metadata: StoredMeta }>;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly options: ConnectControllerOptions,
+  ) {
+    const { settings, scope } = options;
+    this.controller = new Controller(runtime, {
+      name: "spark-connect-controller",
+      concurrency: 2,
+      reconcile: (key) => this.reconcile(key),
+      refresh: (key) => this.connects.refresh(runtime.client, refOf(key)),
+    });
+    const { connectName, submissionId } = labelsOf(settings);
+    const children = { namespaces: scope.watched, labelSelector: connectName };
+    const view = ({ metadata, status }: Stored<V1Pod>): ServerPod & { metadata: StoredMeta } => ({
+      metadata: leanMeta(metadata),
+      submissionId: metadata.labels![submissionId],
+      isReady: !metadata.deletionTimestamp && Boolean(trueCondition(status, "Ready")),
+      podIp: status?.podIP,
+    });
+    this.connects = new Cache({ kind: SPARK_CONNECT, namespaces: scope.watched, view: inInstall(settings) });
+    this.jobs = new OwnedObjects(runtime, { ...children, kind: SPARK_APPLICATION, view: withLeanMeta });
+    this.services = new OwnedObjects(runtime, {
+      ...children,
+      kind: SERVICE,
+      view: ({ metadata }) => ({ metadata: leanMeta(metadata) }),
+    });
+    this.pods = new Cache({
+      ...children,
+      kind: POD,
+      labelSelector: `${connectName},${SPARK_LABELS.role}!=executor`,
+      view,
+    });
+    const enqueue = ({ metadata }: { metadata: StoredMeta }, name = metadata.name): void =>
+      this.controller.enqueue(keyOf({ ...metadata, name }));
+    this.connects.onChange(({ view }) => enqueue(view));
+    for (const cache of [this.jobs.cache, this.services.cache, this.pods]) {
+      cache.onChange(({ view }: { view: { metadata: StoredMeta } }) =>
+        enqueue(view, view.metadata.labels?.[connectName]),
+      );
+    }
+    scope.onJoin(() => [...this.connects.values()].forEach((connect) => enqueue(connect)));
+  }
+
+  async run(): Promise<void> {
+    await Promise.all(
+      [this.connects, this.jobs.cache, this.services.cache, this.pods].map((cache) => cache.start(this.runtime)),
+    );
+    await this.controller.run();
+  }
+
+  private async reconcile(key: string): Promise<Outcome> {
+    const { client, now } = this.runtime;
+    const connect = this.connects.get(refOf(key));
+    if (!connect || connect.metadata.deletionTimestamp || !this.options.scope.includes(connect.metadata.namespace))
+      return {};
+    const observation = await this.converge(connect).catch((error: unknown) => {
+      if (!(error instanceof InvalidInput || isRefusal(error))) throw error;
+      return { failure: error.message };
+    });
+    const status = connectStatus(connect, observation, now());
+    if (status) this.connects.put(await client.replaceStatus(SPARK_CONNECT, connect, status));
+    return "failure" in observation ? { againInMs: RETRY_MS } : {};
+  }
+
+  private async converge({ metadata, spec }: StoredConnect): Promise<ConnectObservation> {
+    const built = checkConnect(metadata, spec, this.options.settings);
+    const job = await this.jobs.ensure(built.job as { metadata: V1ObjectMeta }, metadata);
+    const pod = this.pods.get({ namespace: metadata.namespace, name: serverPodName(metadata.name) });
+    // Kubeflow's bare pod, which has the name that the job needs.
+    if (pod && isOwnedBy(pod.metadata, metadata) && !pod.metadata.deletionTimestamp)
+      await this.runtime.client.delete(POD, pod.metadata);
+    await this.services.prune(metadata, (service) => service.metadata.name === built.service.metadata!.name);
+    await this.services.ensure(built.service, metadata);
+    return { built, job, pod };
+  }
+}

@@ -1,0 +1,187 @@
+import type { V1Deployment } from "@kubernetes/client-node";
+import { contentHash } from "../../api/content-hash";
+import { SPARK_HISTORY_SERVER } from "../../api/history-server/kind";
+import type { OperatorSettings } from "../../api/install/settings";
+import { InvalidInput } from "../../api/invalid-input";
+import { controlledBy, DEPLOYMENT, SECRET, type KubeObject, type Stored, type StoredMeta } from "../../api/kinds";
+import { ANNOTATIONS, labelsOf } from "../../api/labels";
+import { resolveBucket } from "../../build/history/bucket";
+import { buildServer, SERVER_KINDS, type BuiltServer } from "../../build/history/build-server";
+import { ownSecretName } from "../../build/history/credentials";
+import { groupsOf } from "../../build/history/groups";
+import { collectingGroup, logStoreOf } from "../../build/history/log-store";
+import { INGRESS_KEY, routeRequestOf } from "../../build/history/server-routes";
+import { checkRouteRequest } from "../../build/routes/route-policy";
+import { messageOf } from "../../kube/api-error";
+import { applySet, pruneSet, type Fingerprints } from "../../kube/object-set";
+import { isStackOwned, operatorOwner } from "../../kube/ownership";
+import { isRolledOut, rolloutBlocker } from "../../kube/rollout";
+import { Cache, leanMeta, withLeanMeta, type Runtime } from "../../runtime/cache";
+import { Controller, type Outcome } from "../../runtime/controller";
+import type { JobScope } from "../../runtime/job-scope";
+import { keyOf, refOf } from "../../runtime/keys";
+import type { RouteRegistry } from "../../runtime/route-registry";
+import type { KnownServer, ServerDirectory } from "./server-directory";
+import { serverStatus, type Finding, type ServerObservation } from "./server-status";
+
+/** Secrets and buckets are not watched, so a change to one is found by looking again. */
+const RESYNC_MS = 30_000;
+const UNREADY_POLL_MS = 5000;
+
+export interface HistoryControllerOptions {
+  readonly settings: OperatorSettings;
+  readonly scope: JobScope;
+  readonly servers: ServerDirectory;
+  readonly registry: RouteRegistry;
+}
+
+/** Reconciles the history servers made with kubectl. Of those that the stack declares, it writes only the status. */
+export class HistoryController {
+  private readonly controller: Controller;
+  private readonly deployments: Cache<V1Deployment, Stored<V1Deployment>>;
+  private readonly children: Pick<Cache<unknown, { metadata: StoredMeta }>, "start" | "onChange">[];
+  private readonly fingerprints = new Map<string, Fingerprints>();
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly options: HistoryControllerOptions,
+  ) {
+    const { scope, servers } = options;
+    this.controller = new Controller(runtime, {
+      name: "spark-history-server-controller",
+      concurrency: 2,
+      reconcile: (key) => this.reconcile(key),
+      refresh: (key) => servers.cache.refresh(runtime.client, refOf(key)),
+    });
+    const watched = { namespaces: scope.watched, labelSelector: labelsOf(this.options.settings).historyServer };
+    this.deployments = new Cache({ ...watched, kind: DEPLOYMENT, view: withLeanMeta });
+    const others = SERVER_KINDS.filter((kind) => kind !== DEPLOYMENT && kind !== SECRET).map(
+      (kind) =>
+        new Cache({ ...watched, kind, isOptional: true, view: ({ metadata }) => ({ metadata: leanMeta(metadata) }) }),
+    );
+    this.children = [this.deployments, ...others];
+    for (const cache of this.children) {
+      cache.onChange(({ view: { metadata } }) =>
+        this.controller.enqueue(
+          keyOf({ ...metadata, name: metadata.labels?.[labelsOf(this.options.settings).historyServer] }),
+        ),
+      );
+    }
+    // One server's claim to a namespace bears on the others' status.
+    const enqueueAll = (): void =>
+      [...servers.cache.values()].forEach(({ metadata }) => this.controller.enqueue(keyOf(metadata)));
+    servers.cache.onChange(({ view, previous, deleted }) => {
+      if (deleted || view.claims.join() !== previous?.claims.join()) enqueueAll();
+      this.controller.enqueue(keyOf(view.metadata));
+    });
+    scope.onJoin(enqueueAll);
+  }
+
+  async run(): Promise<void> {
+    await Promise.all(this.children.map((cache) => cache.start(this.runtime)));
+    await this.controller.run();
+  }
+
+  private async reconcile(key: string): Promise<Outcome> {
+    const { servers, scope } = this.options;
+    const server = servers.cache.get(refOf(key));
+    if (!server || server.metadata.deletionTimestamp || !scope.includes(server.metadata.namespace)) {
+      this.fingerprints.delete(key);
+      return {};
+    }
+    const observation = { ...(await this.convergeAndObserve(server)), claimProblems: servers.claimProblems(server) };
+    const status = serverStatus(server, observation, this.runtime.now());
+    if (contentHash(status) !== contentHash(server.status)) {
+      servers.cache.put(await this.runtime.client.replaceStatus(SPARK_HISTORY_SERVER, server, status));
+    }
+    return { againInMs: observation.obstacle ? UNREADY_POLL_MS : RESYNC_MS };
+  }
+
+  private async convergeAndObserve(declared: KnownServer): Promise<Omit<ServerObservation, "claimProblems">> {
+    try {
+      if (declared.refusal) throw declared.refusal;
+      const server = await resolveBucket(this.runtime.client, declared);
+      const built = buildServer(server, this.options.settings);
+      const isOursToWrite =
+        !isStackOwned(server.metadata, server) && !server.spec.clusterOperation?.reconciliationPaused;
+      if (isOursToWrite) await this.converge(server, built);
+      return await this.observe(server, built);
+    } catch (error) {
+      const obstacle = {
+        reason: error instanceof InvalidInput ? "InvalidSpec" : "ApplyFailed",
+        message: messageOf(error),
+      };
+      const { urls = [], preparedDirectory } = declared.status ?? {};
+      return { ...this.countReplicas(declared), urls, preparedDirectory, obstacle };
+    }
+  }
+
+  private async converge(server: KnownServer, built: BuiltServer): Promise<void> {
+    const { settings, registry } = this.options;
+    const { metadata } = server;
+    checkRouteRequest(routeRequestOf(server) ?? {}, settings.ui, INGRESS_KEY);
+    const ownerReferences = [controlledBy(SPARK_HISTORY_SERVER, server)];
+    const objects = [...(built.secret ? [built.secret] : []), ...built.objects].map((object) =>
+      object.metadata.annotations?.[ANNOTATIONS.keptFor]
+        ? object
+        : { ...object, metadata: { ...object.metadata, ownerReferences } },
+    );
+    const set = {
+      owner: operatorOwner(metadata),
+      namespace: metadata.namespace,
+      kinds: SERVER_KINDS,
+      secretName: ownSecretName(server),
+      objects,
+    };
+    const known = this.fingerprints.get(keyOf(metadata)) ?? {};
+    const claims = built.urls.map(({ url, route }) => ({
+      url,
+      route: { ...metadata, name: route },
+      key: `${INGRESS_KEY}.host`,
+    }));
+    const applied = await registry.claim(claims, () => applySet(this.runtime.client, set, known));
+    if (contentHash(applied) !== contentHash(known)) await pruneSet(this.runtime.client, set);
+    this.fingerprints.set(keyOf(metadata), applied);
+  }
+
+  private async observe(server: KnownServer, built: BuiltServer): Promise<Omit<ServerObservation, "claimProblems">> {
+    const urls = built.urls.map(({ name, url }) => ({ name, url: url.href }));
+    const obstacle = await this.firstObstacle(built.objects.filter(({ kind }) => kind === DEPLOYMENT.kind));
+    return { ...this.countReplicas(server), urls, obstacle, preparedDirectory: this.preparedDirectory(server) };
+  }
+
+  private async firstObstacle(wanted: KubeObject[]): Promise<Finding | undefined> {
+    for (const { metadata } of wanted) {
+      // The cache may not have seen our own write yet.
+      const deployment = await this.runtime.client.get(DEPLOYMENT, metadata);
+      if (!deployment) return { reason: "Missing", message: `Deployment ${metadata.name} does not exist` };
+      const message = await rolloutBlocker(this.runtime.client, deployment);
+      if (message) return { reason: "RollingOut", message };
+    }
+    return undefined;
+  }
+
+  private deploymentsOf({ metadata: server }: KnownServer): Stored<V1Deployment>[] {
+    return [...this.deployments.values()].filter(
+      ({ metadata }) =>
+        metadata.namespace === server.namespace &&
+        metadata.labels?.[labelsOf(this.options.settings).historyServer] === server.name,
+    );
+  }
+
+  private countReplicas(server: KnownServer): { replicas: number; readyReplicas: number } {
+    const sum = (count: (deployment: Stored<V1Deployment>) => number | undefined): number =>
+      this.deploymentsOf(server).reduce((total, deployment) => total + (count(deployment) ?? 0), 0);
+    return { replicas: sum(({ spec }) => spec!.replicas), readyReplicas: sum(({ status }) => status?.readyReplicas) };
+  }
+
+  private preparedDirectory(server: KnownServer): string | undefined {
+    const group = collectingGroup(server, groupsOf(server));
+    const id = group && logStoreOf(server, group).id;
+    const isUpOnIt = (deployment: Stored<V1Deployment>): boolean =>
+      deployment.metadata.annotations?.[ANNOTATIONS.logDirectory] === id &&
+      deployment.spec!.replicas! > 0 &&
+      isRolledOut(deployment);
+    return id === server.status?.preparedDirectory || this.deploymentsOf(server).some(isUpOnIt) ? id : undefined;
+  }
+}

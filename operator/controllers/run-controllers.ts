@@ -1,0 +1,48 @@
+import { setTimeout } from "node:timers/promises";
+import type { OperatorSettings } from "../api/install/settings";
+import { SPARK_APPLICATION } from "../api/spark-application/kind";
+import { Cache, inInstall, type Runtime } from "../runtime/cache";
+import { EventRecorder } from "../runtime/event-recorder";
+import { JobScope } from "../runtime/job-scope";
+import type { ApplicationMetrics } from "../runtime/metrics/application-metrics";
+import { RouteRegistry } from "../runtime/route-registry";
+import { accountController } from "./account/controller";
+import { ApplicationController } from "./application/controller";
+import { ConnectController } from "./connect/controller";
+import { HistoryController } from "./history/controller";
+import { ServerDirectory } from "./history/server-directory";
+import { ScheduleController } from "./schedule/controller";
+
+const EVENT_FLUSH_MS = 2000;
+
+export interface ControllersOptions {
+  readonly settings: OperatorSettings;
+  readonly masterUrl: string;
+  readonly metrics: ApplicationMetrics;
+}
+
+/** One term of office: fills the caches, and runs every controller until the runtime ends. */
+export async function runControllers(runtime: Runtime, options: ControllersOptions): Promise<void> {
+  const { settings, metrics } = options;
+  const scope = new JobScope(settings);
+  const shared = {
+    ...options,
+    scope,
+    events: new EventRecorder(runtime),
+    applications: new Cache({ kind: SPARK_APPLICATION, namespaces: scope.watched, view: inInstall(settings) }),
+    registry: new RouteRegistry(runtime, settings.ui, scope.watched),
+    servers: new ServerDirectory(scope, settings),
+  };
+  const controllers = [
+    new ApplicationController(runtime, shared),
+    new ScheduleController(runtime, shared),
+    new ConnectController(runtime, shared),
+    new HistoryController(runtime, shared),
+    accountController(runtime, scope, settings),
+  ];
+  const { events, applications, registry, servers } = shared;
+  metrics.track(() => applications.values(), runtime.signal);
+  await Promise.all([scope.start(runtime), applications.start(runtime), registry.start(), servers.start(runtime)]);
+  await Promise.all(controllers.map((controller) => controller.run()));
+  await Promise.race([events.flush(), setTimeout(EVENT_FLUSH_MS, undefined, { ref: false })]);
+}

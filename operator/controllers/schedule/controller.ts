@@ -1,0 +1,181 @@
+import { conditionsFor, MAX_MESSAGE_LENGTH, toTimestamp } from "../../api/condition";
+import { contentHash } from "../../api/content-hash";
+import type { OperatorSettings } from "../../api/install/settings";
+import { InvalidInput, orInvalid } from "../../api/invalid-input";
+import { isOwnedBy, POD } from "../../api/kinds";
+import { labelsOf } from "../../api/labels";
+import { SCHEDULED_APPLICATION, type ScheduleStatus, type StoredSchedule } from "../../api/scheduled-application/kind";
+import { SPARK_APPLICATION, type StoredApplication } from "../../api/spark-application/kind";
+import { stateOf } from "../../api/spark-application/status";
+import { checkSchedule } from "../../build/schedule/check";
+import { buildRun, runName } from "../../build/schedule/runs";
+import type { Timetable } from "../../build/schedule/timetable";
+import { isAlreadyExists, isRefusal } from "../../kube/api-error";
+import { Cache, inInstall, type Runtime } from "../../runtime/cache";
+import { Controller, type Outcome } from "../../runtime/controller";
+import { warning, type EventRecorder, type Notice } from "../../runtime/event-recorder";
+import type { JobScope } from "../../runtime/job-scope";
+import { keyOf, refOf } from "../../runtime/keys";
+import { historyOf, planRequest, planTick, type SchedulePlan } from "./decide";
+
+const REPLACE_POLL_MS = 1000;
+/** Timers stand still while a node sleeps, and clocks get set. */
+const LONGEST_SLEEP_MS = 600_000;
+
+export interface ScheduleControllerOptions {
+  readonly settings: OperatorSettings;
+  readonly scope: JobScope;
+  readonly events: EventRecorder;
+  readonly applications: Cache<StoredApplication, StoredApplication>;
+}
+
+/** Starts the runs of each ScheduledSparkApplication, and prunes the old ones. */
+export class ScheduleController {
+  private readonly schedules: Cache<StoredSchedule, StoredSchedule>;
+  private readonly controller: Controller;
+  private readonly runNames = new Map<string, Set<string>>();
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly options: ScheduleControllerOptions,
+  ) {
+    const { scope, applications } = options;
+    this.controller = new Controller(runtime, {
+      name: "scheduled-spark-application-controller",
+      concurrency: 8,
+      reconcile: (key) => this.reconcile(key),
+      refresh: (key) => this.schedules.refresh(runtime.client, refOf(key)),
+    });
+    this.schedules = new Cache({
+      kind: SCHEDULED_APPLICATION,
+      namespaces: scope.watched,
+      view: inInstall(options.settings),
+    });
+    this.schedules.onChange(({ view }) => this.controller.enqueue(keyOf(view.metadata)));
+    applications.onChange(({ view, previous, deleted }) => {
+      this.index(view, deleted);
+      if (deleted || stateOf(view.status) !== stateOf(previous?.status)) this.enqueueParent(view);
+    });
+    scope.onJoin(() =>
+      [...this.schedules.values()].forEach(({ metadata }) => this.controller.enqueue(keyOf(metadata))),
+    );
+  }
+
+  async run(): Promise<void> {
+    await this.schedules.start(this.runtime);
+    await this.controller.run();
+  }
+
+  private index(run: StoredApplication, isDeleted: boolean): void {
+    const key = parentKeyOf(run);
+    if (!key) return;
+    const names = this.runNames.get(key) ?? new Set();
+    if (isDeleted) names.delete(run.metadata.name);
+    else names.add(run.metadata.name);
+    if (names.size > 0) this.runNames.set(key, names);
+    else this.runNames.delete(key);
+  }
+
+  private enqueueParent(run: StoredApplication): void {
+    const key = parentKeyOf(run);
+    if (key) this.controller.enqueue(key);
+  }
+
+  private runsOf({ metadata }: StoredSchedule): StoredApplication[] {
+    return [...(this.runNames.get(keyOf(metadata)) ?? [])]
+      .flatMap((name) => this.options.applications.get({ namespace: metadata.namespace, name }) ?? [])
+      .filter((run) => isOwnedBy(run.metadata, metadata) && !run.metadata.deletionTimestamp);
+  }
+
+  private async reconcile(key: string): Promise<Outcome> {
+    const schedule = this.schedules.get(refOf(key));
+    if (!schedule || schedule.metadata.deletionTimestamp || !this.options.scope.includes(schedule.metadata.namespace))
+      return {};
+    const checked = orInvalid(() => checkSchedule(schedule.metadata, schedule.spec, this.options.settings));
+    if (!(checked instanceof InvalidInput)) return this.keepToTimetable(schedule, checked.timetable);
+    await this.record(schedule, { scheduleState: "FailedValidation", reason: checked.message, nextRun: undefined }, [
+      warning("ScheduledSparkApplicationFailedValidation", checked.message),
+    ]);
+    return {};
+  }
+
+  private async keepToTimetable(schedule: StoredSchedule, timetable: Timetable): Promise<Outcome> {
+    const { client, now } = this.runtime;
+    const runs = this.runsOf(schedule);
+    const observation = { ...schedule, timetable, runs, now: now().getTime() };
+    const plan = planRequest(observation) ?? planTick(observation);
+    if (!(await this.makeWay(schedule, plan))) return { againInMs: REPLACE_POLL_MS };
+    const { notices, ...result } = await this.startRun(schedule, plan);
+    const { expired, ...history } = historyOf(schedule.spec, runs);
+    const timing = {
+      scheduleState: "Scheduled",
+      nextRun: toTimestamp(new Date(plan.nextRun)),
+      observedSchedule: timetable.id,
+      observedRunNow: plan.request ?? schedule.status?.observedRunNow,
+    };
+    await this.record(schedule, { ...result, ...history, ...timing }, notices);
+    // Only now: until a tick is recorded, its run is what shows that it has been handled.
+    for (const { metadata } of expired) await client.delete(SPARK_APPLICATION, metadata);
+    return schedule.spec.suspend ? {} : { againInMs: Math.min(plan.nextRun - now().getTime(), LONGEST_SLEEP_MS) };
+  }
+
+  /** Under Replace, says whether the replaced runs' pods are gone, so that two runs never overlap. */
+  private async makeWay({ metadata, spec }: StoredSchedule, { start, replace }: SchedulePlan): Promise<boolean> {
+    const { client } = this.runtime;
+    if (start === undefined || spec.concurrencyPolicy !== "Replace") return true;
+    for (const run of replace) await client.delete(SPARK_APPLICATION, run.metadata);
+    if (replace.length > 0) return false;
+    const { scheduleName, appName } = labelsOf(client);
+    const labelSelector = `${scheduleName}=${metadata.name},${appName}!=${runName(metadata.name, start)}`;
+    const fieldSelector = "status.phase!=Succeeded,status.phase!=Failed";
+    return (await client.list(POD, { namespace: metadata.namespace, labelSelector, fieldSelector })).length === 0;
+  }
+
+  private async startRun(
+    schedule: StoredSchedule,
+    { start, skips }: SchedulePlan,
+  ): Promise<ScheduleStatus & { notices: Notice[] }> {
+    const notices = skips.map((message) => warning("ScheduledSparkApplicationSkipped", message));
+    const earlierReason = schedule.status?.scheduleState === "Scheduled" ? schedule.status.reason : undefined;
+    if (start === undefined) return { reason: skips[0] ?? earlierReason, notices };
+    const run = buildRun(schedule, start);
+    try {
+      this.options.applications.put(await this.runtime.client.create(SPARK_APPLICATION, run));
+    } catch (error) {
+      if (isRefusal(error)) {
+        const reason = `The run ${run.metadata.name} was refused: ${error.message}`;
+        return { reason, notices: [...notices, warning("ScheduledSparkApplicationSkipped", reason)] };
+      }
+      if (!isAlreadyExists(error)) throw error;
+    }
+    const started: Notice = {
+      type: "Normal",
+      reason: "ScheduledSparkApplicationStarted",
+      message: `Started ${run.metadata.name}`,
+    };
+    return {
+      lastRun: toTimestamp(this.runtime.now()),
+      lastRunName: run.metadata.name,
+      reason: undefined,
+      notices: [...notices, started],
+    };
+  }
+
+  private async record(schedule: StoredSchedule, changes: ScheduleStatus, notices: readonly Notice[]): Promise<void> {
+    const { metadata, status: previous = {} } = schedule;
+    const [observedGeneration, reason] = [metadata.generation, changes.reason?.slice(0, MAX_MESSAGE_LENGTH)];
+    const state = changes.scheduleState!;
+    const ready = { type: "Ready", holds: state === "Scheduled", reason: state, message: reason };
+    const conditions = conditionsFor(schedule, [ready], this.runtime.now());
+    const status = { ...previous, ...changes, reason, observedGeneration, conditions };
+    if (contentHash(status) === contentHash(previous)) return;
+    this.schedules.put(await this.runtime.client.replaceStatus(SCHEDULED_APPLICATION, schedule, status));
+    for (const notice of notices) this.options.events.record(SCHEDULED_APPLICATION, metadata, notice);
+  }
+}
+
+function parentKeyOf(run: StoredApplication): string | undefined {
+  const { metadata } = run;
+  const name = metadata.labels?.[labelsOf(run).scheduleName];
+  return name && keyOf({ namespace: metadata.namespace, name });
+}

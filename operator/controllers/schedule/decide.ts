@@ -1,0 +1,112 @@
+import { toTimestamp } from "../../api/condition";
+import { contentHash } from "../../api/content-hash";
+import { byAge } from "../../api/kinds";
+import { ANNOTATIONS } from "../../api/labels";
+import type { ScheduleSpec, ScheduleStatus, StoredSchedule } from "../../api/scheduled-application/kind";
+import type { StoredApplication } from "../../api/spark-application/kind";
+import { isFinished, stateOf } from "../../api/spark-application/status";
+import { runName, type Occasion } from "../../build/schedule/runs";
+import type { Timetable } from "../../build/schedule/timetable";
+
+/** A schedule of seconds that was down for days would otherwise flood the namespace. */
+const MAX_SKIP_NOTICES = 100;
+const MAX_REQUEST_LENGTH = 256;
+
+export interface ScheduleObservation extends StoredSchedule {
+  readonly timetable: Timetable;
+  readonly runs: readonly StoredApplication[];
+  readonly now: number;
+}
+
+export interface SchedulePlan {
+  readonly start?: Occasion;
+  /** The value of the annotation that this plan answers. */
+  readonly request?: string;
+  /** Unfinished runs that must be gone before that. */
+  readonly replace: readonly StoredApplication[];
+  /** One for each tick that starts no run. */
+  readonly skips: readonly string[];
+  readonly nextRun: number;
+}
+
+/** A run that an annotation asks for, even of a suspended schedule. It leaves the ticks as they are. */
+export function planRequest(observation: ScheduleObservation): SchedulePlan | undefined {
+  const { metadata, spec, status = {}, runs } = observation;
+  const request = metadata.annotations?.[ANNOTATIONS.runNow]?.slice(0, MAX_REQUEST_LENGTH);
+  if (!request || request === status.observedRunNow) return undefined;
+  // The last run's name tells a value that is used again from its first use.
+  const start = `now-${contentHash([request, status.lastRunName]).slice(0, 8)}`;
+  const plan = { request, replace: [], skips: [], nextRun: dueTick(observation) };
+  const name = runName(metadata.name, start);
+  const unfinished = runs.filter((run) => !isFinished(stateOf(run.status)) && run.metadata.name !== name);
+  if (spec.concurrencyPolicy !== "Forbid" || !unfinished[0]) {
+    return { ...plan, start, replace: spec.concurrencyPolicy === "Replace" ? unfinished : [] };
+  }
+  return { ...plan, skips: [`The run that was asked for was skipped: ${forbiddenBy(unfinished[0])}`] };
+}
+
+function forbiddenBy({ metadata }: StoredApplication): string {
+  return `${metadata.name} has not finished, and concurrencyPolicy is Forbid`;
+}
+
+/** Ticks that were missed, during downtime or suspension, collapse into one late run. */
+export function planTick(observation: ScheduleObservation): SchedulePlan {
+  const { metadata, spec, timetable, runs, now } = observation;
+  const due = dueTick(observation);
+  const idle = { replace: [], skips: [] };
+  if (spec.suspend || due > now) return { ...idle, nextRun: due };
+  // A crash has kept this tick's run from being recorded. Later ticks get their own turn.
+  if (runs.some((run) => run.metadata.name === runName(metadata.name, due)))
+    return { ...idle, start: due, nextRun: timetable.after(due, due) };
+
+  const unrecorded = unrecordedStart(observation, due);
+  if (unrecorded) return { ...idle, nextRun: timetable.after(unrecorded, due) };
+
+  const nextRun = timetable.after(now, due);
+  const skips = missedTicks(timetable, due, now);
+  const unfinished = runs.filter(({ status }) => !isFinished(stateOf(status)));
+  if (spec.concurrencyPolicy === "Forbid" && unfinished[0]) {
+    const skip = `${skipped(due)}: ${forbiddenBy(unfinished[0])}`;
+    return { replace: [], skips: [skip, ...skips], nextRun };
+  }
+  return { start: due, replace: spec.concurrencyPolicy === "Replace" ? unfinished : [], skips, nextRun };
+}
+
+/** The stored tick, unless the schedule has been edited since. Kubeflow's operator stores one without its schedule. */
+function dueTick({ status = {}, timetable, now }: ScheduleObservation): number {
+  const isCurrent = (status.observedSchedule ?? timetable.id) === timetable.id;
+  return status.nextRun && isCurrent ? Date.parse(status.nextRun) : timetable.after(now);
+}
+
+/** When Kubeflow began this tick's run, if it stopped before recording that. It names runs after the clock. */
+function unrecordedStart({ status, runs }: ScheduleObservation, due: number): number | undefined {
+  if (status?.observedSchedule !== undefined) return undefined;
+  return runs.map(({ metadata }) => Date.parse(metadata.creationTimestamp!)).find((created) => created >= due);
+}
+
+const skipped = (tick: number): string => `The run due at ${toTimestamp(new Date(tick))} was skipped`;
+
+function missedTicks(timetable: Timetable, due: number, now: number): string[] {
+  const skips: string[] = [];
+  for (let tick = timetable.after(due, due); tick <= now; tick = timetable.after(tick, due)) {
+    if (skips.length === MAX_SKIP_NOTICES) return [...skips, `${skipped(tick)}, and so were all later ones until now`];
+    skips.push(`${skipped(tick)}: an earlier one was still overdue`);
+  }
+  return skips;
+}
+
+export interface History extends Required<Pick<ScheduleStatus, "pastSuccessfulRunNames" | "pastFailedRunNames">> {
+  readonly expired: readonly StoredApplication[];
+}
+
+export function historyOf(spec: ScheduleSpec, runs: readonly StoredApplication[]): History {
+  const newestFirst = runs.toSorted(byAge).reverse();
+  const inState = (state: string): StoredApplication[] => newestFirst.filter(({ status }) => stateOf(status) === state);
+  const [completed, failed] = [inState("COMPLETED"), inState("FAILED")];
+  const { successfulRunHistoryLimit = 1, failedRunHistoryLimit = 1 } = spec;
+  return {
+    pastSuccessfulRunNames: completed.slice(0, successfulRunHistoryLimit).map(({ metadata }) => metadata.name),
+    pastFailedRunNames: failed.slice(0, failedRunHistoryLimit).map(({ metadata }) => metadata.name),
+    expired: [...completed.slice(successfulRunHistoryLimit), ...failed.slice(failedRunHistoryLimit)],
+  };
+}

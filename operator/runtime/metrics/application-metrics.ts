@@ -1,0 +1,141 @@
+import { Counter, exponentialBuckets, Gauge, Histogram, linearBuckets, Summary, type Registry } from "prom-client";
+import type { MetricsSettings } from "../../api/install/settings";
+import type { StoredApplication } from "../../api/spark-application/kind";
+import { stateOf, type ApplicationState, type ApplicationStatus } from "../../api/spark-application/status";
+
+type Labels = Record<string, string>;
+type Transition = (labels: Labels, application: StoredApplication, status: ApplicationStatus) => void;
+
+const validName = (text: string): string => text.replace(/\W/g, "_");
+const secondsBetween = (from: string | null | undefined, to: number): number =>
+  Math.max(0, (to - Date.parse(from!)) / 1000);
+
+/** Jobs and executors, under Kubeflow's metric names. Only the leader counts. */
+export class ApplicationMetrics {
+  private applications: () => Iterable<StoredApplication> = () => [];
+  private readonly added: Counter;
+  private readonly onEntering: Partial<Record<ApplicationState, Transition>>;
+  private readonly executorEnds: Record<string, Counter>;
+
+  constructor(
+    private readonly registry: Registry,
+    private readonly settings: Pick<MetricsSettings, "prefix" | "labels">,
+  ) {
+    const counter = (name: string, help: string): Counter => new Counter(this.options(name, help));
+    const submitted = counter("spark_application_submit_count", "Drivers created");
+    const refused = counter("spark_application_failed_submission_count", "Submissions that failed");
+    const submitLatency = this.latency("submit", "SUBMITTED", exponentialBuckets(0.5, 2, 10));
+    this.added = counter("spark_application_count", "Applications taken up");
+    this.onEntering = {
+      SUBMITTED: (labels, ...rest) => {
+        submitted.inc(labels);
+        submitLatency(labels, ...rest);
+      },
+      SUBMISSION_FAILED: (labels) => refused.inc(labels),
+      RUNNING: this.latency("start", "RUNNING", linearBuckets(30, 30, 10)),
+      COMPLETED: this.ending("success", "completed"),
+      FAILED: this.ending("failure", "failed"),
+    };
+    this.executorEnds = {
+      COMPLETED: counter("spark_executor_success_count", "Executors that completed"),
+      FAILED: counter("spark_executor_failure_count", "Executors that failed"),
+    };
+    this.gauge("spark_application_running_count", "Applications running", "application", (status) =>
+      Number(stateOf(status) === "RUNNING"),
+    );
+    this.gauge(
+      "spark_executor_running_count",
+      "Executors running",
+      "executor",
+      (status) => Object.values(status.executorState ?? {}).filter((state) => state === "RUNNING").length,
+    );
+  }
+
+  /** The gauges are read from these at each scrape, so they are right after a restart too. */
+  track(applications: () => Iterable<StoredApplication>, until: AbortSignal): void {
+    this.applications = applications;
+    until.addEventListener("abort", () => (this.applications = () => []));
+  }
+
+  /** Counts a change of status that has been stored. */
+  count(application: StoredApplication, status: ApplicationStatus): void {
+    const [from, to] = [stateOf(application.status), stateOf(status)];
+    const labels = this.labelsOf(application, "application");
+    if (from === "") this.added.inc(labels);
+    // A driver whose node was out of touch has not started a second time.
+    const isReturn = from === "UNKNOWN" && (to === "SUBMITTED" || to === "RUNNING");
+    if (from !== to && !isReturn) this.onEntering[to]?.(labels, application, status);
+    this.countExecutors(application, status);
+  }
+
+  private countExecutors(application: StoredApplication, status: ApplicationStatus): void {
+    for (const [name, state] of Object.entries(status.executorState ?? {})) {
+      if (application.status?.executorState?.[name] !== state)
+        this.executorEnds[state]?.inc(this.labelsOf(application, "executor"));
+    }
+  }
+
+  private options(
+    name: string,
+    help: string,
+  ): { name: string; help: string; labelNames: string[]; registers: Registry[] } {
+    const { prefix, labels } = this.settings;
+    return {
+      name: validName(prefix + name),
+      help,
+      labelNames: [...new Set(labels.map(validName))],
+      registers: [this.registry],
+    };
+  }
+
+  private labelsOf({ metadata, spec }: StoredApplication, of: "application" | "executor"): Labels {
+    const own = Object.entries({ ...metadata.labels, ...(of === "executor" && spec.executor.labels) });
+    const values = new Map([
+      ["namespace", metadata.namespace],
+      ...own.map(([key, value]) => [validName(key), value] as const),
+    ]);
+    return Object.fromEntries(this.settings.labels.map(validName).map((name) => [name, values.get(name) ?? "Unknown"]));
+  }
+
+  /** From an application's creation to a state, for its first run alone. */
+  private latency(stage: string, state: string, buckets: number[]): Transition {
+    const [name, help] = [`spark_application_${stage}_latency_seconds`, `Time from creation to ${state}`];
+    const summary = new Summary({ ...this.options(name, help), percentiles: [] });
+    const histogram = new Histogram({ ...this.options(`${name}_histogram`, help), buckets });
+    return (labels, { metadata }, { runNumber }) => {
+      if (runNumber !== 1) return;
+      for (const metric of [summary, histogram])
+        metric.observe(labels, secondsBetween(metadata.creationTimestamp, Date.now()));
+    };
+  }
+
+  private ending(result: string, verb: string): Transition {
+    const counter = new Counter(this.options(`spark_application_${result}_count`, `Applications that ${verb}`));
+    const help = `Time from the last submission to the end, of applications that ${verb}`;
+    const summary = new Summary({
+      ...this.options(`spark_application_${result}_execution_time_seconds`, help),
+      percentiles: [],
+    });
+    return (labels, application, { lastSubmissionAttemptTime, terminationTime }) => {
+      counter.inc(labels);
+      if (lastSubmissionAttemptTime)
+        summary.observe(labels, secondsBetween(lastSubmissionAttemptTime, Date.parse(terminationTime!)));
+    };
+  }
+
+  private gauge(
+    name: string,
+    help: string,
+    of: "application" | "executor",
+    read: (status: ApplicationStatus) => number,
+  ): void {
+    const gauge: Gauge = new Gauge({
+      ...this.options(name, help),
+      collect: () => {
+        gauge.reset();
+        for (const application of this.applications())
+          gauge.inc(this.labelsOf(application, of), read(application.status ?? {}));
+      },
+    });
+  }
+}

@@ -1,0 +1,52 @@
+import fc from "fast-check";
+import { exceptionIn, memoryAdvice } from "../../../../operator/build/logs/exception";
+import { withoutCredentials, withoutValues } from "../../../../operator/build/logs/redact";
+import { holds } from "../../../support/property";
+
+const SHUTDOWN = "26/01/02 03:04:05 INFO ShutdownHookManager: Shutdown hook called";
+const TRACEBACK = 'Traceback (most recent call last):\n  File "/job.py", line 1, in <module>\n    work()';
+
+test.each([
+  [`${TRACEBACK}\nValueError: boom\n${SHUTDOWN}`, "ValueError: boom"],
+  [`${TRACEBACK}\n${SHUTDOWN}\n    more()\nValueError: two\nlines`.replaceAll("\n", "\r\n"), "ValueError: two\nlines"],
+  [
+    `${TRACEBACK}\nKeyError: 1\n\nDuring handling of the above exception:\n\n${TRACEBACK}\nOSError: last`,
+    "OSError: last",
+  ],
+  [
+    `${TRACEBACK}\nValueError: boom\nException in thread "main" org.apache.spark.SparkUserAppException: exited with 1\n\tat a.b`,
+    "ValueError: boom",
+  ],
+  [
+    `${TRACEBACK}\nPy4JJavaError: An error occurred.\n: java.io.IOException: outer\n\tat a.b\nCaused by: Root: inner\n\tat c.d`,
+    "Py4JJavaError: An error occurred.\n: java.io.IOException: outer\nCaused by: Root: inner",
+  ],
+  [
+    'Exception in thread "main" Outer: x\n\tat a.b\nCaused by: Middle: y\n\t... 3 more\nCaused by: Root: z\n\tat c.d',
+    "Outer: x\nCaused by: Root: z",
+  ],
+  ["Error in f(x) : no such column\nExecution halted", "Error in f(x) : no such column\nExecution halted"],
+  [`26/01/02 03:04:05 ERROR SparkContext: Error initializing\n${SHUTDOWN}`, "SparkContext: Error initializing"],
+  [SHUTDOWN, undefined],
+])("the error in %j", (log, exception) => expect(exceptionIn(log)).toBe(exception));
+
+test.each([
+  ["java.lang.OutOfMemoryError: Java heap space", "raise spec.driver.memory"],
+  ["Lost task 0.3: java.lang.OutOfMemoryError", "raise spec.executor.memory"],
+  ["ExecutorLostFailure: The executor exited with exit code 137", "raise spec.executor.memoryOverhead"],
+  ["ValueError: boom", undefined],
+])("%s calls for %s", (exception, advice) => expect(memoryAdvice(exception)).toBe(advice));
+
+test.each([
+  "jdbc:postgresql://db/a?user=me&password=hunter2&ssl=true",
+  "cannot reach https://me:hunter2@example.com/a",
+  "{'api_key': 'hunter2 and more'}",
+  "Authorization: Bearer hunter2hunter2hunter2",
+])("%s loses its credential", (text) => expect(withoutCredentials(text)).not.toContain("hunter2"));
+
+test("a known value is hidden wherever it stands", () =>
+  holds(
+    fc.property(fc.string(), fc.stringMatching(/^[A-Z$.*\\]{4,20}$/), fc.string(), (before, secret, after) => {
+      expect(withoutValues(before + secret + after, [`${secret}\n`])).not.toContain(secret);
+    }),
+  ));

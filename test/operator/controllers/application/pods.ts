@@ -1,0 +1,27 @@
+import { PodLedger } from "../../../../operator/controllers/application/pod-ledger";
+import { viewPod } from "../../../../operator/controllers/application/pod-view";
+
+export function pod(status: any, metadata: any = {}): any {
+  const name = metadata.name ?? "pi-driver";
+  return {
+    metadata: {
+      name,
+      uid: name,
+      namespace: "jobs",
+      labels: { "sparkoperator.k8s.io/app-name": "pi", "spark-role": "driver" },
+      ...metadata,
+    },
+    spec: { containers: [{ name: "sidecar" }, { name: "spark-kubernetes-driver" }] },
+    status,
+  };
+}
+
+export const exited = (exitCode: number, phase = exitCode ? "Failed" : "Succeeded", reason?: string) => ({
+  phase,
+  containerStatuses: [{ name: "spark-kubernetes-driver", state: { terminated: { exitCode, reason } } }],
+});
+
+export function tracked(status: any, isGone = false) {
+  const ledger = new PodLedger();
+  return ledger.podsOf(ledger.note(viewPod(pod(status), {} as any), isGone))[0];
+}

@@ -1,0 +1,55 @@
+import { operatorMetrics } from "../../../operator/runtime/metrics/operator-metrics";
+import { settingsFor } from "../../support/config";
+
+test("a job's life is counted under Kubeflow's names, with the prefix and labels of the stack", async () => {
+  const { applications, registry } = operatorMetrics(
+    settingsFor({ metrics: { prefix: "our-", labels: ["app-type", "team", "namespace"] } }).metrics,
+  );
+  const job: any = {
+    metadata: { namespace: "jobs", labels: { "app-type": "etl" }, creationTimestamp: new Date().toISOString() },
+    spec: { executor: {} },
+  };
+  const times = {
+    lastSubmissionAttemptTime: "2027-01-01T00:00:00Z",
+    terminationTime: "2027-01-01T00:00:42Z",
+    runNumber: 1,
+  };
+  const enter = (state: string, executorState = {}) => {
+    const status: any = { ...times, applicationState: { state }, executorState };
+    applications.count(job, status);
+    job.status = status;
+  };
+  const values = async () => {
+    const samples = [
+      ...(await registry.metrics()).matchAll(
+        /^our_spark_(\w+)\{app_type="etl",team="Unknown",namespace="jobs"\} (\S+)$/gm,
+      ),
+    ];
+    return Object.fromEntries(samples.map(([, name, value]) => [name, Number(value)]));
+  };
+  applications.track(() => [job], new AbortController().signal);
+
+  for (const state of ["SUBMITTED", "RUNNING", "UNKNOWN"]) enter(state);
+  enter("RUNNING", { a: "RUNNING", b: "FAILED" });
+  expect(await values()).toMatchObject({ application_running_count: 1, executor_running_count: 1 });
+  for (const state of ["SUCCEEDING", "COMPLETED"]) enter(state, { a: "COMPLETED", b: "FAILED" });
+  expect(await values()).toMatchObject({
+    application_count: 1,
+    application_submit_count: 1,
+    application_success_count: 1,
+    application_running_count: 0,
+    application_success_execution_time_seconds_sum: 42,
+    application_submit_latency_seconds_count: 1,
+    application_submit_latency_seconds_histogram_count: 1,
+    application_start_latency_seconds_count: 1,
+    application_start_latency_seconds_histogram_count: 1,
+    executor_success_count: 1,
+    executor_failure_count: 1,
+  });
+  for (const state of ["SUBMISSION_FAILED", "FAILED"]) enter(state);
+  expect(await values()).toMatchObject({
+    application_failed_submission_count: 1,
+    application_failure_count: 1,
+    application_failure_execution_time_seconds_count: 1,
+  });
+});
