@@ -1,7 +1,7 @@
-import { checkCluster } from "./components/cluster";
 import { parseStackConfig } from "./components/config/parse-stack-config";
 import { readStackConfig } from "./components/config/read-stack-config";
 import { asRunError } from "./components/config/run-error";
+import { checkCluster } from "./components/preflight/check-cluster";
 import { declareStack } from "./components/stack";
 
 export = async function program(): Promise<Record<string, unknown>> {

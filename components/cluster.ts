@@ -1,11 +1,8 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { InvalidInput } from "../operator/api/invalid-input";
-import { hasCode, messageOf } from "../operator/kube/api-error";
-import { checkIdentity, clientFor, type Connection } from "../operator/kube/connect";
+import { type Connection } from "../operator/kube/connect";
 import { stopProgram } from "./config/run-error";
-
-const REACH_TIMEOUT_MS = 15_000;
+import { checkCluster } from "./preflight/check-cluster";
 
 export interface ClusterArgs {
   /** A context of `kubeconfig`, or of the kubeconfig where Pulumi runs. */
@@ -63,21 +60,4 @@ async function runChecks(name: string, connection: Connection, checks: ClusterCh
   } catch (error) {
     return stopProgram(name, error);
   }
-}
-
-/** Gives one message before anything is touched, where each resource would otherwise fail with its own. */
-export async function checkCluster(connection: Connection): Promise<void> {
-  const asInvalid = (error: unknown): never => {
-    throw new InvalidInput([messageOf(error)]);
-  };
-  const client = await clientFor(connection).catch(asInvalid);
-  // Unlike /version, /api needs valid credentials.
-  await client.call({ method: "GET", path: "/api", silenceLimitMs: REACH_TIMEOUT_MS }).catch((error: unknown) => {
-    const key = connection.context ? `cluster.context: "${connection.context}"` : "cluster.kubeconfig";
-    const remedy = hasCode(error, 401, 403)
-      ? "log in again"
-      : "check that the cluster is up and that kubectl reaches it";
-    throw new InvalidInput([`${key} cannot be reached (${messageOf(error)}): ${remedy}`]);
-  });
-  await checkIdentity(client, connection).catch(asInvalid);
 }

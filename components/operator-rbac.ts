@@ -1,9 +1,9 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import type { Prefixed } from "../operator/api/group-prefix";
 import type { OperatorSettings } from "../operator/api/install/settings";
-import { grantRole } from "./grant-role";
 import { argsOf, type AccountArgs } from "./manifests/metadata";
-import { buildAccount, operatorGrants } from "./manifests/rbac";
+import { buildAccount, buildGrant, operatorGrants, type Grant } from "./manifests/rbac";
 
 export interface OperatorRbacArgs {
   readonly settings: OperatorSettings;
@@ -24,4 +24,11 @@ export class OperatorRbac extends pulumi.ComponentResource {
     }
     this.registerOutputs();
   }
+}
+
+export function grantRole(id: string, grant: Grant, parent: pulumi.Resource, install: Prefixed): void {
+  const { Role, RoleBinding, ClusterRole, ClusterRoleBinding } = k8s.rbac.v1;
+  const [role, binding] = buildGrant(grant);
+  const dependsOn = new (grant.namespace ? Role : ClusterRole)(id, argsOf(role, install), { parent });
+  new (grant.namespace ? RoleBinding : ClusterRoleBinding)(id, argsOf(binding, install), { parent, dependsOn });
 }

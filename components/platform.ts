@@ -1,5 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
+import { kindsOf } from "../operator/api/install/served-kinds";
 import type { OperatorSettings } from "../operator/api/install/settings";
+import { InvalidInput } from "../operator/api/invalid-input";
+import { KubeClient } from "../operator/kube/client";
 import { connect, type Connection } from "../operator/kube/connect";
 import { Cluster, type ClusterArgs } from "./cluster";
 import { operatorSettings } from "./config/operator-settings";
@@ -9,14 +12,13 @@ import { orRunError } from "./config/run-error";
 import { SparkCrds } from "./crds";
 import type { Platform } from "./entry";
 import { caInjection } from "./manifests/cert-manager";
-import { kindsOf } from "./manifests/crds";
 import type { AccountArgs } from "./manifests/metadata";
 import { operatorAccountName } from "./manifests/rbac";
 import { SparkNetworkPolicies } from "./network-policies";
 import { SparkOperator } from "./operator";
 import { OperatorRbac } from "./operator-rbac";
 import { checkInstalledCrds } from "./preflight/installed-crds";
-import { checkNoRival } from "./preflight/kubeflow-guard";
+import { surveyKubeflow } from "./preflight/kubeflow/survey";
 import { checkNoSharedNamespace } from "./preflight/shard-guard";
 import { EnsuredNamespace } from "./providers/namespace";
 import { SparkAccounts } from "./spark-accounts";
@@ -142,4 +144,13 @@ export class SparkPlatform extends pulumi.ComponentResource implements Platform 
 export function existingPlatform(cluster: Cluster, options: PlatformOptions = {}): Platform {
   const config = orRunError("existingPlatform", () => parsePlatformOptions(options));
   return { cluster, settings: operatorSettings(config), nodeImage: config.operator.nodeImage, prerequisites: [] };
+}
+
+/** Throws InvalidInput while Kubeflow's operator would act on the same jobs, or the stack would overwrite its objects. */
+async function checkNoRival(client: KubeClient, settings: OperatorSettings): Promise<void> {
+  // Other API groups, labels and names: the two never meet.
+  if (settings.groupPrefix) return;
+  const { problems, warnings } = await surveyKubeflow(client, settings);
+  for (const warning of warnings) await pulumi.log.warn(warning);
+  if (problems.length > 0) throw new InvalidInput(problems);
 }

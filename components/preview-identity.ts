@@ -11,8 +11,8 @@ import { SPARK_CONNECT } from "../operator/api/spark-connect/kind";
 import { SERVER_KINDS } from "../operator/build/history/build-server";
 import { allow } from "../operator/build/rbac/operator-rules";
 import { onPlatform, type Platform } from "./entry";
-import { grantRole } from "./grant-role";
 import { installed } from "./manifests/metadata";
+import { grantRole } from "./operator-rbac";
 
 export interface PreviewIdentityArgs {
   readonly platform: Platform;

@@ -1,8 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { HistoryServerSpec } from "../operator/api/history-server/kind";
-import { bucketReferenceOf, resolveBucket } from "../operator/build/history/bucket";
+import { bucketReferenceOf } from "../operator/build/history/bucket";
 import { checkServer, parseServerSpec } from "../operator/build/history/check";
 import { connect } from "../operator/kube/connect";
+import { resolveBucket } from "../operator/kube/resolve-bucket";
 import { onPlatform, placeOf, type DeepInput } from "./entry";
 import { declareServer } from "./manifests/declared-server";
 import { identityOf, orProblems, type ObjectSetArgs } from "./object-set-inputs";

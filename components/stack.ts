@@ -2,7 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { keysSecretName, ownSecretName } from "../operator/build/history/credentials";
 import { historyServersOf, namespaceOf, platformConfigOf } from "./config/entries";
 import type { StackConfig } from "./config/schema";
-import { setupEntriesOf, specOf } from "./config/setup-entries";
+import { setupEntriesOf } from "./config/setup-entries";
 import type { Platform } from "./entry";
 import { KeystoneUser } from "./keystone-user";
 import { SparkPlatform } from "./platform";
@@ -65,16 +65,24 @@ export function declareStack(config: StackConfig, secretKeys: readonly string[])
 /** An init container alone could take a Job's last run for the one that this `up` is about to start. */
 export function declareSetupJobs(config: StackConfig, platform: Platform): pulumi.Resource[] {
   const declared = new Map<string, pulumi.Resource>();
-  for (const { map, entry, name, namespace, spec, after } of setupEntriesOf(config)) {
+  for (const { map, entry, name, namespace, after } of setupEntriesOf(config)) {
     const args = { platform, namespace, timeoutSeconds: config[map][entry]!.timeoutSeconds };
     const opts = { dependsOn: after.map((earlier) => declared.get(`${namespace}/${earlier.name}`)!) };
     const resource =
       map === "setupJobs"
-        ? new SetupJob(entry, { ...args, spec }, opts)
+        ? new SetupJob(entry, { ...args, spec: specOf(config.setupJobs[entry]!) }, opts)
         : new KeystoneUser(entry, { ...args, spec: specOf(config.keystoneUsers[entry]!) }, opts);
     declared.set(`${namespace}/${name}`, resource);
   }
   return [...declared.values()];
+}
+
+/** An entry without the keys that are for Pulumi. */
+function specOf<Entry extends { namespace?: string; timeoutSeconds: number }>(
+  entry: Entry,
+): Omit<Entry, "namespace" | "timeoutSeconds"> {
+  const { namespace, timeoutSeconds, ...spec } = entry;
+  return spec;
 }
 
 function secretsToRead(config: StackConfig): Record<string, string[]> {

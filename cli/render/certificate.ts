@@ -11,8 +11,8 @@ import type { WebhookOptions } from "../../components/manifests/webhooks";
 import { clusterScopedName, type OperatorSettings } from "../../operator/api/install/settings";
 import { refuse } from "../../operator/api/invalid-input";
 import { MUTATING_WEBHOOKS, SECRET, VALIDATING_WEBHOOKS } from "../../operator/api/kinds";
+import type { WebhookCertificateTerms } from "../../operator/build/certificates/issue";
 import { allow } from "../../operator/build/rbac/operator-rules";
-import type { WebhookCertificateTerms } from "../../operator/setup/certificate/ensure";
 
 /** The finished Job goes, so that the next apply runs it again. */
 const JOB_KEPT_SECONDS = 10;

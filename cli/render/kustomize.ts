@@ -99,7 +99,8 @@ export function renderInstall(config: PlatformConfig): Files {
         ];
   const resources = [...(config.crds.manage ? ["crds"] : []), ...parts, "operator"].map((name) => `../../${name}`);
   const overlays = Object.entries(OVERLAYS).map(([name, features]) => {
-    const { added, patches } = difference(base, operatorObjects(withFeatures(config, features)));
+    const wanted = features === OVERLAYS.bare ? base : operatorObjects(withFeatures(config, features));
+    const { added, patches } = difference(base, wanted);
     return directory(`overlays/${name}`, added, { labels, resources, patches });
   });
   const [own] = Object.entries(OVERLAYS).find(

@@ -2,7 +2,6 @@
 import { bundleOperator } from "../../components/bundle/bundle";
 import { operatorSettings } from "../../components/config/operator-settings";
 import type { PlatformConfig } from "../../components/config/platform-schema";
-import { kindsOf } from "../../components/manifests/crds";
 import type { InstallObject } from "../../components/manifests/metadata";
 import { buildNetworkPolicies } from "../../components/manifests/network-policies";
 import * as operator from "../../components/manifests/operator";
@@ -10,6 +9,7 @@ import { BUNDLE_KEY, bundleName } from "../../components/manifests/operator-pod"
 import { buildAccount, buildGrant, operatorAccountName, operatorGrants } from "../../components/manifests/rbac";
 import { buildWebhookConfigurations, buildWebhookService } from "../../components/manifests/webhooks";
 import { buildCrd } from "../../operator/api/crd";
+import { kindsOf } from "../../operator/api/install/served-kinds";
 import type { OperatorSettings } from "../../operator/api/install/settings";
 import { CONFIG_MAP, objectOf, ROLE, ROLE_BINDING, type KubeObject } from "../../operator/api/kinds";
 import { buildSparkAccount } from "../../operator/build/rbac/spark-account";

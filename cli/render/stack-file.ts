@@ -1,7 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { parse } from "yaml";
-import { parseStackConfig } from "../../components/config/parse-stack-config";
-import { readDefaults } from "../../components/config/read-defaults";
+import { parseStackConfig, readDefaults } from "../../components/config/parse-stack-config";
 import type { StackConfig } from "../../components/config/schema";
 import { InvalidInput } from "../../operator/api/invalid-input";
 import { isTree } from "../../operator/api/tree";

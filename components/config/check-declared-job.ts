@@ -2,8 +2,7 @@ import type { OperatorSettings } from "../../operator/api/install/settings";
 import { refuse } from "../../operator/api/invalid-input";
 import { parseSpec } from "../../operator/api/spark-application/parse";
 import type { ApplicationSpec } from "../../operator/api/spark-application/spec";
-import { checkApplication } from "../../operator/build/application/check";
-import { checkRunnable } from "../../operator/build/application/runnable";
+import { checkApplication, checkRunnable } from "../../operator/build/application/check";
 import { checkConnect } from "../../operator/build/connect/build-connect";
 import { checkJobNamespace } from "./check-platform";
 

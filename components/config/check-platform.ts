@@ -1,7 +1,6 @@
 import { isJobNamespace, OPERATOR_NAME, type OperatorSettings } from "../../operator/api/install/settings";
 import { InvalidInput, orInvalid, refuse } from "../../operator/api/invalid-input";
-import { checkApplication } from "../../operator/build/application/check";
-import { checkRunnable } from "../../operator/build/application/runnable";
+import { checkApplication, checkRunnable } from "../../operator/build/application/check";
 import { fillUrl } from "../../operator/build/routes/route-url";
 import { operatorSettings } from "./operator-settings";
 import type { PlatformConfig } from "./platform-schema";

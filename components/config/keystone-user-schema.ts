@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { matching, objectName } from "../../operator/api/fields";
+import { parseInput } from "../../operator/api/invalid-input";
 import { jobOptions, type SetupJobSpec } from "./setup-job-schema";
 
 /** Room is left for `-ks-user`. */
-export const keystoneName = matching(
+const keystoneName = matching(
   /^[a-z0-9]([-a-z0-9_]{0,53}[a-z0-9])?$/,
   "cannot name a Job: use at most 55 lower-case letters, digits and inner - or _",
 );
@@ -33,3 +34,16 @@ export type KeystoneUserConfig = z.output<typeof keystoneUserSpecSchema>;
 
 export type KeystoneUserSpec = Pick<SetupJobSpec, keyof typeof jobOptions> &
   Pick<KeystoneUserConfig, "service" | "user" | "adminSecret" | "userSecret"> & { roles?: string | string[] };
+
+/** Keystone allows underscores in names, and Kubernetes does not. */
+export const hyphenated = (name: string): string => name.replaceAll("_", "-");
+
+/** The names that follow from an entry of `keystoneUsers`. Throws InvalidInput if the entry's name cannot name a Job. */
+export function keystoneNames(
+  entryName: string,
+  config: KeystoneUserConfig,
+): Record<"service" | "user" | "job", string> {
+  const service = parseInput(keystoneName, config.service ?? entryName, { root: "service" });
+  const user = config.user ?? service;
+  return { service, user, job: `${hyphenated(user)}-ks-user` };
+}

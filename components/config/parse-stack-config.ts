@@ -1,3 +1,4 @@
+import { existsSync, readFileSync } from "node:fs";
 import { parse } from "yaml";
 import { InvalidInput, parseInput, refuse } from "../../operator/api/invalid-input";
 import { isTree, mergeTrees } from "../../operator/api/tree";
@@ -68,4 +69,10 @@ function withoutBlanks(value: unknown): unknown {
     key === "podOverride" ? child : withoutBlanks(child),
   ]);
   return Object.fromEntries(entries.filter(([, child]) => child !== null));
+}
+
+/** The text of the file that the key `defaults` names. */
+export function readDefaults(path: string): string {
+  if (!existsSync(path)) refuse("defaults", path, "is not a file: write its path from the folder of Pulumi.yaml");
+  return readFileSync(path, "utf8");
 }

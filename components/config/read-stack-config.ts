@@ -1,6 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { RawConfig } from "./parse-stack-config";
-import { readDefaults } from "./read-defaults";
+import { readDefaults, type RawConfig } from "./parse-stack-config";
 
 /** Every key of this project, known or not, so that a misspelt one is noticed. */
 export function readStackConfig(): RawConfig {

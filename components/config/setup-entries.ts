@@ -1,9 +1,8 @@
 // The Jobs of `setupJobs` and `keystoneUsers` share one set of names in each namespace, and may wait for each other.
 import { InvalidInput } from "../../operator/api/invalid-input";
-import { keystoneUserJob } from "../manifests/keystone-user";
 import { namespaceOf } from "./entries";
+import { keystoneNames } from "./keystone-user-schema";
 import type { StackConfig } from "./schema";
-import type { SetupJobConfig } from "./setup-job-schema";
 
 export interface SetupEntry {
   readonly map: "setupJobs" | "keystoneUsers";
@@ -12,7 +11,6 @@ export interface SetupEntry {
   /** The Job's. */
   readonly name: string;
   readonly namespace: string;
-  readonly spec: SetupJobConfig;
 }
 
 export function setupKeysOf(config: StackConfig): Pick<SetupEntry, "map" | "entry">[] {
@@ -22,17 +20,8 @@ export function setupKeysOf(config: StackConfig): Pick<SetupEntry, "map" | "entr
 }
 
 export function setupEntryOf(config: StackConfig, { map, entry }: Pick<SetupEntry, "map" | "entry">): SetupEntry {
-  const place = { map, entry, namespace: namespaceOf(config, config[map][entry]) };
-  if (map === "setupJobs") return { ...place, name: entry, spec: specOf(config.setupJobs[entry]!) };
-  return { ...place, ...keystoneUserJob(entry, specOf(config.keystoneUsers[entry]!)) };
-}
-
-/** An entry without the keys that are for Pulumi. */
-export function specOf<Entry extends { namespace?: string; timeoutSeconds: number }>(
-  entry: Entry,
-): Omit<Entry, "namespace" | "timeoutSeconds"> {
-  const { namespace, timeoutSeconds, ...spec } = entry;
-  return spec;
+  const name = map === "setupJobs" ? entry : keystoneNames(entry, config.keystoneUsers[entry]!).job;
+  return { map, entry, name, namespace: namespaceOf(config, config[map][entry]) };
 }
 
 /** Every set-up Job of the stack, each after those that it waits for. Throws InvalidInput on a circle. */
@@ -45,7 +34,7 @@ export function setupEntriesOf(config: StackConfig): (SetupEntry & { readonly af
       const circle = [...path.slice(path.indexOf(job)), job].map(({ name }) => name).join(" → ");
       throw new InvalidInput([`${job.map}.${job.entry}.waitFor.jobs makes a circle (${circle}): remove one wait`]);
     }
-    const { jobs } = job.spec.waitFor;
+    const { jobs } = config[job.map][job.entry]!.waitFor;
     const after = entries.filter(({ name, namespace }) => namespace === job.namespace && jobs.includes(name));
     for (const earlier of after) visit(earlier, [...path, job]);
     ordered.set(job, after);

@@ -5,9 +5,15 @@ import { buildServer, type ServerOptions } from "../../operator/build/history/bu
 import { hasCredentialName, ownSecretName, publicSpec } from "../../operator/build/history/credentials";
 import { groupsOf } from "../../operator/build/history/groups";
 import { byId, idOf } from "../../operator/kube/object-set";
-import type { ObjectSetInputs } from "../providers/object-set-provider";
 
-export type DeclaredServer = Pick<ObjectSetInputs, "objects" | "secrets" | "secretName" | "only"> & { url?: string };
+/** The inputs of the object-set provider that describe a server, and the server's URL. */
+export interface DeclaredServer {
+  readonly objects: Record<string, KubeObject>;
+  readonly secrets?: Record<string, KubeObject>;
+  readonly secretName: string;
+  readonly only?: string;
+  readonly url?: string;
+}
 
 /**
  * A stack's history server as the provider takes it. `resolved` is the server with its bucket spelt out. Pulumi says

@@ -1,18 +1,15 @@
 import { FATAL_EXIT_CODE, type WantedUser } from "../../operator/api/install/keystone-contract";
-import { parseInput } from "../../operator/api/invalid-input";
 import { bundleScript } from "../bundle/bundle";
-import { keystoneName, type KeystoneUserConfig } from "../config/keystone-user-schema";
+import { hyphenated, keystoneNames, type KeystoneUserConfig } from "../config/keystone-user-schema";
 import type { SetupJobConfig } from "../config/setup-job-schema";
 import { SCRIPT_PATH } from "./setup-pod";
 
-const hyphenated = (name: string): string => name.replaceAll("_", "-");
-
 /** The set-up Job that makes sure of a Keystone user. */
 export function keystoneUserJob(entryName: string, config: KeystoneUserConfig): { name: string; spec: SetupJobConfig } {
-  const service = parseInput(keystoneName, config.service ?? entryName, { root: "service" });
+  const { service, user, job } = keystoneNames(entryName, config);
   const {
     service: typedService,
-    user = service,
+    user: typedUser,
     roles,
     adminSecret = `${hyphenated(service)}-keystone-admin`,
     userSecret = `${hyphenated(user)}-keystone-user`,
@@ -20,7 +17,7 @@ export function keystoneUserJob(entryName: string, config: KeystoneUserConfig): 
   } = config;
   const wanted: WantedUser = { service, user, roles: [...new Set(roles)].sort(), adminSecret, userSecret };
   return {
-    name: `${hyphenated(user)}-ks-user`,
+    name: job,
     spec: {
       ...options,
       script: bundleScript("keystone-user"),

@@ -2,7 +2,7 @@ import type { V1Pod } from "@kubernetes/client-node";
 import type { Stored } from "../../operator/api/kinds";
 import { withoutValues } from "../../operator/build/logs/redact";
 import type { KubeClient } from "../../operator/kube/client";
-import { crashOf } from "../../operator/kube/pod-status";
+import { crashOf } from "../../operator/kube/status";
 import type { FoundSource } from "./job-sources";
 
 const LINES_SHOWN = 20;

@@ -5,10 +5,8 @@ import { labelsOf } from "../../operator/api/labels";
 import { mergeTrees } from "../../operator/api/tree";
 import { ignoreNotFound, messageOf } from "../../operator/kube/api-error";
 import { pathOf, type KubeClient } from "../../operator/kube/client";
-import { latestWarning } from "../../operator/kube/latest-warning";
 import { readAdoptable } from "../../operator/kube/object-set";
-import { blockerOf, crashOf, sentence } from "../../operator/kube/pod-status";
-import { trueCondition } from "../../operator/kube/true-condition";
+import { blockerOf, crashOf, latestWarning, newestFirst, sentence, trueCondition } from "../../operator/kube/status";
 import { waitUntil } from "../../operator/kube/wait-until";
 import { logOf } from "./job-log";
 
@@ -39,8 +37,7 @@ function failureOf({ status }: Stored<V1Job>): string | undefined {
 /** The newest first. */
 async function podsOf(client: KubeClient, { metadata: { namespace, uid } }: Stored<V1Job>): Promise<Stored<V1Pod>[]> {
   const pods = await client.list(POD, { namespace, labelSelector: `batch.kubernetes.io/controller-uid=${uid}` });
-  const born = ({ metadata }: Stored<V1Pod>): number => Date.parse(metadata.creationTimestamp!);
-  return pods.sort((left, right) => born(right) - born(left));
+  return newestFirst(pods);
 }
 
 /** A Job that an earlier `up` left at work is not cut short. One that sits out a back-off of minutes is. */

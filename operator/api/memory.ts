@@ -1,3 +1,4 @@
+import { parseQuantity } from "./kubernetes-syntax";
 const MEBIBYTES_PER_UNIT: Record<string, number> = { k: 2 ** -10, m: 1, g: 2 ** 10, t: 2 ** 20, p: 2 ** 30 };
 
 export const BAD_MEMORY_SIZE = "is not a memory size: write a number and a unit, such as 512m, 2g or 2Gi";
@@ -14,3 +15,12 @@ export function parseMebibytes(size: string): number | undefined {
 }
 
 export const isMemorySize = (size: string): boolean => parseMebibytes(size) !== undefined;
+
+/** Spark's `512m` would be half a byte to Kubernetes, and `2g` no quantity at all, so they become 512Mi and 2Gi. */
+export function toQuantity(size: string): string {
+  return size.replace(/[kmgtK]$/, (unit) => `${unit.toUpperCase()}i`);
+}
+
+export function mebibytesOf(size: string): number {
+  return parseQuantity(toQuantity(size))! / 2 ** 20;
+}

@@ -1,9 +1,7 @@
 import type { V1Deployment } from "@kubernetes/client-node";
 import { POD, type Stored } from "../api/kinds";
 import type { KubeClient } from "./client";
-import { latestWarning } from "./latest-warning";
-import { blockerOf, crashOf } from "./pod-status";
-import { trueCondition } from "./true-condition";
+import { blockerOf, crashOf, latestWarning, newestFirst, trueCondition } from "./status";
 
 export function isRolledOut({ metadata, spec, status = {} }: Stored<V1Deployment>): boolean {
   const { observedGeneration = 0, replicas = 0, updatedReplicas = 0, availableReplicas = 0 } = status;
@@ -30,11 +28,9 @@ async function podBlocker(client: KubeClient, { metadata, spec }: Stored<V1Deplo
     .map((label) => label.join("="))
     .join(",");
   const pods = await client.list(POD, { namespace: metadata.namespace, labelSelector });
-  const pod = pods
-    .filter(({ metadata, status }) => !metadata.deletionTimestamp && !trueCondition(status, "Ready"))
-    .sort(
-      (left, right) => Date.parse(right.metadata.creationTimestamp!) - Date.parse(left.metadata.creationTimestamp!),
-    )[0];
+  const pod = newestFirst(pods).find(
+    ({ metadata, status }) => !metadata.deletionTimestamp && !trueCondition(status, "Ready"),
+  );
   if (!pod) return undefined;
   const crash = crashOf(pod);
   const reason = crash

@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { hasCode, messageOf } from "../kube/api-error";
 import { backoffMs } from "./backoff";
-import type { Runtime } from "./cache";
+import type { Cache, Runtime } from "./cache";
+import { refOf } from "./keys";
 import { WorkQueue } from "./work-queue";
 
 const FIRST_RETRY_MS = 20;
@@ -17,8 +18,8 @@ export interface ControllerOptions {
   readonly concurrency: number;
   /** Gets a key and never an event, reads the present state, and is safe to repeat. */
   readonly reconcile: (key: string) => Promise<Outcome>;
-  /** Called before a retry: a write that seemed to fail may have landed, and its watch event may never come. */
-  readonly refresh?: (key: string) => Promise<void>;
+  /** The cache of the reconciled kind. A retry rereads its object, because a write that seemed to fail may have landed. */
+  readonly cache?: Pick<Cache<unknown, never>, "refresh">;
   readonly isUrgent?: (key: string) => boolean;
 }
 
@@ -52,7 +53,7 @@ export class Controller {
   private async pass(key: string, waitedMs: number): Promise<void> {
     const finish = this.runtime.metrics.beginPass(this.options.name, waitedMs);
     try {
-      if (this.failures.has(key)) await this.options.refresh?.(key);
+      if (this.failures.has(key)) await this.options.cache?.refresh(this.runtime.client, refOf(key));
       const { againInMs } = await this.options.reconcile(key);
       finish(againInMs === undefined ? "success" : "requeue_after");
       this.failures.delete(key);

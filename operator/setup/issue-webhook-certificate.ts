@@ -1,7 +1,8 @@
 // The set-up Job of a rendered install. Its argument is the certificate's terms, as JSON.
+import { type WebhookCertificateTerms } from "../build/certificates/issue";
 import { KubeClient } from "../kube/client";
 import { inClusterTransport } from "../kube/in-cluster";
-import { ensureWebhookCertificate, type WebhookCertificateTerms } from "./certificate/ensure";
+import { ensureWebhookCertificate } from "./certificate/ensure";
 import { runScript, say } from "./lib/script";
 
 runScript(async () => {

@@ -4,7 +4,9 @@ import { contentHash } from "../api/content-hash";
 import { SPARK_HISTORY_SERVER } from "../api/history-server/kind";
 import { NAMESPACE_NOTICE_PATH, webhookPath } from "../api/install/served-kinds";
 import { isJobNamespace, type OperatorSettings } from "../api/install/settings";
+import { InvalidInput, orInvalid } from "../api/invalid-input";
 import { NAMESPACE, POD, RESOURCE_QUOTA, type Kind, type StoredMeta } from "../api/kinds";
+import { labelsOf, SPARK_LABELS } from "../api/labels";
 import { parseScheduleSpec, SCHEDULED_APPLICATION } from "../api/scheduled-application/kind";
 import { SPARK_APPLICATION } from "../api/spark-application/kind";
 import { parseSpec } from "../api/spark-application/parse";
@@ -13,10 +15,10 @@ import { checkApplication } from "../build/application/check";
 import { checkConnect } from "../build/connect/build-connect";
 import { checkServer, parseServerSpec } from "../build/history/check";
 import { checkSchedule } from "../build/schedule/check";
+import { customisePod } from "../build/submission/pods/customise-pod";
 import type { KubeClient } from "../kube/client";
 import { PodCheck } from "../kube/pod-check";
-import type { AdmissionHandler, AdmissionRequest } from "./admission";
-import { patchPod } from "./patch-pod";
+import type { AdmissionHandler, AdmissionRequest, Verdict } from "./admission";
 import { checkQuota } from "./quota";
 
 interface Admitted {
@@ -98,4 +100,22 @@ function keepsSpec({ object, oldObject }: AdmissionRequest<Admitted>): boolean {
   if (!oldObject || typeof (object.spec?.suspend ?? false) !== "boolean") return false;
   const [before, after] = [oldObject, object].map(({ spec }) => contentHash({ ...spec, suspend: undefined }));
   return before === after;
+}
+
+/** Gives a labelled pod its role's fields, whether Spark made it or something else did. */
+async function patchPod(client: KubeClient, { namespace, object: pod }: AdmissionRequest<V1Pod>): Promise<Verdict> {
+  const { [labelsOf(client).appName]: name, [SPARK_LABELS.role]: role } = pod.metadata?.labels ?? {};
+  if (!name || (role !== "driver" && role !== "executor")) return {};
+  const stored = await client.get(SPARK_APPLICATION, { namespace, name });
+  if (!stored) {
+    throw new InvalidInput([
+      `the label ${labelsOf(client).appName} names the SparkApplication "${name}", which is not in ${namespace}`,
+    ]);
+  }
+  const spec = orInvalid(() => parseSpec(stored.spec));
+  if (spec instanceof InvalidInput)
+    throw new InvalidInput([`the SparkApplication "${name}" is not valid: ${spec.message}`]);
+  return {
+    patch: compare(pod, customisePod(pod, { groupPrefix: client.groupPrefix, metadata: stored.metadata, spec }, role)),
+  };
 }

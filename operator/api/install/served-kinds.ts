@@ -1,5 +1,6 @@
 import type { CustomKind } from "../crd";
 import { SPARK_HISTORY_SERVER } from "../history-server/kind";
+import { S3_BUCKET, S3_CONNECTION } from "../history-server/s3";
 import type { Kind } from "../kinds";
 import { SCHEDULED_APPLICATION } from "../scheduled-application/kind";
 import { SPARK_APPLICATION } from "../spark-application/kind";
@@ -19,4 +20,9 @@ export type Stage = "default" | "validate";
 
 export function webhookPath(stage: Stage, { plural }: Kind): string {
   return `/${stage}/${plural}`;
+}
+
+/** The kinds whose CRDs an install needs. */
+export function kindsOf({ s3 }: { s3: boolean }): CustomKind[] {
+  return [...ADMITTED_KINDS, ...(s3 ? [S3_BUCKET, S3_CONNECTION] : [])];
 }

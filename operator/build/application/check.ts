@@ -1,11 +1,11 @@
 import type { OperatorSettings } from "../../api/install/settings";
-import { InvalidInput, orInvalid } from "../../api/invalid-input";
+import { InvalidInput, orInvalid, refuse } from "../../api/invalid-input";
 import type { ObjectMeta } from "../../api/kinds";
 import type { Application } from "../../api/spark-application/kind";
 import { parseSpec } from "../../api/spark-application/parse";
 import { routeWarnings } from "../routes/application-routes";
 import { buildSubmission, type Submission } from "../submission/build-submission";
-import { checkRunnable } from "./runnable";
+import { fieldsNeedingWebhook } from "../submission/pods/webhook-fields";
 import { withStackDefaults } from "./stack-defaults";
 
 const TRIAL_ID = "00000000-0000-4000-8000-000000000000";
@@ -48,4 +48,22 @@ export function checkApplication(
   const obstacle = orInvalid(() => checkRunnable(application, settings));
   if (obstacle instanceof InvalidInput) warnings.push(`the submission will fail: ${obstacle.message}`);
   return { application, submission, warnings };
+}
+
+/** What is accepted at apply time, as Kubeflow's manifests must be, but cannot run here. */
+export function checkRunnable(
+  { spec }: Application,
+  { webhook, batchSchedulers }: Pick<OperatorSettings, "webhook" | "batchSchedulers">,
+): void {
+  const patched = webhook ? [] : fieldsNeedingWebhook(spec);
+  const needsWebhook =
+    "reaches executors only through the pod webhook: remove it, or have the stack turn webhook.enabled on";
+  if (patched.length > 0) throw new InvalidInput(patched.map((key) => `${key} ${needsWebhook}`));
+  if (spec.batchScheduler && !batchSchedulers.includes(spec.batchScheduler)) {
+    refuse(
+      "spec.batchScheduler",
+      spec.batchScheduler,
+      `is not among the stack's batchSchedulers: use one of [${batchSchedulers.join(", ")}]`,
+    );
+  }
 }

@@ -17,6 +17,15 @@ export interface CertificateRequest {
   readonly issuer?: KeyPair;
 }
 
+export interface WebhookCertificateTerms {
+  readonly namespace: string;
+  readonly secretName: string;
+  /** Of both webhook configurations. */
+  readonly configuration: string;
+  readonly dnsName: string;
+  readonly lifetimeDays: number;
+}
+
 export async function issueCertificate(request: CertificateRequest): Promise<KeyPair & { notAfter: string }> {
   await import("reflect-metadata");
   const x509 = await import("@peculiar/x509");

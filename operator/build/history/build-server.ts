@@ -1,9 +1,11 @@
 import { contentHash } from "../../api/content-hash";
 import type { HistoryServer } from "../../api/history-server/kind";
+import type { Budget } from "../../api/history-server/role";
 import type { OperatorSettings } from "../../api/install/settings";
+import { refuse } from "../../api/invalid-input";
 import * as kinds from "../../api/kinds";
-import { objectOf, type Kind, type KubeObject } from "../../api/kinds";
-import { ANNOTATIONS } from "../../api/labels";
+import { DISRUPTION_BUDGET, objectOf, type Kind, type KubeObject } from "../../api/kinds";
+import { ANNOTATIONS, labelsOf } from "../../api/labels";
 import { checkServiceName, derivedName } from "../../api/names";
 import { buildRoute } from "../routes/build-route";
 import type { RouteUrl } from "../routes/route-url";
@@ -15,7 +17,6 @@ import { groupConfOf, HTTP_PORT, type GroupConf } from "./group-conf";
 import { groupsOf, type Group } from "./groups";
 import { collectingGroup, logStoreOf } from "./log-store";
 import { buildLog4j } from "./log4j";
-import { buildBudgets } from "./server-budgets";
 import { metadataOf, selectorOf } from "./server-metadata";
 import { buildServerPod, PROPERTIES_FILE, SCRATCH_DIRECTORY } from "./server-pod";
 import { routeRequestOf, urlOfGroup } from "./server-routes";
@@ -159,4 +160,28 @@ function buildSecret(server: HistoryServer, confs: GroupConf[]): KubeObject | un
   if (entries.length === 0) return undefined;
   const data = Object.fromEntries(entries.map(([key, value]) => [key, Buffer.from(value).toString("base64")]));
   return objectOf(kinds.SECRET, metadataOf(server, ownSecretName(server)), { data });
+}
+
+/** A pod under two budgets can never be evicted, so the role's leaves out the groups that have their own. */
+function buildBudgets(server: HistoryServer, groups: readonly Group[]): KubeObject[] {
+  const build = (name: string, budget: Budget, members: readonly Group[], key: string): KubeObject => {
+    if ((budget.minAvailable === undefined) === (budget.maxUnavailable === undefined)) {
+      refuse(key, undefined, "needs exactly one of minAvailable and maxUnavailable");
+    }
+    const selector = {
+      matchLabels: { [labelsOf(server).historyServer]: server.metadata.name },
+      matchExpressions: [
+        { key: labelsOf(server).historyGroup, operator: "In", values: members.map((group) => group.name) },
+      ],
+    };
+    return objectOf(DISRUPTION_BUDGET, metadataOf(server, name), { spec: { ...budget, selector } });
+  };
+  const ownBudgets = groups.flatMap((group) => {
+    const budget = group.config.podDisruptionBudget;
+    return budget ? [build(group.objectName, budget, [group], `${group.key}.config.podDisruptionBudget`)] : [];
+  });
+  const shared = server.spec.sparkHistory.podDisruptionBudget;
+  const others = groups.filter(({ config }) => !config.podDisruptionBudget);
+  if (!shared || others.length === 0) return ownBudgets;
+  return [...ownBudgets, build(server.metadata.name, shared, others, "spec.sparkHistory.podDisruptionBudget")];
 }

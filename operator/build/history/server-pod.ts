@@ -10,13 +10,13 @@ import type { HistoryServerSpec } from "../../api/history-server/kind";
 import { mirrored, pullSecretsOf, type PodDefaults } from "../../api/install/pod-defaults";
 import { refuse } from "../../api/invalid-input";
 import { literal } from "../../api/kubernetes-syntax";
+import { mebibytesOf, toQuantity } from "../../api/memory";
 import { addLast, byName } from "../submission/pods/merge";
 import { mergePod } from "../submission/pods/strategic-merge";
 import { extendClassPath, extraJarsOf, fsShellScript, shellArgs, SPARK_CLASS } from "./extra-jars";
 import { HTTP_PORT, SECRET_PROPERTIES, type GroupConf } from "./group-conf";
 import type { Group } from "./groups";
 import type { LogStore } from "./log-store";
-import { mebibytesOf, toQuantity } from "./quantities";
 
 const CONTAINER = "spark-history";
 export const PROPERTIES_FILE = "spark-defaults.conf";

@@ -3,9 +3,9 @@ import type { HistoryServer } from "../../api/history-server/kind";
 import { refuse } from "../../api/invalid-input";
 import { objectOf, VOLUME_CLAIM, type KubeObject } from "../../api/kinds";
 import { ANNOTATIONS } from "../../api/labels";
+import { toQuantity } from "../../api/memory";
 import type { Group } from "./groups";
 import { logStoreOf } from "./log-store";
-import { toQuantity } from "./quantities";
 import { metadataOf } from "./server-metadata";
 
 /** One claim for each directory, however many groups read it. */

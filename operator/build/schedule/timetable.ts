@@ -2,7 +2,6 @@ import { Cron } from "croner";
 import { DURATION, durationSeconds } from "../../api/duration";
 import { refuse } from "../../api/invalid-input";
 import type { ScheduleSpec } from "../../api/scheduled-application/kind";
-import { messageOf } from "../../kube/api-error";
 
 const KEY = "spec.schedule";
 const MAX_LENGTH = 512;
@@ -88,7 +87,7 @@ function compile(pattern: string, timezone: string, expression: string): Cron {
     return refuse(
       KEY,
       expression,
-      `is not a schedule (${messageOf(error).replace("CronPattern: ", "")}): write five cron fields`,
+      `is not a schedule (${(error as Error).message.replace("CronPattern: ", "")}): write five cron fields`,
     );
   }
   return cron.nextRun() ? cron : refuse(KEY, expression, "names a day that never comes: choose another");

@@ -5,19 +5,19 @@ import type {
   V1PodDisruptionBudget,
   V1Service,
 } from "@kubernetes/client-node";
+import { labelsOf, SPARK_LABELS } from "../../api/labels";
 import type { Application } from "../../api/spark-application/kind";
 import { addApplicationConf, addSubmissionConf } from "./application-conf";
 import { buildGang, inGang, type PodGroup } from "./build-gang";
 import { checkSpec } from "./check-spec";
+import { childMetadata } from "./child-metadata";
 import { readConfVolumes } from "./conf-volumes";
-import { ROLES, type Context } from "./context";
-import { driverBudget } from "./driver-budget";
+import { Findings, ROLES, type Context } from "./context";
 import { driverConfigMap } from "./driver-config-map";
 import { sparkApplicationId } from "./driver-names";
 import { buildDriverPod } from "./driver-pod";
 import { buildDriverNetwork } from "./driver-service";
 import { planExecutors, type Executors } from "./executor-template";
-import { Findings } from "./findings";
 import { addMonitoringConf, metricsConfigMap } from "./monitoring";
 import { addLabelConf, driverLabels } from "./pod-labels";
 import { resolveProgram } from "./program";
@@ -111,4 +111,17 @@ function checkSize(findings: Findings, configMap: V1ConfigMap | undefined, conte
   if (bytes <= MAX_CONFIG_MAP_BYTES) return;
   const remedy = "move large values to a file in the image or on a volume";
   findings.refuse(content, undefined, `take ${bytes} bytes, and a ConfigMap holds ${MAX_CONFIG_MAP_BYTES}: ${remedy}`);
+}
+
+/** Keeps a drain from evicting the driver, if the application asks for that. */
+function driverBudget(context: Context, pod: V1Pod): V1PodDisruptionBudget | undefined {
+  if (!context.application.spec.driverPodDisruptionBudget) return undefined;
+  const matchLabels = {
+    [labelsOf(context.application).submissionId]: context.submissionId,
+    [SPARK_LABELS.role]: "driver",
+  };
+  return {
+    metadata: childMetadata(context, pod.metadata!.name!),
+    spec: { minAvailable: 1, selector: { matchLabels } },
+  };
 }

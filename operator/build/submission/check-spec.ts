@@ -2,8 +2,7 @@
 import { checkServiceName } from "../../api/names";
 import type { Role } from "../../api/spark-application/role";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
-import { ROLES, type Context } from "./context";
-import type { Findings } from "./findings";
+import { ROLES, type Context, type Findings } from "./context";
 import { unlessEmpty } from "./pods/merge";
 import { containerOnlyFields } from "./pods/security-context";
 import { sparkIsAtLeast } from "./pods/spark-version";

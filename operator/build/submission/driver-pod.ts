@@ -7,7 +7,7 @@ import type { Context } from "./context";
 import { driverConfigMapMounts } from "./driver-config-map";
 import { driverPodName, sparkApplicationId } from "./driver-names";
 import { refuseTokenFetching, resolveHadoop } from "./hadoop";
-import { draftFromTemplate, toPod, withMounts } from "./pod-draft";
+import { draftFromTemplate, scratchDirs, toPod, withMounts } from "./pod-draft";
 import { idSubstitution, readAnnotations, readLabels } from "./pod-labels";
 import { customisePod } from "./pods/customise-pod";
 import { overlay, unlessEmpty } from "./pods/merge";
@@ -17,7 +17,6 @@ import { CONF_DIR, type Program } from "./program";
 import { warnOfReplacedSettings } from "./replaced-settings";
 import { resolveResources } from "./resources";
 import { ENV_PREFIX } from "./role-conf";
-import { scratchDirs } from "./scratch-dirs";
 
 export interface DriverParts {
   readonly program: Program;

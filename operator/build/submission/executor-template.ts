@@ -7,7 +7,7 @@ import { secretMounts, secretVariables } from "./conf-secrets";
 import { readConfVolumes } from "./conf-volumes";
 import type { Context } from "./context";
 import { executorBlockManagerPort } from "./driver-service";
-import { draftFromTemplate, toPod, withMounts, type PodDraft } from "./pod-draft";
+import { draftFromTemplate, scratchDirs, toPod, withMounts, type PodDraft } from "./pod-draft";
 import { checkExecutorLabels } from "./pod-labels";
 import { customisePod } from "./pods/customise-pod";
 import { overlay } from "./pods/merge";
@@ -17,7 +17,6 @@ import { CONF_DIR, type Language } from "./program";
 import { warnOfReplacedSettings } from "./replaced-settings";
 import { resolveResources, type Resources } from "./resources";
 import { ENV_PREFIX } from "./role-conf";
-import { scratchDirs } from "./scratch-dirs";
 
 const PREFIX = "spark.kubernetes.executor";
 const MAX_NAME_PREFIX_LENGTH = 237;

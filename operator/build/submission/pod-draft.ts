@@ -4,8 +4,9 @@ import { labelsOf } from "../../api/labels";
 import type { Role } from "../../api/spark-application/role";
 import { withoutNulls } from "../../api/tree";
 import type { Context } from "./context";
+import { LOCAL_DIR_PREFIX } from "./pods/local-dirs";
 import { byName, overlay, unlessEmpty } from "./pods/merge";
-import type { Mounted } from "./pods/mounts";
+import { mounted, type Mounted } from "./pods/mounts";
 import { withoutContainerFields } from "./pods/security-context";
 import { findSparkContainer, SPARK_CONTAINER } from "./pods/spark-container";
 
@@ -76,4 +77,20 @@ export function withMounts(draft: PodDraft, mounts: readonly Mounted[]): PodDraf
 /** The Spark container follows the template's others, as it does after spark-submit. */
 export function toPod({ metadata, spec, container }: PodDraft): V1Pod {
   return { apiVersion: "v1", kind: "Pod", metadata, spec: { ...spec, containers: [...spec.containers, container] } };
+}
+
+/** Where Spark keeps shuffle and spill files: on the mounts named for that, or else on empty volumes to be added. */
+export function scratchDirs(context: Context, role: Role, draft: PodDraft): { paths: string[]; mounts: Mounted[] } {
+  const { application, conf, submissionId } = context;
+  const named = [...(draft.container.volumeMounts ?? []), ...(application.spec[role].volumeMounts ?? [])]
+    .filter(({ name }) => name.startsWith(LOCAL_DIR_PREFIX))
+    .map(({ mountPath }) => mountPath);
+  const inMemory = conf.flag("spark.kubernetes.local.dirs.tmpfs");
+  if (named.length > 0) return { paths: [...new Set(named)], mounts: [] };
+  const chosen = conf.list("spark.local.dir");
+  const paths = chosen.length > 0 ? chosen : [`/var/data/spark-${submissionId}`];
+  const mounts = paths.map((path, index) =>
+    mounted({ name: `${LOCAL_DIR_PREFIX}${index + 1}`, emptyDir: inMemory ? { medium: "Memory" } : {} }, path),
+  );
+  return { paths, mounts };
 }

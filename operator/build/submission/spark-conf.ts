@@ -1,5 +1,5 @@
 import { parseFlag } from "../../api/spark-properties";
-import type { Findings } from "./findings";
+import type { Findings } from "./context";
 
 const MAX_JAVA_INT = 2 ** 31 - 1;
 /** Numbers, sizes and flags. Any other text may hold a credential, whatever its key: think of Java options or URLs. */

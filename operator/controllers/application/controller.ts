@@ -8,7 +8,7 @@ import { isActive, isFinished, isUnderWay, stateOf, type ApplicationStatus } fro
 import { withStackDefaults } from "../../build/application/stack-defaults";
 import { groupKindsOf, podGroupOf } from "../../build/submission/gang-schedulers";
 import { messageOf } from "../../kube/api-error";
-import { sentence } from "../../kube/pod-status";
+import { sentence } from "../../kube/status";
 import type { Cache, Runtime } from "../../runtime/cache";
 import { Controller, soonest, type Outcome } from "../../runtime/controller";
 import { warning, type EventRecorder, type Notice } from "../../runtime/event-recorder";
@@ -65,7 +65,7 @@ export class ApplicationController {
       name: "spark-application-controller",
       concurrency: settings.workers,
       reconcile,
-      refresh: (key) => this.applications.refresh(runtime.client, refOf(key)),
+      cache: options.applications,
       isUrgent: (key) => isUnderWay(stateOf(this.applications.get(refOf(key))?.status)),
     });
     const enqueue = (key: string, delayMs?: number): void => this.controller.enqueue(key, delayMs);
@@ -200,13 +200,14 @@ export class ApplicationController {
 
   private async expose(application: StoredApplication): Promise<Exposure | undefined> {
     const state = stateOf(application.status);
-    if (isFinished(state)) return this.exposer.redirect(application);
-    return isActive(state) ? this.exposer.sync(application) : undefined;
+    if (!isFinished(state) && !isActive(state)) return undefined;
+    const effective = withStackDefaults(application, this.options.settings);
+    return isFinished(state) ? this.exposer.redirect(effective) : this.exposer.sync(effective);
   }
 
   private async record(application: StoredApplication, decided: ApplicationStatus): Promise<Outcome> {
     const { client, log, now } = this.runtime;
-    const exposure = await this.expose({ ...withStackDefaults(application, this.options.settings), status: decided });
+    const exposure = await this.expose({ ...application, status: decided });
     const driverInfo = exposure?.driverInfo ?? decided.driverInfo;
     const status = withConditions({ ...decided, driverInfo }, application, now(), exposure?.problem);
     const previous = application.status ?? {};

@@ -4,8 +4,7 @@ import type { Stored, StoredMeta } from "../../api/kinds";
 import { labelsOf, SPARK_LABELS } from "../../api/labels";
 import type { FailureCause } from "../../api/spark-application/status";
 import { findSparkContainer } from "../../build/submission/pods/spark-container";
-import { blockerOf, sentence, type PodStatus } from "../../kube/pod-status";
-import { trueCondition } from "../../kube/true-condition";
+import { blockerOf, sentence, trueCondition, type PodStatus } from "../../kube/status";
 
 /** The reasons with which a kubelet fails a pod for the node's sake, or reports a container that a reboot took. */
 const NODE_REASON =

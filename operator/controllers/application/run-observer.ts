@@ -4,12 +4,13 @@ import { labelsOf } from "../../api/labels";
 import type { StoredApplication } from "../../api/spark-application/kind";
 import { isActive, stateOf } from "../../api/spark-application/status";
 import { fieldsNeedingWebhook } from "../../build/submission/pods/webhook-fields";
-import { latestWarning } from "../../kube/latest-warning";
+import { messageOf } from "../../kube/api-error";
+import type { KubeClient } from "../../kube/client";
+import { latestWarning } from "../../kube/status";
 import { Cache, type Runtime } from "../../runtime/cache";
 import { keyOf } from "../../runtime/keys";
 import { PodLedger, type TrackedPod } from "./pod-ledger";
 import { viewPod, type PodView } from "./pod-view";
-import { podWebhookFailure } from "./pod-webhook-failure";
 import type { Run } from "./run-progress";
 
 const POLL_MS = 10_000;
@@ -105,4 +106,18 @@ export class RunObserver {
 /** As when a volume cannot be mounted, which only an event tells. */
 function isSilentlyPending(driver: TrackedPod): boolean {
   return driver.phase === "Pending" && driver.isScheduled && !driver.blocker && !driver.isGone;
+}
+
+/** Why the API server cannot call our pod webhook, if it cannot. A driver only writes that to its own log. */
+async function podWebhookFailure(client: KubeClient, namespace: string): Promise<string | undefined> {
+  const pod = {
+    metadata: { namespace, generateName: "webhook-check-", labels: { [labelsOf(client).launched]: "true" } },
+    spec: { containers: [{ name: "check", image: "check" }] },
+  };
+  const failure = await client.create(POD, pod, { dryRun: "All" }).then(() => "", messageOf);
+  // The rest of the message names addresses and ports, and would change the status with every try.
+  const webhook = /failed calling webhook "([-\w.]+\.sparkoperator\.k8s\.io)"/.exec(failure)?.[1];
+  return (
+    webhook && `executors cannot be created, as the API server cannot call the webhook ${webhook}: run \`pulumi up\``
+  );
 }

@@ -1,15 +1,21 @@
 import { toTimestamp } from "../../api/condition";
 import { contentHash } from "../../api/content-hash";
 import type { OperatorSettings } from "../../api/install/settings";
-import { InvalidInput } from "../../api/invalid-input";
+import { InvalidInput, refuse } from "../../api/invalid-input";
+import { CONFIG_MAP } from "../../api/kinds";
+import { withDefaults } from "../../api/spark-application/defaults";
 import type { Application, StoredApplication } from "../../api/spark-application/kind";
 import { parseSpec, runHash } from "../../api/spark-application/parse";
 import type { ApplicationStatus } from "../../api/spark-application/status";
-import { checkRunnable } from "../../build/application/runnable";
+import { checkRunnable } from "../../build/application/check";
+import { withStackDefaults } from "../../build/application/stack-defaults";
 import { behindProxy, withUiPolicy } from "../../build/routes/application-routes";
 import { uiPortIn } from "../../build/routes/driver-services";
-import { buildSubmission } from "../../build/submission/build-submission";
+import { buildSubmission, type SubmissionRequest } from "../../build/submission/build-submission";
+import { parseProperties } from "../../build/submission/java-properties";
+import { DEFAULTS_FILE } from "../../build/submission/user-conf";
 import { isRefusal } from "../../kube/api-error";
+import type { KubeClient } from "../../kube/client";
 import { PodCheck } from "../../kube/pod-check";
 import type { Runtime } from "../../runtime/cache";
 import { invalidating } from "./decide";
@@ -17,7 +23,6 @@ import type { Exposer } from "./exposer";
 import { launch, type Launch } from "./launch";
 import type { LogRouter } from "./log-router";
 import { inState } from "./run-progress";
-import { configure } from "./spark-config-map";
 import { submissionIdOf } from "./submission-id";
 
 export interface Attempt {
@@ -123,4 +128,25 @@ export class Submitter {
     };
     return { status: inState(submitted, "SUBMITTED"), warnings: [...logging.warnings, ...submission.warnings] };
   }
+}
+
+export interface Configured extends Pick<SubmissionRequest, "application" | "sparkConfigMapData"> {
+  /** The properties that the job sets, in sparkConf or its spark-defaults.conf, over the stack's. */
+  readonly conf: Readonly<Record<string, string>>;
+}
+
+/** Reads the application's sparkConfigMap, and fills the defaults that had to wait for it. */
+export async function configure(client: KubeClient, own: Application, settings: OperatorSettings): Promise<Configured> {
+  const { metadata, spec } = own;
+  const configMap = spec.sparkConfigMap
+    ? ((await client.get(CONFIG_MAP, { namespace: metadata.namespace, name: spec.sparkConfigMap })) ??
+      refuse("spec.sparkConfigMap", spec.sparkConfigMap, "does not exist: create it first"))
+    : undefined;
+  const fileConf = Object.fromEntries(parseProperties(configMap?.data?.[DEFAULTS_FILE] ?? ""));
+  const application = withStackDefaults(
+    { ...own, spec: configMap ? withDefaults(spec, fileConf) : spec },
+    settings,
+    fileConf,
+  );
+  return { application, sparkConfigMapData: configMap?.data, conf: { ...fileConf, ...application.spec.sparkConf } };
 }

@@ -7,7 +7,7 @@ import { SPARK_APPLICATION, type StoredApplication } from "../../api/spark-appli
 import { SPARK_CONNECT, type StoredConnect } from "../../api/spark-connect/kind";
 import { checkConnect, serverPodName } from "../../build/connect/build-connect";
 import { isRefusal } from "../../kube/api-error";
-import { trueCondition } from "../../kube/true-condition";
+import { trueCondition } from "../../kube/status";
 import { Cache, inInstall, leanMeta, withLeanMeta, type Runtime } from "../../runtime/cache";
 import { Controller, type Outcome } from "../../runtime/controller";
 import type { JobScope } from "../../runtime/job-scope";
@@ -35,11 +35,12 @@ export class ConnectController {
     private readonly options: ConnectControllerOptions,
   ) {
     const { settings, scope } = options;
+    this.connects = new Cache({ kind: SPARK_CONNECT, namespaces: scope.watched, view: inInstall(settings) });
     this.controller = new Controller(runtime, {
       name: "spark-connect-controller",
       concurrency: 2,
       reconcile: (key) => this.reconcile(key),
-      refresh: (key) => this.connects.refresh(runtime.client, refOf(key)),
+      cache: this.connects,
     });
     const { connectName, submissionId } = labelsOf(settings);
     const children = { namespaces: scope.watched, labelSelector: connectName };
@@ -49,7 +50,6 @@ export class ConnectController {
       isReady: !metadata.deletionTimestamp && Boolean(trueCondition(status, "Ready")),
       podIp: status?.podIP,
     });
-    this.connects = new Cache({ kind: SPARK_CONNECT, namespaces: scope.watched, view: inInstall(settings) });
     this.jobs = new OwnedObjects(runtime, { ...children, kind: SPARK_APPLICATION, view: withLeanMeta });
     this.services = new OwnedObjects(runtime, {
       ...children,

@@ -5,7 +5,6 @@ import type { OperatorSettings } from "../../api/install/settings";
 import { InvalidInput } from "../../api/invalid-input";
 import { controlledBy, DEPLOYMENT, SECRET, type KubeObject, type Stored, type StoredMeta } from "../../api/kinds";
 import { ANNOTATIONS, labelsOf } from "../../api/labels";
-import { resolveBucket } from "../../build/history/bucket";
 import { buildServer, SERVER_KINDS, type BuiltServer } from "../../build/history/build-server";
 import { ownSecretName } from "../../build/history/credentials";
 import { groupsOf } from "../../build/history/groups";
@@ -15,6 +14,7 @@ import { checkRouteRequest } from "../../build/routes/route-policy";
 import { messageOf } from "../../kube/api-error";
 import { applySet, pruneSet, type Fingerprints } from "../../kube/object-set";
 import { isStackOwned, operatorOwner } from "../../kube/ownership";
+import { resolveBucket } from "../../kube/resolve-bucket";
 import { isRolledOut, rolloutBlocker } from "../../kube/rollout";
 import { Cache, leanMeta, withLeanMeta, type Runtime } from "../../runtime/cache";
 import { Controller, type Outcome } from "../../runtime/controller";
@@ -51,7 +51,7 @@ export class HistoryController {
       name: "spark-history-server-controller",
       concurrency: 2,
       reconcile: (key) => this.reconcile(key),
-      refresh: (key) => servers.cache.refresh(runtime.client, refOf(key)),
+      cache: servers.cache,
     });
     const watched = { namespaces: scope.watched, labelSelector: labelsOf(this.options.settings).historyServer };
     this.deployments = new Cache({ ...watched, kind: DEPLOYMENT, view: withLeanMeta });

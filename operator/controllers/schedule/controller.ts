@@ -40,16 +40,16 @@ export class ScheduleController {
     private readonly options: ScheduleControllerOptions,
   ) {
     const { scope, applications } = options;
-    this.controller = new Controller(runtime, {
-      name: "scheduled-spark-application-controller",
-      concurrency: 8,
-      reconcile: (key) => this.reconcile(key),
-      refresh: (key) => this.schedules.refresh(runtime.client, refOf(key)),
-    });
     this.schedules = new Cache({
       kind: SCHEDULED_APPLICATION,
       namespaces: scope.watched,
       view: inInstall(options.settings),
+    });
+    this.controller = new Controller(runtime, {
+      name: "scheduled-spark-application-controller",
+      concurrency: 8,
+      reconcile: (key) => this.reconcile(key),
+      cache: this.schedules,
     });
     this.schedules.onChange(({ view }) => this.controller.enqueue(keyOf(view.metadata)));
     applications.onChange(({ view, previous, deleted }) => {

@@ -2,17 +2,8 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { MUTATING_WEBHOOKS, objectOf, SECRET, VALIDATING_WEBHOOKS } from "../../api/kinds";
 import { isSignedByOneOf, splitPem } from "../../build/certificates/inspect";
-import { isRenewalDue, issueCertificate } from "../../build/certificates/issue";
+import { isRenewalDue, issueCertificate, type WebhookCertificateTerms } from "../../build/certificates/issue";
 import type { KubeClient } from "../../kube/client";
-
-export interface WebhookCertificateTerms {
-  readonly namespace: string;
-  readonly secretName: string;
-  /** Of both webhook configurations. */
-  readonly configuration: string;
-  readonly dnsName: string;
-  readonly lifetimeDays: number;
-}
 
 type Files = Record<"ca.crt" | "tls.crt" | "tls.key", string>;
 

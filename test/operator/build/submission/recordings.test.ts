@@ -5,7 +5,7 @@ import { parse, parseAllDocuments } from "yaml";
 import { comparableChild, comparablePod, comparableProperties } from "../../../oracle/comparable";
 import { submit } from "./support";
 
-const SAMPLES = join(__dirname, "../../../../shared/samples/kubeflow");
+const SAMPLES = join(__dirname, "../../../../../shared/samples/kubeflow");
 const RECORDED = join(SAMPLES, "recorded");
 /** The operator's own spark-submit made every recording, whatever version the application names. */
 const RECORDED_VERSION = "4.1.2";

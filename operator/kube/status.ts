@@ -1,5 +1,6 @@
 import type { V1ContainerStateTerminated, V1ContainerStatus, V1PodStatus } from "@kubernetes/client-node";
-import type { Wire } from "../api/kinds";
+import { byAge, EVENT, type StoredMeta, type Wire } from "../api/kinds";
+import type { KubeClient } from "./client";
 
 const ORDINARY_WAITS = ["ContainerCreating", "PodInitializing"];
 
@@ -30,4 +31,24 @@ export function crashOf({ status }: { status?: PodStatus }): Wire<V1ContainerSta
 
 export function sentence(...parts: (string | undefined)[]): string {
   return parts.filter(Boolean).join(": ");
+}
+
+/** The condition of a type, if it holds. */
+export function trueCondition<Condition extends { type: string; status: string }>(
+  status: { conditions?: Condition[] } | undefined,
+  type: string,
+): Condition | undefined {
+  return status?.conditions?.find((each) => each.type === type && each.status === "True");
+}
+
+/** The newest Warning event about an object, as `reason: message`. */
+export async function latestWarning(client: KubeClient, { namespace, uid }: StoredMeta): Promise<string | undefined> {
+  const events = await client.list(EVENT, { namespace, fieldSelector: `involvedObject.uid=${uid},type=Warning` });
+  const times = events.map((event) => Date.parse(event.lastTimestamp ?? event.metadata.creationTimestamp!));
+  const latest = events[times.lastIndexOf(Math.max(...times))];
+  return latest && `${latest.reason}: ${latest.message}`;
+}
+
+export function newestFirst<Item extends { metadata: StoredMeta }>(objects: readonly Item[]): Item[] {
+  return objects.toSorted((left, right) => byAge(right, left));
 }
