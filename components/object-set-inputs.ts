@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { InvalidInput } from "../operator/api/invalid-input";
+import { describeProblem } from "../operator/api/problem";
 import { stackOwner } from "../operator/kube/ownership";
 import { placeOf, type EntryArgs } from "./entry";
 
@@ -27,11 +28,12 @@ export function identityOf(type: string, logicalName: string, args: ObjectSetArg
 /** Bad arguments become an input, which the provider's `check` reports against the resource and its property. */
 export async function orProblems<Built>(
   build: () => Built | Promise<Built>,
-): Promise<Partial<Built> & { problems?: string[] }> {
+): Promise<Partial<Built> & { problems?: pulumi.dynamic.CheckFailure[] }> {
   try {
     return { ...(await build()), problems: undefined };
   } catch (error) {
     if (!(error instanceof InvalidInput)) throw error;
-    return { ...({} as Partial<Built>), problems: [...error.problems] };
+    const problems = error.problems.map((each) => ({ property: each.path ?? "spec", reason: describeProblem(each) }));
+    return { ...({} as Partial<Built>), problems };
   }
 }

@@ -152,5 +152,5 @@ async function checkNoRival(client: KubeClient, settings: OperatorSettings): Pro
   if (settings.groupPrefix) return;
   const { problems, warnings } = await surveyKubeflow(client, settings);
   for (const warning of warnings) await pulumi.log.warn(warning);
-  if (problems.length > 0) throw new InvalidInput(problems);
+  if (problems.length > 0) throw new InvalidInput(problems.map((message) => ({ message })));
 }

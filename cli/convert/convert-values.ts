@@ -1,6 +1,7 @@
 import { stringify } from "yaml";
 import { matching } from "../../operator/api/fields";
 import { InvalidInput, parseInput } from "../../operator/api/invalid-input";
+import { distinctProblems } from "../../operator/api/problem";
 import { Draft } from "./draft";
 import { convertJobAccount, convertNamespaces, convertSchedulers } from "./jobs";
 import { leftovers } from "./leftovers";
@@ -36,7 +37,7 @@ export function convertValues(files: readonly ValuesFile[], { release, namespace
   convertJobAccount(draft, release);
   // Metrics come first, as chart 1 serves its webhook on the port that is the default of ours.
   for (const convert of [convertOperator, convertMetrics, convertWebhook, convertUi, convertSchedulers]) convert(draft);
-  if (values.problems.size > 0) throw new InvalidInput([...values.problems]);
+  if (values.problems.length > 0) throw new InvalidInput(distinctProblems(values.problems));
 
   const config = Object.fromEntries(Object.entries(draft.config).map(([key, value]) => [`${PROJECT}:${key}`, value]));
   return {

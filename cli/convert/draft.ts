@@ -25,7 +25,7 @@ export class Draft {
   require(source: string, key: string, value: unknown): void {
     const next = this.with(key, value);
     const result = parsed(next);
-    if (result instanceof InvalidInput) this.values.problems.add(`${source} gives ${result.message}`);
+    if (result instanceof InvalidInput) this.values.problems.push({ path: source, message: `gives ${result.message}` });
     else this.config = next;
   }
 

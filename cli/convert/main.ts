@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { InvalidInput } from "../../operator/api/invalid-input";
+import { describeProblem } from "../../operator/api/problem";
 import { messageOf } from "../../operator/kube/api-error";
 import { convertValues } from "./convert-values";
 import type { ValuesFile } from "./values";
@@ -37,6 +38,8 @@ function main(): void {
 try {
   main();
 } catch (error) {
-  process.stderr.write(`${error instanceof InvalidInput ? error.problems.join("\n") : messageOf(error)}\n`);
+  process.stderr.write(
+    `${error instanceof InvalidInput ? error.problems.map(describeProblem).join("\n") : messageOf(error)}\n`,
+  );
   process.exitCode = 1;
 }

@@ -1,6 +1,7 @@
 import { parseAllDocuments } from "yaml";
 import type { z } from "zod";
-import { InvalidInput, orInvalid, parseInput, problem } from "../../operator/api/invalid-input";
+import { InvalidInput, orInvalid, parseInput, refuse } from "../../operator/api/invalid-input";
+import { problem, type Problem } from "../../operator/api/problem";
 import { isTree, type Tree } from "../../operator/api/tree";
 
 export const CHART_NAME = "spark-operator";
@@ -16,16 +17,16 @@ function documentsOf({ path, text }: ValuesFile): Tree[] {
   return parseAllDocuments(body, { merge: true, uniqueKeys: false, logLevel: "error" }).map((document) => {
     // The parser's own messages quote the text, which may hold a credential.
     const [error] = document.errors;
-    if (error) throw new InvalidInput([`${path} is not YAML (${error.code}): mend line ${error.linePos?.[0].line}`]);
+    if (error) refuse(path, undefined, `is not YAML (${error.code}): mend line ${error.linePos?.[0].line}`);
     let tree: unknown;
     try {
       tree = document.toJS() ?? {};
       JSON.stringify(tree);
     } catch {
-      throw new InvalidInput([`${path} has an alias that cannot be resolved: write its value out`]);
+      refuse(path, undefined, "has an alias that cannot be resolved: write its value out");
     }
     if (isTree(tree)) return tree;
-    throw new InvalidInput([`${path} holds no map of values: write it with \`helm get values RELEASE --output yaml\``]);
+    return refuse(path, undefined, `holds no map of values: write it with \`helm get values RELEASE --output yaml\``);
   });
 }
 
@@ -45,7 +46,7 @@ function withoutNulls(value: unknown): unknown {
 export class Values {
   readonly tree: Tree;
   readonly taken = new Set<string>();
-  readonly problems = new Set<string>();
+  readonly problems: Problem[] = [];
 
   constructor(files: readonly ValuesFile[]) {
     const merged = files.flatMap(documentsOf).reduce<unknown>(merge, {}) as Tree;
@@ -59,7 +60,7 @@ export class Values {
     for (const [depth, key] of keys.entries()) {
       if (node === undefined || node === null) return undefined;
       if (!isTree(node)) {
-        this.problems.add(
+        this.problems.push(
           problem(keys.slice(0, depth).join("."), node, `is not a map: write keys such as ${key} below it`),
         );
         return undefined;
@@ -82,7 +83,7 @@ export class Values {
     if (isBlank(value)) return undefined;
     const result = orInvalid(() => parseInput(schema, value, { root }));
     if (!(result instanceof InvalidInput)) return result;
-    for (const each of result.problems) this.problems.add(each.replace(JSON.stringify([root]), root));
+    this.problems.push(...result.problems);
     return undefined;
   }
 }

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { parse } from "yaml";
 import { parseStackConfig, readDefaults } from "../../components/config/parse-stack-config";
 import type { StackConfig } from "../../components/config/schema";
-import { InvalidInput } from "../../operator/api/invalid-input";
+import { refuse } from "../../operator/api/invalid-input";
 import { isTree } from "../../operator/api/tree";
 import { messageOf } from "../../operator/kube/api-error";
 
@@ -21,12 +21,12 @@ const holdsSecret = (value: unknown): boolean =>
   typeof value === "object" && value !== null && ("secure" in value || Object.values(value).some(holdsSecret));
 
 function configIn(path: string): Record<string, unknown> {
-  if (!existsSync(path)) throw new InvalidInput([`${path} does not exist: check the stack's name`]);
+  if (!existsSync(path)) refuse(path, undefined, "does not exist: check the stack's name");
   try {
     const file: unknown = parse(readFileSync(path, "utf8"), { merge: true });
     return isTree(file) && isTree(file.config) ? file.config : {};
   } catch (error) {
-    throw new InvalidInput([`${path} is not YAML (${messageOf(error).split("\n")[0]}): mend that line`]);
+    refuse(path, undefined, `is not YAML (${messageOf(error).split("\n")[0]}): mend that line`);
   }
 }
 

@@ -1,5 +1,6 @@
 import { isJobNamespace, OPERATOR_NAME, type OperatorSettings } from "../../operator/api/install/settings";
 import { InvalidInput, orInvalid, refuse } from "../../operator/api/invalid-input";
+import { moveProblems } from "../../operator/api/problem";
 import { checkApplication, checkRunnable } from "../../operator/build/application/check";
 import { fillUrl } from "../../operator/build/routes/route-url";
 import { operatorSettings } from "./operator-settings";
@@ -52,8 +53,7 @@ function checkDefaults(config: PlatformConfig): void {
     const result = orInvalid(() =>
       checkRunnable(checkApplication({ name: "trial", namespace }, spec, settings).application, settings),
     );
-    if (result instanceof InvalidInput)
-      throw new InvalidInput(result.problems.map((text) => text.replace(/^spec/, key)));
+    if (result instanceof InvalidInput) throw new InvalidInput(moveProblems(result.problems, "spec", key));
   }
 }
 

@@ -1,5 +1,6 @@
 // What the schema cannot see: whether entries would build, and whether they agree with each other.
 import { InvalidInput, orInvalid, refuse } from "../../operator/api/invalid-input";
+import { type Problem } from "../../operator/api/problem";
 import { checkServer } from "../../operator/build/history/check";
 import { groupsOf } from "../../operator/build/history/groups";
 import { claimedNamespaces } from "../../operator/build/history/log-store";
@@ -12,7 +13,7 @@ import { operatorSettings } from "./operator-settings";
 import type { StackConfig } from "./schema";
 import { setupEntriesOf, setupEntryOf, setupKeysOf } from "./setup-entries";
 
-export function crossChecks(config: StackConfig): readonly string[] {
+export function crossChecks(config: StackConfig): readonly Problem[] {
   const basicProblems = problemsOf(undefined, () => checkPlatform(config));
   if (basicProblems.length > 0) return basicProblems;
   const claim = exclusiveClaims();
@@ -63,7 +64,7 @@ export function crossChecks(config: StackConfig): readonly string[] {
   ];
 }
 
-function setupProblems(config: StackConfig): readonly string[] {
+function setupProblems(config: StackConfig): readonly Problem[] {
   const claim = exclusiveClaims();
   const problems = setupKeysOf(config).flatMap((place) =>
     problemsOf(`${place.map}.${place.entry}`, (key) => {
@@ -75,17 +76,16 @@ function setupProblems(config: StackConfig): readonly string[] {
 }
 
 /** The problems of one entry, each under the entry's key. */
-function problemsOf(key: string | undefined, check: (key: string) => void): readonly string[] {
+function problemsOf(key: string | undefined, check: (key: string) => void): readonly Problem[] {
   const result = orInvalid(() => check(key ?? ""));
   if (!(result instanceof InvalidInput)) return [];
-  return key ? result.problems.map((text) => `${key}: ${text}`) : result.problems;
+  return result.problems.map((each) => ({ ...each, context: key }));
 }
 
 function exclusiveClaims(): (title: string, thing: string, key: string) => void {
   const holders = new Map<string, string>();
   return (title, thing, key) => {
-    if (holders.has(thing))
-      throw new InvalidInput([`${holders.get(thing)} also claims ${title}: change one of the two`]);
+    if (holders.has(thing)) refuse(holders.get(thing)!, undefined, `also reserves ${title}: change one of the two`);
     holders.set(thing, key);
   };
 }

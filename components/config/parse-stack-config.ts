@@ -33,7 +33,10 @@ export function parseStackConfig({ values, secretKeys, defaults = "" }: RawConfi
   const problems = [
     ...secretKeys
       .filter((key) => !KEYS_THAT_MAY_BE_SECRET.includes(key))
-      .map((key) => `${key} holds a secret, but its values are stored in the clear: set it without --secret`),
+      .map((path) => ({
+        path,
+        message: "holds a secret, but its values are stored in the clear: set it without --secret",
+      })),
     ...crossChecks(config),
   ];
   if (problems.length > 0) throw new InvalidInput(problems);
@@ -44,7 +47,7 @@ function decode(key: string, value: string): unknown {
   try {
     return /^[[{]/.test(value) ? JSON.parse(value) : value;
   } catch {
-    throw new InvalidInput([`${key} starts like JSON but is not: write it as YAML in the stack file`]);
+    refuse(key, undefined, "starts like JSON but is not: write it as YAML in the stack file");
   }
 }
 

@@ -1,5 +1,5 @@
 // The Jobs of `setupJobs` and `keystoneUsers` share one set of names in each namespace, and may wait for each other.
-import { InvalidInput } from "../../operator/api/invalid-input";
+import { refuse } from "../../operator/api/invalid-input";
 import { namespaceOf } from "./entries";
 import { keystoneNames } from "./keystone-user-schema";
 import type { StackConfig } from "./schema";
@@ -32,7 +32,7 @@ export function setupEntriesOf(config: StackConfig): (SetupEntry & { readonly af
     if (ordered.has(job)) return;
     if (path.includes(job)) {
       const circle = [...path.slice(path.indexOf(job)), job].map(({ name }) => name).join(" → ");
-      throw new InvalidInput([`${job.map}.${job.entry}.waitFor.jobs makes a circle (${circle}): remove one wait`]);
+      refuse(`${job.map}.${job.entry}.waitFor.jobs`, undefined, `makes a cycle (${circle}): remove one wait`);
     }
     const { jobs } = config[job.map][job.entry]!.waitFor;
     const after = entries.filter(({ name, namespace }) => namespace === job.namespace && jobs.includes(name));

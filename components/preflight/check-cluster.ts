@@ -1,4 +1,4 @@
-import { InvalidInput } from "../../operator/api/invalid-input";
+import { InvalidInput, refuse } from "../../operator/api/invalid-input";
 import { hasCode, messageOf } from "../../operator/kube/api-error";
 import { checkIdentity, clientFor, type Connection } from "../../operator/kube/connect";
 
@@ -7,16 +7,16 @@ const REACH_TIMEOUT_MS = 15_000;
 /** Gives one message before anything is touched, where each resource would otherwise fail with its own. */
 export async function checkCluster(connection: Connection): Promise<void> {
   const asInvalid = (error: unknown): never => {
-    throw new InvalidInput([messageOf(error)]);
+    throw new InvalidInput([{ message: messageOf(error) }]);
   };
   const client = await clientFor(connection).catch(asInvalid);
   // Unlike /version, /api needs valid credentials.
   await client.call({ method: "GET", path: "/api", silenceLimitMs: REACH_TIMEOUT_MS }).catch((error: unknown) => {
-    const key = connection.context ? `cluster.context: "${connection.context}"` : "cluster.kubeconfig";
+    const path = connection.context ? "cluster.context" : "cluster.kubeconfig";
     const remedy = hasCode(error, 401, 403)
       ? "log in again"
       : "check that the cluster is up and that kubectl reaches it";
-    throw new InvalidInput([`${key} cannot be reached (${messageOf(error)}): ${remedy}`]);
+    refuse(path, connection.context || undefined, `cannot be reached (${messageOf(error)}): ${remedy}`);
   });
   await checkIdentity(client, connection).catch(asInvalid);
 }

@@ -59,6 +59,6 @@ export async function checkInstalledCrds(client: KubeClient, kinds: readonly Cus
     return problems.filter(Boolean).join(", ") || undefined;
   }).catch((error: unknown) => {
     const remedy = `have an admin run kubectl apply --server-side --force-conflicts -k ${files}`;
-    throw new InvalidInput([`with crds.manage false, ${messageOf(error)}: ${remedy}`]);
+    throw new InvalidInput([{ message: `with crds.manage false, ${messageOf(error)}: ${remedy}` }]);
   });
 }

@@ -32,8 +32,8 @@ export interface ObjectSetInputs {
   readonly secretName?: string;
   /** While paused: the one object that is still written. */
   readonly only?: string;
-  /** Why the objects could not be built, each starting with its property. */
-  readonly problems?: string[];
+  /** Why the objects could not be built. */
+  readonly problems?: pulumi.dynamic.CheckFailure[];
 }
 
 interface ObjectSetOutputs extends ObjectSetInputs {
@@ -125,7 +125,7 @@ async function observe(outputs: ObjectSetOutputs, kinds: readonly Kind[]): Promi
 
 /** An unknown value arrives as a string, whatever its type, so only a list that is known is read. */
 function failuresOf({ problems }: ObjectSetInputs): pulumi.dynamic.CheckFailure[] {
-  return (Array.isArray(problems) ? problems : []).map((reason) => ({ property: reason.split(/:? /)[0]!, reason }));
+  return Array.isArray(problems) ? problems : [];
 }
 
 /** `kinds` are all that a set may hold, in the order of applying. */

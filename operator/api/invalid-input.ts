@@ -1,11 +1,9 @@
 import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
-import { SPARK_REDACTION } from "./spark-properties";
+import { describeProblem, problem, type Message, type Problem } from "./problem";
 
 const MAX_PROBLEMS_SHOWN = 10;
-const MAX_VALUE_SHOWN = 80;
-/** Spark's rule, widened to the other places where credentials are typed. */
-const SECRET_KEY = new RegExp(`${SPARK_REDACTION}|credential|kubeconfig`, "i");
+const MAX_KEY_SHOWN = 80;
 
 const TYPE_REMEDIES: Record<string, string> = {
   string: "is not text: put it in quotes",
@@ -19,22 +17,15 @@ const TYPE_REMEDIES: Record<string, string> = {
 
 /** Input that no retry can mend. Each problem names a key, its value and the remedy. */
 export class InvalidInput extends Error {
-  constructor(readonly problems: readonly string[]) {
+  constructor(readonly problems: readonly Problem[]) {
     const hidden = problems.length - MAX_PROBLEMS_SHOWN;
-    super([...problems.slice(0, MAX_PROBLEMS_SHOWN), ...(hidden > 0 ? [`and ${hidden} more`] : [])].join("; "));
+    super(
+      [
+        ...problems.slice(0, MAX_PROBLEMS_SHOWN).map(describeProblem),
+        ...(hidden > 0 ? [`and ${hidden} more`] : []),
+      ].join("; "),
+    );
   }
-}
-
-export function looksSecret(key: string): boolean {
-  return SECRET_KEY.test(key);
-}
-
-/** Words one problem. The value is left out where the key suggests a credential. */
-export function problem(key: string, value: unknown, remedy: string): string {
-  if (value === undefined || looksSecret(key)) return `${key} ${remedy}`;
-  if (typeof value === "object" && value !== null) return `${key} ${remedy}`;
-  const shown = JSON.stringify(value);
-  return `${key}: ${shown.length > MAX_VALUE_SHOWN ? `${shown.slice(0, MAX_VALUE_SHOWN)}…` : shown} ${remedy}`;
 }
 
 /** Gives the result, or the InvalidInput that was thrown in its place. */
@@ -47,8 +38,8 @@ export function orInvalid<Result>(attempt: () => Result): Result | InvalidInput 
   }
 }
 
-export function refuse(key: string, value: unknown, remedy: string): never {
-  throw new InvalidInput([problem(key, value, remedy)]);
+export function refuse(path: string, value: unknown, message: Message): never {
+  throw new InvalidInput([problem(path, value, message)]);
 }
 
 export interface ParseOptions {
@@ -66,7 +57,8 @@ export function parseInput<Value>(schema: z.ZodType<Value>, input: unknown, opti
   const { issues } = schema.safeParse(input, { error: remedyFor, reportInput: true }).error!;
   throw new InvalidInput(
     issues.map(({ path, input: value, message }) => {
-      const key = z.core.toDotPath(options.root ? [options.root, ...path] : path) || "the top level";
+      const inner = z.core.toDotPath(path);
+      const key = [options.root, inner].filter(Boolean).join(inner.startsWith("[") ? "" : ".") || "the top level";
       return problem(key, options.secretKeys?.includes(String(path[0])) ? undefined : value, message);
     }),
   );
@@ -94,7 +86,7 @@ function remedyFor(issue: z.core.$ZodRawIssue): string | undefined {
 
 function unknownKeyRemedy(key: string, shape: object): string {
   const known = Object.keys(shape);
-  const typed = key.slice(0, MAX_VALUE_SHOWN);
+  const typed = key.slice(0, MAX_KEY_SHOWN);
   const nearest = closest(typed, known);
   const isTypo = distance(typed.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, nearest.length / 3);
   return `has the unknown key "${typed}" (${isTypo ? `did you mean "${nearest}"?` : `use ${known.join(", ")}`})`;

@@ -5,6 +5,7 @@ import { POD_TEMPLATE } from "../api/kinds";
 import type { Application } from "../api/spark-application/kind";
 import type { Role, RoleSpec } from "../api/spark-application/role";
 import { trialSubmission } from "../build/application/check";
+import { ROLES } from "../build/submission/context";
 import { findSparkContainer } from "../build/submission/pods/spark-container";
 import { hasCode } from "./api-error";
 import type { KubeClient } from "./client";
@@ -29,10 +30,10 @@ export class PodCheck {
 
   /** Throws InvalidInput. `root` is where the user wrote the spec. */
   async check(application: Application, root = "spec"): Promise<void> {
-    const refusals = await Promise.all(
-      (["driver", "executor"] as const).map((role) => this.verdictOn(application, role)),
+    const refusals = await Promise.all(ROLES.map((role) => this.verdictOn(application, role)));
+    const problems = refusals.flatMap((message, index) =>
+      message ? { path: `${root}.${ROLES[index]}`, message } : [],
     );
-    const problems = refusals.flatMap((refusal) => (refusal ? `${root}.${refusal}` : []));
     if (problems.length > 0) throw new InvalidInput(problems);
   }
 
@@ -66,7 +67,7 @@ export class PodCheck {
       const reason = error.message
         .replace(/^PodTemplate .*?(is invalid|handled as a PodTemplate): /, "")
         .replace(/\btemplate\.(?=spec|metadata)/g, "");
-      return `${role} gives a pod that Kubernetes refuses: ${reason}`;
+      return `gives a pod that Kubernetes refuses: ${reason}`;
     }
   }
 }

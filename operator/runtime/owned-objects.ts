@@ -78,7 +78,7 @@ export class OwnedObjects<Model, View extends { metadata: StoredMeta }> {
       if (!existing) throw error;
       if (isOwnedBy(existing.metadata, owner)) return this.cache.put(existing);
       const message = `${this.kind.kind} "${existing.metadata.name}" belongs to something else: delete or rename it`;
-      throw new InvalidInput([message]);
+      throw new InvalidInput([{ message }]);
     }
   }
 }

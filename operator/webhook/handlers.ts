@@ -4,9 +4,10 @@ import { contentHash } from "../api/content-hash";
 import { SPARK_HISTORY_SERVER } from "../api/history-server/kind";
 import { NAMESPACE_NOTICE_PATH, webhookPath } from "../api/install/served-kinds";
 import { isJobNamespace, type OperatorSettings } from "../api/install/settings";
-import { InvalidInput, orInvalid } from "../api/invalid-input";
+import { InvalidInput, orInvalid, refuse } from "../api/invalid-input";
 import { NAMESPACE, POD, RESOURCE_QUOTA, type Kind, type StoredMeta } from "../api/kinds";
 import { labelsOf, SPARK_LABELS } from "../api/labels";
+import { describeProblem, type Problem } from "../api/problem";
 import { parseScheduleSpec, SCHEDULED_APPLICATION } from "../api/scheduled-application/kind";
 import { SPARK_APPLICATION } from "../api/spark-application/kind";
 import { parseSpec } from "../api/spark-application/parse";
@@ -30,7 +31,7 @@ interface SpecRules {
   /** The canonical form with its defaults. It runs before the CRD's schema, so it words the errors too. */
   readonly parse: (spec: unknown) => object;
   /** Gives warnings. */
-  readonly check: (metadata: StoredMeta, spec: unknown, isNew: boolean) => string[] | Promise<string[]>;
+  readonly check: (metadata: StoredMeta, spec: unknown, isNew: boolean) => Problem[] | Promise<Problem[]>;
 }
 
 /** The webhook's handlers by path. They ask the API server and no cache, so every replica can serve them. */
@@ -67,7 +68,10 @@ export function admissionHandlers(settings: OperatorSettings, client: KubeClient
     ...specHandlers(SPARK_HISTORY_SERVER, {
       parse: parseServerSpec,
       check: (metadata, spec) =>
-        checkServer({ groupPrefix: settings.groupPrefix, metadata, spec: parseServerSpec(spec) }, settings).warnings,
+        checkServer(
+          { groupPrefix: settings.groupPrefix, metadata, spec: parseServerSpec(spec) },
+          settings,
+        ).warnings.map((message) => ({ message })),
     }),
     [webhookPath("default", POD)]: (request: AdmissionRequest<V1Pod>) => patchPod(client, request),
     [NAMESPACE_NOTICE_PATH]: async ({ namespace: name }) => {
@@ -90,7 +94,11 @@ function specHandlers(kind: Kind, { parse, check }: SpecRules): Record<string, A
       const { metadata, spec } = request.object;
       return keepsSpec(request)
         ? {}
-        : { warnings: await check({ ...metadata, namespace: request.namespace }, spec, !request.oldObject) };
+        : {
+            warnings: (await check({ ...metadata, namespace: request.namespace }, spec, !request.oldObject)).map(
+              describeProblem,
+            ),
+          };
     },
   };
 }
@@ -108,13 +116,15 @@ async function patchPod(client: KubeClient, { namespace, object: pod }: Admissio
   if (!name || (role !== "driver" && role !== "executor")) return {};
   const stored = await client.get(SPARK_APPLICATION, { namespace, name });
   if (!stored) {
-    throw new InvalidInput([
-      `the label ${labelsOf(client).appName} names the SparkApplication "${name}", which is not in ${namespace}`,
-    ]);
+    refuse(
+      `the label ${labelsOf(client).appName}`,
+      undefined,
+      `names the SparkApplication "${name}", which is not in ${namespace}`,
+    );
   }
   const spec = orInvalid(() => parseSpec(stored.spec));
   if (spec instanceof InvalidInput)
-    throw new InvalidInput([`the SparkApplication "${name}" is not valid: ${spec.message}`]);
+    throw new InvalidInput([{ message: `the SparkApplication "${name}" is not valid: ${spec.message}` }]);
   return {
     patch: compare(pod, customisePod(pod, { groupPrefix: client.groupPrefix, metadata: stored.metadata, spec }, role)),
   };

@@ -15,7 +15,9 @@ export function checkQuota(submission: Submission, quotas: readonly Stored<V1Res
         if (needed === 0 || needed + amountOf(used) <= amountOf(hard) + 1e-6) return [];
         const shown = resource.endsWith("memory") ? `${Math.ceil(needed / 2 ** 20)}Mi` : Number(needed.toFixed(3));
         const left = `the ResourceQuota ${metadata.name} allows ${hard}, of which ${used} is used`;
-        return `the application needs ${shown} of ${resource}, but ${left}: ask for less, or try again later`;
+        return {
+          message: `the application needs ${shown} of ${resource}, but ${left}: ask for less, or try again later`,
+        };
       }),
     );
   if (problems.length > 0) throw new InvalidInput(problems);

@@ -1,6 +1,7 @@
 import type { OperatorSettings } from "../../api/install/settings";
 import { InvalidInput, orInvalid, refuse } from "../../api/invalid-input";
 import type { ObjectMeta } from "../../api/kinds";
+import { type Problem } from "../../api/problem";
 import type { Application } from "../../api/spark-application/kind";
 import { parseSpec } from "../../api/spark-application/parse";
 import { routeWarnings } from "../routes/application-routes";
@@ -18,7 +19,7 @@ export type CheckSettings = Pick<
 export interface Checked {
   readonly application: Application;
   readonly submission: Submission;
-  readonly warnings: string[];
+  readonly warnings: Problem[];
 }
 
 export function trialSubmission(application: Application): Submission {
@@ -46,7 +47,8 @@ export function checkApplication(
   const submission = trialSubmission(application);
   const warnings = [...submission.warnings, ...routeWarnings({ ...application, submissionId: TRIAL_ID }, settings.ui)];
   const obstacle = orInvalid(() => checkRunnable(application, settings));
-  if (obstacle instanceof InvalidInput) warnings.push(`the submission will fail: ${obstacle.message}`);
+  if (obstacle instanceof InvalidInput)
+    warnings.push(...obstacle.problems.map((each) => ({ ...each, context: "the submission will fail" })));
   return { application, submission, warnings };
 }
 
@@ -58,7 +60,7 @@ export function checkRunnable(
   const patched = webhook ? [] : fieldsNeedingWebhook(spec);
   const needsWebhook =
     "reaches executors only through the pod webhook: remove it, or have the stack turn webhook.enabled on";
-  if (patched.length > 0) throw new InvalidInput(patched.map((key) => `${key} ${needsWebhook}`));
+  if (patched.length > 0) throw new InvalidInput(patched.map((path) => ({ path, message: needsWebhook })));
   if (spec.batchScheduler && !batchSchedulers.includes(spec.batchScheduler)) {
     refuse(
       "spec.batchScheduler",

@@ -4,6 +4,7 @@ import { InvalidInput, orInvalid, refuse } from "../../api/invalid-input";
 import { controlledBy, type ObjectMeta } from "../../api/kinds";
 import { DRIVER_CONTAINER, labelsOf, SPARK_LABELS } from "../../api/labels";
 import { checkServiceName } from "../../api/names";
+import { moveProblems, type Problem } from "../../api/problem";
 import type { Application } from "../../api/spark-application/kind";
 import type { Role } from "../../api/spark-application/role";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
@@ -107,14 +108,15 @@ function buildConnect(connect: Omit<StoredConnect, "status">): BuiltConnect {
   };
 }
 
-const inOwnWords = (message: string): string => message.replaceAll("spec.driver", "spec.server");
+/** A SparkConnect calls the driver its server. */
+const underServer = (problems: readonly Problem[]): Problem[] => moveProblems(problems, "spec.driver", "spec.server");
 
 /** Throws InvalidInput. Asks nothing of the cluster. */
 export function checkConnect(
   metadata: StoredConnect["metadata"],
   typed: unknown,
   settings: CheckSettings,
-): BuiltConnect & { application: Application; warnings: string[] } {
+): BuiltConnect & { application: Application; warnings: Problem[] } {
   checkServiceName(metadata.name, "metadata.name");
   if (metadata.name.length > MAX_NAME_LENGTH)
     refuse("metadata.name", metadata.name, `is too long: use at most ${MAX_NAME_LENGTH} characters`);
@@ -124,6 +126,6 @@ export function checkConnect(
   }
   const built = buildConnect({ groupPrefix: settings.groupPrefix, metadata, spec });
   const checked = orInvalid(() => checkApplication(built.job.metadata, built.job.spec, settings));
-  if (checked instanceof InvalidInput) throw new InvalidInput(checked.problems.map(inOwnWords));
-  return { ...built, application: checked.application, warnings: checked.warnings.map(inOwnWords) };
+  if (checked instanceof InvalidInput) throw new InvalidInput(underServer(checked.problems));
+  return { ...built, application: checked.application, warnings: underServer(checked.warnings) };
 }

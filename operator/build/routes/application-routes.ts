@@ -1,7 +1,8 @@
-import { InvalidInput, orInvalid, problem } from "../../api/invalid-input";
+import { InvalidInput, orInvalid, refuse } from "../../api/invalid-input";
 import type { KubeObject } from "../../api/kinds";
 import { labelsOf, SPARK_LABELS } from "../../api/labels";
 import { derivedName } from "../../api/names";
+import { type Problem } from "../../api/problem";
 import type { UiSettings } from "../../api/routing";
 import type { Application } from "../../api/spark-application/kind";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
@@ -50,15 +51,14 @@ export function uiRouteOf(run: JobRun, ui: UiSettings): JobRoute | undefined {
 export function extraRoutesOf(run: JobRun): JobRoute[] {
   const routes = extraPortsOf(run).map((port, index) => {
     const key = `spec.driverIngressOptions[${index}]`;
-    if (!port.ingressURLFormat) throw new InvalidInput([`${key}.ingressURLFormat is required`]);
+    if (!port.ingressURLFormat) refuse(`${key}.ingressURLFormat`, undefined, "is required");
     const url = urlOf(run, port.ingressURLFormat, `${key}.ingressURLFormat`);
     return { name: derivedName(run.metadata.name, `ing-${port.servicePort}`), url, port, key, isUi: false };
   });
   const repeated = routes.find(({ name, url }, index) =>
     routes.slice(0, index).some((earlier) => earlier.name === name || claimOf(earlier.url) === claimOf(url)),
   );
-  if (repeated)
-    throw new InvalidInput([problem(repeated.key, undefined, "repeats an earlier port or URL: give each its own")]);
+  if (repeated) refuse(repeated.key, undefined, "repeats an earlier port or URL: give each its own");
   return routes;
 }
 
@@ -90,7 +90,7 @@ export function behindProxy(
 }
 
 /** What apply can already tell of a job's routes. None of it stops the job. */
-export function routeWarnings(run: JobRun, ui: UiSettings): string[] {
+export function routeWarnings(run: JobRun, ui: UiSettings): Problem[] {
   const extras = extraRoutesOf(run);
   const built = orInvalid(() =>
     [uiRouteOf(run, ui) ?? [], extras].flat().flatMap((route) => {
@@ -98,12 +98,15 @@ export function routeWarnings(run: JobRun, ui: UiSettings): string[] {
       return route.isUi ? uiUrlWarnings(route.url) : [];
     }),
   );
-  const warnings = built instanceof InvalidInput ? [`a route will not be made: ${built.message}`] : built;
+  const warnings: Problem[] =
+    built instanceof InvalidInput
+      ? built.problems.map((each) => ({ ...each, context: "a route will not be made" }))
+      : built.map((message) => ({ message }));
   const ports = [run.spec.sparkUIOptions ?? {}, ...(run.spec.driverIngressOptions ?? [])];
   if (ui.gateway && ports.some(({ ingressTLS }) => ingressTLS?.length))
-    warnings.push("ingressTLS has no effect: the stack's Gateway serves TLS");
+    warnings.push({ message: "ingressTLS has no effect: the stack's Gateway serves TLS" });
   if (!ui.service && run.spec.sparkUIOptions)
-    warnings.push("spec.sparkUIOptions has no effect: the stack has ui.service off");
+    warnings.push({ path: "spec.sparkUIOptions", message: "has no effect: the stack has ui.service off" });
   return warnings;
 }
 

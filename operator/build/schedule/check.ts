@@ -2,6 +2,7 @@ import type { OperatorSettings } from "../../api/install/settings";
 import { InvalidInput, orInvalid } from "../../api/invalid-input";
 import type { StoredMeta } from "../../api/kinds";
 import { checkServiceName } from "../../api/names";
+import { moveProblems, type Problem } from "../../api/problem";
 import { parseScheduleSpec } from "../../api/scheduled-application/kind";
 import type { Application } from "../../api/spark-application/kind";
 import { checkApplication } from "../application/check";
@@ -15,7 +16,7 @@ export interface CheckedSchedule {
   readonly timetable: Timetable;
   /** A run as it would be made. */
   readonly application: Application;
-  readonly warnings: string[];
+  readonly warnings: Problem[];
 }
 
 /** Throws InvalidInput. */
@@ -24,10 +25,10 @@ export function checkSchedule(metadata: StoredMeta, typed: unknown, settings: Op
   const spec = parseScheduleSpec(typed);
   const timetable = parseTimetable(spec);
   const run = orInvalid(() => checkApplication(runMetadata(metadata, TRIAL_TICK, settings), spec.template, settings));
-  if (run instanceof InvalidInput) throw new InvalidInput(run.problems.map(underTemplate));
-  return { timetable, application: run.application, warnings: run.warnings.map(underTemplate) };
+  if (run instanceof InvalidInput) throw new InvalidInput(underTemplate(run.problems));
+  return { timetable, application: run.application, warnings: underTemplate(run.warnings) };
 }
 
-function underTemplate(message: string): string {
-  return message.replace(/^spec\./, "spec.template.");
+function underTemplate(problems: readonly Problem[]): Problem[] {
+  return moveProblems(problems, "spec", "spec.template");
 }

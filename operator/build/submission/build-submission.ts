@@ -6,6 +6,7 @@ import type {
   V1Service,
 } from "@kubernetes/client-node";
 import { labelsOf, SPARK_LABELS } from "../../api/labels";
+import { type Problem } from "../../api/problem";
 import type { Application } from "../../api/spark-application/kind";
 import { addApplicationConf, addSubmissionConf } from "./application-conf";
 import { buildGang, inGang, type PodGroup } from "./build-gang";
@@ -52,7 +53,7 @@ export interface Submission {
   /** Undefined when spark.ui.enabled is false. */
   uiPort: number | undefined;
   executors: Executors;
-  warnings: string[];
+  warnings: Problem[];
 }
 
 /** Builds what spark-submit would create for an application. Pure. Throws InvalidInput with every problem found. */

@@ -1,4 +1,5 @@
-import { InvalidInput, problem } from "../../api/invalid-input";
+import { InvalidInput } from "../../api/invalid-input";
+import { distinctProblems, problem, type Message, type Problem } from "../../api/problem";
 import type { Application } from "../../api/spark-application/kind";
 import type { Role } from "../../api/spark-application/role";
 import type { SparkConf } from "./spark-conf";
@@ -15,22 +16,22 @@ export interface Context {
 
 /** What is wrong with a submission. Problems are gathered, so that the user sees them all at once. */
 export class Findings {
-  private readonly problems = new Set<string>();
-  private readonly cautions = new Set<string>();
+  private readonly problems: Problem[] = [];
+  private readonly cautions: Problem[] = [];
 
-  refuse(key: string, value: unknown, remedy: string): void {
-    this.problems.add(problem(key, value, remedy));
+  refuse(key: string, value: unknown, remedy: Message): void {
+    this.problems.push(problem(key, value, remedy));
   }
 
-  warn(key: string, value: unknown, remedy: string): void {
-    this.cautions.add(problem(key, value, remedy));
+  warn(key: string, value: unknown, remedy: Message): void {
+    this.cautions.push(problem(key, value, remedy));
   }
 
   throwIfRefused(): void {
-    if (this.problems.size > 0) throw new InvalidInput([...this.problems]);
+    if (this.problems.length > 0) throw new InvalidInput(distinctProblems(this.problems));
   }
 
-  get warnings(): string[] {
-    return [...this.cautions];
+  get warnings(): Problem[] {
+    return distinctProblems(this.cautions);
   }
 }

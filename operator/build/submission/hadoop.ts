@@ -1,6 +1,7 @@
 // Hadoop's configuration and Kerberos credentials, from objects that are in the cluster already.
 import type { V1Container, V1EnvVar } from "@kubernetes/client-node";
 import { isObjectName } from "../../api/kubernetes-syntax";
+import { mentioning } from "../../api/problem";
 import type { Context } from "./context";
 import { mounted, type Mounted } from "./pods/mounts";
 import type { SparkConf } from "./spark-conf";
@@ -53,7 +54,7 @@ function checkCredentials({ application: { spec }, conf, findings }: Context): v
   conf.checked(
     KEYTAB,
     (it) => it.startsWith("local:"),
-    "names a file on the submitter's disk: mount its Secret with spec.driver.secrets, and write local:///path",
+    mentioning`names a file on the submitter's disk: mount its Secret with ${"spec.driver.secrets"}, and write local:///path`,
   );
   if (spec.proxyUser && conf.has(PRINCIPAL)) {
     findings.refuse("spec.proxyUser", spec.proxyUser, `cannot be combined with ${PRINCIPAL}: keep one`);

@@ -13,7 +13,7 @@ export function warnOfReplacedSettings(
 ): void {
   const { application, conf, findings } = context;
   const warn = (setting: string, value: string, fields: string): void =>
-    findings.warn(`${setting} in spec.${role}.template`, undefined, `is overridden by ${value}: use ${fields}`);
+    findings.warn(`spec.${role}.template`, undefined, `has its ${setting} overridden by ${value}: use ${fields}`);
   const compare = (setting: "image" | "imagePullPolicy", value: string | undefined): void => {
     if (template[setting] && template[setting] !== value) warn(setting, String(value), `spec.${setting}`);
   };
@@ -31,7 +31,7 @@ export function warnOfReplacedSettings(
       const typed = template.resources?.[kind]?.[name];
       const field = fields[`${kind}.${name}`];
       if (typed && field && parseQuantity(String(typed)) !== parseQuantity(value)) {
-        warn(`resources.${kind}.${name}`, value, `spec.${role}.${field}`);
+        warn(`resources.${kind}.${name}`, value, `the role's ${field}`);
       }
     }
   }

@@ -79,7 +79,7 @@ function cpu(conf: SparkConf, role: Role): { request: string; limit: string | un
   const limitKey = `spark.kubernetes.${role}.limit.cores`;
   const limit = quantity(limitKey);
   if (limit !== undefined && parseQuantity(limit)! < parseQuantity(request)!) {
-    conf.refuse(limitKey, `is below the CPU request of ${request}: raise it, or lower spec.${role}.coreRequest`);
+    conf.refuse(limitKey, `is below the CPU request of ${request}: raise it, or lower the role's coreRequest`);
   }
   return { request, limit };
 }

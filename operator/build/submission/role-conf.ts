@@ -1,5 +1,6 @@
 // The properties that follow from the fields of spec.driver and spec.executor.
 import { posix } from "node:path";
+import { mentioning } from "../../api/problem";
 import type { Role } from "../../api/spark-application/role";
 import type { Context } from "./context";
 import { referencesOf } from "./pods/customise-container";
@@ -106,7 +107,7 @@ function addLocalDirs({ application: { spec }, conf }: Context, role: Role): voi
 function clearWayForVariables({ application: { spec }, conf }: Context, role: Role): void {
   for (const variable of spec[role].env ?? []) {
     if (referencesOf(variable).includes(variable.name)) continue;
-    const reason = `is overridden by spec.${role}.env`;
+    const reason = mentioning`is overridden by ${`spec.${role}.env`}`;
     const plain = ENV_PREFIX[role] + variable.name;
     if (conf.get(plain) !== variable.value) conf.drop(plain, reason);
     conf.drop(`spark.kubernetes.${role}.secretKeyRef.${variable.name}`, reason);
@@ -117,7 +118,7 @@ function clearWayForPlacement({ application: { spec }, conf }: Context, role: Ro
   const prevail = (setting: string, value: string, field: string): void => {
     const [shared, own] = [`spark.kubernetes.${setting}`, `spark.kubernetes.${role}.${setting}`];
     if (conf.has(own) || conf.has(shared)) conf.override(own, value, field);
-    if (conf.has(shared) && conf.get(shared) !== value) conf.warn(shared, `is overridden by ${field}`);
+    if (conf.has(shared) && conf.get(shared) !== value) conf.warn(shared, mentioning`is overridden by ${field}`);
   };
   const { schedulerName, nodeSelector = {} } = spec[role];
   if (schedulerName) prevail("scheduler.name", schedulerName, `spec.${role}.schedulerName`);

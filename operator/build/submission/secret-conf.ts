@@ -1,6 +1,7 @@
 // Properties whose values lie in Secrets. The operator never reads them: the driver's pod joins them to the rest, in memory.
 import type { V1Container, V1Pod, V1Volume } from "@kubernetes/client-node";
 import { literal } from "../../api/kubernetes-syntax";
+import { mentioning } from "../../api/problem";
 import type { SecretKey } from "../../api/spark-application/role";
 import { SPARK_REDACTION } from "../../api/spark-properties";
 import { ROLES, type Context } from "./context";
@@ -66,7 +67,7 @@ function isForJoining(
   { conf, findings }: Context,
   { key, source, field }: { key: string; source: SecretKey; field: string },
 ): boolean {
-  conf.drop(key, `is overridden by ${field}`);
+  conf.drop(key, mentioning`is overridden by ${field}`);
   const role = ROLES.find((each) => key.startsWith(ENV_PREFIX[each]));
   if (role) {
     const variable = key.slice(ENV_PREFIX[role].length);

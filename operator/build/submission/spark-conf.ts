@@ -1,3 +1,4 @@
+import { mentioning, type Message } from "../../api/problem";
 import { parseFlag } from "../../api/spark-properties";
 import type { Findings } from "./context";
 
@@ -54,7 +55,7 @@ export class SparkConf {
   /** Sets a property from a field of the spec, if the field is set, and warns when that replaces another value. */
   override(key: string, value: string | number | boolean | undefined, field: string): void {
     if (value === undefined) return;
-    if (this.has(key) && this.get(key) !== String(value)) this.warn(key, `is overridden by ${field}`);
+    if (this.has(key) && this.get(key) !== String(value)) this.warn(key, mentioning`is overridden by ${field}`);
     this.set(key, String(value), field);
   }
 
@@ -69,7 +70,7 @@ export class SparkConf {
   }
 
   /** Removes a property, if it is set, and warns of it. */
-  drop(key: string, reason: string): void {
+  drop(key: string, reason: Message): void {
     if (this.has(key)) this.warn(key, reason);
     this.delete(key);
   }
@@ -78,17 +79,17 @@ export class SparkConf {
     return this.properties.get(key)?.origin ?? sparkConfPath(key);
   }
 
-  warn(key: string, remedy: string): void {
+  warn(key: string, remedy: Message): void {
     const value = this.get(key) ?? "";
     this.findings.warn(this.originOf(key), SAFE_TO_SHOW.test(value) ? value : undefined, remedy);
   }
 
-  refuse(key: string, remedy: string): void {
+  refuse(key: string, remedy: Message): void {
     this.findings.refuse(this.originOf(key), this.get(key), remedy);
   }
 
   /** The trimmed value, if it passes the test. */
-  checked(key: string, isValid: (value: string) => boolean, remedy: string): string | undefined {
+  checked(key: string, isValid: (value: string) => boolean, remedy: Message): string | undefined {
     const value = this.get(key)?.trim();
     if (value === undefined || isValid(value)) return value;
     this.refuse(key, remedy);

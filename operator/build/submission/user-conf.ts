@@ -1,35 +1,36 @@
 // The properties that the user wrote as such: spark-defaults.conf, and over it sparkConf.
+import { mentioning, type Message } from "../../api/problem";
 import type { Context } from "./context";
 import { parseProperties } from "./java-properties";
 import { sparkIsAtLeast } from "./pods/spark-version";
 import { entryPath, sparkConfPath } from "./spark-conf";
 
-type Rule = readonly [key: RegExp, remedy: string];
+type Rule = readonly [key: RegExp, remedy: Message];
 
 export const DEFAULTS_FILE = "spark-defaults.conf";
 
 const REFUSED: readonly Rule[] = [
   [/^spark\.(master|remote)$/, "is the operator's to set: remove it"],
-  [/^spark\.kubernetes\.driver\.master$/, "is not allowed here: use spec.driver.kubernetesMaster"],
+  [/^spark\.kubernetes\.driver\.master$/, mentioning`is not allowed here: use ${"spec.driver.kubernetesMaster"}`],
   [
     /^spark\.kubernetes\.((driver|executor)\.)?container\.image$/,
-    "is not allowed here: use spec.image, spec.driver.image or spec.executor.image",
+    mentioning`is not allowed here: use ${"spec.image"}, ${"spec.driver.image"} or ${"spec.executor.image"}`,
   ],
   [
     /^spark\.kubernetes\.authenticate\.(driver|executor)\.serviceAccountName$/,
-    "is not allowed here: use spec.driver.serviceAccount or spec.executor.serviceAccount",
+    mentioning`is not allowed here: use ${"spec.driver.serviceAccount"} or ${"spec.executor.serviceAccount"}`,
   ],
   [
     /^spark\.kubernetes\.authenticate\.((driver|executor)\.)?oauthToken(File)?$/,
-    "is not allowed: give the driver its rights through spec.driver.serviceAccount",
+    mentioning`is not allowed: give the driver its rights through ${"spec.driver.serviceAccount"}`,
   ],
   [
     /^spark\.kubernetes\.authenticate\.driver\.(caCert|clientKey|clientCert)File$/,
-    "names a file on the submitter's disk: mount it with spec.driver.secrets, and name it under spark.kubernetes.authenticate.driver.mounted",
+    mentioning`names a file on the submitter's disk: mount it with ${"spec.driver.secrets"}, and name it under spark.kubernetes.authenticate.driver.mounted`,
   ],
   [
     /^spark\.kubernetes\.(driver|executor)\.podTemplateFile$/,
-    "names a file on the submitter's disk: put its content in spec.driver.template or spec.executor.template",
+    mentioning`names a file on the submitter's disk: put its content in ${"spec.driver.template"} or ${"spec.executor.template"}`,
   ],
   [
     /^spark\.kubernetes\.kerberos\.krb5\.path$/,
@@ -37,7 +38,7 @@ const REFUSED: readonly Rule[] = [
   ],
   [
     /^spark\.kubernetes\.driver\.pod\.(featureSteps|excludedFeatureSteps)$/,
-    "needs a JVM at submission, and the operator runs none: shape the pod with spec.driver.template",
+    mentioning`needs a JVM at submission, and the operator runs none: shape the pod with ${"spec.driver.template"}`,
   ],
   [/^spark\.driver\.bindAddress$/, "is always the driver pod's address: remove it"],
 ];
@@ -52,7 +53,7 @@ const IDLE: readonly Rule[] = [
 const SINCE_SPARK_4 =
   /^spark\.(\w+\.minMemoryOverhead$|kubernetes\.\w+\.volumes\.\w+\.[^.]+\.(mount\.subPathExpr$|options\.type$|label\.|annotation\.))/;
 
-const remedyIn = (rules: readonly Rule[], key: string): string | undefined =>
+const remedyIn = (rules: readonly Rule[], key: string): Message | undefined =>
   rules.find(([pattern]) => pattern.test(key))?.[1];
 
 export function readUserConf(context: Context, sparkConfigMapData: Readonly<Record<string, string>> = {}): void {

@@ -1,6 +1,6 @@
 import type { V1PodSpec } from "@kubernetes/client-node";
-import { looksSecret } from "../../api/invalid-input";
 import { POD, SECRET, type StoredMeta } from "../../api/kinds";
+import { looksSecret } from "../../api/problem";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
 import { exceptionIn, memoryAdvice } from "../../build/logs/exception";
 import { withoutCredentials, withoutValues } from "../../build/logs/redact";

@@ -134,5 +134,7 @@ function nameTaken({ kind }: Kind, existing: StoredMeta, application: StoredMeta
   );
   if (existing.deletionTimestamp || isOfDeletedNamesake)
     return new Error(`an earlier ${kind} ${existing.name} is still there`);
-  return new InvalidInput([`${kind} "${existing.name}" exists and is not this run's: delete it, or use another name`]);
+  return new InvalidInput([
+    { message: `${kind} "${existing.name}" exists and is not this run's: delete it, or use another name` },
+  ]);
 }

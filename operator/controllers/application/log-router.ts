@@ -71,7 +71,7 @@ export class LogRouter {
     const { ACCESS_KEY, SECRET_KEY } =
       (await client.get(SECRET, { namespace: server.metadata.namespace, name }))?.data ?? {};
     if (!ACCESS_KEY || !SECRET_KEY)
-      throw new InvalidInput([`the Secret ${name} is missing, or lacks ACCESS_KEY or SECRET_KEY`]);
+      throw new InvalidInput([{ message: `the Secret ${name} is missing, or lacks ACCESS_KEY or SECRET_KEY` }]);
     if (server.metadata.namespace === metadata.namespace) return name;
     const copy = {
       metadata: {

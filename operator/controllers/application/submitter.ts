@@ -3,6 +3,7 @@ import { contentHash } from "../../api/content-hash";
 import type { OperatorSettings } from "../../api/install/settings";
 import { InvalidInput, refuse } from "../../api/invalid-input";
 import { CONFIG_MAP } from "../../api/kinds";
+import { describeProblem } from "../../api/problem";
 import { withDefaults } from "../../api/spark-application/defaults";
 import type { Application, StoredApplication } from "../../api/spark-application/kind";
 import { parseSpec, runHash } from "../../api/spark-application/parse";
@@ -126,7 +127,10 @@ export class Submitter {
       uiPort: submission.uiPort ?? 0,
       uiProxyBase,
     };
-    return { status: inState(submitted, "SUBMITTED"), warnings: [...logging.warnings, ...submission.warnings] };
+    return {
+      status: inState(submitted, "SUBMITTED"),
+      warnings: [...logging.warnings, ...submission.warnings.map(describeProblem)],
+    };
   }
 }
 

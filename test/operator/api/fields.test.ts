@@ -4,11 +4,13 @@ import { InvalidInput, orInvalid } from "../../../operator/api/invalid-input";
 import { matchesSelector } from "../../../operator/api/label-selector";
 import { parseMebibytes } from "../../../operator/api/memory";
 import { derivedName } from "../../../operator/api/names";
+import { describeProblem } from "../../../operator/api/problem";
 import { parseSpec, runHash } from "../../../operator/api/spark-application/parse";
 import { holds } from "../../support/property";
 
 const minimal = { mainApplicationFile: "local:///a.py", driver: {}, executor: {} };
-const problemsOf = (spec: object) => (orInvalid(() => parseSpec({ ...minimal, ...spec })) as InvalidInput).problems;
+const problemsOf = (spec: object) =>
+  (orInvalid(() => parseSpec({ ...minimal, ...spec })) as InvalidInput).problems.map(describeProblem);
 
 test.each([
   ["2g", 2048],

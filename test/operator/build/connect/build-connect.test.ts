@@ -1,3 +1,4 @@
+import { describeProblem } from "../../../../operator/api/problem";
 import { checkConnect } from "../../../../operator/build/connect/build-connect";
 import { example } from "../../../support/applications";
 import { settingsFor } from "../../../support/config";
@@ -22,3 +23,13 @@ test.each([
 ])("%j is refused in the words of its own spec", (spec, name, message) =>
   expect(() => check(spec, name)).toThrow(message),
 );
+
+test("a warning names the server's fields, and leaves the user's own text alone", () => {
+  const sparkConf = { "spark.driver.memory": "2g" };
+  const { warnings } = check({ sparkConf, server: { memory: "1g" } });
+  expect(warnings.map(describeProblem)).toEqual([
+    'spec.sparkConf["spark.driver.memory"]: "2g" is overridden by spec.server.memory',
+  ]);
+  expect(() => check({ server: { memory: "spec.driver" } })).toThrow('spec.server.memory: "spec.driver" is not');
+  expect(() => check({ sparkConf: { "spark.driver.port": "spec.driver" } })).toThrow(': "spec.driver" is not');
+});

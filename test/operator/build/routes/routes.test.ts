@@ -158,11 +158,11 @@ test.each([
   [{ ui: { routes: { r: { url: "h/r" } } } }, "ui.routes.r: application or selector"],
   [
     { ui: { routes: { a: { url: "h/r", application: "a" }, b: { url: "H/r/", application: "b" } } } },
-    "ui.routes.b: ui.routes.a also claims the URL",
+    "ui.routes.b: ui.routes.a also reserves the URL",
   ],
   [
     { historyServers: { a: collecting, b: collecting } },
-    "historyServers.b: historyServers.a also claims the event logs of the namespace default",
+    "historyServers.b: historyServers.a also reserves the event logs of the namespace default",
   ],
   [
     { historyServers: { a: { ...collecting, namespace: "other" } } },

@@ -1,3 +1,4 @@
+import { describeProblem } from "../../../../operator/api/problem";
 import { checkApplication } from "../../../../operator/build/application/check";
 import { example } from "../../../support/applications";
 import { settingsFor } from "../../../support/config";
@@ -53,6 +54,6 @@ test.each(["1g", "512m"])("Spark's %s is refused where Kubernetes would misread 
 );
 
 test("an option that the scheduler lacks gets a warning", () =>
-  expect(check({ batchScheduler: "kube-scheduler" }).warnings).toEqual([
+  expect(check({ batchScheduler: "kube-scheduler" }).warnings.map(describeProblem)).toEqual([
     expect.stringMatching(/queue has no effect with kube-scheduler/),
   ]));

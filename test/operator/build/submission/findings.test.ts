@@ -134,11 +134,8 @@ test.each([
   [{ monitoring: { exposeDriverMetrics: true } }, /without spec.monitoring.prometheus/],
   [{ driver: { podSecurityContext: { privileged: true } } }, /left out \(privileged\)/],
   [withContainer({ name: "main" }), /"main" runs Spark/],
-  [withContainer({ image: "other" }), /^image in spec.driver.template is overridden by spark:test/],
-  [
-    withContainer({ resources: { requests: { cpu: "1000m", memory: "4Gi" } } }),
-    /requests.memory .* overridden by 1433Mi/,
-  ],
+  [withContainer({ image: "other" }), /^spec.driver.template has its image overridden by spark:test/],
+  [withContainer({ resources: { requests: { cpu: "1000m", memory: "4Gi" } } }), /requests.memory overridden by 1433Mi/],
   [conf({ "fs.s3a.endpoint": "x" }), /spec.hadoopConf/],
   [conf({ "spark.driver.host": "x" }), /overridden by the operator/],
   [conf({ "spark.kubernetes.authenticate.submission.oauthToken": "x" }), /has no effect/],

@@ -1,4 +1,5 @@
 import { InvalidInput, parseInput } from "../../../../operator/api/invalid-input";
+import { describeProblem } from "../../../../operator/api/problem";
 import { withDefaults } from "../../../../operator/api/spark-application/defaults";
 import { applicationSpecSchema } from "../../../../operator/api/spark-application/spec";
 import { buildSubmission } from "../../../../operator/build/submission/build-submission";
@@ -42,6 +43,7 @@ export function submit(spec = {}, { metadata = {}, ...rest } = {}) {
   const driver = submission.pod.spec.containers.find(({ name }) => name === "spark-kubernetes-driver");
   return {
     ...submission,
+    warnings: submission.warnings.map(describeProblem),
     conf: Object.fromEntries(parseProperties(data["spark.properties"])),
     template,
     driver,
@@ -56,7 +58,7 @@ export function problems(spec, options?) {
     submit(spec, options);
     return [];
   } catch (error) {
-    if (error instanceof InvalidInput) return error.problems;
+    if (error instanceof InvalidInput) return error.problems.map(describeProblem);
     throw error;
   }
 }

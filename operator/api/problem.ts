@@ -1,0 +1,59 @@
+// What is wrong with an input, as data. It becomes text only when it is shown, so that a caller can first move it to
+// the place where the user wrote the value.
+import { SPARK_REDACTION } from "./spark-properties";
+
+const MAX_VALUE_SHOWN = 80;
+/** Spark's rule, widened to the other places where users type credentials. */
+const SECRET_KEY = new RegExp(`${SPARK_REDACTION}|credential|kubeconfig`, "i");
+
+/** Plain text, or text that names other fields. Write the latter with `mentioning`. */
+export type Message = string | { readonly texts: readonly string[]; readonly paths: readonly string[] };
+
+export interface Problem {
+  /** The field or key at fault, such as `spec.driver.memory`. Absent if the message stands alone. */
+  readonly path?: string;
+  /** The value as it may be shown. */
+  readonly value?: string;
+  /** What is wrong and how to fix it, worded to follow the path. */
+  readonly message: Message;
+  /** Shown first: the stack's entry that the path is in, or what follows from the problem. */
+  readonly context?: string;
+}
+
+export function looksSecret(key: string): boolean {
+  return SECRET_KEY.test(key);
+}
+
+/** The value is left out if it is a map or a list, or if the path suggests a credential. */
+export function problem(path: string, value: unknown, message: Message): Problem {
+  if (value === undefined || looksSecret(path) || (typeof value === "object" && value !== null))
+    return { path, message };
+  const json = JSON.stringify(value);
+  return { path, value: json.length > MAX_VALUE_SHOWN ? `${json.slice(0, MAX_VALUE_SHOWN)}…` : json, message };
+}
+
+/** A template tag for a message in which each placeholder is the path of a field. */
+export function mentioning(texts: TemplateStringsArray, ...paths: string[]): Message {
+  return { texts, paths };
+}
+
+export function describeProblem({ context, path, value, message }: Problem): string {
+  const text = typeof message === "string" ? message : String.raw({ raw: message.texts }, ...message.paths);
+  const subject = value === undefined ? path : `${path}: ${value}`;
+  return `${context ? `${context}: ` : ""}${subject ? `${subject} ` : ""}${text}`;
+}
+
+/** Moves problems at or below the field `from` to the field `to`. A schedule has its job's spec in `spec.template`. */
+export function moveProblems(problems: readonly Problem[], from: string, to: string): Problem[] {
+  const move = (path: string): string =>
+    path === from || path.startsWith(`${from}.`) ? to + path.slice(from.length) : path;
+  return problems.map(({ path, message, ...rest }) => ({
+    ...rest,
+    path: path && move(path),
+    message: typeof message === "string" ? message : { ...message, paths: message.paths.map(move) },
+  }));
+}
+
+export function distinctProblems(problems: readonly Problem[]): Problem[] {
+  return [...new Map(problems.map((each) => [describeProblem(each), each])).values()];
+}
