@@ -42,11 +42,15 @@ function handEdits({ metadata }: Stored<unknown>): V1ManagedFieldsEntry[] {
 }
 
 /**
- * Server-side apply removes only fields that the applier owns. This gives the managed fields with those added by hand
- * passed to `manager`, so that its next apply removes them. Undefined if there are none.
+ * Server-side apply removes only the fields that the same manager has applied before. This gives managed fields in which
+ * `manager` has also applied what was added by hand and what it wrote with a create or an update, so that its next apply
+ * removes whatever it no longer wants. Undefined if there is nothing to take over.
  */
-export function takingOverHandEdits(live: Stored<unknown>, manager: string): V1ManagedFieldsEntry[] | undefined {
-  const edits = handEdits(live);
+export function takeOverFields(live: Stored<unknown>, manager: string): V1ManagedFieldsEntry[] | undefined {
+  const ownUpdates = (live.metadata.managedFields ?? []).filter(
+    (entry) => entry.manager === manager && entry.operation === "Update" && !entry.subresource,
+  );
+  const edits = [...handEdits(live), ...ownUpdates];
   if (edits.length === 0) return undefined;
   const others = live.metadata.managedFields!.filter((entry) => !edits.includes(entry));
   const ours = others.find((entry) => entry.manager === manager && entry.operation === "Apply");

@@ -4,8 +4,9 @@ import { contentHash } from "../api/content-hash";
 import { SECRET, type Kind, type KubeObject, type Stored, type StoredMeta } from "../api/kinds";
 import { ANNOTATIONS, labelsOf } from "../api/labels";
 import { ignoreNotFound, messageOf } from "./api-error";
+import { applyIfChanged } from "./apply";
 import type { KubeClient } from "./client";
-import { observed, takingOverHandEdits } from "./drift";
+import { observed } from "./drift";
 
 /** Objects of one namespace that are kept together, under one owner label. */
 export interface ObjectSet {
@@ -52,12 +53,12 @@ export async function applySet(client: KubeClient, set: ObjectSet, known: Finger
   const fingerprints: Fingerprints = {};
   for (const [index, object] of objects.entries()) {
     const wanted = await withSecretChecksum(client, owned(client, object, set.owner));
-    const live = present[index];
-    const isCurrent = live !== undefined && fingerprintOf(wanted, live) === known[idOf(object)];
-    fingerprints[idOf(object)] = fingerprintOf(
-      wanted,
-      isCurrent ? live : await applyOver(client, kindOf(set, object), wanted, live),
-    );
+    const isCurrent = (live: Stored<unknown>): boolean => fingerprintOf(wanted, live) === known[idOf(object)];
+    const child = { kind: kindOf(set, object), wanted, live: present[index], isCurrent };
+    const stored = await applyIfChanged(client, child).catch((error: unknown) => {
+      throw new Error(`${idOf(wanted)} was not applied: ${messageOf(error)}`, { cause: error });
+    });
+    fingerprints[idOf(object)] = fingerprintOf(wanted, stored);
   }
   return fingerprints;
 }
@@ -84,23 +85,6 @@ function mayAdopt(client: KubeClient, live: StoredMeta, { metadata }: KubeObject
   if (Object.keys(labels).some((key) => key.endsWith(labelsOf({ groupPrefix: undefined }).owner))) return false;
   // Our own, whose label was removed by hand.
   return managedFields.some(({ manager, operation }) => manager === client.fieldManager && operation === "Apply");
-}
-
-async function applyOver(
-  client: KubeClient,
-  kind: Kind,
-  wanted: KubeObject,
-  live?: Stored<unknown>,
-): Promise<Stored<unknown>> {
-  const managedFields = live && takingOverHandEdits(live, client.fieldManager);
-  if (managedFields) {
-    await client.mergePatch(kind, live.metadata, {
-      metadata: { managedFields, resourceVersion: live.metadata.resourceVersion },
-    });
-  }
-  return client.apply(kind, wanted, { fieldValidation: "Strict" }).catch((error: unknown) => {
-    throw new Error(`${idOf(wanted)} was not applied: ${messageOf(error)}`, { cause: error });
-  });
 }
 
 /** The Secret may be someone else's, so its content is known only now. */

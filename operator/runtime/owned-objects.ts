@@ -1,16 +1,20 @@
 import type { V1ObjectMeta } from "@kubernetes/client-node";
-import { contentHash } from "../api/content-hash";
 import { InvalidInput } from "../api/invalid-input";
 import { isOwnedBy, type Kind, type KubeObject, type Stored, type StoredMeta } from "../api/kinds";
-import { ANNOTATIONS } from "../api/labels";
 import { isAlreadyExists } from "../kube/api-error";
+import { applyIfChanged, contentHashOf, withContentHash } from "../kube/apply";
 import { Cache, type CacheOptions, type Runtime } from "./cache";
 
 export interface OwnedOptions<Model, View> extends CacheOptions<Model, View> {
   /** An owner's object that Kubeflow made only gains our metadata, so that it keeps what was allocated to it. */
   readonly adoptsAsFound?: boolean;
-  /** Puts back what the cluster gave an object at its creation, and would not give it again on a rewrite. */
+  /** Puts back what the cluster gave an object at its creation, and would not give it again on an update. */
   readonly carryOver?: (present: View, wanted: KubeObject) => KubeObject;
+  /**
+   * A changed object is replaced whole, and not applied. That suits objects with users' free-form fields, because an
+   * apply would fail on a field that the API server does not know, and would keep the defaults of an earlier spec.
+   */
+  readonly isReplaced?: boolean;
 }
 
 /** The children of one kind that the operator keeps in being for their owners. */
@@ -41,22 +45,25 @@ export class OwnedObjects<Model, View extends { metadata: StoredMeta }> {
 
   /** Creates the object, or rewrites it if it was built from something else. Makes no call when it is current. */
   async ensure(object: { metadata?: V1ObjectMeta }, owner: StoredMeta): Promise<View> {
-    const hash = contentHash(object);
-    const annotations = { ...object.metadata!.annotations, [ANNOTATIONS.contentHash]: hash };
-    const wanted = { ...object, metadata: { ...object.metadata, annotations } };
+    const wanted = withContentHash(object);
     const cached = this.cache.get(wanted.metadata);
     const present = cached && isOwnedBy(cached.metadata, owner) ? cached : await this.createOrAdopt(wanted, owner);
-    const { resourceVersion, annotations: presentAnnotations } = present.metadata;
-    if (presentAnnotations?.[ANNOTATIONS.contentHash] === hash) return present;
-    const current = { ...wanted, metadata: { ...wanted.metadata, resourceVersion } };
-    return this.cache.put(await this.rewrite(present, current as object as KubeObject));
+    if (contentHashOf(present) === contentHashOf(wanted)) return present;
+    return this.cache.put(await this.update(present, wanted as object as KubeObject));
   }
 
-  private rewrite(present: View, wanted: KubeObject): Promise<Stored<Model>> {
-    const [{ client }, { adoptsAsFound, carryOver }] = [this.runtime, this.options];
-    const isKubeflows = !present.metadata.annotations?.[ANNOTATIONS.contentHash];
-    if (!isKubeflows) return client.replace(this.kind, carryOver?.(present, wanted) ?? wanted);
-    return client.mergePatch(this.kind, present.metadata, adoptsAsFound ? { metadata: wanted.metadata } : wanted);
+  private async update(present: View, wanted: KubeObject): Promise<Stored<Model>> {
+    const [{ client }, { kind, adoptsAsFound, carryOver, isReplaced }] = [this.runtime, this.options];
+    const { uid, resourceVersion } = present.metadata;
+    // With the UID, the write fails if the object has been deleted, instead of creating it again.
+    const metadata = { ...wanted.metadata, uid };
+    if (isReplaced)
+      return client.replace(kind, { ...wanted, metadata: { ...metadata, resourceVersion } as V1ObjectMeta });
+    // Everything that we have written has a hash.
+    const isKubeflows = !contentHashOf(present);
+    const body = isKubeflows && adoptsAsFound ? {} : (carryOver?.(present, wanted) ?? wanted);
+    const live = await client.get(kind, metadata);
+    return applyIfChanged(client, { kind, wanted: { ...body, metadata }, live, isShared: isKubeflows });
   }
 
   private index(view: View, isPresent: boolean): void {

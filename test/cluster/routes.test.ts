@@ -54,6 +54,18 @@ describe("with the installed operator", () => {
     expect((await job.objects()).join()).not.toContain("8083");
   });
 
+  test.concurrent("an edit removes what the route and the Service were created with", async () => {
+    const sparkUIOptions = { servicePort: 80, ingressAnnotations: { a: "b" }, serviceLabels: { c: "d" } };
+    const job = await Job.create(parkedSpec({ sparkUIOptions }));
+    await job.reaches("SUBMITTED");
+    await job.edit({ sparkUIOptions: { servicePort: 81, ingressAnnotations: null, serviceLabels: null } });
+    await job.reaches("SUBMITTED");
+    const service = JSON.parse(await kubectl("get", `service/${job.name}-ui-svc`, "--output=json"));
+    expect(service.spec.ports).toMatchObject([{ port: 81 }]);
+    expect(service.metadata.labels).not.toHaveProperty("c");
+    expect((await ingress(job)).metadata.annotations).not.toHaveProperty("a");
+  });
+
   test.concurrent.each([
     [extra("localhost/ui/default/someone-else"), "ui.urlFormat gives to jobs"],
     [extra("localhost/spark-history/api"), "belongs to the route default/main-default"],

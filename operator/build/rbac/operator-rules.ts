@@ -47,6 +47,7 @@ export function jobRules(settings: OperatorSettings): V1PolicyRule[] {
     ...[kinds.CONFIG_MAP, kinds.VOLUME_CLAIM, kinds.DEPLOYMENT, kinds.DISRUPTION_BUDGET].map((kind) =>
       allow(kind, KEEP),
     ),
+    // Release 1 updates routes too, and its replicas run on under these rules until an upgrade has replaced them.
     ...[kinds.SERVICE, kinds.INGRESS, kinds.HTTP_ROUTE].map((kind) => allow(kind, [...KEEP, "update"])),
     allow(own(SPARK_HISTORY_SERVER), ["get", "list", "watch"]),
     allowStatus(own(SPARK_HISTORY_SERVER)),

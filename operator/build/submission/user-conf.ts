@@ -85,7 +85,7 @@ function readDefaults(context: Context, file = ""): void {
   }
 }
 
-function refusalOf({ application: { metadata } }: Context, key: string, value: string): string | undefined {
+function refusalOf({ application: { metadata } }: Context, key: string, value: string): Message | undefined {
   if (key === "spark.kubernetes.namespace" && value.trim() !== metadata.namespace) {
     return `is not the application's namespace, ${metadata.namespace}: remove it`;
   }

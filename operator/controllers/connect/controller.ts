@@ -50,10 +50,16 @@ export class ConnectController {
       isReady: !metadata.deletionTimestamp && Boolean(trueCondition(status, "Ready")),
       podIp: status?.podIP,
     });
-    this.jobs = new OwnedObjects(runtime, { ...children, kind: SPARK_APPLICATION, view: withLeanMeta });
+    this.jobs = new OwnedObjects(runtime, {
+      ...children,
+      kind: SPARK_APPLICATION,
+      isReplaced: true,
+      view: withLeanMeta,
+    });
     this.services = new OwnedObjects(runtime, {
       ...children,
       kind: SERVICE,
+      isReplaced: true,
       view: ({ metadata }) => ({ metadata: leanMeta(metadata) }),
     });
     this.pods = new Cache({
