@@ -10,11 +10,12 @@ import {
   buildPodMonitor,
   buildSettings,
   operatorMetadata,
+  settingsMetadata,
   type PodMonitorOptions,
 } from "./manifests/operator";
 import { BUNDLE_KEY, bundleName, type OperatorPodArgs } from "./manifests/operator-pod";
 
-export interface SparkOperatorArgs extends Omit<OperatorPodArgs, "bundle"> {
+export interface SparkOperatorArgs extends Omit<OperatorPodArgs, "bundle" | "settingsName"> {
   /** In place of `options.image`, for an image that the program builds. */
   readonly image?: pulumi.Input<string>;
   /** In place of those in `settings`, for the Spark accounts that the operator makes. */
@@ -36,9 +37,9 @@ export class SparkOperator extends pulumi.ComponentResource {
       .output(sparkAnnotations)
       .apply((annotations) => ({ ...settings, sparkAccount: { ...settings.sparkAccount, annotations } }));
     const metadata = installed(operatorMetadata(settings), settings);
-    const data = resolved.apply((each) => buildSettings(each).data as Record<string, string>);
+    const configMap = this.shipSettings(name, settings, resolved);
     const dependsOn = [
-      new k8s.core.v1.ConfigMap(name, { metadata, data }, child),
+      configMap.resource,
       new k8s.coordination.v1.Lease(name, argsOf(buildLease(settings), settings), child),
       ...(bundle ? [bundle.secret] : []),
     ];
@@ -49,6 +50,7 @@ export class SparkOperator extends pulumi.ComponentResource {
         settings: each,
         options: { ...options, image: built },
         bundle: volume,
+        settingsName: configMap.name,
       });
       return deployment.spec as k8s.types.input.apps.v1.DeploymentSpec;
     });
@@ -65,6 +67,25 @@ export class SparkOperator extends pulumi.ComponentResource {
       );
     }
     this.registerOutputs();
+  }
+
+  /**
+   * The hash is in the logical name too. Otherwise a rollback after a failed upgrade would create this ConfigMap again,
+   * and Pulumi would then delete it as the one that the upgrade replaced.
+   */
+  private shipSettings(
+    prefix: string,
+    settings: OperatorSettings,
+    resolved: pulumi.Output<OperatorSettings>,
+  ): { name: string; resource: pulumi.Resource } {
+    const { hash } = bundleOperator();
+    const metadata = settingsMetadata(settings, hash);
+    const data = resolved.apply((each) => buildSettings(each, hash).data as Record<string, string>);
+    const args = { metadata: installed(metadata, settings), data };
+    return {
+      name: metadata.name,
+      resource: new k8s.core.v1.ConfigMap(`${prefix}-settings-${hash}`, args, { parent: this }),
+    };
   }
 
   /** Each version has its own Secret, so that old pods can still restart during an upgrade. */

@@ -6,6 +6,7 @@ import { pino, stdTimeFunctions } from "pino";
 import { SETTINGS_FILE, type OperatorSettings } from "./api/install/settings";
 import { inClusterTransport } from "./kube/in-cluster";
 import { runOperator } from "./run-operator";
+import { errorFields } from "./runtime/error-fields";
 
 const settings = JSON.parse(readFileSync(SETTINGS_FILE, "utf8")) as OperatorSettings;
 const log = pino({
@@ -27,7 +28,7 @@ runOperator({ settings, transport, masterUrl: transport.server, identity, log, s
     process.exit(0);
   },
   (error: unknown) => {
-    log.fatal({ err: error }, "stopped by an error");
+    log.fatal(errorFields(error), "stopped by an error");
     process.exit(1);
   },
 );

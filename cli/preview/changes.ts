@@ -1,3 +1,4 @@
+import { SETTINGS_KEY } from "../../components/manifests/operator";
 import type { Tree } from "../../operator/api/tree";
 import { diffFields, dig, readable, type FieldChange } from "./field-diff";
 import type { Preview, ResourceState, Step } from "./pulumi-cli";
@@ -27,12 +28,24 @@ export interface ResourceChange {
 /** Pulumi compares the refreshed state with the program. The stored state, between the two, tells drift from change. */
 export function changesOf({ stored, steps }: Preview): ResourceChange[] {
   const byUrn = new Map(stored.map((state) => [state.urn, state]));
-  return steps
+  return withSettingsPaired(steps)
     .filter(
       ({ op, newState, oldState }) =>
         (ACTIONS as readonly string[]).includes(op) && isWorthShowing((newState ?? oldState)!),
     )
     .map((step) => changeOf(step, byUrn.get(step.urn)));
+}
+
+/** Each version of the operator has its own settings. Shown as one replacement, a changed setting stays in sight. */
+function withSettingsPaired(steps: readonly Step[]): readonly Step[] {
+  const holdsSettings = (state?: ResourceState): boolean => dig(state?.inputs, "data", SETTINGS_KEY) !== undefined;
+  const removals = steps.filter(({ op, oldState }) => op === "delete" && holdsSettings(oldState));
+  const [removal] = removals;
+  const creation = steps.find(({ op, newState }) => op === "create" && holdsSettings(newState));
+  // With several installs in one program, it is not clear which belong together.
+  if (!removal || !creation || removals.length > 1) return steps;
+  const replacement = { ...removal, op: "replace", newState: creation.newState };
+  return steps.filter((step) => step !== removal).map((step) => (step === creation ? replacement : step));
 }
 
 function isWorthShowing({ custom, urn }: ResourceState): boolean {

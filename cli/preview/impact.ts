@@ -71,11 +71,11 @@ function onOperator({ action, proposed, drift }: ResourceChange): Impact[] {
   return isRestart ? [notice("Restarts the operator. Running jobs are not affected.")] : [];
 }
 
-function onUrlFormat({ action, before, after }: ResourceChange): Impact[] {
+function onUrlFormat({ before, after }: ResourceChange): Impact[] {
   const [from, to] = [before, after].map(
     (inputs) => dig(inputs, "data", "settings.json", "ui", "urlFormat") as string | undefined,
   );
-  return action === "update" && from !== to
+  return before && after && from !== to
     ? [notice(`Changes the URL of each job's UI from ${code(from ?? "none")} to ${code(to ?? "none")}.`)]
     : [];
 }

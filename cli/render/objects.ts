@@ -72,15 +72,24 @@ export function operatorObjects(config: PlatformConfig): InstallObject[] {
   };
   const parts = options.image ? undefined : bundleParts(settings);
   const bundle = parts && { projected: { sources: parts.map(({ metadata: { name } }) => ({ configMap: { name } })) } };
+  const configMap = operator.buildSettings(settings, bundleOperator().hash);
   const { secretName: certificateSecret, objects } = webhookObjects(config, settings);
   return [
     crds.manage && !jobNamespaces.names.includes(namespace) && namespaceObject(namespace),
     account.create && buildAccount(account, namespace),
     Object.values(operatorGrants(settings, account.name)).flatMap(buildGrant),
     parts,
-    operator.buildSettings(settings),
+    configMap,
     operator.buildLease(settings),
-    operator.buildDeployment({ settings, options, common, serviceAccount: account.name, bundle, certificateSecret }),
+    operator.buildDeployment({
+      settings,
+      options,
+      common,
+      serviceAccount: account.name,
+      bundle,
+      settingsName: configMap.metadata.name,
+      certificateSecret,
+    }),
     operator.buildBudget(settings, options.replicas),
     metrics.enabled && metrics.podMonitor && operator.buildPodMonitor(settings, metrics.podMonitor),
     networkPolicies && Object.values(buildNetworkPolicies(settings, networkPolicies.from)),

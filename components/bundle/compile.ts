@@ -13,7 +13,8 @@ export function compile(name: ProgramName): string {
     absWorkingDir: PROJECT_ROOT,
     entryPoints: [PROGRAMS[name].entry],
     bundle: true,
-    minify: true,
+    // Names and lines make the stacks in the operator's log readable. A source map would cost 30 MB of memory.
+    minify: name !== "operator",
     platform: "node",
     target: "node24",
     format: "iife",

@@ -14,7 +14,7 @@ export const METRICS_PORT_NAME = "metrics";
 const BUNDLE_DIRECTORY = "/opt/spark-operator";
 /** The bundle may lie in several parts, in the order of their names. */
 const PARTS = `fs.globSync("${BUNDLE_DIRECTORY}/${BUNDLE_KEY}*").sort().map((part) => fs.readFileSync(part))`;
-const LOADER = `vm.runInThisContext(String(zlib.gunzipSync(Buffer.concat(${PARTS}))))`;
+const LOADER = `vm.runInThisContext(String(zlib.gunzipSync(Buffer.concat(${PARTS}))), "operator.js")`;
 
 /** A mesh proxy in front of the webhook would break TLS from the API server. */
 const NO_MESH = { labels: { "sidecar.istio.io/inject": "false" }, annotations: { "linkerd.io/inject": "disabled" } };
@@ -26,6 +26,8 @@ export interface OperatorPodArgs {
   readonly serviceAccount: string;
   /** Absent where `options.image` holds the code. */
   readonly bundle?: Omit<k8s.types.input.core.v1.Volume, "name">;
+  /** The name of the ConfigMap that holds the settings. */
+  readonly settingsName: string;
   readonly certificateSecret?: string;
 }
 
@@ -72,7 +74,7 @@ export function buildOperatorPod(args: OperatorPodArgs): k8s.types.input.core.v1
       containers: [buildContainer(args)],
       volumes: [
         ...(args.bundle ? [{ name: "bundle", ...args.bundle }] : []),
-        { name: "settings", configMap: { name: operator.installName(settings) } },
+        { name: "settings", configMap: { name: args.settingsName } },
         ...(certificateSecret ? [{ name: "certificate", secret: { secretName: certificateSecret } }] : []),
       ],
     },

@@ -6,6 +6,7 @@ import type { PlatformConfig } from "../config/platform-schema";
 import { buildOperatorPod, METRICS_PORT_NAME, operatorSelector, type OperatorPodArgs } from "./operator-pod";
 
 export const SETTINGS_KEY = basename(SETTINGS_FILE);
+export const SETTINGS_LABELS = { "app.kubernetes.io/component": "settings" };
 
 export type PodMonitorOptions = NonNullable<PlatformConfig["metrics"]["podMonitor"]>;
 
@@ -13,9 +14,15 @@ export function operatorMetadata(settings: OperatorSettings): { name: string; na
   return { name: installName(settings), namespace: settings.namespace };
 }
 
-export function buildSettings(settings: OperatorSettings): KubeObject {
+/** Each version of the operator has its own settings, so that a pod never restarts with those of another version. */
+export function settingsMetadata(settings: OperatorSettings, bundleHash: string): KubeObject["metadata"] {
+  const { name, namespace } = operatorMetadata(settings);
+  return { name: `${name}-settings-${bundleHash}`, namespace, labels: SETTINGS_LABELS };
+}
+
+export function buildSettings(settings: OperatorSettings, bundleHash: string): KubeObject {
   const data = { [SETTINGS_KEY]: JSON.stringify(settings, undefined, 2) };
-  return objectOf(CONFIG_MAP, operatorMetadata(settings), { data });
+  return objectOf(CONFIG_MAP, settingsMetadata(settings, bundleHash), { data });
 }
 
 /** The operator could make it, but an uninstall would then leave it behind in a namespace that is not ours to delete. */

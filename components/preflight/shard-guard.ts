@@ -1,19 +1,28 @@
 import { installName, isJobNamespace, type OperatorSettings } from "../../operator/api/install/settings";
 import { InvalidInput } from "../../operator/api/invalid-input";
 import { CONFIG_MAP, NAMESPACE } from "../../operator/api/kinds";
+import { selectorText } from "../../operator/api/label-selector";
 import { ignoreForbidden } from "../../operator/kube/api-error";
 import type { KubeClient } from "../../operator/kube/client";
+import { newestFirst } from "../../operator/kube/status";
 import { partOf } from "../manifests/metadata";
-import { SETTINGS_KEY } from "../manifests/operator";
+import { SETTINGS_KEY, SETTINGS_LABELS } from "../manifests/operator";
 import { jobNamespacesAmong, namespacesText } from "./kubeflow/rivals";
 
 /** An install that has only moved to another namespace, or changed its shard's name, is still the same one. */
 async function readOtherShards(client: KubeClient, own: OperatorSettings): Promise<OperatorSettings[]> {
-  const labelSelector = Object.entries(partOf(own))[0]!.join("=");
-  const selection = { labelSelector, fieldSelector: `metadata.name=${installName(own)}` };
-  const configMaps = (await client.list(CONFIG_MAP, selection).catch(ignoreForbidden)) ?? [];
-  return configMaps
-    .filter(({ metadata, data }) => metadata.namespace !== own.namespace && data?.[SETTINGS_KEY])
+  const selections = [
+    { labelSelector: selectorText({ ...partOf(own), ...SETTINGS_LABELS }) },
+    // Release 1 named the settings after the install, and gave them no label of their own.
+    { labelSelector: selectorText(partOf(own)), fieldSelector: `metadata.name=${installName(own)}` },
+  ];
+  const lists = await Promise.all(selections.map((each) => client.list(CONFIG_MAP, each).catch(ignoreForbidden)));
+  const configMaps = lists
+    .flatMap((list) => list ?? [])
+    .filter(({ metadata, data }) => metadata.namespace !== own.namespace && data?.[SETTINGS_KEY]);
+  // `kubectl apply` of a rendered install leaves the settings of earlier versions behind.
+  return Object.values(Object.groupBy(configMaps, ({ metadata }) => metadata.namespace))
+    .map((versions) => newestFirst(versions!)[0]!)
     .map(({ data }) => JSON.parse(data![SETTINGS_KEY]!) as OperatorSettings)
     .filter(({ shard }) => shard !== own.shard);
 }

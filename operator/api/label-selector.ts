@@ -31,3 +31,10 @@ export function matchesSelector(selector: LabelSelector, labels: Record<string, 
     })
   );
 }
+
+/** The selector that matches all of these labels, as the API's `labelSelector` parameter takes it. */
+export function selectorText(labels: Record<string, string>): string {
+  return Object.entries(labels)
+    .map((label) => label.join("="))
+    .join(",");
+}

@@ -1,5 +1,6 @@
 import type { V1Deployment } from "@kubernetes/client-node";
 import { POD, type Stored } from "../api/kinds";
+import { selectorText } from "../api/label-selector";
 import type { KubeClient } from "./client";
 import { blockerOf, crashOf, latestWarning, newestFirst, trueCondition } from "./status";
 
@@ -24,9 +25,7 @@ export async function rolloutBlocker(
 }
 
 async function podBlocker(client: KubeClient, { metadata, spec }: Stored<V1Deployment>): Promise<string | undefined> {
-  const labelSelector = Object.entries(spec!.selector.matchLabels!)
-    .map((label) => label.join("="))
-    .join(",");
+  const labelSelector = selectorText(spec!.selector.matchLabels!);
   const pods = await client.list(POD, { namespace: metadata.namespace, labelSelector });
   const pod = newestFirst(pods).find(
     ({ metadata, status }) => !metadata.deletionTimestamp && !trueCondition(status, "Ready"),

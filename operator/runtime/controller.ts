@@ -1,7 +1,8 @@
 import { once } from "node:events";
-import { hasCode, messageOf } from "../kube/api-error";
+import { hasCode } from "../kube/api-error";
 import { backoffMs } from "./backoff";
 import type { Cache, Runtime } from "./cache";
+import { errorFields } from "./error-fields";
 import { refOf } from "./keys";
 import { WorkQueue } from "./work-queue";
 
@@ -64,7 +65,7 @@ export class Controller {
       this.failures.set(key, failures);
       // A conflict only means that someone else wrote first.
       const level = hasCode(error, 409) && failures < 5 ? "debug" : "warn";
-      const fields = { controller: this.options.name, key, failures, error: messageOf(error) };
+      const fields = { controller: this.options.name, key, failures, ...errorFields(error) };
       this.runtime.log[level](fields, "pass failed and will be retried");
       this.queue.addAfter(key, backoffMs(failures, FIRST_RETRY_MS, LONGEST_RETRY_MS));
     }

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { prefixedKind } from "../api/group-prefix";
 import { EVENT, type Kind, type StoredMeta } from "../api/kinds";
-import { messageOf } from "../kube/api-error";
 import type { Runtime } from "./cache";
+import { errorFields } from "./error-fields";
 
 const MAX_BACKLOG = 20_000;
 const MAX_BACKLOG_FOR_MINOR = 200;
@@ -45,7 +45,7 @@ export class EventRecorder {
     this.backlog++;
     this.tail = this.tail
       .then(() => client.create(EVENT, event))
-      .catch((error) => log.debug({ namespace, name, error: messageOf(error) }, "event not recorded"))
+      .catch((error) => log.debug({ namespace, name, ...errorFields(error) }, "event not recorded"))
       .finally(() => this.backlog--);
   }
 

@@ -2,10 +2,11 @@ import type { V1Lease } from "@kubernetes/client-node";
 import { setMaxListeners } from "node:events";
 import type { Logger } from "pino";
 import { LEASE, type Stored } from "../api/kinds";
-import { hasCode, messageOf } from "../kube/api-error";
+import { hasCode } from "../kube/api-error";
 import type { KubeClient, ObjectRef } from "../kube/client";
 import type { Transport } from "../kube/transport";
 import { pause } from "./backoff";
+import { errorFields } from "./error-fields";
 
 export interface LeaseTiming {
   /** How long others wait for a renewal before they take over. */
@@ -50,7 +51,7 @@ export class LeaderElection {
       if (this.isLeader) await this.serveTerm(lead, shutdown);
       else await pause(this.options.timing.retryMs, shutdown);
     }
-    await this.release().catch((error) => this.options.log.warn({ error: messageOf(error) }, "lease not released"));
+    await this.release().catch((error) => this.options.log.warn(errorFields(error), "lease not released"));
   }
 
   private async serveTerm(lead: (term: AbortSignal) => Promise<void>, shutdown: AbortSignal): Promise<void> {
@@ -82,7 +83,7 @@ export class LeaderElection {
       await client.replace(LEASE, this.claimed(lease));
       this.renewedAt = started;
     } catch (error) {
-      if (!hasCode(error, 409)) log.warn({ error: messageOf(error) }, "lease not reached");
+      if (!hasCode(error, 409)) log.warn(errorFields(error), "lease not reached");
     }
   }
 

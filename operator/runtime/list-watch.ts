@@ -1,8 +1,9 @@
 import type { Logger } from "pino";
 import type { Kind, Stored } from "../api/kinds";
-import { hasCode, messageOf } from "../kube/api-error";
+import { hasCode } from "../kube/api-error";
 import type { KubeClient, Selection } from "../kube/client";
 import { backoffMs, pause } from "./backoff";
+import { errorFields } from "./error-fields";
 
 const MISSING_KIND_POLL_MS = 30_000;
 const SHORTEST_HEALTHY_WATCH_MS = 1000;
@@ -85,7 +86,7 @@ export class ListWatch<Model> {
     // 410: our version is too old. 504: it is ahead of this API server's. Only a new list mends either.
     const needsList = hasCode(error, 410, 504);
     if (needsList) this.resourceVersion = undefined;
-    const fields = { kind: kind.kind, namespace: selection.namespace, error: messageOf(error) };
+    const fields = { kind: kind.kind, namespace: selection.namespace, ...errorFields(error) };
     log[needsList ? "debug" : "warn"](fields, "watch interrupted");
   }
 }

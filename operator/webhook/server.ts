@@ -4,7 +4,7 @@ import type { IncomingMessage } from "node:http";
 import { createServer, type Server } from "node:https";
 import { join } from "node:path";
 import type { Logger } from "pino";
-import { messageOf } from "../kube/api-error";
+import { errorFields } from "../runtime/error-fields";
 import { review, type AdmissionHandler } from "./admission";
 import { BadReview, ReviewReader } from "./review-body";
 
@@ -37,7 +37,7 @@ export async function webhookServer(options: WebhookOptions): Promise<Server> {
       },
       (error: unknown) => {
         if (error instanceof BadReview) return response.writeHead(error.code).end(error.message);
-        log.error({ path: request.url, error: messageOf(error) }, "admission failed");
+        log.error({ path: request.url, ...errorFields(error) }, "admission failed");
         return response.writeHead(500).end();
       },
     );
@@ -55,7 +55,7 @@ export async function webhookServer(options: WebhookOptions): Promise<Server> {
     log.info("certificate reloaded");
   };
   const poll = setInterval(
-    () => void reload().catch((error) => log.warn({ error: messageOf(error) }, "certificate not reloaded")),
+    () => void reload().catch((error) => log.warn(errorFields(error), "certificate not reloaded")),
     CERTIFICATE_POLL_MS,
   );
   return server.on("close", () => clearInterval(poll));

@@ -75,9 +75,7 @@ async function readNamesakes(reader: Reader, settings: OperatorSettings): Promis
   const name = OPERATOR_NAME;
   const clusterKinds = [...(jobNamespaces.selector ? CLUSTER_RBAC_KINDS : []), ...(webhook ? WEBHOOK_KINDS : [])];
   const reads = [
-    ...[kinds.DEPLOYMENT, kinds.SERVICE_ACCOUNT, kinds.CONFIG_MAP].map((kind) =>
-      reader.find(kind, { namespace, name }),
-    ),
+    ...[kinds.DEPLOYMENT, kinds.SERVICE_ACCOUNT].map((kind) => reader.find(kind, { namespace, name })),
     ...clusterKinds.map((kind) => reader.find(kind, { name: clusterScopedName(settings) })),
     ...(webhook ? [reader.find(kinds.SERVICE, { namespace, name: webhookNames(settings).service })] : []),
   ];

@@ -7,10 +7,10 @@ import { parseSpec, runHash } from "../../api/spark-application/parse";
 import { isActive, isFinished, isUnderWay, stateOf, type ApplicationStatus } from "../../api/spark-application/status";
 import { withStackDefaults } from "../../build/application/stack-defaults";
 import { groupKindsOf, podGroupOf } from "../../build/submission/gang-schedulers";
-import { messageOf } from "../../kube/api-error";
 import { sentence } from "../../kube/status";
 import type { Cache, Runtime } from "../../runtime/cache";
 import { Controller, soonest, type Outcome } from "../../runtime/controller";
+import { errorFields } from "../../runtime/error-fields";
 import { warning, type EventRecorder, type Notice } from "../../runtime/event-recorder";
 import type { JobScope } from "../../runtime/job-scope";
 import { keyOf, refOf } from "../../runtime/keys";
@@ -193,7 +193,7 @@ export class ApplicationController {
       await client.delete(group.kind, { namespace: application.metadata.namespace, name: group.name });
     if (status.failureCause !== "Program" || !driver || driver.isGone) return status;
     const error = await diagnose(client, driver.metadata, effective.spec).catch((failure: unknown) =>
-      log.info({ application: keyOf(application.metadata), error: messageOf(failure) }, "driver's log not read"),
+      log.info({ application: keyOf(application.metadata), ...errorFields(failure) }, "driver's log not read"),
     );
     return error ? inState(status, state, sentence(status.applicationState!.errorMessage, error)) : status;
   }

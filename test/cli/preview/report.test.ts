@@ -182,3 +182,15 @@ test("a failure is reported as one, and outweighs any other result", () => {
   expect(buildReport(results)).toMatch(/`broken` \| \*\*Preview failed\*\*[^]*no route to host/);
   expect([exitCodeOf(results), exitCodeOf([result([])])]).toEqual([1, 0]);
 });
+
+test("a setting that changes along with the operator's version is still shown", () => {
+  const report = buildReport([
+    result([
+      { kind: "ConfigMap", after: { metadata: { name: "settings-2" }, ...settings("b/{{$appName}}") } },
+      { kind: "ConfigMap", before: { metadata: { name: "settings-1" }, ...settings("a/{{$appName}}") } },
+    ]),
+  ]);
+  expect(report).toContain("Changes the URL of each job's UI");
+  expect(report).toContain("! ConfigMap settings-2 (replaced)");
+  expect(report).toContain('urlFormat: "a/{{$appName}}" → "b/{{$appName}}"');
+});
