@@ -1,9 +1,7 @@
 import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
 import typescript from "typescript-eslint";
-
-const forbid = (...patterns) => ({ "no-restricted-imports": ["error", { patterns }] });
-const development = { group: ["**/dev/**", "**/test/**"], message: "The product imports nothing from dev/ or test/." };
+import { layoutRule } from "./eslint.layout.mjs";
 
 export default defineConfig(
   { ignores: ["dist"] },
@@ -12,6 +10,7 @@ export default defineConfig(
   {
     files: ["index.ts", "{cli,components,operator}/**/*.ts"],
     extends: [typescript.configs.recommendedTypeChecked],
+    plugins: { project: { rules: { layout: layoutRule } } },
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       complexity: ["error", { max: 10, variant: "modified" }],
@@ -23,24 +22,9 @@ export default defineConfig(
       "no-console": "error",
       "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
       "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true }],
-      ...forbid(development),
+      "project/layout": "error",
     },
   },
-  {
-    files: ["operator/**/*.ts"],
-    rules: forbid(development, {
-      group: ["@pulumi/*", "**/components/**"],
-      message: "operator/ runs in the cluster, without Pulumi.",
-    }),
-  },
-  {
-    files: ["components/**/*.ts"],
-    rules: forbid(development, {
-      regex: "operator/(main|runtime/|.*/(controller|server)$)",
-      message: "components/ may import only the pure modules of operator/ and its API client.",
-    }),
-  },
-  { files: ["cli/*/main.ts"], rules: { "no-console": "off" } },
   {
     files: ["**/*.cjs"],
     languageOptions: { sourceType: "commonjs", globals: { __dirname: "readonly", process: "readonly" } },

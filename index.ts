@@ -1,3 +1,5 @@
+import "./components/preflight/node-version";
+
 import { parseStackConfig } from "./components/config/parse-stack-config";
 import { readStackConfig } from "./components/config/read-stack-config";
 import { asRunError } from "./components/config/run-error";

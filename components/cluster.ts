@@ -47,6 +47,9 @@ export class Cluster {
         clusterIdentifier: name,
         enableConfigMapMutable: true,
         enableSecretMutable: true,
+        // From 4.29, the plugin would otherwise fail to create what exists already: the CRDs and accounts that a
+        // destroy has kept, and Kubeflow's. Earlier versions always adopt them, and do not know the option.
+        ...{ upsertExistingObjects: true },
       },
       pulumi.mergeOptions(opts, { dependsOn: this.checked }),
     );

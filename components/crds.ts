@@ -10,7 +10,11 @@ export interface SparkCrdsArgs {
   readonly groupPrefix?: string;
 }
 
-/** The CRDs. Done when the API server serves them. */
+/**
+ * The CRDs. Done when the API server serves them.
+ *
+ * Advanced: `SparkPlatform` makes this part for you.
+ */
 export class SparkCrds extends pulumi.ComponentResource {
   constructor(
     name: string,

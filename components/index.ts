@@ -1,4 +1,6 @@
 // The library. Everything exported here is a promise to other programs.
+import "./preflight/node-version";
+
 export type { HistoryServerSpec } from "../operator/api/history-server/kind";
 export type { ApplicationSpec } from "../operator/api/spark-application/spec";
 export type { ConnectSpec } from "../operator/api/spark-connect/kind";
@@ -17,7 +19,8 @@ export { SetupJob, type SetupJobArgs } from "./setup-job";
 export { SparkApplication, type SparkApplicationArgs } from "./spark-application";
 export { SparkConnect, type SparkConnectArgs } from "./spark-connect";
 
-// The parts of a SparkPlatform, for a program that assembles its own.
+// Advanced: the seven parts of a SparkPlatform and its kinds, for a program that assembles its own. That program must
+// also order the parts, and goes without the checks that SparkPlatform makes before it changes anything.
 export { ADMITTED_KINDS as SPARK_KINDS } from "../operator/api/install/served-kinds";
 export { SparkCrds, type SparkCrdsArgs } from "./crds";
 export { SparkNetworkPolicies, type SparkNetworkPoliciesArgs } from "./network-policies";

@@ -10,7 +10,11 @@ export interface SparkNetworkPoliciesArgs {
   readonly from: pulumi.Input<pulumi.Input<string>[]>;
 }
 
-/** Keeps other pods from reaching a UI around the authentication on its route. Outbound traffic stays open. */
+/**
+ * Keeps other pods from reaching a UI around the authentication on its route. Outbound traffic stays open.
+ *
+ * Advanced: `SparkPlatform` makes this part for you.
+ */
 export class SparkNetworkPolicies extends pulumi.ComponentResource {
   constructor(name: string, { settings, from }: SparkNetworkPoliciesArgs, opts?: pulumi.ComponentResourceOptions) {
     super("spark-operator:index:SparkNetworkPolicies", name, {}, opts);

@@ -10,7 +10,11 @@ export interface OperatorRbacArgs {
   readonly account: AccountArgs;
 }
 
-/** The operator's service account and rights: Roles alone, unless job namespaces are chosen by a selector. */
+/**
+ * The operator's service account and rights: Roles alone, unless job namespaces are chosen by a selector.
+ *
+ * Advanced: `SparkPlatform` makes this part for you.
+ */
 export class OperatorRbac extends pulumi.ComponentResource {
   constructor(name: string, { settings, account }: OperatorRbacArgs, opts?: pulumi.ComponentResourceOptions) {
     super("spark-operator:index:OperatorRbac", name, {}, opts);

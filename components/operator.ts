@@ -23,7 +23,11 @@ export interface SparkOperatorArgs extends Omit<OperatorPodArgs, "bundle" | "set
   readonly podMonitor?: PodMonitorOptions;
 }
 
-/** The operator's Deployment, with its code and its settings. Done when its pods are ready. */
+/**
+ * The operator's Deployment, with its code and its settings. Done when its pods are ready.
+ *
+ * Advanced: `SparkPlatform` makes this part for you.
+ */
 export class SparkOperator extends pulumi.ComponentResource {
   readonly deployment: k8s.apps.v1.Deployment;
 

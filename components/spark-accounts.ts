@@ -12,7 +12,11 @@ export interface SparkAccountsArgs {
   readonly groupPrefix?: string;
 }
 
-/** In each job namespace, the service account that drivers run as. */
+/**
+ * In each job namespace, the service account that drivers run as.
+ *
+ * Advanced: `SparkPlatform` makes this part for you.
+ */
 export class SparkAccounts extends pulumi.ComponentResource {
   constructor(name: string, args: SparkAccountsArgs, opts?: pulumi.ComponentResourceOptions) {
     super("spark-operator:index:SparkAccounts", name, {}, opts);

@@ -18,7 +18,11 @@ export interface WebhookCertificateArgs extends WebhookHome {
 
 type Source = Pick<WebhookCertificate, "caBundle" | "notAfter">;
 
-/** The webhook's certificate in a Secret: the stack's own, cert-manager's or the user's. */
+/**
+ * The webhook's certificate in a Secret: the stack's own, cert-manager's or the user's.
+ *
+ * Advanced: `SparkPlatform` makes this part for you.
+ */
 export class WebhookCertificate extends pulumi.ComponentResource {
   readonly secretName: string;
   /** The authorities' certificates in base64, as webhook configurations take them. Absent with cert-manager. */

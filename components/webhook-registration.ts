@@ -16,7 +16,11 @@ export interface WebhookRegistrationArgs extends WebhookOptions {
   readonly timeoutSeconds?: number;
 }
 
-/** Registers the webhook with the API server. Done when a call has gone through. Make it depend on the operator. */
+/**
+ * Registers the webhook with the API server. Done when a call has gone through. Make it depend on the operator.
+ *
+ * Advanced: `SparkPlatform` makes this part for you.
+ */
 export class WebhookRegistration extends pulumi.ComponentResource {
   constructor(name: string, args: WebhookRegistrationArgs, opts?: pulumi.ComponentResourceOptions) {
     super("spark-operator:index:WebhookRegistration", name, {}, opts);

@@ -10,7 +10,7 @@ export interface Metadata {
   readonly annotations?: Record<string, pulumi.Input<string>>;
 }
 
-/** A whole object of the install, which a component declares or `npm run render` writes. */
+/** A whole object of the install, which a component declares or `spark-operator render` writes. */
 export interface InstallObject {
   readonly apiVersion: string;
   readonly kind: string;

@@ -53,7 +53,7 @@ async function problemWith(client: KubeClient, kind: CustomKind): Promise<string
 
 /** Throws InvalidInput. */
 export async function checkInstalledCrds(client: KubeClient, kinds: readonly CustomKind[]): Promise<void> {
-  const files = client.groupPrefix ? "DIR/crds, after `npm run render -- --stack NAME --out DIR`" : "crds";
+  const files = client.groupPrefix ? "DIR/crds, after `spark-operator render --stack NAME --out DIR`" : "crds";
   await waitUntil("the CRDs", PATIENCE_SECONDS, async () => {
     const problems = await Promise.all(kinds.map((kind) => problemWith(client, kind)));
     return problems.filter(Boolean).join(", ") || undefined;

@@ -1,5 +1,7 @@
 // Release 1 stored whole providers. From the library, that code requires the files below, and uses these exports of
 // theirs. The build writes a shim at each path. If an export's signature changes, adapt it here to the released one.
+import "../preflight/node-version";
+
 import { contentHash } from "../../operator/api/content-hash";
 import { DEPLOYMENT, JOB, NAMESPACE } from "../../operator/api/kinds";
 import { ANNOTATIONS, labelsOf } from "../../operator/api/labels";

@@ -1,5 +1,7 @@
 // The stubs in users' state load this module, so its path, its export and the keys of that export must never change.
 // Each provider must also accept the inputs and outputs that any earlier release stored.
+import "../preflight/node-version";
+
 import type * as pulumi from "@pulumi/pulumi";
 import { SPARK_HISTORY_SERVER } from "../../operator/api/history-server/kind";
 import { HTTP_ROUTE, INGRESS, SERVICE } from "../../operator/api/kinds";

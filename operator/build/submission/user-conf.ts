@@ -1,5 +1,5 @@
 // The properties that the user wrote as such: spark-defaults.conf, and over it sparkConf.
-import { mentioning, type Message } from "../../api/problem";
+import { describeProblem, mentioning, type Message } from "../../api/problem";
 import type { Context } from "./context";
 import { parseProperties } from "./java-properties";
 import { sparkIsAtLeast } from "./pods/spark-version";
@@ -79,7 +79,7 @@ function readDefaults(context: Context, file = ""): void {
     const origin = `${key} in ${DEFAULTS_FILE} of the ConfigMap ${application.spec.sparkConfigMap}`;
     // The file often serves other launchers too, so what sparkConf may not hold is only skipped.
     const refusal = refusalOf(context, key, value);
-    if (refusal) findings.warn(origin, undefined, `is skipped, since it ${refusal}`);
+    if (refusal) findings.warn(origin, undefined, `is skipped, since it ${describeProblem({ message: refusal })}`);
     // Spark trims the blanks around a value, and spares line breaks.
     else conf.set(key, value.replace(/^[ \t]+|(?<![ \t])[ \t]+$/g, ""), origin);
   }

@@ -1,19 +1,31 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { InvalidInput } from "../../operator/api/invalid-input";
-import { describeProblem } from "../../operator/api/problem";
 import { messageOf } from "../../operator/kube/api-error";
 import { convertValues } from "./convert-values";
 import type { ValuesFile } from "./values";
 
-const USAGE = "npm run --silent convert -- VALUES.yaml… [--release NAME] [--namespace NS]";
+const USAGE = "spark-operator convert VALUES.yaml... [--release NAME] [--namespace NS]";
 const STANDARD_INPUT = 0;
+
+export const SUMMARY = "Turn the values of Kubeflow's Helm chart into a stack file";
+
+export const HELP = `Usage: ${USAGE}
+
+${SUMMARY}.
+Later files override earlier ones, and - is standard input. The stack file goes to standard output, and notes on what
+did not carry over go to standard error.
+
+Options:
+  --release NAME      The Helm release's name, from which the jobs' service account is named
+  -n, --namespace NS  The namespace for the operator
+`;
 
 function read(path: string): ValuesFile {
   try {
-    // npm runs a script in the project's root, wherever it was called.
-    const bytes = readFileSync(path === "-" ? STANDARD_INPUT : resolve(process.env.INIT_CWD ?? ".", path));
+    // npm runs this project's own scripts in its root, wherever the user called them.
+    const base = process.env.npm_package_name === "pulumi-spark-operator" ? process.env.INIT_CWD : undefined;
+    const bytes = readFileSync(path === "-" ? STANDARD_INPUT : resolve(base ?? ".", path));
     // Windows PowerShell redirects output as UTF-16.
     return { path, text: new TextDecoder(bytes[0] === 0xff ? "utf-16le" : "utf-8").decode(bytes) };
   } catch (error) {
@@ -23,23 +35,15 @@ function read(path: string): ValuesFile {
   }
 }
 
-function main(): void {
+export function run(args: string[]): number {
   const { values, positionals } = parseArgs({
-    options: { release: { type: "string" }, namespace: { type: "string", short: "n" }, help: { type: "boolean" } },
+    args,
+    options: { release: { type: "string" }, namespace: { type: "string", short: "n" } },
     allowPositionals: true,
   });
-  if (values.help) return void process.stdout.write(`${USAGE}\n`);
   if (positionals.length === 0) throw new Error(`name a values file: ${USAGE}`);
   const { stackFile, notes } = convertValues(positionals.map(read), values);
   process.stdout.write(stackFile);
   for (const note of notes) process.stderr.write(`${note}\n`);
-}
-
-try {
-  main();
-} catch (error) {
-  process.stderr.write(
-    `${error instanceof InvalidInput ? error.problems.map(describeProblem).join("\n") : messageOf(error)}\n`,
-  );
-  process.exitCode = 1;
+  return 0;
 }

@@ -1,14 +1,25 @@
-// Usage: npm run render -- --stack NAME --out DIR [--config-file FILE]
 import { globSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { platformConfigOf } from "../../components/config/entries";
 import type { StackConfig } from "../../components/config/schema";
-import { messageOf } from "../../operator/kube/api-error";
 import { NOTICE, renderInstall, type Files } from "./kustomize";
 import { ENTRY_KEYS, readStackFile } from "./stack-file";
 
-const USAGE = "usage: npm run render -- --stack NAME --out DIR [--config-file FILE]";
+const USAGE = "Usage: spark-operator render --stack NAME --out DIR [--config-file FILE]";
+
+export const SUMMARY = "Write a stack's install as Kustomize directories";
+
+export const HELP = `${USAGE}
+
+${SUMMARY}.
+It needs no cluster, Pulumi backend or passphrase.
+
+Options:
+  --stack NAME        Read the stack file Pulumi.NAME.yaml
+  --config-file FILE  Read this stack file instead
+  --out DIR           Where to write. Only files that an earlier render wrote are replaced
+`;
 
 /** Replaces what an earlier run wrote, and never anything else. */
 function write(out: string, files: Files): void {
@@ -30,20 +41,14 @@ function entriesIn(config: StackConfig): string[] {
   return [...ENTRY_KEYS, "ui.routes"].filter((key) => Object.keys(entries[key] ?? {}).length > 0);
 }
 
-function main(): void {
+export function run(args: string[]): number {
   const text = { type: "string" } as const;
-  const { values } = parseArgs({ options: { stack: text, out: text, "config-file": text } });
+  const { values } = parseArgs({ args, options: { stack: text, out: text, "config-file": text } });
   if (!values.out || !(values.stack ?? values["config-file"])) throw new Error(USAGE);
   const { config, encrypted } = readStackFile(values["config-file"] ?? `Pulumi.${values.stack}.yaml`);
   write(resolve(values.out), renderInstall(platformConfigOf(config)));
   const leftOut = [...new Set([...entriesIn(config), ...encrypted])];
   if (leftOut.length > 0) process.stderr.write(`Only the install is rendered. Left out: ${leftOut.join(", ")}\n`);
   process.stdout.write(`Install it with: kubectl apply -k ${values.out}\n`);
-}
-
-try {
-  main();
-} catch (error) {
-  process.stderr.write(`${messageOf(error)}\n`);
-  process.exitCode = 1;
+  return 0;
 }

@@ -1,4 +1,3 @@
-// Usage: npm run preview -- --stack NAME… [--out FILE] [--config-file FILE]
 import { writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
@@ -8,6 +7,21 @@ import { changesOf } from "./changes";
 import { deletesApplicationCrd, impactsOf } from "./impact";
 import { configValue, runPreview, type Target } from "./pulumi-cli";
 import { buildReport, EXIT_CODES, exitCodeOf, MAX_STACKS, type StackResult } from "./report";
+
+export const SUMMARY = "Report what `pulumi up` would change, as Markdown for a pull request";
+
+export const HELP = `Usage: spark-operator preview --stack NAME... [--out FILE] [--config-file FILE]
+
+${SUMMARY}.
+Run it in the folder of Pulumi.yaml. It needs the Pulumi CLI, and changes nothing.
+
+Options:
+  --stack NAME...     The stacks, at most ${MAX_STACKS}
+  --out FILE          Write the report there, and not to standard output
+  --config-file FILE  Use this stack file in place of Pulumi.NAME.yaml
+
+Exit codes: ${EXIT_CODES.unchanged} no changes, ${EXIT_CODES.failed} a preview failed, ${EXIT_CODES.changes} changes or drift, ${EXIT_CODES.destructive} destructive changes
+`;
 
 async function countApplications(target: Target, crd: string): Promise<number> {
   const apiVersion = SPARK_APPLICATION.apiVersion.replace(/^[^/]+/, crd.slice(crd.indexOf(".") + 1));
@@ -34,14 +48,15 @@ async function previewStack(target: Target): Promise<StackResult> {
   }
 }
 
-async function main(): Promise<number> {
+export async function run(args: string[]): Promise<number> {
   const { values, positionals } = parseArgs({
+    args,
     options: { stack: { type: "string", multiple: true }, out: { type: "string" }, "config-file": { type: "string" } },
     allowPositionals: true,
   });
   const stacks = [...new Set([...(values.stack ?? []), ...positionals])];
   if (stacks.length === 0 || stacks.length > MAX_STACKS) {
-    throw new Error(`name from 1 to ${MAX_STACKS} stacks: npm run preview -- --stack NAME… [--out FILE]`);
+    throw new Error(`name from 1 to ${MAX_STACKS} stacks: spark-operator preview --stack NAME… [--out FILE]`);
   }
   const results: StackResult[] = [];
   for (const stack of stacks) results.push(await previewStack({ stack, configFile: values["config-file"] }));
@@ -49,11 +64,3 @@ async function main(): Promise<number> {
   else process.stdout.write(buildReport(results));
   return exitCodeOf(results);
 }
-
-main().then(
-  (code) => (process.exitCode = code),
-  (error: unknown) => {
-    process.stderr.write(`${messageOf(error)}\n`);
-    process.exitCode = EXIT_CODES.failed;
-  },
-);

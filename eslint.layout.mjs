@@ -1,0 +1,97 @@
+// The layout of docs/architecture.md, as a lint rule.
+import { dirname, join, matchesGlob, relative } from "node:path";
+
+const API = ["operator/api", "operator/api/*"];
+const BUILD = ["operator/build/**"];
+const SHARED = [...API, ...BUILD, "operator/kube"];
+const RUNTIME = [...SHARED, "operator/runtime", "operator/runtime/*"];
+
+/** Packages that do no I/O. */
+const PURE = ["zod", "croner", "fastest-levenshtein", "@peculiar/x509", "reflect-metadata", "node:{crypto,path}"];
+const IN_CLUSTER = ["node:*", "node:*/*", "fast-json-patch", "pino", "prom-client"];
+const ON_DEPLOY = ["node:*", "node:*/*", "yaml", "zod"];
+const PULUMI = [...ON_DEPLOY, "@pulumi/*"];
+
+/**
+ * Each row gives some folders, the folders that they may import, and the packages that they may import. A folder may
+ * also import only those that are listed before it, so no two folders can import each other.
+ */
+const LAYOUT = [
+  [["operator/api"], [], PURE],
+  [under("operator/api", "history-server spark-application scheduled-application spark-connect install"), API, PURE],
+  [
+    under(
+      "operator/build",
+      "submission/pods submission routes application connect schedule history rbac logs certificates",
+    ),
+    [...API, ...BUILD],
+    PURE,
+  ],
+  [["operator/kube"], SHARED, ["node:*", "node:*/*", "@kubernetes/client-node"]],
+
+  [under("operator", "runtime/metrics runtime"), RUNTIME, IN_CLUSTER],
+  [
+    [...under("operator/controllers", "account history schedule connect application"), "operator/controllers"],
+    [...RUNTIME, "operator/controllers/*"],
+    IN_CLUSTER,
+  ],
+  [["operator/webhook"], RUNTIME, IN_CLUSTER],
+  [["operator"], [...RUNTIME, "operator/{controllers,webhook}"], IN_CLUSTER],
+  [under("operator", "setup/lib setup/certificate setup/keystone setup"), [...SHARED, "operator/setup/*"], IN_CLUSTER],
+
+  [["components/bundle"], ["disk-cache.cjs"], ["node:*", "esbuild"]],
+  [
+    [...under("components", "config manifests preflight/kubeflow preflight providers"), "components"],
+    [...SHARED, "components/**"],
+    PULUMI,
+  ],
+  [
+    [...under("cli", "preview render convert"), "cli"],
+    [...SHARED, "components/{bundle,config,manifests,preflight,preflight/*}", "cli/*"],
+    [...ON_DEPLOY, "fast-json-patch", "fastest-levenshtein"],
+  ],
+  [["."], ["components", "components/{config,preflight}"], []],
+];
+
+function under(parent, names) {
+  return names.split(" ").map((name) => `${parent}/${name}`);
+}
+
+const ORDER = LAYOUT.flatMap(([folders]) => folders);
+const matchesAny = (path, globs) => globs.some((glob) => matchesGlob(path, glob));
+
+/** Says why a file in `folder` may not import `source`, or gives undefined if it may. */
+function objection(folder, source, isTypeOnly) {
+  const [, folders, packages] = LAYOUT.find(([names]) => names.includes(folder));
+  if (!source.startsWith(".")) {
+    // Types leave no trace at run time, but Pulumi's have no place in the operator.
+    const isHarmless = isTypeOnly && !(folder.startsWith("operator") && source.startsWith("@pulumi/"));
+    return isHarmless || matchesAny(source, packages) ? undefined : `${folder} may not import the package ${source}`;
+  }
+  const file = join(folder, source);
+  const target = dirname(file);
+  if (target === folder || folders.includes(file)) return undefined;
+  if (!matchesAny(target, folders)) return `${folder} may not import ${target}`;
+  return ORDER.indexOf(target) < ORDER.indexOf(folder)
+    ? undefined
+    : `${folder} may not import ${target}, which comes after it`;
+}
+
+export const layoutRule = {
+  create(context) {
+    const folder = relative(import.meta.dirname, dirname(context.filename)) || ".";
+    const report = (node, problem) => context.report({ node, message: `${problem}: see eslint.layout.mjs` });
+    if (!ORDER.includes(folder)) return { Program: (node) => report(node, `${folder} is not in the layout`) };
+    const check = (node, source) => {
+      const problem =
+        typeof source?.value === "string" &&
+        objection(folder, source.value, (node.importKind ?? node.exportKind) === "type");
+      if (problem) report(node, problem);
+    };
+    return {
+      "ImportDeclaration, ImportExpression, ExportNamedDeclaration, ExportAllDeclaration": (node) =>
+        check(node, node.source),
+      "CallExpression[callee.name=require]": (node) => check(node, node.arguments[0]),
+    };
+  },
+};
