@@ -1,7 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { buildCrd, type CustomKind } from "../operator/api/crd";
-import { installed } from "./manifests/metadata";
+import { installMetadata } from "./manifests/metadata";
 
 export interface SparkCrdsArgs {
   readonly kinds: readonly CustomKind[];
@@ -28,7 +28,7 @@ export class SparkCrds extends pulumi.ComponentResource {
       new k8s.apiextensions.v1.CustomResourceDefinition(
         `${name}-${kind.plural}`,
         {
-          metadata: installed({ ...metadata, annotations }, { groupPrefix }),
+          metadata: installMetadata({ ...metadata, annotations }, { groupPrefix }),
           spec: spec as object as k8s.types.input.apiextensions.v1.CustomResourceDefinitionSpec,
         },
         { parent: this, retainOnDelete: keepOnDestroy },

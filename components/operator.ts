@@ -2,7 +2,7 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { OperatorSettings } from "../operator/api/install/settings";
 import { bundleOperator } from "./bundle/bundle";
-import { argsOf, installed } from "./manifests/metadata";
+import { argsOf, installMetadata } from "./manifests/metadata";
 import {
   buildBudget,
   buildDeployment,
@@ -40,7 +40,7 @@ export class SparkOperator extends pulumi.ComponentResource {
     const resolved = pulumi
       .output(sparkAnnotations)
       .apply((annotations) => ({ ...settings, sparkAccount: { ...settings.sparkAccount, annotations } }));
-    const metadata = installed(operatorMetadata(settings), settings);
+    const metadata = installMetadata(operatorMetadata(settings), settings);
     const configMap = this.shipSettings(name, settings, resolved);
     const dependsOn = [
       configMap.resource,
@@ -66,7 +66,7 @@ export class SparkOperator extends pulumi.ComponentResource {
       const monitor = buildPodMonitor(settings, args.podMonitor);
       new k8s.apiextensions.CustomResource(
         name,
-        { ...monitor, metadata: installed(monitor.metadata, settings) },
+        { ...monitor, metadata: installMetadata(monitor.metadata, settings) },
         child,
       );
     }
@@ -85,7 +85,7 @@ export class SparkOperator extends pulumi.ComponentResource {
     const { hash } = bundleOperator();
     const metadata = settingsMetadata(settings, hash);
     const data = resolved.apply((each) => buildSettings(each, hash).data as Record<string, string>);
-    const args = { metadata: installed(metadata, settings), data };
+    const args = { metadata: installMetadata(metadata, settings), data };
     return {
       name: metadata.name,
       resource: new k8s.core.v1.ConfigMap(`${prefix}-settings-${hash}`, args, { parent: this }),
@@ -97,7 +97,7 @@ export class SparkOperator extends pulumi.ComponentResource {
     const { hash, gzipped } = bundleOperator();
     const name = bundleName(settings, hash);
     const args = {
-      metadata: installed({ name, namespace: settings.namespace }, settings),
+      metadata: installMetadata({ name, namespace: settings.namespace }, settings),
       immutable: true,
       data: { [BUNDLE_KEY]: gzipped.toString("base64") },
     };

@@ -81,7 +81,7 @@ export class SparkPlatform extends pulumi.ComponentResource implements Platform 
   private async checkFit(connection: Connection): Promise<void> {
     const { crds } = this.config;
     const client = await connect(connection, crds.groupPrefix);
-    await Promise.all([checkNoRival(client, this.settings), checkNoSharedNamespace(client, this.settings)]);
+    await Promise.all([checkNoKubeflowConflict(client, this.settings), checkNoSharedNamespace(client, this.settings)]);
     if (!crds.manage) await checkInstalledCrds(client, kindsOf(crds));
   }
 
@@ -147,7 +147,7 @@ export function existingPlatform(cluster: Cluster, options: PlatformOptions = {}
 }
 
 /** Throws InvalidInput while Kubeflow's operator would act on the same jobs, or the stack would overwrite its objects. */
-async function checkNoRival(client: KubeClient, settings: OperatorSettings): Promise<void> {
+async function checkNoKubeflowConflict(client: KubeClient, settings: OperatorSettings): Promise<void> {
   // Other API groups, labels and names: the two never meet.
   if (settings.groupPrefix) return;
   const { problems, warnings } = await surveyKubeflow(client, settings);

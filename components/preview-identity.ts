@@ -11,7 +11,7 @@ import { SPARK_CONNECT } from "../operator/api/spark-connect/kind";
 import { SERVER_KINDS } from "../operator/build/history/build-server";
 import { allow } from "../operator/build/rbac/operator-rules";
 import { onPlatform, type Platform } from "./entry";
-import { installed } from "./manifests/metadata";
+import { installMetadata } from "./manifests/metadata";
 import { grantRole } from "./operator-rbac";
 
 export interface PreviewIdentityArgs {
@@ -96,7 +96,7 @@ export class PreviewIdentity extends pulumi.ComponentResource {
     const own = (this.serviceAccount = `${clusterScopedName(settings)}-preview`);
     new k8s.core.v1.ServiceAccount(
       name,
-      { metadata: installed({ name: own, namespace: home }, settings) },
+      { metadata: installMetadata({ name: own, namespace: home }, settings) },
       { parent: this },
     );
     const apiGroup = "rbac.authorization.k8s.io";

@@ -1,7 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { buildSparkAccount } from "../operator/build/rbac/spark-account";
-import { argsOf, installed, NO_PREFIX, type AccountArgs } from "./manifests/metadata";
+import { argsOf, installMetadata, NO_PREFIX, type AccountArgs } from "./manifests/metadata";
 import { buildAccount } from "./manifests/rbac";
 
 export interface SparkAccountsArgs {
@@ -29,7 +29,7 @@ export class SparkAccounts extends pulumi.ComponentResource {
       const shared = { ...child, retainOnDelete: keepOnDestroy || groupPrefix !== undefined };
       if (account.create)
         new k8s.core.v1.ServiceAccount(id, argsOf(buildAccount(account, namespace), NO_PREFIX), shared);
-      const metadata = installed(role.metadata, { groupPrefix });
+      const metadata = installMetadata(role.metadata, { groupPrefix });
       const dependsOn = new k8s.rbac.v1.Role(id, { ...role, metadata }, child);
       new k8s.rbac.v1.RoleBinding(id, { ...binding, metadata }, { ...child, dependsOn });
     }

@@ -6,10 +6,10 @@ import { plainKind } from "../operator/api/kinds";
 import { SPARK_APPLICATION } from "../operator/api/spark-application/kind";
 import { runHash } from "../operator/api/spark-application/parse";
 import { applicationSpecSchema, type ApplicationSpec } from "../operator/api/spark-application/spec";
-import { checkDeclaredJob } from "./config/check-declared-job";
+import { checkDeclaredApplication } from "./config/check-declared-application";
 import { orRunError } from "./config/run-error";
 import { onPlatform, placeOf, type DeepInput, type EntryArgs } from "./entry";
-import { applied } from "./manifests/metadata";
+import { forceApply } from "./manifests/metadata";
 import { ApplicationResult } from "./providers/application-result";
 
 export interface SparkApplicationArgs extends EntryArgs {
@@ -36,7 +36,7 @@ export class SparkApplication extends pulumi.ComponentResource {
       .output({ ...place, typed: args.spec as pulumi.Input<object> })
       .apply(({ typed, ...metadata }) =>
         orRunError(`SparkApplication ${name}`, () => ({
-          hash: runHash(checkDeclaredJob(metadata, { spec: typed, wait }, platform.settings)),
+          hash: runHash(checkDeclaredApplication(metadata, { spec: typed, wait }, platform.settings)),
           // Without defaults, which are the webhook's to add.
           spec: parseInput(applicationSpecSchema, typed),
         })),
@@ -45,7 +45,7 @@ export class SparkApplication extends pulumi.ComponentResource {
     const { apiVersion, kind } = served;
     const application = new k8s.apiextensions.CustomResource(
       name,
-      { apiVersion, kind, metadata: applied({ ...place, labels, annotations }), spec: checked.spec },
+      { apiVersion, kind, metadata: forceApply({ ...place, labels, annotations }), spec: checked.spec },
       { parent: this, provider: platform.cluster.provider },
     );
     if (wait) {

@@ -2,10 +2,10 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { prefixedKind } from "../operator/api/group-prefix";
 import { parseConnectSpec, SPARK_CONNECT, type ConnectSpec } from "../operator/api/spark-connect/kind";
-import { checkDeclaredConnect } from "./config/check-declared-job";
+import { checkDeclaredConnect } from "./config/check-declared-application";
 import { orRunError } from "./config/run-error";
 import { onPlatform, placeOf, type DeepInput, type EntryArgs } from "./entry";
-import { applied } from "./manifests/metadata";
+import { forceApply } from "./manifests/metadata";
 
 export interface SparkConnectArgs extends EntryArgs {
   readonly labels?: Record<string, pulumi.Input<string>>;
@@ -33,7 +33,7 @@ export class SparkConnect extends pulumi.ComponentResource {
     const { apiVersion, kind } = prefixedKind(SPARK_CONNECT, platform.settings);
     new k8s.apiextensions.CustomResource(
       name,
-      { apiVersion, kind, metadata: applied({ ...place, labels }), spec: checked.spec },
+      { apiVersion, kind, metadata: forceApply({ ...place, labels }), spec: checked.spec },
       { parent: this, provider: platform.cluster.provider },
     );
     this.url = pulumi.unsecret(checked.url);

@@ -1,11 +1,11 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { Connection } from "../operator/kube/connect";
-import { certificateSchema, FIRST_AUTHORITY, type CertificateOptions } from "./config/certificate-schema";
+import { certificateSchema, FIRST_CA, type CertificateOptions } from "./config/certificate-schema";
 import { stopProgram } from "./config/run-error";
 import { buildCertManagerObjects } from "./manifests/cert-manager";
-import { installed } from "./manifests/metadata";
-import { AUTHORITY_DAYS, webhookNames, type WebhookHome } from "./manifests/webhook-names";
+import { installMetadata } from "./manifests/metadata";
+import { CA_LIFETIME_DAYS, webhookNames, type WebhookHome } from "./manifests/webhook-names";
 import { readOwnCertificate } from "./preflight/own-certificate";
 import { Certificate } from "./providers/certificate";
 
@@ -52,8 +52,8 @@ export class WebhookCertificate extends pulumi.ComponentResource {
     const { prefix, args } = this;
     const child = { parent: this };
     const authorities = names.map((name) => {
-      const suffix = name === FIRST_AUTHORITY ? "ca" : `ca-${name}`;
-      const request = { commonName: `spark-operator-webhook-${suffix}`, lifetimeDays: AUTHORITY_DAYS };
+      const suffix = name === FIRST_CA ? "ca" : `ca-${name}`;
+      const request = { commonName: `spark-operator-webhook-${suffix}`, lifetimeDays: CA_LIFETIME_DAYS };
       return new Certificate(`${prefix}-${suffix}`, request, child);
     });
     const { service: commonName, dnsName } = webhookNames(args);
@@ -66,7 +66,10 @@ export class WebhookCertificate extends pulumi.ComponentResource {
     new k8s.core.v1.Secret(
       prefix,
       {
-        metadata: installed({ name: this.secretName, namespace: args.namespace }, { groupPrefix: args.groupPrefix }),
+        metadata: installMetadata(
+          { name: this.secretName, namespace: args.namespace },
+          { groupPrefix: args.groupPrefix },
+        ),
         type: "kubernetes.io/tls",
         data: { "tls.crt": server.certificate.apply(btoa), "tls.key": server.privateKey.apply(btoa) },
       },
@@ -95,7 +98,11 @@ export class WebhookCertificate extends pulumi.ComponentResource {
     const install = { groupPrefix: this.args.groupPrefix };
     for (const { metadata, ...object } of buildCertManagerObjects(this.args, options)) {
       const id = `${this.prefix}-${metadata.name}`;
-      new k8s.apiextensions.CustomResource(id, { ...object, metadata: installed(metadata, install) }, { parent: this });
+      new k8s.apiextensions.CustomResource(
+        id,
+        { ...object, metadata: installMetadata(metadata, install) },
+        { parent: this },
+      );
     }
   }
 }

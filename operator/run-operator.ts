@@ -14,7 +14,7 @@ import { KubeClient } from "./kube/client";
 import type { Transport } from "./kube/transport";
 import { close, healthServer, listen, metricsServer } from "./runtime/http-server";
 import { DEFAULT_LEASE_TIMING, LeaderElection } from "./runtime/leader-election";
-import { counted, operatorMetrics, type OperatorMetrics } from "./runtime/metrics/operator-metrics";
+import { countRequests, operatorMetrics, type OperatorMetrics } from "./runtime/metrics/operator-metrics";
 import { admissionHandlers } from "./webhook/handlers";
 import { webhookServer } from "./webhook/server";
 
@@ -34,7 +34,7 @@ export interface Process {
 export async function runOperator(given: Process): Promise<void> {
   const { settings } = given;
   const metrics = operatorMetrics(settings.metrics);
-  const process = { ...given, transport: counted(given.transport, metrics.registry) };
+  const process = { ...given, transport: countRequests(given.transport, metrics.registry) };
   const servers = await serve(process, new KubeClient(process.transport, OPERATOR_NAME, settings.groupPrefix), metrics);
   await leadWhenElected(process, metrics);
   if (settings.webhook) await setTimeout(DRAIN_MS);

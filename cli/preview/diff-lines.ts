@@ -3,7 +3,7 @@ import { bundleName } from "../../components/manifests/operator-pod";
 import { isTree } from "../../operator/api/tree";
 import type { Action, ResourceChange } from "./changes";
 import { SECRET, UNKNOWN, type FieldChange } from "./field-diff";
-import { shortened } from "./markdown";
+import { shorten } from "./markdown";
 
 const MAX_VALUE_LENGTH = 160;
 const MAX_PATH_LENGTH = 300;
@@ -14,7 +14,7 @@ const DERIVED = /^(checksum\/.*|drifted|__defaults|__inputs)$/;
 
 function shown(value: unknown): string {
   if (value === UNKNOWN) return "(known after up)";
-  return value === SECRET ? SECRET : shortened(JSON.stringify(value), MAX_VALUE_LENGTH);
+  return value === SECRET ? SECRET : shorten(JSON.stringify(value), MAX_VALUE_LENGTH);
 }
 
 function pathText(path: readonly string[]): string {
@@ -22,7 +22,7 @@ function pathText(path: readonly string[]): string {
   const text = (first === "objects" && second ? [`${second} `, ...rest] : path)
     .join(".")
     .replace(/ \.|\.(?=\[)/g, (join) => join.slice(0, -1));
-  return shortened(text.trim().replace(/\p{Cc}/gu, " "), MAX_PATH_LENGTH);
+  return shorten(text.trim().replace(/\p{Cc}/gu, " "), MAX_PATH_LENGTH);
 }
 
 function fieldLine({ path, before, after }: FieldChange): string {

@@ -7,12 +7,12 @@ function fenceFor(text: string, least: number): string {
   return "`".repeat(Math.max(least, longest + 1));
 }
 
-export function shortened(text: string, length: number): string {
+export function shorten(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length)}…` : text;
 }
 
 export function code(text: string): string {
-  const line = shortened(text, MAX_SPAN_LENGTH).replace(/[\r\n]+/g, " ");
+  const line = shorten(text, MAX_SPAN_LENGTH).replace(/[\r\n]+/g, " ");
   const fence = fenceFor(line, 1);
   return fence.length > 1 ? `${fence} ${line} ${fence}` : `\`${line}\``;
 }

@@ -1,7 +1,7 @@
 import type { Action, ResourceChange } from "./changes";
 import { driftLines, proposedLines } from "./diff-lines";
 import type { Impact } from "./impact";
-import { code, codeBlock, shortened, within } from "./markdown";
+import { code, codeBlock, shorten, within } from "./markdown";
 
 /** GitHub takes 65,536 characters. The rest is for headings, fences and whatever posts the comment. */
 const DETAIL_CHARACTERS = 52_000;
@@ -47,7 +47,7 @@ function countsOf(changes: readonly ResourceChange[], unchanged: number): number
 function detailsOf(result: StackResult, characters: number): string[] {
   const title = `### ${code(result.stack)}`;
   if ("failure" in result)
-    return [title, codeBlock("text", [shortened(result.failure.trim().replace(/`{3,}/g, "``"), characters)])];
+    return [title, codeBlock("text", [shorten(result.failure.trim().replace(/`{3,}/g, "``"), characters)])];
   const { changes, impacts } = result;
   if (changes.length === 0) return [];
   const more = (count: number): string => `… and ${count} more lines: see \`pulumi preview --diff\``;

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { DURATION } from "../../operator/api/duration";
 import { dnsLabel, integer, matching, objectName, text, textMap } from "../../operator/api/fields";
 
-export const FIRST_AUTHORITY = "first";
+export const FIRST_CA = "first";
 
 const duration = matching(DURATION, "is not a duration: write one such as 2160h");
 
@@ -23,7 +23,7 @@ export const certificateSchema = z
       .min(1)
       .max(4)
       .overwrite((names) => [...new Set(names)])
-      .default([FIRST_AUTHORITY])
+      .default([FIRST_CA])
       .describe("Names for the stack's own authorities. The first signs, and all are trusted."),
     certManager: certManagerSchema.optional().describe("Have cert-manager issue the certificate."),
     secretName: objectName

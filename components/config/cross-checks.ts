@@ -3,10 +3,10 @@ import { InvalidInput, orInvalid, refuse } from "../../operator/api/invalid-inpu
 import { type Problem } from "../../operator/api/problem";
 import { checkServer } from "../../operator/build/history/check";
 import { groupsOf } from "../../operator/build/history/groups";
-import { claimedNamespaces } from "../../operator/build/history/log-store";
+import { reservedNamespaces } from "../../operator/build/history/log-store";
 import { buildDeclaredRoute } from "../../operator/build/routes/declared-route";
-import { claimOf, type RouteUrl } from "../../operator/build/routes/route-url";
-import { checkDeclaredConnect, checkDeclaredJob } from "./check-declared-job";
+import { reservationKey, type RouteUrl } from "../../operator/build/routes/route-url";
+import { checkDeclaredApplication, checkDeclaredConnect } from "./check-declared-application";
 import { checkJobNamespace, checkPlatform } from "./check-platform";
 import { historyServersOf, namespaceOf } from "./entries";
 import { operatorSettings } from "./operator-settings";
@@ -16,12 +16,12 @@ import { setupEntriesOf, setupEntryOf, setupKeysOf } from "./setup-entries";
 export function crossChecks(config: StackConfig): readonly Problem[] {
   const basicProblems = problemsOf(undefined, () => checkPlatform(config));
   if (basicProblems.length > 0) return basicProblems;
-  const claim = exclusiveClaims();
-  const claimUrl = (url: RouteUrl, key: string): void => claim(`the URL ${url.href}`, claimOf(url), key);
+  const reserve = exclusiveReservations();
+  const reserveUrl = (url: RouteUrl, key: string): void => reserve(`the URL ${url.href}`, reservationKey(url), key);
   return [
     ...Object.entries(config.ui.routes).flatMap(([name, route]) =>
       problemsOf(`ui.routes.${name}`, (key) => {
-        claimUrl(
+        reserveUrl(
           buildDeclaredRoute(
             { name, namespace: namespaceOf(config, route) },
             route,
@@ -34,18 +34,18 @@ export function crossChecks(config: StackConfig): readonly Problem[] {
     ),
     ...historyServersOf(config).flatMap((server) =>
       problemsOf(`historyServers.${server.metadata.name}`, (key) => {
-        for (const { url } of checkServer(server, config).urls) claimUrl(url, key);
+        for (const { url } of checkServer(server, config).urls) reserveUrl(url, key);
         checkJobNamespace(config, server.metadata.namespace);
-        for (const namespace of claimedNamespaces(server, groupsOf(server))) {
+        for (const namespace of reservedNamespaces(server, groupsOf(server))) {
           checkJobNamespace(config, namespace);
-          claim(`the event logs of the namespace ${namespace}`, `logs of ${namespace}`, key);
+          reserve(`the event logs of the namespace ${namespace}`, `logs of ${namespace}`, key);
         }
       }),
     ),
     ...Object.keys(config.applications).flatMap((name) =>
       problemsOf(`applications.${name}`, () => {
         const { labels, spec, wait, namespace } = config.applications[name]!;
-        checkDeclaredJob(
+        checkDeclaredApplication(
           { name, namespace: namespaceOf(config, { namespace }), labels },
           { spec, wait },
           operatorSettings(config),
@@ -65,11 +65,11 @@ export function crossChecks(config: StackConfig): readonly Problem[] {
 }
 
 function setupProblems(config: StackConfig): readonly Problem[] {
-  const claim = exclusiveClaims();
+  const reserve = exclusiveReservations();
   const problems = setupKeysOf(config).flatMap((place) =>
     problemsOf(`${place.map}.${place.entry}`, (key) => {
       const { name, namespace } = setupEntryOf(config, place);
-      claim(`the Job ${namespace}/${name}`, `${namespace}/${name}`, key);
+      reserve(`the Job ${namespace}/${name}`, `${namespace}/${name}`, key);
     }),
   );
   return problems.length > 0 ? problems : problemsOf(undefined, () => setupEntriesOf(config));
@@ -82,7 +82,7 @@ function problemsOf(key: string | undefined, check: (key: string) => void): read
   return result.problems.map((each) => ({ ...each, context: key }));
 }
 
-function exclusiveClaims(): (title: string, thing: string, key: string) => void {
+function exclusiveReservations(): (title: string, thing: string, key: string) => void {
   const holders = new Map<string, string>();
   return (title, thing, key) => {
     if (holders.has(thing)) refuse(holders.get(thing)!, undefined, `also reserves ${title}: change one of the two`);

@@ -1,6 +1,6 @@
 import type { HistoryServer } from "../../operator/api/history-server/kind";
 import { groupsOf } from "../../operator/build/history/groups";
-import { claimedNamespaces } from "../../operator/build/history/log-store";
+import { reservedNamespaces } from "../../operator/build/history/log-store";
 import type { PlatformConfig } from "./platform-schema";
 import type { StackConfig } from "./schema";
 
@@ -36,7 +36,7 @@ export function platformConfigOf(config: StackConfig): PlatformConfig {
   const { routes, ...ui } = config.ui;
   // Declaring a server that collects from other namespaces is the stack's consent to that.
   const collectors = historyServersOf(config)
-    .filter((server) => claimedNamespaces(server, groupsOf(server)).length > 1)
+    .filter((server) => reservedNamespaces(server, groupsOf(server)).length > 1)
     .map(({ metadata }) => metadata.namespace);
   const logCollectorNamespaces = [...new Set([...config.operator.logCollectorNamespaces, ...collectors])];
   return { ...platform, ui, operator: { ...config.operator, logCollectorNamespaces } };

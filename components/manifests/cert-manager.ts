@@ -1,6 +1,6 @@
 import type { KubeObject } from "../../operator/api/kinds";
 import type { CertificateOptions } from "../config/certificate-schema";
-import { AUTHORITY_DAYS, webhookNames, type WebhookHome } from "./webhook-names";
+import { CA_LIFETIME_DAYS, webhookNames, type WebhookHome } from "./webhook-names";
 
 type CertManagerOptions = NonNullable<CertificateOptions["certManager"]>;
 
@@ -34,7 +34,7 @@ export function buildCertManagerObjects(home: WebhookHome, options: CertManagerO
       isCA: true,
       commonName: "spark-operator-webhook-ca",
       secretName: authority,
-      duration: `${AUTHORITY_DAYS * 24}h0m0s`,
+      duration: `${CA_LIFETIME_DAYS * 24}h0m0s`,
       issuerRef: { name: root },
     }),
     object("Issuer", authority, { ca: { secretName: authority } }),

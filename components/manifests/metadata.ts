@@ -30,17 +30,17 @@ export function partOf(install: Prefixed): Record<string, string> {
 }
 
 /** The stack wins over edits by hand, under one field manager, so that a later `up` takes back what destroy kept. */
-export function applied(metadata: Metadata): Metadata {
+export function forceApply(metadata: Metadata): Metadata {
   const annotations = { "pulumi.com/patchForce": "true", "pulumi.com/patchFieldManager": STACK_FIELD_MANAGER };
   return { ...metadata, annotations: { ...metadata.annotations, ...annotations } };
 }
 
 /** Metadata of a part of the install itself. */
-export function installed(metadata: Metadata, install = NO_PREFIX): Metadata {
-  return applied({ ...metadata, labels: { ...metadata.labels, ...partOf(install) } });
+export function installMetadata(metadata: Metadata, install = NO_PREFIX): Metadata {
+  return forceApply({ ...metadata, labels: { ...metadata.labels, ...partOf(install) } });
 }
 
 /** The arguments of the Pulumi resource for an object. Its class adds the kind. */
 export function argsOf<Args>({ apiVersion, kind, metadata, ...body }: InstallObject, install: Prefixed): Args {
-  return { ...body, metadata: installed(metadata, install) } as Args;
+  return { ...body, metadata: installMetadata(metadata, install) } as Args;
 }

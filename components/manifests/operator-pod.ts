@@ -2,7 +2,7 @@ import type * as k8s from "@pulumi/kubernetes";
 import { dirname } from "node:path/posix";
 import { contentHash } from "../../operator/api/content-hash";
 import type { Prefixed } from "../../operator/api/group-prefix";
-import { mirrored, pullSecretsOf, type PodDefaults } from "../../operator/api/install/pod-defaults";
+import { mirrorImage, pullSecretsOf, type PodDefaults } from "../../operator/api/install/pod-defaults";
 import * as operator from "../../operator/api/install/settings";
 import type { PlatformConfig } from "../config/platform-schema";
 import { RESTRICTED_CONTAINER, RESTRICTED_POD } from "./restricted";
@@ -109,7 +109,7 @@ function buildContainer({
   });
   return {
     name: "operator",
-    image: mirrored(options.image ?? options.nodeImage, common),
+    image: mirrorImage(options.image ?? options.nodeImage, common),
     command: bundle ? ["node", "--eval", LOADER] : undefined,
     ports: [
       { name: "health", containerPort: operator.HEALTH_PORT },

@@ -1,5 +1,5 @@
 import type { V1Container, V1EnvVar, V1PodSpec, V1Volume } from "@kubernetes/client-node";
-import { mirrored, pullSecretsOf, type PodDefaults } from "../../operator/api/install/pod-defaults";
+import { mirrorImage, pullSecretsOf, type PodDefaults } from "../../operator/api/install/pod-defaults";
 import type { SetupJobConfig } from "../config/setup-job-schema";
 import { RESTRICTED_CONTAINER, RESTRICTED_POD } from "./restricted";
 
@@ -77,7 +77,7 @@ function environment({ env, caSecret }: SetupJobConfig): V1EnvVar[] {
 function mainContainer(spec: SetupJobConfig, files: MountedVolume[], { common, nodeImage }: SetupContext): V1Container {
   return {
     name: MAIN_CONTAINER,
-    image: mirrored(spec.image ?? nodeImage, common),
+    image: mirrorImage(spec.image ?? nodeImage, common),
     imagePullPolicy: spec.imagePullPolicy,
     command: spec.command ?? defaultCommand(spec),
     args: spec.args,
@@ -96,7 +96,7 @@ function mainContainer(spec: SetupJobConfig, files: MountedVolume[], { common, n
 function waitContainer({ waitFor, resources }: SetupJobConfig, { common, nodeImage }: SetupContext): V1Container {
   return {
     name: "wait",
-    image: mirrored(nodeImage, common),
+    image: mirrorImage(nodeImage, common),
     command: ["node", `${SCRIPT_DIRECTORY}/${WAITER_KEY}`],
     args: [...waitFor.services.map((name) => `Service/${name}`), ...waitFor.jobs.map((name) => `Job/${name}`)],
     env: [{ name: "NAMESPACE", valueFrom: { fieldRef: { fieldPath: "metadata.namespace" } } }],

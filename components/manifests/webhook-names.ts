@@ -1,7 +1,7 @@
 import { installName } from "../../operator/api/install/settings";
 
 /** Long, because only `pulumi up` renews, and a quiet cluster may see none for years. */
-export const AUTHORITY_DAYS = 50 * 365;
+export const CA_LIFETIME_DAYS = 50 * 365;
 
 export interface WebhookHome {
   readonly namespace: string;

@@ -3,7 +3,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import { prefixedKind } from "../../operator/api/group-prefix";
 import {
   ADMITTED_KINDS,
-  NAMESPACE_NOTICE_PATH,
+  NAMESPACE_WARNING_PATH,
   webhookPath,
   type Stage,
 } from "../../operator/api/install/served-kinds";
@@ -87,7 +87,7 @@ function buildWebhooks(options: WebhookOptions): { mutating: Webhook[]; validati
   };
   // Only an install that chooses its namespaces by a selector may look at the others.
   const notices = (settings.jobNamespaces.selector ? ADMITTED_KINDS : []).map((kind) => ({
-    ...hookFor(kind, NAMESPACE_NOTICE_PATH, ["CREATE"], options),
+    ...hookFor(kind, NAMESPACE_WARNING_PATH, ["CREATE"], options),
     name: `notice.${kind.plural}.sparkoperator.k8s.io`,
     failurePolicy: "Ignore",
     timeoutSeconds: 2,

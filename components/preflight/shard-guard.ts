@@ -7,7 +7,7 @@ import type { KubeClient } from "../../operator/kube/client";
 import { newestFirst } from "../../operator/kube/status";
 import { partOf } from "../manifests/metadata";
 import { SETTINGS_KEY, SETTINGS_LABELS } from "../manifests/operator";
-import { jobNamespacesAmong, namespacesText } from "./kubeflow/rivals";
+import { jobNamespacesAmong, namespacesText } from "./kubeflow/conflicts";
 
 /** An install that has only moved to another namespace, or changed its shard's name, is still the same one. */
 async function readOtherShards(client: KubeClient, own: OperatorSettings): Promise<OperatorSettings[]> {

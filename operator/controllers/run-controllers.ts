@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import type { OperatorSettings } from "../api/install/settings";
 import { SPARK_APPLICATION } from "../api/spark-application/kind";
-import { Cache, inInstall, type Runtime } from "../runtime/cache";
+import { Cache, viewInInstall, type Runtime } from "../runtime/cache";
 import { EventRecorder } from "../runtime/event-recorder";
 import { JobScope } from "../runtime/job-scope";
 import type { ApplicationMetrics } from "../runtime/metrics/application-metrics";
@@ -29,7 +29,7 @@ export async function runControllers(runtime: Runtime, options: ControllersOptio
     ...options,
     scope,
     events: new EventRecorder(runtime),
-    applications: new Cache({ kind: SPARK_APPLICATION, namespaces: scope.watched, view: inInstall(settings) }),
+    applications: new Cache({ kind: SPARK_APPLICATION, namespaces: scope.watched, view: viewInInstall(settings) }),
     registry: new RouteRegistry(runtime, settings.ui, scope.watched),
     servers: new ServerDirectory(scope, settings),
   };

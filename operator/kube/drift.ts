@@ -6,7 +6,7 @@ import { isTree, mergeTrees, type Tree } from "../api/tree";
  * The live object cut down to the fields that we set, plus whatever a person has added. What the API server defaults
  * and what other controllers add is no drift.
  */
-export function observed(live: Stored<unknown>, wanted: KubeObject): KubeObject {
+export function observeFields(live: Stored<unknown>, wanted: KubeObject): KubeObject {
   const edits = handEdits(live);
   const shape = edits.reduce<unknown>((merged, { fieldsV1 }) => mergeTrees(shapeOf(fieldsV1), merged), wanted);
   const projected = project(live, shape) as KubeObject;

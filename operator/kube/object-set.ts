@@ -6,7 +6,7 @@ import { ANNOTATIONS, labelsOf } from "../api/labels";
 import { ignoreNotFound, messageOf } from "./api-error";
 import { applyIfChanged } from "./apply";
 import type { KubeClient } from "./client";
-import { observed } from "./drift";
+import { observeFields } from "./drift";
 
 /** Objects of one namespace that are kept together, under one owner label. */
 export interface ObjectSet {
@@ -30,7 +30,7 @@ export function byId(objects: readonly KubeObject[]): Record<string, KubeObject>
   return Object.fromEntries(objects.map((object) => [idOf(object), object]));
 }
 
-function owned(client: KubeClient, object: KubeObject, owner: string): KubeObject {
+function addOwnerLabel(client: KubeClient, object: KubeObject, owner: string): KubeObject {
   return {
     ...object,
     metadata: { ...object.metadata, labels: { ...object.metadata.labels, [labelsOf(client).owner]: owner } },
@@ -43,7 +43,7 @@ function kindOf(set: ObjectSet, object: KubeObject): Kind {
 
 /** Salted with the UID, so that it gives no Secret away. */
 function fingerprintOf(wanted: KubeObject, live: Stored<unknown>): string {
-  return contentHash([live.metadata.uid, wanted, observed(live, wanted)]);
+  return contentHash([live.metadata.uid, wanted, observeFields(live, wanted)]);
 }
 
 /** Applies the objects that differ from their fingerprints. Writes nothing if any name is a stranger's. */
@@ -52,7 +52,7 @@ export async function applySet(client: KubeClient, set: ObjectSet, known: Finger
   const present = await readAdoptable(client, { ...set, objects });
   const fingerprints: Fingerprints = {};
   for (const [index, object] of objects.entries()) {
-    const wanted = await withSecretChecksum(client, owned(client, object, set.owner));
+    const wanted = await withSecretChecksum(client, addOwnerLabel(client, object, set.owner));
     const isCurrent = (live: Stored<unknown>): boolean => fingerprintOf(wanted, live) === known[idOf(object)];
     const child = { kind: kindOf(set, object), wanted, live: present[index], isCurrent };
     const stored = await applyIfChanged(client, child).catch((error: unknown) => {
@@ -106,9 +106,11 @@ export async function observeSet(client: KubeClient, set: ObjectSet, known: Fing
     set.objects.map(async (object) => {
       const live = await client.get(kindOf(set, object), object.metadata);
       if (!live || live.metadata.deletionTimestamp) return [];
-      const wanted = await withSecretChecksum(client, owned(client, object, set.owner));
+      const wanted = await withSecretChecksum(client, addOwnerLabel(client, object, set.owner));
       return [
-        fingerprintOf(wanted, live) === known[idOf(object)] ? object : { ...observed(live, wanted), drifted: true },
+        fingerprintOf(wanted, live) === known[idOf(object)]
+          ? object
+          : { ...observeFields(live, wanted), drifted: true },
       ];
     }),
   );

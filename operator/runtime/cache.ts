@@ -96,12 +96,12 @@ export class Cache<Model, View extends { metadata: StoredMeta }> {
     if (versionOf(object) <= (this.departed.get(object.metadata.uid) ?? -1)) return this.options.view(object);
     const previous = this.get(object.metadata);
     if (previous && versionOf(previous) >= versionOf(object)) return previous;
-    const isNamesake = previous !== undefined && previous.metadata.uid !== object.metadata.uid;
-    if (isNamesake) this.drop(previous);
+    const hasOtherUid = previous !== undefined && previous.metadata.uid !== object.metadata.uid;
+    if (hasOtherUid) this.drop(previous);
     const view = this.options.view(object);
     this.views.set(keyOf(object.metadata), view);
     for (const listener of this.listeners)
-      listener({ view, previous: isNamesake ? undefined : previous, deleted: false });
+      listener({ view, previous: hasOtherUid ? undefined : previous, deleted: false });
     return view;
   }
 
@@ -142,7 +142,9 @@ export function leanMeta({ managedFields, annotations, ...rest }: StoredMeta): S
 }
 
 /** The view of our own kinds, whose objects say which install they belong to. */
-export function inInstall({ groupPrefix }: Prefixed): <Model extends { metadata: StoredMeta }>(object: Model) => Model {
+export function viewInInstall({
+  groupPrefix,
+}: Prefixed): <Model extends { metadata: StoredMeta }>(object: Model) => Model {
   return (object) => ({ ...withLeanMeta(object), groupPrefix });
 }
 

@@ -10,15 +10,15 @@ const FIRST_RETRY_MS = 20;
 const LONGEST_RETRY_MS = 60_000;
 
 /** What a pass asks for. It throws to be retried with back-off. */
-export interface Outcome {
-  readonly againInMs?: number;
+export interface Result {
+  readonly requeueAfterMs?: number;
 }
 
 export interface ControllerOptions {
   readonly name: string;
   readonly concurrency: number;
   /** Gets a key and never an event, reads the present state, and is safe to repeat. */
-  readonly reconcile: (key: string) => Promise<Outcome>;
+  readonly reconcile: (key: string) => Promise<Result>;
   /** The cache of the reconciled kind. A retry rereads its object, because a write that seemed to fail may have landed. */
   readonly cache?: Pick<Cache<unknown, never>, "refresh">;
   readonly isUrgent?: (key: string) => boolean;
@@ -52,13 +52,13 @@ export class Controller {
   }
 
   private async pass(key: string, waitedMs: number): Promise<void> {
-    const finish = this.runtime.metrics.beginPass(this.options.name, waitedMs);
+    const finish = this.runtime.metrics.beginReconcile(this.options.name, waitedMs);
     try {
       if (this.failures.has(key)) await this.options.cache?.refresh(this.runtime.client, refOf(key));
-      const { againInMs } = await this.options.reconcile(key);
-      finish(againInMs === undefined ? "success" : "requeue_after");
+      const { requeueAfterMs } = await this.options.reconcile(key);
+      finish(requeueAfterMs === undefined ? "success" : "requeue_after");
       this.failures.delete(key);
-      if (againInMs !== undefined) this.queue.addAfter(key, againInMs);
+      if (requeueAfterMs !== undefined) this.queue.addAfter(key, requeueAfterMs);
     } catch (error) {
       finish("error");
       const failures = (this.failures.get(key) ?? 0) + 1;
@@ -72,7 +72,7 @@ export class Controller {
   }
 }
 
-export function soonest(...delays: (number | undefined)[]): Outcome {
+export function soonest(...delays: (number | undefined)[]): Result {
   const wanted = delays.filter((delay) => delay !== undefined);
-  return wanted.length > 0 ? { againInMs: Math.min(...wanted) } : {};
+  return wanted.length > 0 ? { requeueAfterMs: Math.min(...wanted) } : {};
 }

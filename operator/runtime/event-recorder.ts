@@ -8,7 +8,7 @@ const MAX_BACKLOG = 20_000;
 const MAX_BACKLOG_FOR_MINOR = 200;
 const MAX_MESSAGE_LENGTH = 1024;
 
-export interface Notice {
+export interface Event {
   readonly type: "Normal" | "Warning";
   readonly reason: string;
   readonly message: string;
@@ -16,7 +16,7 @@ export interface Notice {
   readonly isMinor?: boolean;
 }
 
-export function warning(reason: string, message: string): Notice {
+export function warning(reason: string, message: string): Event {
   return { type: "Warning", reason, message };
 }
 
@@ -27,14 +27,14 @@ export class EventRecorder {
 
   constructor(private readonly runtime: Runtime) {}
 
-  record(subject: Kind, { name, namespace, uid }: StoredMeta, { isMinor, ...notice }: Notice): void {
+  record(subject: Kind, { name, namespace, uid }: StoredMeta, { isMinor, ...fields }: Event): void {
     const { client, log, now } = this.runtime;
     if (this.backlog >= (isMinor ? MAX_BACKLOG_FOR_MINOR : MAX_BACKLOG)) return;
     const { apiVersion, kind } = prefixedKind(subject, client);
     const time = now().toISOString();
     const event = {
-      ...notice,
-      message: notice.message.slice(0, MAX_MESSAGE_LENGTH),
+      ...fields,
+      message: fields.message.slice(0, MAX_MESSAGE_LENGTH),
       metadata: { namespace, name: `${name.slice(0, 63).replace(/[-.]+$/, "")}.${randomUUID()}` },
       involvedObject: { apiVersion, kind, name, namespace, uid },
       source: { component: "spark-operator" },

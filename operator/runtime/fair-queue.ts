@@ -1,7 +1,7 @@
 import { refOf } from "./keys";
 
 /** Keys in a line for each namespace. The namespaces take turns, so one team's burst does not hold up another's job. */
-export class FairLine {
+export class FairQueue {
   /** In the order of their turns. With each key, the time since which it has waited. */
   private readonly namespaces = new Map<string, Map<string, number>>();
   size = 0;

@@ -4,13 +4,13 @@ import { ANNOTATIONS, labelsOf } from "../api/labels";
 import type { UiSettings } from "../api/routing";
 import { CLASS_ANNOTATION } from "../build/routes/build-route";
 import { readDeclaredRoute, type DeclaredRoute } from "../build/routes/declared-route";
-import { claimOf, isWithinFormat, parseUrl, type RouteUrl } from "../build/routes/route-url";
+import { isWithinFormat, parseUrl, reservationKey, type RouteUrl } from "../build/routes/route-url";
 import { isStackOwned } from "../kube/ownership";
 import { leanMeta, type Runtime } from "./cache";
 import { keyOf } from "./keys";
 import { OwnedObjects } from "./owned-objects";
 
-export interface Claim {
+export interface Reservation {
   readonly url: RouteUrl;
   /** The route that is to serve it. */
   readonly route: { readonly namespace: string; readonly name: string };
@@ -81,25 +81,27 @@ export class RouteRegistry {
   }
 
   /** Runs `create` while holding the URLs, so that of two claims at once only one succeeds. Throws InvalidInput. */
-  async claim<Result>(claims: readonly Claim[], create: () => Promise<Result>): Promise<Result> {
-    const fresh = claims.filter(
-      ({ url, route }) => !this.ui.allowSharedUrls && this.holders.get(claimOf(url)) !== keyOf(route),
+  async reserve<Result>(reservations: readonly Reservation[], create: () => Promise<Result>): Promise<Result> {
+    const fresh = reservations.filter(
+      ({ url, route }) => !this.ui.allowSharedUrls && this.holders.get(reservationKey(url)) !== keyOf(route),
     );
-    for (const claim of fresh) this.checkFree(claim);
-    for (const { url, route } of fresh) this.holders.set(claimOf(url), keyOf(route));
+    for (const reservation of fresh) this.checkFree(reservation);
+    for (const { url, route } of fresh) this.holders.set(reservationKey(url), keyOf(route));
     try {
       return await create();
     } catch (error) {
-      for (const { url } of fresh) this.holders.delete(claimOf(url));
+      for (const { url } of fresh) this.holders.delete(reservationKey(url));
       throw error;
     }
   }
 
-  private checkFree({ url, key, home }: Claim): void {
+  private checkFree({ url, key, home }: Reservation): void {
     const remedy = "choose another, or have the stack set ui.allowSharedUrls";
-    const isAtHome = home !== undefined && claimOf(url).startsWith(`${claimOf(home)}/`);
+    const isAtHome = home !== undefined && reservationKey(url).startsWith(`${reservationKey(home)}/`);
     const mayNest = key === undefined || isAtHome;
-    const holder = (mayNest ? [claimOf(url)] : placesAbove(url)).map((place) => this.holders.get(place)).find(Boolean);
+    const holder = (mayNest ? [reservationKey(url)] : placesAbove(url))
+      .map((place) => this.holders.get(place))
+      .find(Boolean);
     if (holder) refuse(key ?? "the URL", url.href, `belongs to the route ${holder}: ${remedy}`);
     if (!mayNest && this.ui.urlFormat && isWithinFormat(url, this.ui.urlFormat)) {
       refuse(key, url.href, `is one that ui.urlFormat gives to jobs: ${remedy}`);
@@ -109,14 +111,14 @@ export class RouteRegistry {
   private remember(metadata: StoredMeta): void {
     const url = urlOf(metadata);
     if (!url) return;
-    this.holders.set(claimOf(url), keyOf(metadata));
+    this.holders.set(reservationKey(url), keyOf(metadata));
     const declared = isStackOwned(metadata, this.runtime.client) && readDeclaredRoute(metadata, url);
     if (declared) this.declared.set(metadata.uid, { ...declared, namespace: metadata.namespace });
   }
 
   private forget(metadata: StoredMeta): void {
     const url = urlOf(metadata);
-    if (url && this.holders.get(claimOf(url)) === keyOf(metadata)) this.holders.delete(claimOf(url));
+    if (url && this.holders.get(reservationKey(url)) === keyOf(metadata)) this.holders.delete(reservationKey(url));
     this.declared.delete(metadata.uid);
   }
 }
@@ -128,7 +130,7 @@ function urlOf({ annotations }: StoredMeta): RouteUrl | undefined {
 
 /** The URL's own place and each one above it, whose holder would lose traffic to it. */
 function placesAbove(url: RouteUrl): string[] {
-  return claimOf(url)
+  return reservationKey(url)
     .split("/")
     .map((_, index, parts) => parts.slice(0, index + 1).join("/"));
 }

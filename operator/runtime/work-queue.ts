@@ -1,7 +1,7 @@
-import { FairLine } from "./fair-queue";
+import { FairQueue } from "./fair-queue";
 
 interface Lane {
-  readonly waiting: FairLine;
+  readonly waiting: FairQueue;
   busy: number;
 }
 
@@ -10,8 +10,8 @@ interface Lane {
  * workers of their own, so that they never wait behind the others.
  */
 export class WorkQueue {
-  private readonly urgent: Lane = { waiting: new FairLine(), busy: 0 };
-  private readonly ordinary: Lane = { waiting: new FairLine(), busy: 0 };
+  private readonly urgent: Lane = { waiting: new FairQueue(), busy: 0 };
+  private readonly ordinary: Lane = { waiting: new FairQueue(), busy: 0 };
   private readonly active = new Set<string>();
   private readonly addedWhileActive = new Set<string>();
   private readonly timers = new Map<string, { timer: NodeJS.Timeout; due: number }>();

@@ -2,7 +2,7 @@ import type { V1Pod } from "@kubernetes/client-node";
 import { compare } from "fast-json-patch";
 import { contentHash } from "../api/content-hash";
 import { SPARK_HISTORY_SERVER } from "../api/history-server/kind";
-import { NAMESPACE_NOTICE_PATH, webhookPath } from "../api/install/served-kinds";
+import { NAMESPACE_WARNING_PATH, webhookPath } from "../api/install/served-kinds";
 import { isJobNamespace, type OperatorSettings } from "../api/install/settings";
 import { InvalidInput, orInvalid, refuse } from "../api/invalid-input";
 import { NAMESPACE, POD, RESOURCE_QUOTA, type Kind, type StoredMeta } from "../api/kinds";
@@ -74,7 +74,7 @@ export function admissionHandlers(settings: OperatorSettings, client: KubeClient
         ).warnings.map((message) => ({ message })),
     }),
     [webhookPath("default", POD)]: (request: AdmissionRequest<V1Pod>) => patchPod(client, request),
-    [NAMESPACE_NOTICE_PATH]: async ({ namespace: name }) => {
+    [NAMESPACE_WARNING_PATH]: async ({ namespace: name }) => {
       const namespace = await client.get(NAMESPACE, { name });
       if (!namespace || isJobNamespace(settings, namespace.metadata)) return {};
       return {

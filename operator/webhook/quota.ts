@@ -2,7 +2,7 @@ import type { V1ResourceQuota } from "@kubernetes/client-node";
 import { InvalidInput } from "../api/invalid-input";
 import type { Stored } from "../api/kinds";
 import type { Submission } from "../build/submission/build-submission";
-import { amountOf, ofJob } from "../build/submission/footprint";
+import { amountOf, amountsOfApplication } from "../build/submission/footprint";
 
 /** Refuses an application whose driver and first executors do not fit what a quota has left. Scoped quotas are skipped. */
 export function checkQuota(submission: Submission, quotas: readonly Stored<V1ResourceQuota>[]): void {
@@ -26,6 +26,6 @@ export function checkQuota(submission: Submission, quotas: readonly Stored<V1Res
 /** A quota's bare `cpu` means the request. */
 function need({ pod, executors }: Submission, resource: string): number {
   if (resource === "pods" || resource === "count/pods") return 1 + executors.initialCount;
-  const amounts = ofJob(pod.spec!, executors, resource.startsWith("limits.") ? "limits" : "requests");
+  const amounts = amountsOfApplication(pod.spec!, executors, resource.startsWith("limits.") ? "limits" : "requests");
   return amounts[resource.replace(/^(requests|limits)\./, "")] ?? 0;
 }

@@ -3,7 +3,7 @@ import type { V1Deployment } from "@kubernetes/client-node";
 import type { Stored, StoredMeta } from "../../../operator/api/kinds";
 import { matchesSelector } from "../../../operator/api/label-selector";
 import { STACK_FIELD_MANAGER } from "../../../operator/kube/connect";
-import { hasReplicas } from "./rivals";
+import { hasReplicas } from "./conflicts";
 
 const KEEP = "helm.sh/resource-policy";
 

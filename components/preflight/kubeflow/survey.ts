@@ -6,10 +6,13 @@ import { ignoreForbidden } from "../../../operator/kube/api-error";
 import type { KubeClient, ObjectRef, Selection } from "../../../operator/kube/client";
 import { operatorSelector } from "../../manifests/operator-pod";
 import { webhookNames } from "../../manifests/webhook-names";
+import * as conflicts from "./conflicts";
 import { bindingClashes, nameClashes, selectorClashes, uninstallWarnings, type Found } from "./helm-objects";
-import * as rivals from "./rivals";
 
-const WEBHOOK_KINDS = [kinds.MUTATING_WEBHOOKS, kinds.VALIDATING_WEBHOOKS] as kinds.Kind<rivals.WebhookConfiguration>[];
+const WEBHOOK_KINDS = [
+  kinds.MUTATING_WEBHOOKS,
+  kinds.VALIDATING_WEBHOOKS,
+] as kinds.Kind<conflicts.WebhookConfiguration>[];
 const CLUSTER_RBAC_KINDS = [kinds.ROLE, kinds.ROLE_BINDING].map(({ apiVersion, kind, plural }) => ({
   apiVersion,
   kind: `Cluster${kind}`,
@@ -55,18 +58,20 @@ async function readDeployments(reader: Reader, namespace: string): Promise<kinds
   return (await reader.listAll(kinds.DEPLOYMENT)) ?? (await reader.tryList(kinds.DEPLOYMENT, { namespace })) ?? [];
 }
 
-async function readWebhooks(reader: Reader): Promise<rivals.Rival[]> {
-  const lists = WEBHOOK_KINDS.map(async (kind) => rivals.rivalWebhooks(kind.kind, (await reader.listAll(kind)) ?? []));
+async function readWebhooks(reader: Reader): Promise<conflicts.KubeflowComponent[]> {
+  const lists = WEBHOOK_KINDS.map(async (kind) =>
+    conflicts.findKubeflowWebhooks(kind.kind, (await reader.listAll(kind)) ?? []),
+  );
   return (await Promise.all(lists)).flat();
 }
 
-async function readJobNamespaces(reader: Reader, settings: OperatorSettings): Promise<rivals.Namespace[]> {
+async function readJobNamespaces(reader: Reader, settings: OperatorSettings): Promise<conflicts.Namespace[]> {
   const { names, selector } = settings.jobNamespaces;
   const all = await (selector ? reader.listAll(kinds.NAMESPACE) : reader.tryList(kinds.NAMESPACE, {}));
-  const existing: rivals.Namespace[] = (all ?? []).map(({ metadata }) => metadata);
+  const existing: conflicts.Namespace[] = (all ?? []).map(({ metadata }) => metadata);
   for (const name of all ? [] : names)
     existing.push(...(await reader.find(kinds.NAMESPACE, { name })).map(({ metadata }) => metadata));
-  return rivals.jobNamespacesAmong(settings, existing);
+  return conflicts.jobNamespacesAmong(settings, existing);
 }
 
 /** Chart 1 names several objects after the release alone, and any name can follow from `fullnameOverride`. */
@@ -82,7 +87,7 @@ async function readNamesakes(reader: Reader, settings: OperatorSettings): Promis
   return (await Promise.all(reads)).flat();
 }
 
-async function readJobObjects(reader: Reader, account: string, ours: readonly rivals.Namespace[]): Promise<Found[]> {
+async function readJobObjects(reader: Reader, account: string, ours: readonly conflicts.Namespace[]): Promise<Found[]> {
   const namespaces = ours.map(({ name }) => name);
   const reads = [
     reader.findInEach(kinds.SERVICE_ACCOUNT, account, namespaces),
@@ -104,7 +109,11 @@ export async function surveyKubeflow(client: KubeClient, settings: OperatorSetti
   const unseen = `This identity may not list ${reader.forbidden.sort().join(", ")} in the whole cluster, so Kubeflow's operator could go unnoticed: make sure that none covers a job namespace`;
   return {
     problems: [
-      ...rivals.overlaps([...rivals.rivalControllers(deployments), ...webhooks], ours, settings.jobNamespaces.selector),
+      ...conflicts.overlaps(
+        [...conflicts.findKubeflowControllers(deployments), ...webhooks],
+        ours,
+        settings.jobNamespaces.selector,
+      ),
       ...nameClashes(namesakes),
       ...selectorClashes(deployments, settings.namespace, operatorSelector(settings)),
       ...bindingClashes(jobObjects, settings.sparkAccount.name),

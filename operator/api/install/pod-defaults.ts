@@ -7,7 +7,7 @@ export interface PodDefaults {
 }
 
 /** Swaps an image's registry for the mirror. As in Docker, a first part with a dot or a port, or localhost, is a host. */
-export function mirrored(image: string, { imageRegistry }: PodDefaults): string {
+export function mirrorImage(image: string, { imageRegistry }: PodDefaults): string {
   if (!imageRegistry) return image;
   const mirror = `${imageRegistry.replace(/\/$/, "")}/`;
   if (image.startsWith(mirror)) return image;

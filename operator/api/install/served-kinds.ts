@@ -14,7 +14,7 @@ export const ADMITTED_KINDS: readonly CustomKind[] = [
   SPARK_HISTORY_SERVER,
 ];
 
-export const NAMESPACE_NOTICE_PATH = "/notice/namespace";
+export const NAMESPACE_WARNING_PATH = "/notice/namespace";
 
 export type Stage = "default" | "validate";
 

@@ -65,7 +65,7 @@ export function collectingGroup(server: HistoryServer, groups: readonly Group[])
 }
 
 /** The namespaces whose jobs' logs the server asks for. It needs no bucket to be resolved. */
-export function claimedNamespaces({ metadata }: HistoryServer, groups: readonly Group[]): string[] {
+export function reservedNamespaces({ metadata }: HistoryServer, groups: readonly Group[]): string[] {
   const collecting = groups.filter(({ config }) => config.eventLog?.enabled);
   return [...new Set(collecting.flatMap(({ config }) => [metadata.namespace, ...(config.eventLog!.namespaces ?? [])]))];
 }

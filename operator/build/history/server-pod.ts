@@ -7,7 +7,7 @@ import type {
 } from "@kubernetes/client-node";
 import { durationSeconds } from "../../api/duration";
 import type { HistoryServerSpec } from "../../api/history-server/kind";
-import { mirrored, pullSecretsOf, type PodDefaults } from "../../api/install/pod-defaults";
+import { mirrorImage, pullSecretsOf, type PodDefaults } from "../../api/install/pod-defaults";
 import { refuse } from "../../api/invalid-input";
 import { literal } from "../../api/kubernetes-syntax";
 import { mebibytesOf, toQuantity } from "../../api/memory";
@@ -133,7 +133,7 @@ function baseContainer({ spec, group, store, conf, common }: ServerPodArgs): V1C
   ];
   return {
     name: CONTAINER,
-    image: mirrored(`${repository}:${tag}`, common),
+    image: mirrorImage(`${repository}:${tag}`, common),
     imagePullPolicy: pullPolicy,
     env: addLast<V1EnvVar>(env, conf.env, byName),
     resources: resourcesOf(group),

@@ -11,17 +11,17 @@ import { sparkApplicationId } from "../submission/driver-names";
 import { buildRoute } from "./build-route";
 import { extraPortsOf, uiPortOf, type ExposedPort } from "./driver-services";
 import { checkRouteRequest } from "./route-policy";
-import { claimOf, fillUrl, proxyConf, uiUrlWarnings, type RouteUrl } from "./route-url";
+import { fillUrl, proxyConf, reservationKey, uiUrlWarnings, type RouteUrl } from "./route-url";
 
 const LABEL_PROPERTY = "spark.kubernetes.driver.label.";
 
-export interface JobRun extends Application {
+export interface ApplicationRun extends Application {
   readonly submissionId: string;
   readonly uiPort?: number;
 }
 
 /** A route that a job is to get. */
-export interface JobRoute {
+export interface ApplicationRoute {
   readonly name: string;
   readonly url: RouteUrl;
   readonly port: ExposedPort;
@@ -31,7 +31,7 @@ export interface JobRoute {
   readonly redirect?: URL;
 }
 
-function urlOf({ metadata, submissionId }: JobRun, format: string, key: string): RouteUrl {
+function urlOf({ metadata, submissionId }: ApplicationRun, format: string, key: string): RouteUrl {
   return fillUrl(
     format,
     { appName: metadata.name, appNamespace: metadata.namespace, appId: sparkApplicationId(submissionId) },
@@ -40,7 +40,7 @@ function urlOf({ metadata, submissionId }: JobRun, format: string, key: string):
 }
 
 /** The UI's route under the stack's format. Throws InvalidInput if the job's name makes no valid URL of it. */
-export function uiRouteOf(run: JobRun, ui: UiSettings): JobRoute | undefined {
+export function uiRouteOf(run: ApplicationRun, ui: UiSettings): ApplicationRoute | undefined {
   const port = uiPortOf(run);
   if (!port || !ui.service || !ui.urlFormat) return undefined;
   const url = urlOf(run, ui.urlFormat, "ui.urlFormat");
@@ -48,7 +48,7 @@ export function uiRouteOf(run: JobRun, ui: UiSettings): JobRoute | undefined {
 }
 
 /** Throws InvalidInput. */
-export function extraRoutesOf(run: JobRun): JobRoute[] {
+export function extraRoutesOf(run: ApplicationRun): ApplicationRoute[] {
   const routes = extraPortsOf(run).map((port, index) => {
     const key = `spec.driverIngressOptions[${index}]`;
     if (!port.ingressURLFormat) refuse(`${key}.ingressURLFormat`, undefined, "is required");
@@ -56,14 +56,20 @@ export function extraRoutesOf(run: JobRun): JobRoute[] {
     return { name: derivedName(run.metadata.name, `ing-${port.servicePort}`), url, port, key, isUi: false };
   });
   const repeated = routes.find(({ name, url }, index) =>
-    routes.slice(0, index).some((earlier) => earlier.name === name || claimOf(earlier.url) === claimOf(url)),
+    routes
+      .slice(0, index)
+      .some((earlier) => earlier.name === name || reservationKey(earlier.url) === reservationKey(url)),
   );
   if (repeated) refuse(repeated.key, undefined, "repeats an earlier port or URL: give each its own");
   return routes;
 }
 
 /** Throws InvalidInput if the job asks for what the stack forbids. */
-export function buildJobRoute(run: JobRun, { name, url, port, key, redirect }: JobRoute, ui: UiSettings): KubeObject {
+export function buildApplicationRoute(
+  run: ApplicationRun,
+  { name, url, port, key, redirect }: ApplicationRoute,
+  ui: UiSettings,
+): KubeObject {
   const annotations = port.ingressAnnotations;
   checkRouteRequest({ annotations }, ui, `${key}.ingressAnnotations`);
   const tls = port.ingressTLS?.length ? port.ingressTLS : ui.tls;
@@ -90,11 +96,11 @@ export function behindProxy(
 }
 
 /** What apply can already tell of a job's routes. None of it stops the job. */
-export function routeWarnings(run: JobRun, ui: UiSettings): Problem[] {
+export function routeWarnings(run: ApplicationRun, ui: UiSettings): Problem[] {
   const extras = extraRoutesOf(run);
   const built = orInvalid(() =>
     [uiRouteOf(run, ui) ?? [], extras].flat().flatMap((route) => {
-      buildJobRoute(run, route, ui);
+      buildApplicationRoute(run, route, ui);
       return route.isUi ? uiUrlWarnings(route.url) : [];
     }),
   );

@@ -47,15 +47,15 @@ export function fillUrl(format: string, values: UrlValues, key: string): RouteUr
 }
 
 /** What a route takes from a proxy. Proxies match regular expressions without regard to case. */
-export function claimOf({ host, path }: RouteUrl): string {
+export function reservationKey({ host, path }: RouteUrl): string {
   return `${host}${path}`.toLowerCase();
 }
 
 /** Whether a URL is one that the format gives to some job, or lies beneath one. */
 export function isWithinFormat(url: RouteUrl, format: string): boolean {
   const mark = "x0placeholder0x";
-  const sample = claimOf(fillUrl(format, { appName: mark, appNamespace: mark, appId: mark }, "ui.urlFormat"));
-  return new RegExp(`^${escapeDots(sample).replaceAll(mark, "[a-z0-9-]{1,63}")}(/|$)`).test(claimOf(url));
+  const sample = reservationKey(fillUrl(format, { appName: mark, appNamespace: mark, appId: mark }, "ui.urlFormat"));
+  return new RegExp(`^${escapeDots(sample).replaceAll(mark, "[a-z0-9-]{1,63}")}(/|$)`).test(reservationKey(url));
 }
 
 /** A dot is the only character of a checked host or path that is special in a regular expression. */

@@ -7,7 +7,7 @@ import type { Role, RoleSpec } from "../../api/spark-application/role";
 import { childMetadata } from "./child-metadata";
 import type { Context } from "./context";
 import type { Executors } from "./executor-template";
-import { asQuantities, executorSpec, ofJob, ofPod } from "./footprint";
+import { amountsOfApplication, amountsOfPod, asQuantities, executorSpec } from "./footprint";
 import { podGroupOf, VOLCANO, YUNIKORN } from "./gang-schedulers";
 import { readLabels } from "./pod-labels";
 import { entryPath } from "./spark-conf";
@@ -58,7 +58,9 @@ export function buildGang(context: Context, pod: V1Pod, executors: Executors): {
   const spec = {
     // Executors exist only once the driver runs, so it is the resources that hold their place.
     minMember: 1,
-    minResources: resources ? checkedResources(context, resources) : asQuantities(ofJob(pod.spec!, executors)),
+    minResources: resources
+      ? checkedResources(context, resources)
+      : asQuantities(amountsOfApplication(pod.spec!, executors)),
     ...(application.spec.batchScheduler === VOLCANO && { queue, priorityClassName }),
   };
   const metadata = childMetadata(context, group.name);
@@ -102,7 +104,7 @@ function withTaskGroups({ application, conf }: Context, pod: V1Pod, executors: E
     return {
       name: `spark-${role}`,
       minMember,
-      minResource: asQuantities(ofPod(spec)),
+      minResource: asQuantities(amountsOfPod(spec)),
       nodeSelector: { ...spec.nodeSelector, ...fromConf[0], ...fromConf[1] },
       labels: application.spec[role].labels,
       ...{ tolerations, affinity, topologySpreadConstraints },

@@ -2,7 +2,7 @@
 import type { V1EnvVar } from "@kubernetes/client-node";
 import { isObjectName } from "../../api/kubernetes-syntax";
 import type { Role } from "../../api/spark-application/role";
-import { mounted, volumeNameFor, type Mounted } from "./pods/mounts";
+import { mountVolume, volumeNameFor, type Mounted } from "./pods/mounts";
 import type { SparkConf } from "./spark-conf";
 
 export function secretMounts(conf: SparkConf, role: Role): Mounted[] {
@@ -10,7 +10,7 @@ export function secretMounts(conf: SparkConf, role: Role): Mounted[] {
   return conf.withPrefix(prefix).map(([secretName, path]) => {
     if (!isObjectName(secretName) || !path)
       conf.refuse(prefix + secretName, "must map a Secret's name to a mount path");
-    return mounted({ name: volumeNameFor(secretName, "volume"), secret: { secretName } }, path);
+    return mountVolume({ name: volumeNameFor(secretName, "volume"), secret: { secretName } }, path);
   });
 }
 

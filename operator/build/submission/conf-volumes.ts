@@ -8,7 +8,7 @@ import type { Context } from "./context";
 import { resourcePrefix, sparkApplicationId } from "./driver-names";
 import { readAnnotations, readLabels } from "./pod-labels";
 import { overlay } from "./pods/merge";
-import { mounted, type Mounted } from "./pods/mounts";
+import { mountVolume, type Mounted } from "./pods/mounts";
 import { sparkIsAtLeast } from "./pods/spark-version";
 import type { SparkConf } from "./spark-conf";
 
@@ -36,11 +36,11 @@ export function readConfVolumes(context: Context, role: Role): ConfVolume[] {
     const prefix = `${root}${id}.`;
     const mount = readMount(conf, prefix);
     const path = required(conf, `${prefix}mount.path`);
-    if (type !== "persistentVolumeClaim") return mounted({ name, ...readSource(conf, prefix, type) }, path, mount);
+    if (type !== "persistentVolumeClaim") return mountVolume({ name, ...readSource(conf, prefix, type) }, path, mount);
     const generated = `${resourcePrefix(application.metadata.name, submissionId)}-${role}-pvc-${index}`;
     const claimName = readClaimName(conf, prefix, role, generated);
     const volume = { name, persistentVolumeClaim: { claimName, ...(mount.readOnly && { readOnly: true }) } };
-    return { ...mounted(volume, path, mount), claim: readClaim(context, prefix, claimName) };
+    return { ...mountVolume(volume, path, mount), claim: readClaim(context, prefix, claimName) };
   });
 }
 

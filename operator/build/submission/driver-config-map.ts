@@ -3,7 +3,7 @@ import { childMetadata } from "./child-metadata";
 import type { Context } from "./context";
 import { driverConfigMapName } from "./driver-names";
 import { formatProperties } from "./java-properties";
-import { mounted, type Mounted } from "./pods/mounts";
+import { mountVolume, type Mounted } from "./pods/mounts";
 import { CONF_DIR, PROPERTIES_FILE } from "./program";
 
 export const CONF_VOLUME = "spark-conf-volume-driver";
@@ -34,7 +34,7 @@ export function driverConfigMapMounts(submissionId: string): { template: Mounted
   const template = { name, items: [{ key: TEMPLATE_KEY, path: TEMPLATE_FILE }] };
   const properties = { name, items: [{ key: PROPERTIES_FILE, path: PROPERTIES_FILE, mode: 0o644 }] };
   return {
-    template: mounted({ name: "pod-template-volume", configMap: template }, TEMPLATE_DIR),
-    properties: mounted({ name: CONF_VOLUME, configMap: properties }, CONF_DIR),
+    template: mountVolume({ name: "pod-template-volume", configMap: template }, TEMPLATE_DIR),
+    properties: mountVolume({ name: CONF_VOLUME, configMap: properties }, CONF_DIR),
   };
 }

@@ -11,7 +11,7 @@ import { draftFromTemplate, scratchDirs, toPod, withMounts, type PodDraft } from
 import { checkExecutorLabels } from "./pod-labels";
 import { customisePod } from "./pods/customise-pod";
 import { overlay } from "./pods/merge";
-import { mounted, SPARK_CONFIG_MAP_DIR, type Mounted } from "./pods/mounts";
+import { mountVolume, SPARK_CONFIG_MAP_DIR, type Mounted } from "./pods/mounts";
 import { fieldsNeedingWebhook } from "./pods/webhook-fields";
 import { CONF_DIR, type Language } from "./program";
 import { warnOfReplacedSettings } from "./replaced-settings";
@@ -101,8 +101,10 @@ function checkFutureExecutor(context: Context, draft: PodDraft): void {
   const { application, conf } = context;
   const volumes = readConfVolumes(context, "executor");
   const mounts = [
-    ...(conf.flag(`${PREFIX}.disableConfigMap`) ? [] : [mounted({ name: "spark-conf-volume-exec" }, CONF_DIR)]),
-    ...(conf.has(`${PREFIX}.hadoopConfigMapName`) ? [mounted({ name: "hadoop-properties" }, "/opt/hadoop/conf")] : []),
+    ...(conf.flag(`${PREFIX}.disableConfigMap`) ? [] : [mountVolume({ name: "spark-conf-volume-exec" }, CONF_DIR)]),
+    ...(conf.has(`${PREFIX}.hadoopConfigMapName`)
+      ? [mountVolume({ name: "hadoop-properties" }, "/opt/hadoop/conf")]
+      : []),
     ...secretMounts(conf, "executor"),
     ...volumes,
     ...scratchDirs(context, "executor", withMounts(draft, volumes)).mounts,

@@ -40,7 +40,7 @@ function ofContainer({ resources: { requests, limits } = {} }: V1Container, side
 }
 
 /** All that runs at once, or the largest init container with the sidecars that have started before it. */
-export function ofPod({ containers, initContainers = [] }: V1PodSpec, side: Side = "requests"): Amounts {
+export function amountsOfPod({ containers, initContainers = [] }: V1PodSpec, side: Side = "requests"): Amounts {
   let sidecars: Amounts = {};
   const stages = initContainers.map((container) => {
     const stage = sum([sidecars, ofContainer(container, side)]);
@@ -51,10 +51,10 @@ export function ofPod({ containers, initContainers = [] }: V1PodSpec, side: Side
 }
 
 /** The driver and the executors that it starts with. */
-export function ofJob(driver: V1PodSpec, executors: Executors, side: Side = "requests"): Amounts {
-  const each = Object.entries(ofPod(executorSpec(executors), side));
+export function amountsOfApplication(driver: V1PodSpec, executors: Executors, side: Side = "requests"): Amounts {
+  const each = Object.entries(amountsOfPod(executorSpec(executors), side));
   return sum([
-    ofPod(driver, side),
+    amountsOfPod(driver, side),
     Object.fromEntries(each.map(([name, amount]) => [name, amount * executors.initialCount])),
   ]);
 }

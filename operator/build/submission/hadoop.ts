@@ -3,7 +3,7 @@ import type { V1Container, V1EnvVar } from "@kubernetes/client-node";
 import { isObjectName } from "../../api/kubernetes-syntax";
 import { mentioning } from "../../api/problem";
 import type { Context } from "./context";
-import { mounted, type Mounted } from "./pods/mounts";
+import { mountVolume, type Mounted } from "./pods/mounts";
 import type { SparkConf } from "./spark-conf";
 
 const CONFIG_MAP = "spark.kubernetes.hadoop.configMapName";
@@ -24,17 +24,19 @@ export function resolveHadoop(context: Context): { mounts: Mounted[]; env: V1Env
 
   const configMap = objectName(conf, CONFIG_MAP);
   if (configMap) {
-    mounts.push(mounted({ name: "hadoop-properties", configMap: { name: configMap } }, CONFIG_DIR));
+    mounts.push(mountVolume({ name: "hadoop-properties", configMap: { name: configMap } }, CONFIG_DIR));
     env.push({ name: "HADOOP_CONF_DIR", value: CONFIG_DIR });
     conf.set("spark.kubernetes.executor.hadoopConfigMapName", configMap);
   }
   const krb5 = objectName(conf, "spark.kubernetes.kerberos.krb5.configMapName");
   if (krb5) {
-    mounts.push(mounted({ name: "krb5-file", configMap: { name: krb5 } }, "/etc/krb5.conf", { subPath: "krb5.conf" }));
+    mounts.push(
+      mountVolume({ name: "krb5-file", configMap: { name: krb5 } }, "/etc/krb5.conf", { subPath: "krb5.conf" }),
+    );
   }
   const secretName = objectName(conf, TOKEN_SECRET);
   if (secretName) {
-    mounts.push(mounted({ name: "hadoop-secret", secret: { secretName } }, TOKEN_DIR));
+    mounts.push(mountVolume({ name: "hadoop-secret", secret: { secretName } }, TOKEN_DIR));
     env.push({ name: TOKEN_VARIABLE, value: `${TOKEN_DIR}/${conf.get(TOKEN_KEY)}` });
   }
   return { mounts, env };

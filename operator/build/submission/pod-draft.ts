@@ -6,7 +6,7 @@ import { withoutNulls } from "../../api/tree";
 import type { Context } from "./context";
 import { LOCAL_DIR_PREFIX } from "./pods/local-dirs";
 import { byName, overlay, unlessEmpty } from "./pods/merge";
-import { mounted, type Mounted } from "./pods/mounts";
+import { mountVolume, type Mounted } from "./pods/mounts";
 import { withoutContainerFields } from "./pods/security-context";
 import { findSparkContainer, SPARK_CONTAINER } from "./pods/spark-container";
 
@@ -90,7 +90,7 @@ export function scratchDirs(context: Context, role: Role, draft: PodDraft): { pa
   const chosen = conf.list("spark.local.dir");
   const paths = chosen.length > 0 ? chosen : [`/var/data/spark-${submissionId}`];
   const mounts = paths.map((path, index) =>
-    mounted({ name: `${LOCAL_DIR_PREFIX}${index + 1}`, emptyDir: inMemory ? { medium: "Memory" } : {} }, path),
+    mountVolume({ name: `${LOCAL_DIR_PREFIX}${index + 1}`, emptyDir: inMemory ? { medium: "Memory" } : {} }, path),
   );
   return { paths, mounts };
 }

@@ -6,7 +6,7 @@ import { isActive, stateOf, type ApplicationStatus } from "../../api/spark-appli
 import { CONF_VOLUME } from "../../build/submission/driver-config-map";
 import { parseProperties } from "../../build/submission/java-properties";
 import type { KubeClient } from "../../kube/client";
-import { awaitsDriver, isInherited, stamped, withUnrecordedRun, type ForeignRun } from "./inherited-status";
+import { addOwnFields, awaitsDriver, isInherited, withUnrecordedRun, type ForeignRun } from "./inherited-status";
 import type { TrackedPod } from "./pod-ledger";
 import { isOurSubmission } from "./submission-id";
 
@@ -28,7 +28,7 @@ export async function adopt(
   if (pod) return withUnrecordedRun(application, await runOf(client, application, pod));
   if (!isInherited(status)) return undefined;
   const recorded = live.find(({ submissionId }) => submissionId === status.submissionID);
-  return stamped(application, recorded && (await takeUp(client, application, recorded)));
+  return addOwnFields(application, recorded && (await takeUp(client, application, recorded)));
 }
 
 async function takeUp(

@@ -9,9 +9,9 @@ import { withStackDefaults } from "../../build/application/stack-defaults";
 import { groupKindsOf, podGroupOf } from "../../build/submission/gang-schedulers";
 import { sentence } from "../../kube/status";
 import type { Cache, Runtime } from "../../runtime/cache";
-import { Controller, soonest, type Outcome } from "../../runtime/controller";
+import { Controller, soonest, type Result } from "../../runtime/controller";
 import { errorFields } from "../../runtime/error-fields";
-import { warning, type EventRecorder, type Notice } from "../../runtime/event-recorder";
+import { warning, type Event, type EventRecorder } from "../../runtime/event-recorder";
 import type { JobScope } from "../../runtime/job-scope";
 import { keyOf, refOf } from "../../runtime/keys";
 import type { ApplicationMetrics } from "../../runtime/metrics/application-metrics";
@@ -22,7 +22,7 @@ import { cleanRun } from "./clean-run";
 import { withConditions } from "./conditions";
 import { decide, type Step } from "./decide";
 import { diagnose } from "./diagnose";
-import { noticesFor } from "./events";
+import { eventsFor } from "./events";
 import { Exposer, type Exposure } from "./exposer";
 import { isInherited } from "./inherited-status";
 import { LogRouter } from "./log-router";
@@ -60,7 +60,7 @@ export class ApplicationController {
     private readonly options: ApplicationControllerOptions,
   ) {
     const { settings, scope, registry, servers, masterUrl } = options;
-    const reconcile = (key: string): Promise<Outcome> => this.reconcile(key);
+    const reconcile = (key: string): Promise<Result> => this.reconcile(key);
     this.controller = new Controller(runtime, {
       name: "spark-application-controller",
       concurrency: settings.workers,
@@ -103,7 +103,7 @@ export class ApplicationController {
     await this.controller.run();
   }
 
-  private async reconcile(key: string): Promise<Outcome> {
+  private async reconcile(key: string): Promise<Result> {
     const application = this.applications.get(refOf(key));
     if (!application || application.metadata.deletionTimestamp || !this.isServed(application)) {
       this.runs.discard(key);
@@ -115,9 +115,9 @@ export class ApplicationController {
     const { spec, status = {} } = application;
     const run = await this.runs.observe(application);
     const step = decide({ ...run, spec, status, editedHash: this.editedHash(application), now: this.runtime.now() });
-    const { againInMs } = await this.act(step, application, run);
+    const { requeueAfterMs } = await this.act(step, application, run);
     run.markRecorded();
-    return soonest(againInMs, run.pollInMs);
+    return soonest(requeueAfterMs, run.pollInMs);
   }
 
   /** A run of ours is followed to its end, even if its namespace stops being a job namespace. Kubeflow's are not. */
@@ -136,30 +136,30 @@ export class ApplicationController {
     return undefined;
   }
 
-  private async act(step: Step, application: StoredApplication, { driver }: ObservedRun): Promise<Outcome> {
+  private async act(step: Step, application: StoredApplication, { driver }: ObservedRun): Promise<Result> {
     const { client, now } = this.runtime;
     switch (step.action) {
       case "record": {
-        const { againInMs } = await this.record(application, await this.wrapUp(application, step.status, driver));
-        return soonest(againInMs, step.wakeAt && step.wakeAt - now().getTime());
+        const { requeueAfterMs } = await this.record(application, await this.wrapUp(application, step.status, driver));
+        return soonest(requeueAfterMs, step.wakeAt && step.wakeAt - now().getTime());
       }
       case "submit": {
         const attempt = await this.submitter.submit(application, this.untried.delete(application.metadata.uid));
-        if (attempt === "wait") return { againInMs: POLL_MS };
+        if (attempt === "wait") return { requeueAfterMs: POLL_MS };
         const { status, warnings } = attempt;
-        const outcome = await this.record(application, status);
+        const result = await this.record(application, status);
         this.notify(
           application,
           warnings.map((message) => warning("SparkApplicationSettingIgnored", message)),
         );
-        return outcome;
+        return result;
       }
       case "clean": {
         const isClean = await cleanRun(client, application, [
           ...this.exposer.kinds,
           ...groupKindsOf(this.options.settings.batchSchedulers),
         ]);
-        return isClean ? this.record(application, step.status) : { againInMs: POLL_MS };
+        return isClean ? this.record(application, step.status) : { requeueAfterMs: POLL_MS };
       }
       case "stopSidecars":
         // The kubelet stops a pod that is past this deadline, and unlike deletion that keeps the driver's log.
@@ -205,7 +205,7 @@ export class ApplicationController {
     return isFinished(state) ? this.exposer.redirect(effective) : this.exposer.sync(effective);
   }
 
-  private async record(application: StoredApplication, decided: ApplicationStatus): Promise<Outcome> {
+  private async record(application: StoredApplication, decided: ApplicationStatus): Promise<Result> {
     const { client, log, now } = this.runtime;
     const exposure = await this.expose({ ...application, status: decided });
     const driverInfo = exposure?.driverInfo ?? decided.driverInfo;
@@ -213,15 +213,15 @@ export class ApplicationController {
     const previous = application.status ?? {};
     if (contentHash(status) !== contentHash(previous)) {
       this.applications.put(await client.replaceStatus(SPARK_APPLICATION, application, status));
-      this.notify(application, noticesFor(previous, status));
+      this.notify(application, eventsFor(previous, status));
       this.options.metrics.count(application, status);
       const [from, to] = [stateOf(previous), stateOf(status)];
       if (from !== to) log.info({ application: keyOf(application.metadata), from, to }, "state changed");
     }
-    return exposure?.problem ? { againInMs: EXPOSURE_RETRY_MS } : {};
+    return exposure?.problem ? { requeueAfterMs: EXPOSURE_RETRY_MS } : {};
   }
 
-  private notify({ metadata }: StoredApplication, notices: readonly Notice[]): void {
-    for (const notice of notices) this.options.events.record(SPARK_APPLICATION, metadata, notice);
+  private notify({ metadata }: StoredApplication, events: readonly Event[]): void {
+    for (const event of events) this.options.events.record(SPARK_APPLICATION, metadata, event);
   }
 }

@@ -30,7 +30,7 @@ export function decide(observation: Observation): Step {
   const { spec, status, editedHash } = observation;
   // Kueue edits the spec whenever it suspends or resumes. The next submission takes the edit up in any case.
   const isSuspension = spec.suspend || ["SUSPENDING", "SUSPENDED"].includes(stateOf(status));
-  if (editedHash && !isSuspension) return record(invalidating(status, editedHash));
+  if (editedHash && !isSuspension) return record(markInvalidating(status, editedHash));
   switch (stateOf(status)) {
     case "":
     case "PENDING_RERUN":
@@ -59,7 +59,7 @@ export function decide(observation: Observation): Step {
   }
 }
 
-export function invalidating(status: ApplicationStatus, specHash: string): ApplicationStatus {
+export function markInvalidating(status: ApplicationStatus, specHash: string): ApplicationStatus {
   return { ...inState(skippingRun(status), "INVALIDATING"), specHash };
 }
 

@@ -1,11 +1,11 @@
 import { stateOf, type ApplicationState, type ApplicationStatus } from "../../api/spark-application/status";
-import { warning, type Notice } from "../../runtime/event-recorder";
+import { warning, type Event } from "../../runtime/event-recorder";
 import { EXPOSED, reasonFor } from "./conditions";
 
 /** A job with thousands of executors would otherwise bury its own events. */
 const MAX_EXECUTOR_NOTICES = 20;
 
-const STATE_NOTICES: Partial<Record<ApplicationState, [Notice["type"], reason: string, text: string]>> = {
+const STATE_EVENTS: Partial<Record<ApplicationState, [Event["type"], reason: string, text: string]>> = {
   SUBMITTED: ["Normal", "SparkApplicationSubmitted", "The driver was created"],
   RUNNING: ["Normal", "SparkDriverRunning", "The driver is running"],
   UNKNOWN: ["Warning", "SparkDriverUnknown", "The driver's state is unknown"],
@@ -21,37 +21,37 @@ const STATE_NOTICES: Partial<Record<ApplicationState, [Notice["type"], reason: s
 };
 
 /** The events that a change of status calls for. */
-export function noticesFor(before: ApplicationStatus, after: ApplicationStatus): Notice[] {
-  const added: Notice = { type: "Normal", reason: "SparkApplicationAdded", message: "The application was taken up" };
+export function eventsFor(before: ApplicationStatus, after: ApplicationStatus): Event[] {
+  const added: Event = { type: "Normal", reason: "SparkApplicationAdded", message: "The application was taken up" };
   return [
     // As in Kubeflow, a job that starts at once has only its Submitted event.
     ...(stateOf(before) === "" && stateOf(after) !== "SUBMITTED" ? [added] : []),
     ...stateNotices(before, after),
-    ...exposureNotices(before, after),
-    ...executorNotices(before, after).slice(0, MAX_EXECUTOR_NOTICES),
+    ...exposureEvents(before, after),
+    ...executorEvents(before, after).slice(0, MAX_EXECUTOR_NOTICES),
   ];
 }
 
-function stateNotices(before: ApplicationStatus, after: ApplicationStatus): Notice[] {
+function stateNotices(before: ApplicationStatus, after: ApplicationStatus): Event[] {
   const { state, errorMessage } = after.applicationState!;
   if (state === stateOf(before)) {
     const isNewlyBlocked = errorMessage && !before.applicationState!.errorMessage;
     const reason = state === "SUBMITTED" ? "SparkDriverPending" : "SparkExecutorPending";
     return isNewlyBlocked ? [{ type: "Normal", reason, message: errorMessage }] : [];
   }
-  if (!STATE_NOTICES[state]) return [];
-  const [type, reason, text] = STATE_NOTICES[state];
+  if (!STATE_EVENTS[state]) return [];
+  const [type, reason, text] = STATE_EVENTS[state];
   return [{ type, reason, message: errorMessage ? `${text}: ${errorMessage}` : text }];
 }
 
-function exposureNotices(before: ApplicationStatus, after: ApplicationStatus): Notice[] {
+function exposureEvents(before: ApplicationStatus, after: ApplicationStatus): Event[] {
   const [earlier, problem] = [before, after].map(
     ({ conditions }) => conditions?.find(({ type }) => type === EXPOSED)?.message,
   );
   return problem && problem !== earlier ? [warning("SparkApplicationExposureFailed", problem)] : [];
 }
 
-function executorNotices(before: ApplicationStatus, after: ApplicationStatus): Notice[] {
+function executorEvents(before: ApplicationStatus, after: ApplicationStatus): Event[] {
   return Object.entries(after.executorState ?? {})
     .filter(([name, state]) => before.executorState?.[name] !== state)
     .map(([name, state]) => ({

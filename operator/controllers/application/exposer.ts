@@ -6,12 +6,12 @@ import type { UiSettings } from "../../api/routing";
 import type { StoredApplication } from "../../api/spark-application/kind";
 import type { ApplicationStatus, DriverInfo } from "../../api/spark-application/status";
 import {
-  buildJobRoute,
+  buildApplicationRoute,
   extraRoutesOf,
   selectableLabels,
   uiRouteOf,
-  type JobRoute,
-  type JobRun,
+  type ApplicationRoute,
+  type ApplicationRun,
 } from "../../build/routes/application-routes";
 import type { DeclaredRoute } from "../../build/routes/declared-route";
 import { buildPortService, extraPortsOf, uiPortOf } from "../../build/routes/driver-services";
@@ -79,7 +79,7 @@ export class Exposer {
   }
 
   /** The URL under which a run that is about to begin will be served. */
-  uiUrlFor(run: JobRun): RouteUrl | undefined {
+  uiUrlFor(run: ApplicationRun): RouteUrl | undefined {
     const own = orInvalid(() => uiRouteOf(run, this.options.ui));
     return this.declaredFor(run)[0]?.url ?? (own instanceof InvalidInput ? undefined : own?.url);
   }
@@ -114,18 +114,18 @@ export class Exposer {
   }
 
   /** Kubeflow's Ingress goes on serving its run, unless the stack's route has the same path and so replaces it. */
-  private inheritedRoute(run: JobRun, { webUIIngressName, webUIIngressAddress }: DriverInfo = {}): DriverInfo {
+  private inheritedRoute(run: ApplicationRun, { webUIIngressName, webUIIngressAddress }: DriverInfo = {}): DriverInfo {
     const ref = { namespace: run.metadata.namespace, name: webUIIngressName };
     const isOurs =
       isOurSubmission(run.submissionId) || this.options.registry.routes.some(({ cache }) => cache.get(ref));
     return isOurs ? {} : { webUIIngressName, webUIIngressAddress };
   }
 
-  private declaredFor(run: JobRun): DeclaredRoute[] {
+  private declaredFor(run: ApplicationRun): DeclaredRoute[] {
     return uiPortOf(run) ? this.options.registry.declaredFor(run.metadata.namespace, selectableLabels(run)) : [];
   }
 
-  private async syncServices(run: JobRun): Promise<DriverInfo> {
+  private async syncServices(run: ApplicationRun): Promise<DriverInfo> {
     const ui = this.options.ui.service ? uiPortOf(run) : undefined;
     const ports = [...(ui ? [ui] : []), ...extraPortsOf(run)];
     await this.services.prune(run.metadata, ({ metadata }) =>
@@ -141,7 +141,7 @@ export class Exposer {
   }
 
   /** A driver learns its path as it starts, so a route under another path would serve a broken page. */
-  private async syncUiRoute(run: JobRun, proxyBase: string | undefined): Promise<DriverInfo> {
+  private async syncUiRoute(run: ApplicationRun, proxyBase: string | undefined): Promise<DriverInfo> {
     const own = uiRouteOf(run, this.options.ui);
     const candidates = [...this.declaredFor(run), ...(own ? [own] : [])];
     const chosen = candidates.find(({ url }) => url.path === (proxyBase ?? url.path));
@@ -150,13 +150,17 @@ export class Exposer {
     return chosen ? { webUIIngressName: chosen.name, webUIIngressAddress: chosen.url.href } : {};
   }
 
-  private async syncExtraRoutes(run: JobRun): Promise<void> {
+  private async syncExtraRoutes(run: ApplicationRun): Promise<void> {
     await this.syncRoutes(run, extraRoutesOf(run), (name) => !isUiRoute(name));
   }
 
-  private async syncRoutes(run: JobRun, routes: JobRoute[], isInScope: (name: string) => boolean): Promise<void> {
+  private async syncRoutes(
+    run: ApplicationRun,
+    routes: ApplicationRoute[],
+    isInScope: (name: string) => boolean,
+  ): Promise<void> {
     const { registry, ui } = this.options;
-    const objects = routes.map((route) => buildJobRoute(run, route, ui));
+    const objects = routes.map((route) => buildApplicationRoute(run, route, ui));
     for (const present of registry.routes) {
       const wanted = objects.filter(({ kind }) => kind === present.kind.kind).map(({ metadata }) => metadata.name);
       await present.prune(run.metadata, ({ metadata }) => !isInScope(metadata.name) || wanted.includes(metadata.name));
@@ -164,7 +168,7 @@ export class Exposer {
     for (const [index, { url, key, isUi }] of routes.entries()) {
       const object = objects[index]!;
       const asked = isUi ? {} : { key: `${key}.ingressURLFormat`, home: this.uiUrlFor(run) };
-      await registry.claim([{ url, route: object.metadata, ...asked }], () =>
+      await registry.reserve([{ url, route: object.metadata, ...asked }], () =>
         registry.ofKind(object).ensure(object, run.metadata),
       );
     }

@@ -24,7 +24,7 @@ export function awaitsDriver(status: ApplicationStatus | undefined): boolean {
 }
 
 /** Adds the fields that are ours alone, and changes none of Kubeflow's. */
-export function stamped(application: StoredApplication, run?: ForeignRun): ApplicationStatus {
+export function addOwnFields(application: StoredApplication, run?: ForeignRun): ApplicationStatus {
   const { status = {} } = application;
   return {
     ...status,
@@ -50,5 +50,5 @@ export function withUnrecordedRun(application: StoredApplication, run: ForeignRu
     executionAttempts: executionAttempts + 1,
     driverInfo: { podName: run.podName },
   };
-  return stamped({ ...application, status: inState(status, "SUBMITTED") }, run);
+  return addOwnFields({ ...application, status: inState(status, "SUBMITTED") }, run);
 }

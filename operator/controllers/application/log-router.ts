@@ -6,13 +6,13 @@ import { derivedName } from "../../api/names";
 import { SPARK_APPLICATION, type Application } from "../../api/spark-application/kind";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
 import { keysSecretName } from "../../build/history/credentials";
+import { choosesOwnLogging, withEventLog } from "../../build/history/event-logging";
 import { groupsOf } from "../../build/history/groups";
-import { choosesOwnLogging, withEventLog } from "../../build/history/job-logging";
 import { collectingGroup, logStoreOf } from "../../build/history/log-store";
 import { resolveBucket } from "../../kube/resolve-bucket";
 import type { Runtime } from "../../runtime/cache";
 import { keyOf } from "../../runtime/keys";
-import type { KnownServer, ServerDirectory } from "../history/server-directory";
+import type { ParsedServer, ServerDirectory } from "../history/server-directory";
 import { COLLECTING_LOGS } from "../history/server-status";
 
 /** How long jobs wait for a new server to create their log directory. After that they run without. */
@@ -53,7 +53,7 @@ export class LogRouter {
     }
   }
 
-  private isWorthWaitingFor({ metadata, spec, status }: KnownServer, job: Application): boolean {
+  private isWorthWaitingFor({ metadata, spec, status }: ParsedServer, job: Application): boolean {
     if (spec.clusterOperation?.stopped || spec.clusterOperation?.reconciliationPaused) return false;
     const condition = status?.conditions?.find(({ type }) => type === COLLECTING_LOGS);
     // A status that is behind says nothing of how long the server has been trying.
@@ -63,7 +63,7 @@ export class LogRouter {
   }
 
   /** A pod reads Secrets of its own namespace only, so a job elsewhere gets a copy that goes when the job does. */
-  private async keysFor(application: Application, server: KnownServer): Promise<string | undefined> {
+  private async keysFor(application: Application, server: ParsedServer): Promise<string | undefined> {
     const { metadata } = application;
     const { client } = this.runtime;
     const name = keysSecretName(server);

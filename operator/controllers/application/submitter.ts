@@ -19,7 +19,7 @@ import { isRefusal } from "../../kube/api-error";
 import type { KubeClient } from "../../kube/client";
 import { PodCheck } from "../../kube/pod-check";
 import type { Runtime } from "../../runtime/cache";
-import { invalidating } from "./decide";
+import { markInvalidating } from "./decide";
 import type { Exposer } from "./exposer";
 import { launch, type Launch } from "./launch";
 import type { LogRouter } from "./log-router";
@@ -117,7 +117,7 @@ export class Submitter {
       onDriver,
     });
     if (result === "deleted") throw new Error("the application was deleted as it was being submitted");
-    if (result === "superseded") return { status: invalidating(attempt, specHash), warnings: [] };
+    if (result === "superseded") return { status: markInvalidating(attempt, specHash), warnings: [] };
     const submitted = {
       ...attempt,
       executionAttempts: (attempt.executionAttempts ?? 0) + 1,

@@ -8,8 +8,8 @@ import { SPARK_CONNECT, type StoredConnect } from "../../api/spark-connect/kind"
 import { checkConnect, serverPodName } from "../../build/connect/build-connect";
 import { isRefusal } from "../../kube/api-error";
 import { trueCondition } from "../../kube/status";
-import { Cache, inInstall, leanMeta, withLeanMeta, type Runtime } from "../../runtime/cache";
-import { Controller, type Outcome } from "../../runtime/controller";
+import { Cache, leanMeta, viewInInstall, withLeanMeta, type Runtime } from "../../runtime/cache";
+import { Controller, type Result } from "../../runtime/controller";
 import type { JobScope } from "../../runtime/job-scope";
 import { keyOf, refOf } from "../../runtime/keys";
 import { OwnedObjects } from "../../runtime/owned-objects";
@@ -35,7 +35,7 @@ export class ConnectController {
     private readonly options: ConnectControllerOptions,
   ) {
     const { settings, scope } = options;
-    this.connects = new Cache({ kind: SPARK_CONNECT, namespaces: scope.watched, view: inInstall(settings) });
+    this.connects = new Cache({ kind: SPARK_CONNECT, namespaces: scope.watched, view: viewInInstall(settings) });
     this.controller = new Controller(runtime, {
       name: "spark-connect-controller",
       concurrency: 2,
@@ -86,7 +86,7 @@ export class ConnectController {
     await this.controller.run();
   }
 
-  private async reconcile(key: string): Promise<Outcome> {
+  private async reconcile(key: string): Promise<Result> {
     const { client, now } = this.runtime;
     const connect = this.connects.get(refOf(key));
     if (!connect || connect.metadata.deletionTimestamp || !this.options.scope.includes(connect.metadata.namespace))
@@ -97,7 +97,7 @@ export class ConnectController {
     });
     const status = connectStatus(connect, observation, now());
     if (status) this.connects.put(await client.replaceStatus(SPARK_CONNECT, connect, status));
-    return "failure" in observation ? { againInMs: RETRY_MS } : {};
+    return "failure" in observation ? { requeueAfterMs: RETRY_MS } : {};
   }
 
   private async converge({ metadata, spec }: StoredConnect): Promise<ConnectObservation> {

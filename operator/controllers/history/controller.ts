@@ -17,11 +17,11 @@ import { isStackOwned, operatorOwner } from "../../kube/ownership";
 import { resolveBucket } from "../../kube/resolve-bucket";
 import { isRolledOut, rolloutBlocker } from "../../kube/rollout";
 import { Cache, leanMeta, withLeanMeta, type Runtime } from "../../runtime/cache";
-import { Controller, type Outcome } from "../../runtime/controller";
+import { Controller, type Result } from "../../runtime/controller";
 import type { JobScope } from "../../runtime/job-scope";
 import { keyOf, refOf } from "../../runtime/keys";
 import type { RouteRegistry } from "../../runtime/route-registry";
-import type { KnownServer, ServerDirectory } from "./server-directory";
+import type { ParsedServer, ServerDirectory } from "./server-directory";
 import { serverStatus, type Finding, type ServerObservation } from "./server-status";
 
 /** Secrets and buckets are not watched, so a change to one is found by looking again. */
@@ -71,7 +71,7 @@ export class HistoryController {
     const enqueueAll = (): void =>
       [...servers.cache.values()].forEach(({ metadata }) => this.controller.enqueue(keyOf(metadata)));
     servers.cache.onChange(({ view, previous, deleted }) => {
-      if (deleted || view.claims.join() !== previous?.claims.join()) enqueueAll();
+      if (deleted || view.reservedNamespaces.join() !== previous?.reservedNamespaces.join()) enqueueAll();
       this.controller.enqueue(keyOf(view.metadata));
     });
     scope.onJoin(enqueueAll);
@@ -82,22 +82,25 @@ export class HistoryController {
     await this.controller.run();
   }
 
-  private async reconcile(key: string): Promise<Outcome> {
+  private async reconcile(key: string): Promise<Result> {
     const { servers, scope } = this.options;
     const server = servers.cache.get(refOf(key));
     if (!server || server.metadata.deletionTimestamp || !scope.includes(server.metadata.namespace)) {
       this.fingerprints.delete(key);
       return {};
     }
-    const observation = { ...(await this.convergeAndObserve(server)), claimProblems: servers.claimProblems(server) };
+    const observation = {
+      ...(await this.convergeAndObserve(server)),
+      reservationProblems: servers.reservationProblems(server),
+    };
     const status = serverStatus(server, observation, this.runtime.now());
     if (contentHash(status) !== contentHash(server.status)) {
       servers.cache.put(await this.runtime.client.replaceStatus(SPARK_HISTORY_SERVER, server, status));
     }
-    return { againInMs: observation.obstacle ? UNREADY_POLL_MS : RESYNC_MS };
+    return { requeueAfterMs: observation.obstacle ? UNREADY_POLL_MS : RESYNC_MS };
   }
 
-  private async convergeAndObserve(declared: KnownServer): Promise<Omit<ServerObservation, "claimProblems">> {
+  private async convergeAndObserve(declared: ParsedServer): Promise<Omit<ServerObservation, "reservationProblems">> {
     try {
       if (declared.refusal) throw declared.refusal;
       const server = await resolveBucket(this.runtime.client, declared);
@@ -116,7 +119,7 @@ export class HistoryController {
     }
   }
 
-  private async converge(server: KnownServer, built: BuiltServer): Promise<void> {
+  private async converge(server: ParsedServer, built: BuiltServer): Promise<void> {
     const { settings, registry } = this.options;
     const { metadata } = server;
     checkRouteRequest(routeRequestOf(server) ?? {}, settings.ui, INGRESS_KEY);
@@ -134,17 +137,20 @@ export class HistoryController {
       objects,
     };
     const known = this.fingerprints.get(keyOf(metadata)) ?? {};
-    const claims = built.urls.map(({ url, route }) => ({
+    const reservations = built.urls.map(({ url, route }) => ({
       url,
       route: { ...metadata, name: route },
       key: `${INGRESS_KEY}.host`,
     }));
-    const applied = await registry.claim(claims, () => applySet(this.runtime.client, set, known));
+    const applied = await registry.reserve(reservations, () => applySet(this.runtime.client, set, known));
     if (contentHash(applied) !== contentHash(known)) await pruneSet(this.runtime.client, set);
     this.fingerprints.set(keyOf(metadata), applied);
   }
 
-  private async observe(server: KnownServer, built: BuiltServer): Promise<Omit<ServerObservation, "claimProblems">> {
+  private async observe(
+    server: ParsedServer,
+    built: BuiltServer,
+  ): Promise<Omit<ServerObservation, "reservationProblems">> {
     const urls = built.urls.map(({ name, url }) => ({ name, url: url.href }));
     const obstacle = await this.firstObstacle(built.objects.filter(({ kind }) => kind === DEPLOYMENT.kind));
     return { ...this.countReplicas(server), urls, obstacle, preparedDirectory: this.preparedDirectory(server) };
@@ -161,7 +167,7 @@ export class HistoryController {
     return undefined;
   }
 
-  private deploymentsOf({ metadata: server }: KnownServer): Stored<V1Deployment>[] {
+  private deploymentsOf({ metadata: server }: ParsedServer): Stored<V1Deployment>[] {
     return [...this.deployments.values()].filter(
       ({ metadata }) =>
         metadata.namespace === server.namespace &&
@@ -169,13 +175,13 @@ export class HistoryController {
     );
   }
 
-  private countReplicas(server: KnownServer): { replicas: number; readyReplicas: number } {
+  private countReplicas(server: ParsedServer): { replicas: number; readyReplicas: number } {
     const sum = (count: (deployment: Stored<V1Deployment>) => number | undefined): number =>
       this.deploymentsOf(server).reduce((total, deployment) => total + (count(deployment) ?? 0), 0);
     return { replicas: sum(({ spec }) => spec!.replicas), readyReplicas: sum(({ status }) => status?.readyReplicas) };
   }
 
-  private preparedDirectory(server: KnownServer): string | undefined {
+  private preparedDirectory(server: ParsedServer): string | undefined {
     const group = collectingGroup(server, groupsOf(server));
     const id = group && logStoreOf(server, group).id;
     const isUpOnIt = (deployment: Stored<V1Deployment>): boolean =>

@@ -4,21 +4,21 @@ import { InvalidInput, orInvalid } from "../../api/invalid-input";
 import { byAge } from "../../api/kinds";
 import { parseServerSpec } from "../../build/history/check";
 import { groupsOf } from "../../build/history/groups";
-import { claimedNamespaces } from "../../build/history/log-store";
-import { Cache, inInstall, type Runtime } from "../../runtime/cache";
+import { reservedNamespaces } from "../../build/history/log-store";
+import { Cache, viewInInstall, type Runtime } from "../../runtime/cache";
 import type { JobScope } from "../../runtime/job-scope";
 import { keyOf } from "../../runtime/keys";
 
-export interface KnownServer extends StoredHistoryServer {
+export interface ParsedServer extends StoredHistoryServer {
   /** Why its spec cannot be used. Otherwise `spec` is in canonical form. */
   readonly refusal?: InvalidInput;
   /** The namespaces whose event logs it asks for. */
-  readonly claims: readonly string[];
+  readonly reservedNamespaces: readonly string[];
 }
 
 /** Every history server, whoever declared it, and which one each namespace's jobs log to. */
 export class ServerDirectory {
-  readonly cache: Cache<StoredHistoryServer, KnownServer>;
+  readonly cache: Cache<StoredHistoryServer, ParsedServer>;
 
   constructor(
     private readonly scope: JobScope,
@@ -27,7 +27,7 @@ export class ServerDirectory {
     this.cache = new Cache({
       kind: SPARK_HISTORY_SERVER,
       namespaces: scope.watched,
-      view: (stored) => know(inInstall(settings)(stored)),
+      view: (stored) => parseServer(viewInInstall(settings)(stored)),
     });
   }
 
@@ -36,15 +36,15 @@ export class ServerDirectory {
   }
 
   /** Of several that claim the namespace, the oldest, so that a mistake takes no logs from a working server. */
-  collectorFor(namespace: string): KnownServer | undefined {
+  collectorFor(namespace: string): ParsedServer | undefined {
     return [...this.cache.values()]
-      .filter((server) => server.claims.includes(namespace) && !this.objectionTo(server, namespace))
+      .filter((server) => server.reservedNamespaces.includes(namespace) && !this.objectionTo(server, namespace))
       .sort(byAge)[0];
   }
 
   /** Why the server does not get all the logs that it asks for. */
-  claimProblems(server: KnownServer): string[] {
-    return server.claims.flatMap((namespace) => {
+  reservationProblems(server: ParsedServer): string[] {
+    return server.reservedNamespaces.flatMap((namespace) => {
       const holder = this.collectorFor(namespace);
       const isTaken = holder !== undefined && holder.metadata.uid !== server.metadata.uid;
       const conflict = isTaken
@@ -55,7 +55,7 @@ export class ServerDirectory {
   }
 
   /** A server reads what it collects, and puts its jars in the drivers, so other namespaces need the stack's word. */
-  private objectionTo({ metadata }: KnownServer, namespace: string): string | undefined {
+  private objectionTo({ metadata }: ParsedServer, namespace: string): string | undefined {
     const outsider = [metadata.namespace, namespace].find((each) => !this.scope.includes(each));
     if (outsider) return `${outsider} is not a job namespace`;
     if (namespace === metadata.namespace || this.settings.logCollectorNamespaces.includes(metadata.namespace))
@@ -64,10 +64,10 @@ export class ServerDirectory {
   }
 }
 
-function know(stored: StoredHistoryServer): KnownServer {
+function parseServer(stored: StoredHistoryServer): ParsedServer {
   const known = orInvalid(() => {
     const server = { ...stored, spec: parseServerSpec(stored.spec) };
-    return { ...server, claims: claimedNamespaces(server, groupsOf(server)) };
+    return { ...server, reservedNamespaces: reservedNamespaces(server, groupsOf(server)) };
   });
-  return known instanceof InvalidInput ? { ...stored, refusal: known, claims: [] } : known;
+  return known instanceof InvalidInput ? { ...stored, refusal: known, reservedNamespaces: [] } : known;
 }

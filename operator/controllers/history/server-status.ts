@@ -1,7 +1,7 @@
 import { conditionsFor } from "../../api/condition";
 import type { HistoryServerStatus } from "../../api/history-server/kind";
 import { isStackOwned } from "../../kube/ownership";
-import type { KnownServer } from "./server-directory";
+import type { ParsedServer } from "./server-directory";
 
 export const COLLECTING_LOGS = "CollectingLogs";
 
@@ -18,12 +18,12 @@ export interface ServerObservation {
   readonly obstacle?: Finding;
   /** The directory for jobs, if a pod has ever come up on it. */
   readonly preparedDirectory?: string;
-  readonly claimProblems: readonly string[];
+  readonly reservationProblems: readonly string[];
 }
 
 const because = (reason: string, message = ""): Finding => ({ reason, message });
 
-export function serverStatus(server: KnownServer, observation: ServerObservation, now: Date): HistoryServerStatus {
+export function serverStatus(server: ParsedServer, observation: ServerObservation, now: Date): HistoryServerStatus {
   const { metadata, spec } = server;
   const { replicas, readyReplicas, urls, preparedDirectory } = observation;
   const { stopped = false, reconciliationPaused = false } = spec.clusterOperation ?? {};
@@ -41,7 +41,7 @@ export function serverStatus(server: KnownServer, observation: ServerObservation
     {
       type: COLLECTING_LOGS,
       holds: !notCollecting,
-      ...(notCollecting ?? because("Collecting", `from ${server.claims.join(", ")}`)),
+      ...(notCollecting ?? because("Collecting", `from ${server.reservedNamespaces.join(", ")}`)),
     },
   ];
   return {
@@ -56,19 +56,22 @@ export function serverStatus(server: KnownServer, observation: ServerObservation
   };
 }
 
-function whyNotReady({ spec }: KnownServer, { obstacle, claimProblems }: ServerObservation): Finding | undefined {
+function whyNotReady(
+  { spec }: ParsedServer,
+  { obstacle, reservationProblems }: ServerObservation,
+): Finding | undefined {
   if (spec.clusterOperation?.reconciliationPaused)
     return because("Paused", "reconciliation is paused, so the spec may not be in effect");
   if (obstacle) return obstacle;
-  if (claimProblems.length > 0) return because("NamespaceConflict", claimProblems.join("; "));
+  if (reservationProblems.length > 0) return because("NamespaceConflict", reservationProblems.join("; "));
   return spec.clusterOperation?.stopped ? because("Stopped") : undefined;
 }
 
 function whyNotCollecting(
-  { claims }: KnownServer,
-  { claimProblems, preparedDirectory }: ServerObservation,
+  { reservedNamespaces }: ParsedServer,
+  { reservationProblems, preparedDirectory }: ServerObservation,
 ): Finding | undefined {
-  if (claims.length === 0) return because("NotEnabled");
-  if (claimProblems.length > 0) return because("NamespaceConflict", claimProblems.join("; "));
+  if (reservedNamespaces.length === 0) return because("NotEnabled");
+  if (reservationProblems.length > 0) return because("NamespaceConflict", reservationProblems.join("; "));
   return preparedDirectory ? undefined : because("DirectoryNotCreated", "no pod has come up on the log directory yet");
 }

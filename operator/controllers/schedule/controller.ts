@@ -11,9 +11,9 @@ import { checkSchedule } from "../../build/schedule/check";
 import { buildRun, runName } from "../../build/schedule/runs";
 import type { Timetable } from "../../build/schedule/timetable";
 import { isAlreadyExists, isRefusal } from "../../kube/api-error";
-import { Cache, inInstall, type Runtime } from "../../runtime/cache";
-import { Controller, type Outcome } from "../../runtime/controller";
-import { warning, type EventRecorder, type Notice } from "../../runtime/event-recorder";
+import { Cache, viewInInstall, type Runtime } from "../../runtime/cache";
+import { Controller, type Result } from "../../runtime/controller";
+import { warning, type Event, type EventRecorder } from "../../runtime/event-recorder";
 import type { JobScope } from "../../runtime/job-scope";
 import { keyOf, refOf } from "../../runtime/keys";
 import { historyOf, planRequest, planTick, type SchedulePlan } from "./decide";
@@ -43,7 +43,7 @@ export class ScheduleController {
     this.schedules = new Cache({
       kind: SCHEDULED_APPLICATION,
       namespaces: scope.watched,
-      view: inInstall(options.settings),
+      view: viewInInstall(options.settings),
     });
     this.controller = new Controller(runtime, {
       name: "scheduled-spark-application-controller",
@@ -87,7 +87,7 @@ export class ScheduleController {
       .filter((run) => isOwnedBy(run.metadata, metadata) && !run.metadata.deletionTimestamp);
   }
 
-  private async reconcile(key: string): Promise<Outcome> {
+  private async reconcile(key: string): Promise<Result> {
     const schedule = this.schedules.get(refOf(key));
     if (!schedule || schedule.metadata.deletionTimestamp || !this.options.scope.includes(schedule.metadata.namespace))
       return {};
@@ -99,13 +99,13 @@ export class ScheduleController {
     return {};
   }
 
-  private async keepToTimetable(schedule: StoredSchedule, timetable: Timetable): Promise<Outcome> {
+  private async keepToTimetable(schedule: StoredSchedule, timetable: Timetable): Promise<Result> {
     const { client, now } = this.runtime;
     const runs = this.runsOf(schedule);
     const observation = { ...schedule, timetable, runs, now: now().getTime() };
     const plan = planRequest(observation) ?? planTick(observation);
-    if (!(await this.makeWay(schedule, plan))) return { againInMs: REPLACE_POLL_MS };
-    const { notices, ...result } = await this.startRun(schedule, plan);
+    if (!(await this.makeWay(schedule, plan))) return { requeueAfterMs: REPLACE_POLL_MS };
+    const { events, ...result } = await this.startRun(schedule, plan);
     const { expired, ...history } = historyOf(schedule.spec, runs);
     const timing = {
       scheduleState: "Scheduled",
@@ -113,10 +113,10 @@ export class ScheduleController {
       observedSchedule: timetable.id,
       observedRunNow: plan.request ?? schedule.status?.observedRunNow,
     };
-    await this.record(schedule, { ...result, ...history, ...timing }, notices);
+    await this.record(schedule, { ...result, ...history, ...timing }, events);
     // Only now: until a tick is recorded, its run is what shows that it has been handled.
     for (const { metadata } of expired) await client.delete(SPARK_APPLICATION, metadata);
-    return schedule.spec.suspend ? {} : { againInMs: Math.min(plan.nextRun - now().getTime(), LONGEST_SLEEP_MS) };
+    return schedule.spec.suspend ? {} : { requeueAfterMs: Math.min(plan.nextRun - now().getTime(), LONGEST_SLEEP_MS) };
   }
 
   /** Under Replace, says whether the replaced runs' pods are gone, so that two runs never overlap. */
@@ -134,21 +134,21 @@ export class ScheduleController {
   private async startRun(
     schedule: StoredSchedule,
     { start, skips }: SchedulePlan,
-  ): Promise<ScheduleStatus & { notices: Notice[] }> {
-    const notices = skips.map((message) => warning("ScheduledSparkApplicationSkipped", message));
+  ): Promise<ScheduleStatus & { events: Event[] }> {
+    const events = skips.map((message) => warning("ScheduledSparkApplicationSkipped", message));
     const earlierReason = schedule.status?.scheduleState === "Scheduled" ? schedule.status.reason : undefined;
-    if (start === undefined) return { reason: skips[0] ?? earlierReason, notices };
+    if (start === undefined) return { reason: skips[0] ?? earlierReason, events };
     const run = buildRun(schedule, start);
     try {
       this.options.applications.put(await this.runtime.client.create(SPARK_APPLICATION, run));
     } catch (error) {
       if (isRefusal(error)) {
         const reason = `The run ${run.metadata.name} was refused: ${error.message}`;
-        return { reason, notices: [...notices, warning("ScheduledSparkApplicationSkipped", reason)] };
+        return { reason, events: [...events, warning("ScheduledSparkApplicationSkipped", reason)] };
       }
       if (!isAlreadyExists(error)) throw error;
     }
-    const started: Notice = {
+    const started: Event = {
       type: "Normal",
       reason: "ScheduledSparkApplicationStarted",
       message: `Started ${run.metadata.name}`,
@@ -157,11 +157,11 @@ export class ScheduleController {
       lastRun: toTimestamp(this.runtime.now()),
       lastRunName: run.metadata.name,
       reason: undefined,
-      notices: [...notices, started],
+      events: [...events, started],
     };
   }
 
-  private async record(schedule: StoredSchedule, changes: ScheduleStatus, notices: readonly Notice[]): Promise<void> {
+  private async record(schedule: StoredSchedule, changes: ScheduleStatus, events: readonly Event[]): Promise<void> {
     const { metadata, status: previous = {} } = schedule;
     const [observedGeneration, reason] = [metadata.generation, changes.reason?.slice(0, MAX_MESSAGE_LENGTH)];
     const state = changes.scheduleState!;
@@ -170,7 +170,7 @@ export class ScheduleController {
     const status = { ...previous, ...changes, reason, observedGeneration, conditions };
     if (contentHash(status) === contentHash(previous)) return;
     this.schedules.put(await this.runtime.client.replaceStatus(SCHEDULED_APPLICATION, schedule, status));
-    for (const notice of notices) this.options.events.record(SCHEDULED_APPLICATION, metadata, notice);
+    for (const event of events) this.options.events.record(SCHEDULED_APPLICATION, metadata, event);
   }
 }
 

@@ -1,6 +1,6 @@
 import { Counter, exponentialBuckets, Gauge, Histogram, type Registry } from "prom-client";
 
-export type PassResult = "success" | "requeue_after" | "error";
+export type ReconcileResult = "success" | "requeue_after" | "error";
 
 interface Tracked {
   readonly depth: () => number;
@@ -84,7 +84,7 @@ export class ControllerMetrics {
   }
 
   /** Gives the function to call when the pass ends. */
-  beginPass(controller: string, waitedMs: number): (result: PassResult) => void {
+  beginReconcile(controller: string, waitedMs: number): (result: ReconcileResult) => void {
     const [pass, queue] = [{ began: performance.now() }, { name: controller, controller }];
     const passes = this.controllers.get(controller)?.passes.add(pass);
     this.adds.inc(queue);

@@ -21,7 +21,7 @@ export function operatorMetrics(settings: MetricsSettings | undefined): Operator
 const RESOURCE = /^\/(?:api|apis\/[^/]+)\/[^/]+(?:\/namespaces\/[^/]+(?=\/))?\/([^/]+)/;
 
 /** The transport, with its calls counted under client-go's name. */
-export function counted(transport: Transport, registry: Registry): Transport {
+export function countRequests(transport: Transport, registry: Registry): Transport {
   const requests = new Counter({
     name: "rest_client_requests_total",
     help: "Calls to the API server",

@@ -1,4 +1,4 @@
-import { mirrored } from "../../../operator/api/install/pod-defaults";
+import { mirrorImage } from "../../../operator/api/install/pod-defaults";
 import { isJobNamespace } from "../../../operator/api/install/settings";
 import { tinySpec } from "../../support/applications";
 import { parseConfig as parse } from "../../support/config";
@@ -55,5 +55,5 @@ test.each([
   ["registry.example:5000/team/spark", "mirror.example/hub/team/spark"],
   ["mirror.example/hub/own", "mirror.example/hub/own"],
 ])("the mirror serves %s", (image, expected) =>
-  expect(mirrored(image, parse({ common: { imageRegistry: "mirror.example/hub/" } }).common)).toBe(expected),
+  expect(mirrorImage(image, parse({ common: { imageRegistry: "mirror.example/hub/" } }).common)).toBe(expected),
 );

@@ -1,17 +1,17 @@
 import { operatorSelector } from "../../../components/manifests/operator-pod";
 import { buildWebhookConfigurations } from "../../../components/manifests/webhooks";
 import {
+  findKubeflowControllers,
+  findKubeflowWebhooks,
+  jobNamespacesAmong,
+  overlaps,
+} from "../../../components/preflight/kubeflow/conflicts";
+import {
   bindingClashes,
   nameClashes,
   selectorClashes,
   uninstallWarnings,
 } from "../../../components/preflight/kubeflow/helm-objects";
-import {
-  jobNamespacesAmong,
-  overlaps,
-  rivalControllers,
-  rivalWebhooks,
-} from "../../../components/preflight/kubeflow/rivals";
 import { parseSelectorText } from "../../../components/preflight/kubeflow/selector-text";
 import { settingsFor } from "../../support/config";
 import { controllerDeployment, HELM_LABELS } from "../../support/kubeflow";
@@ -19,13 +19,13 @@ import { controllerDeployment, HELM_LABELS } from "../../support/kubeflow";
 const NAME = "kubernetes.io/metadata.name";
 const NAMESPACES = ["a", "b", "kube-system"].map((name) => ({ name, labels: { [NAME]: name, team: name } }));
 
-function problems(rivals: any[], jobNamespaces: unknown = ["a"]) {
+function problems(conflicts: any[], jobNamespaces: unknown = ["a"]) {
   const settings = settingsFor({ jobNamespaces });
-  return overlaps(rivals, jobNamespacesAmong(settings, NAMESPACES), settings.jobNamespaces.selector);
+  return overlaps(conflicts, jobNamespacesAmong(settings, NAMESPACES), settings.jobNamespaces.selector);
 }
-const controller = (...flags: string[]) => rivalControllers([controllerDeployment("kubeflow", flags)]);
+const controller = (...flags: string[]) => findKubeflowControllers([controllerDeployment("kubeflow", flags)]);
 const running = (container: object, { replicas = 1, status = {} } = {}) =>
-  rivalControllers([
+  findKubeflowControllers([
     { metadata: {}, spec: { replicas, template: { spec: { containers: [container] } } }, status } as any,
   ]);
 
@@ -84,7 +84,7 @@ describe("a controller", () => {
 
 describe("a webhook", () => {
   const webhook = (name: string, namespaceSelector?: object) =>
-    rivalWebhooks("MutatingWebhookConfiguration", [
+    findKubeflowWebhooks("MutatingWebhookConfiguration", [
       { metadata: { name: "w" }, webhooks: [{ name, namespaceSelector }] } as any,
     ]);
   const listing = (...values: string[]) => ({ matchExpressions: [{ key: NAME, operator: "In", values }] });
@@ -98,7 +98,9 @@ describe("a webhook", () => {
 
   test("of ours is no rival", () => {
     const settings = settingsFor({ jobNamespaces: { names: ["a"], selector: {} } });
-    expect(rivalWebhooks("", buildWebhookConfigurations({ settings, failurePolicy: "Fail" }) as any)).toEqual([]);
+    expect(findKubeflowWebhooks("", buildWebhookConfigurations({ settings, failurePolicy: "Fail" }) as any)).toEqual(
+      [],
+    );
   });
 });
 

@@ -53,7 +53,7 @@ test("a failed pass is retried, and a pass can ask for the next", async () => {
   const stop = new AbortController();
   const outcomes = [
     () => Promise.reject(new Error("once")),
-    async () => ({ againInMs: 1 }),
+    async () => ({ requeueAfterMs: 1 }),
     async () => (stop.abort(), {}),
   ];
   const runtime: any = {

@@ -16,7 +16,7 @@ export interface Mounted {
   readonly mount: V1VolumeMount;
 }
 
-export function mounted(volume: V1Volume, mountPath: string, options?: Partial<V1VolumeMount>): Mounted {
+export function mountVolume(volume: V1Volume, mountPath: string, options?: Partial<V1VolumeMount>): Mounted {
   return { volume, mount: { name: volume.name, mountPath, ...options } };
 }
 
@@ -33,7 +33,7 @@ export function volumeNameFor(objectName: string, suffix: string): string {
 export function configMapMounts({ metadata, spec }: Application, role: Role): Mounted[] {
   const mounts: Mounted[] = [];
   const add = (name: string, path: string, volumeName = volumeNameFor(name, "vol")): void => {
-    mounts.push(mounted({ name: volumeName, configMap: { name } }, path, { readOnly: true }));
+    mounts.push(mountVolume({ name: volumeName, configMap: { name } }, path, { readOnly: true }));
   };
   if (spec.hadoopConfigMap) add(spec.hadoopConfigMap, HADOOP_CONFIG_MAP_DIR, "hadoop-configmap-volume");
   if (spec.sparkConfigMap) add(spec.sparkConfigMap, SPARK_CONFIG_MAP_DIR, "spark-configmap-volume");

@@ -205,11 +205,11 @@ describe("role groups", () => {
     const server = built({
       sparkHistory: { roleGroups: { a: {}, b: {}, c: { config: { eventLog: { dir: "/other" } } } } },
     });
-    const claimOf = (group: string) =>
+    const reservationKey = (group: string) =>
       server.pod(group).volumes.find(({ name }: any) => name === "event-logs").persistentVolumeClaim.claimName;
-    expect(names(server.all("PersistentVolumeClaim"))).toEqual([claimOf("a"), claimOf("c")]);
-    expect(claimOf("b")).toBe(claimOf("a"));
-    expect(claimOf("a")).toBe("h-logs-f4405c98");
+    expect(names(server.all("PersistentVolumeClaim"))).toEqual([reservationKey("a"), reservationKey("c")]);
+    expect(reservationKey("b")).toBe(reservationKey("a"));
+    expect(reservationKey("a")).toBe("h-logs-f4405c98");
   });
 
   test("exactly one replica cleans a directory, and each group keeps its replicas", () =>

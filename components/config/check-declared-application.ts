@@ -7,7 +7,7 @@ import { checkConnect } from "../../operator/build/connect/build-connect";
 import { checkJobNamespace } from "./check-platform";
 
 /** Refuses a job that could not run, or that Pulumi would run twice or wait on for ever. Gives its spec as stored. */
-export function checkDeclaredJob(
+export function checkDeclaredApplication(
   metadata: { name: string; namespace: string; labels?: Record<string, string> },
   { spec: typed, wait }: { spec: unknown; wait?: boolean },
   settings: OperatorSettings,

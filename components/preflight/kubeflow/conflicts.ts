@@ -20,7 +20,7 @@ export interface WebhookConfiguration {
   readonly webhooks?: readonly { readonly name: string; readonly namespaceSelector?: LabelSelector }[];
 }
 
-export interface Rival {
+export interface KubeflowComponent {
   readonly title: string;
   /** It acts wherever any of these does. */
   readonly scopes: readonly JobNamespaces[];
@@ -60,7 +60,7 @@ export function hasReplicas({ spec, status }: Stored<V1Deployment>): boolean {
   return (spec?.replicas ?? 1) > 0 || (status?.replicas ?? 0) > 0;
 }
 
-export function rivalControllers(deployments: readonly Stored<V1Deployment>[]): Rival[] {
+export function findKubeflowControllers(deployments: readonly Stored<V1Deployment>[]): KubeflowComponent[] {
   return deployments.filter(hasReplicas).flatMap(({ metadata, spec }) => {
     const containers = (spec?.template.spec?.containers ?? []).filter(isController);
     if (containers.length === 0) return [];
@@ -73,7 +73,10 @@ export function rivalControllers(deployments: readonly Stored<V1Deployment>[]): 
   });
 }
 
-export function rivalWebhooks(kind: string, configurations: readonly WebhookConfiguration[]): Rival[] {
+export function findKubeflowWebhooks(
+  kind: string,
+  configurations: readonly WebhookConfiguration[],
+): KubeflowComponent[] {
   return configurations.flatMap(({ metadata, webhooks = [] }) => {
     const entries = webhooks.filter(({ name }) => WEBHOOK_NAME.test(name));
     if (entries.length === 0) return [];
@@ -102,11 +105,15 @@ function futureNamespace({ matchLabels, matchExpressions = [] }: LabelSelector):
   return { name: "", labels: { ...labels, ...matchLabels } };
 }
 
-function covers({ scopes }: Rival, { name, labels }: Namespace): boolean {
+function covers({ scopes }: KubeflowComponent, { name, labels }: Namespace): boolean {
   return scopes.some(({ names, selector }) => names.includes(name) || (selector && matchesSelector(selector, labels)));
 }
 
-function sharedPlace(rival: Rival, ours: readonly Namespace[], selector?: LabelSelector): string | undefined {
+function sharedPlace(
+  rival: KubeflowComponent,
+  ours: readonly Namespace[],
+  selector?: LabelSelector,
+): string | undefined {
   const names = ours.filter((namespace) => covers(rival, namespace)).map(({ name }) => name);
   if (names.length === 0)
     return selector && covers(rival, futureNamespace(selector))
@@ -121,8 +128,12 @@ export function namespacesText(names: readonly string[]): string {
 }
 
 /** One problem for each rival that covers any of `ours`. */
-export function overlaps(rivals: readonly Rival[], ours: readonly Namespace[], selector?: LabelSelector): string[] {
-  return rivals.flatMap((rival) => {
+export function overlaps(
+  conflicts: readonly KubeflowComponent[],
+  ours: readonly Namespace[],
+  selector?: LabelSelector,
+): string[] {
+  return conflicts.flatMap((rival) => {
     const place = sharedPlace(rival, ours, selector);
     return place ? `${rival.title} covers ${place}, so ${rival.harm}: ${rival.remedy} (see docs/take-over.md)` : [];
   });
