@@ -32,7 +32,7 @@ export function trialSubmission(application: Application): Submission {
   });
 }
 
-/** Builds a trial submission, so that whatever it would refuse is refused at once. Asks nothing of the cluster. */
+/** Validates an application by building a trial submission, so that errors show at once. Makes no API calls. */
 export function checkApplication(
   metadata: ObjectMeta & { name: string; namespace: string },
   spec: unknown,
@@ -52,14 +52,14 @@ export function checkApplication(
   return { application, submission, warnings };
 }
 
-/** What is accepted at apply time, as Kubeflow's manifests must be, but cannot run here. */
+/** Throws InvalidInput for a spec that is accepted on apply, for Kubeflow compatibility, but cannot run here. */
 export function checkRunnable(
   { spec }: Application,
   { webhook, batchSchedulers }: Pick<OperatorSettings, "webhook" | "batchSchedulers">,
 ): void {
   const patched = webhook ? [] : fieldsNeedingWebhook(spec);
   const needsWebhook =
-    "reaches executors only through the pod webhook: remove it, or have the stack turn webhook.enabled on";
+    "reaches executors only through the pod webhook: remove it, or set webhook.enabled to true in the stack";
   if (patched.length > 0) throw new InvalidInput(patched.map((path) => ({ path, message: needsWebhook })));
   if (spec.batchScheduler && !batchSchedulers.includes(spec.batchScheduler)) {
     refuse(

@@ -1,4 +1,4 @@
-// The stack's defaults are added at submission and never stored, so changing them reruns nothing.
+// The stack's defaults are added at submission and never stored, so changing them reruns no application.
 import type { V1PodTemplateSpec } from "@kubernetes/client-node";
 import type { ApplicationDefaults, Defaults } from "../../api/install/application-defaults";
 import type { Application } from "../../api/spark-application/kind";
@@ -10,7 +10,10 @@ import { sparkIsAtLeast } from "../submission/pods/spark-version";
 
 type Conf = Readonly<Record<string, string>>;
 
-/** Whatever the job sets wins, in any of the ways in which it can. `fileConf` is its spark-defaults.conf. */
+/**
+ * Adds the stack's defaults. A value that the application sets wins, whether in a field, a template or a property.
+ * `fileConf` is the application's spark-defaults.conf.
+ */
 export function withStackDefaults<Given extends Application>(
   application: Given,
   { applicationDefaults: stack }: { applicationDefaults?: ApplicationDefaults },
@@ -19,32 +22,32 @@ export function withStackDefaults<Given extends Application>(
   const defaults = mergeTrees(stack?.all, stack?.namespaces?.[application.metadata.namespace]) as Defaults | undefined;
   if (!defaults) return application;
   const own = application.spec;
-  const spec = { ...fieldsOver(defaults, own), ...confOver(defaults, own, fileConf) };
-  // Spark 2 reads no template.
+  const spec = { ...mergeFields(defaults, own), ...mergeConf(defaults, own, fileConf) };
+  // The role defaults go in a pod template, which Spark 2 does not support.
   if (!sparkIsAtLeast(spec, 3)) return { ...application, spec };
   return {
     ...application,
     spec: {
       ...spec,
-      driver: roleOver(defaults, "driver", own.driver),
-      executor: roleOver(defaults, "executor", own.executor),
+      driver: mergeRole(defaults, "driver", own.driver),
+      executor: mergeRole(defaults, "executor", own.executor),
     },
   };
 }
 
-function fieldsOver(defaults: Defaults, own: ApplicationSpec): ApplicationSpec {
+function mergeFields(defaults: Defaults, own: ApplicationSpec): ApplicationSpec {
   const { image, sparkVersion, imagePullPolicy, imagePullSecrets, batchScheduler, batchSchedulerOptions } = defaults;
   const fields = {
     imagePullPolicy,
     imagePullSecrets,
-    // The version is that of the image, and the options are those of the scheduler.
+    // The default version applies only to the default image, and the default options only to the default scheduler.
     ...(!own.image && !own.driver.image && { sparkVersion }),
     ...((own.batchScheduler ?? batchScheduler) === batchScheduler && { batchScheduler, batchSchedulerOptions }),
   };
   return { ...overlay<object>({}, fields), ...own, image: own.image || image };
 }
 
-function confOver(defaults: Defaults, own: ApplicationSpec, fileConf: Conf): Partial<ApplicationSpec> {
+function mergeConf(defaults: Defaults, own: ApplicationSpec, fileConf: Conf): Partial<ApplicationSpec> {
   const taken = new Set([
     ...Object.keys({ ...fileConf, ...own.sparkConf, ...own.sparkConfFrom }),
     ...Object.keys({ ...own.hadoopConf, ...own.hadoopConfFrom }).map((key) => `spark.hadoop.${key}`),
@@ -57,8 +60,8 @@ function confOver(defaults: Defaults, own: ApplicationSpec, fileConf: Conf): Par
   return Object.fromEntries(merged) as Partial<ApplicationSpec>;
 }
 
-/** They go beneath the role's template, which is itself beneath its fields and Spark's properties. */
-function roleOver<Spec extends RoleSpec>(defaults: Defaults, role: Role, own: Spec): Spec {
+/** Merges the defaults under the role's template, so the template, the role's fields and properties all win. */
+function mergeRole<Spec extends RoleSpec>(defaults: Defaults, role: Role, own: Spec): Spec {
   const { labels, annotations, nodeSelector, serviceAccount, podSecurityContext, ...placement } = defaults[role] ?? {};
   const spec = overlay<object>(placement, {
     nodeSelector: unlessEmpty({ ...defaults.nodeSelector, ...nodeSelector }),

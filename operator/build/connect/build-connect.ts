@@ -1,4 +1,4 @@
-// A Connect server is a job that always runs again, with a Service in front. So it has all that a job has.
+// A Connect server is a SparkApplication that always restarts, behind a Service, so it has every application feature.
 import type { V1Container, V1PodTemplateSpec, V1Service } from "@kubernetes/client-node";
 import { InvalidInput, orInvalid, refuse } from "../../api/invalid-input";
 import { controlledBy, type ObjectMeta } from "../../api/kinds";
@@ -25,7 +25,7 @@ export interface BuiltConnect {
 
 export const serverPodName = (name: string): string => name + SUFFIX;
 
-/** Ready only once it takes connections, which is a while after it starts. */
+/** Adds a default readiness probe, because the server accepts connections only some time after its container starts. */
 function withReadiness(template: V1PodTemplateSpec = {}, port: number): V1PodTemplateSpec {
   const containers = template.spec?.containers ?? [];
   const spark = findSparkContainer(containers, "driver");
@@ -36,12 +36,19 @@ function withReadiness(template: V1PodTemplateSpec = {}, port: number): V1PodTem
   };
 }
 
-function containerIn(template: V1PodTemplateSpec | undefined, role: Role): Partial<V1Container> {
+function sparkContainerOf(template: V1PodTemplateSpec | undefined, role: Role): Partial<V1Container> {
   return findSparkContainer(template?.spec?.containers ?? [], role) ?? {};
 }
 
-function jobSpecOf(name: string, { server, executor, ...shared }: ConnectSpec, port: number): ApplicationSpec {
-  const [own, executors] = [containerIn(server.template, "driver"), containerIn(executor.template, "executor")];
+function buildApplicationSpec(
+  name: string,
+  { server, executor, ...shared }: ConnectSpec,
+  port: number,
+): ApplicationSpec {
+  const [own, executors] = [
+    sparkContainerOf(server.template, "driver"),
+    sparkContainerOf(executor.template, "executor"),
+  ];
   const { service, ...driver } = server;
   return {
     ...shared,
@@ -63,14 +70,14 @@ function jobSpecOf(name: string, { server, executor, ...shared }: ConnectSpec, p
   };
 }
 
-/** Pure. `spec` must be in canonical form. */
+/** Builds the server's SparkApplication and Service. `spec` must already be parsed into canonical form. */
 function buildConnect(connect: Omit<StoredConnect, "status">): BuiltConnect {
   const {
     metadata: { name, namespace, labels },
     spec,
   } = connect;
   const keys = labelsOf(connect);
-  const portOf = (key: string, usual: number): number => Number(spec.sparkConf?.[key]) || usual;
+  const portOf = (key: string, fallback: number): number => Number(spec.sparkConf?.[key]) || fallback;
   const port = portOf("spark.connect.grpc.binding.port", CONNECT_PORT);
   const ports = Object.entries({
     "driver-rpc": portOf("spark.driver.port", 7078),
@@ -101,31 +108,32 @@ function buildConnect(connect: Omit<StoredConnect, "status">): BuiltConnect {
   return {
     job: {
       metadata: { ...own, name, labels: { ...labels, [keys.connectName]: name } },
-      spec: jobSpecOf(name, spec, port),
+      spec: buildApplicationSpec(name, spec, port),
     },
     service,
     url: `sc://${service.metadata.name}.${namespace}.svc:${served}`,
   };
 }
 
-/** A SparkConnect calls the driver its server. */
-const underServer = (problems: readonly Problem[]): Problem[] => moveProblems(problems, "spec.driver", "spec.server");
+/** Rewrites the paths of problems, because a SparkConnect has `spec.server` in place of `spec.driver`. */
+const moveToServerPath = (problems: readonly Problem[]): Problem[] =>
+  moveProblems(problems, "spec.driver", "spec.server");
 
-/** Throws InvalidInput. Asks nothing of the cluster. */
+/** Validates and builds a Connect server, without any API calls. Throws InvalidInput. */
 export function checkConnect(
   metadata: StoredConnect["metadata"],
-  typed: unknown,
+  rawSpec: unknown,
   settings: CheckSettings,
 ): BuiltConnect & { application: Application; warnings: Problem[] } {
   checkServiceName(metadata.name, "metadata.name");
   if (metadata.name.length > MAX_NAME_LENGTH)
     refuse("metadata.name", metadata.name, `is too long: use at most ${MAX_NAME_LENGTH} characters`);
-  const spec = parseConnectSpec(typed);
+  const spec = parseConnectSpec(rawSpec);
   if (spec.executor.instances === 0 && !spec.dynamicAllocation?.enabled) {
     refuse("spec.executor.instances", 0, "leaves nothing to run queries: raise it, or enable spec.dynamicAllocation");
   }
   const built = buildConnect({ groupPrefix: settings.groupPrefix, metadata, spec });
   const checked = orInvalid(() => checkApplication(built.job.metadata, built.job.spec, settings));
-  if (checked instanceof InvalidInput) throw new InvalidInput(underServer(checked.problems));
-  return { ...built, application: checked.application, warnings: underServer(checked.warnings) };
+  if (checked instanceof InvalidInput) throw new InvalidInput(moveToServerPath(checked.problems));
+  return { ...built, application: checked.application, warnings: moveToServerPath(checked.warnings) };
 }

@@ -9,26 +9,26 @@ import { checkApplication } from "../application/check";
 import { runMetadata } from "./runs";
 import { parseTimetable, type Timetable } from "./timetable";
 
-/** Any time with as many digits as today's. */
+/** An arbitrary time with as many digits as a real tick, so the trial run's name has a realistic length. */
 const TRIAL_TICK = 2e12;
 
 export interface CheckedSchedule {
   readonly timetable: Timetable;
-  /** A run as it would be made. */
+  /** The application that a run of the schedule would create. */
   readonly application: Application;
   readonly warnings: Problem[];
 }
 
-/** Throws InvalidInput. */
-export function checkSchedule(metadata: StoredMeta, typed: unknown, settings: OperatorSettings): CheckedSchedule {
+/** Validates a schedule and its application template. Throws InvalidInput. */
+export function checkSchedule(metadata: StoredMeta, rawSpec: unknown, settings: OperatorSettings): CheckedSchedule {
   checkServiceName(metadata.name, "metadata.name");
-  const spec = parseScheduleSpec(typed);
+  const spec = parseScheduleSpec(rawSpec);
   const timetable = parseTimetable(spec);
   const run = orInvalid(() => checkApplication(runMetadata(metadata, TRIAL_TICK, settings), spec.template, settings));
-  if (run instanceof InvalidInput) throw new InvalidInput(underTemplate(run.problems));
-  return { timetable, application: run.application, warnings: underTemplate(run.warnings) };
+  if (run instanceof InvalidInput) throw new InvalidInput(moveToTemplatePath(run.problems));
+  return { timetable, application: run.application, warnings: moveToTemplatePath(run.warnings) };
 }
 
-function underTemplate(problems: readonly Problem[]): Problem[] {
+function moveToTemplatePath(problems: readonly Problem[]): Problem[] {
   return moveProblems(problems, "spec", "spec.template");
 }

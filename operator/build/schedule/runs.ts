@@ -6,22 +6,22 @@ import { SCHEDULED_APPLICATION, type StoredSchedule } from "../../api/scheduled-
 
 type RunMetadata = ObjectMeta & { name: string; namespace: string };
 
-/** What a run is started for: a tick, or the ID of a request by hand. */
+/** What triggers a run: the time of a tick, or the ID of a manual request. */
 export type Occasion = number | string;
 
-/** Named after its occasion and not after the clock, so that one which is handled twice meets its own run. */
-export function runName(scheduleName: string, occasion: Occasion): string {
-  return derivedName(scheduleName, typeof occasion === "number" ? String(occasion / 1000) : occasion);
+/** The name comes from the trigger and not the current time, so handling a trigger twice finds the existing run. */
+export function runName(scheduleName: string, trigger: Occasion): string {
+  return derivedName(scheduleName, typeof trigger === "number" ? String(trigger / 1000) : trigger);
 }
 
-export function runMetadata(schedule: RunMetadata, occasion: Occasion, install: Prefixed): RunMetadata {
+export function runMetadata(schedule: RunMetadata, trigger: Occasion, install: Prefixed): RunMetadata {
   const { name, namespace, labels } = schedule;
-  return { name: runName(name, occasion), namespace, labels: { ...labels, [labelsOf(install).scheduleName]: name } };
+  return { name: runName(name, trigger), namespace, labels: { ...labels, [labelsOf(install).scheduleName]: name } };
 }
 
-export function buildRun(schedule: StoredSchedule, occasion: Occasion): { metadata: RunMetadata; spec: object } {
+export function buildRun(schedule: StoredSchedule, trigger: Occasion): { metadata: RunMetadata; spec: object } {
   const { metadata, spec } = schedule;
   const { apiVersion, kind } = prefixedKind(SCHEDULED_APPLICATION, schedule);
   const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }];
-  return { metadata: { ...runMetadata(metadata, occasion, schedule), ownerReferences }, spec: spec.template };
+  return { metadata: { ...runMetadata(metadata, trigger, schedule), ownerReferences }, spec: spec.template };
 }

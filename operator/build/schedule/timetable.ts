@@ -17,22 +17,22 @@ const DESCRIPTORS: Readonly<Record<string, string>> = {
   "@hourly": "0 * * * *",
 };
 
-/** Times are epoch milliseconds, on whole seconds. */
+/** The ticks of a schedule. Times are epoch milliseconds, on whole seconds. */
 export interface Timetable {
-  /** Changes when the ticks do. */
+  /** An identifier that changes whenever the schedule's ticks change. */
   readonly id: string;
-  /** The first tick after `time`. An interval counts from `anchor`, an earlier tick, so that it does not drift. */
+  /** Returns the first tick after `time`. An interval counts from `anchor`, an earlier tick, to avoid drift. */
   after(time: number, anchor?: number): number;
 }
 
-/** Throws InvalidInput. */
+/** Parses a cron expression, a descriptor such as `@daily`, or an `@every` interval. Throws InvalidInput. */
 export function parseTimetable({ schedule, timeZone }: Pick<ScheduleSpec, "schedule" | "timeZone">): Timetable {
   if (schedule.length > MAX_LENGTH) refuse(KEY, schedule, `is longer than ${MAX_LENGTH} characters: simplify it`);
   const [, prefixed, expression = ""] = /^(?:(?:CRON_)?TZ=(\S+) )?(.*)$/.exec(schedule.trim().replace(/\s+/g, " "))!;
   const zone =
     prefixed === undefined ? checkZone(timeZone, "spec.timeZone") : checkZone(prefixed, `the zone in ${KEY}`);
-  if (expression.startsWith("@every ")) return { id: expression, after: everyInterval(expression) };
-  return { id: `${expression} ${zone}`, after: byCron(expression, zone) };
+  if (expression.startsWith("@every ")) return { id: expression, after: parseInterval(expression) };
+  return { id: `${expression} ${zone}`, after: parseCron(expression, zone) };
 }
 
 function checkZone(zone: string | undefined, key: string): string {
@@ -45,7 +45,7 @@ function checkZone(zone: string | undefined, key: string): string {
   }
 }
 
-function everyInterval(expression: string): Timetable["after"] {
+function parseInterval(expression: string): Timetable["after"] {
   const duration = expression.slice("@every ".length);
   const seconds = DURATION.test(duration) ? Math.floor(durationSeconds(duration)) : 0;
   if (seconds < 1 || seconds > MAX_INTERVAL_SECONDS) {
@@ -59,7 +59,7 @@ function everyInterval(expression: string): Timetable["after"] {
   return (time, anchor = time - (time % 1000)) => anchor + (Math.floor((time - anchor) / interval) + 1) * interval;
 }
 
-function byCron(expression: string, timezone: string): Timetable["after"] {
+function parseCron(expression: string, timezone: string): Timetable["after"] {
   const pattern = DESCRIPTORS[expression] ?? expression;
   if (pattern.split(" ").length !== 5) {
     refuse(
@@ -70,7 +70,7 @@ function byCron(expression: string, timezone: string): Timetable["after"] {
   }
   const cron = compile(pattern, timezone, expression);
   return (time) => {
-    // In the hour that clocks repeat, croner answers with the first pass through it, which may be over.
+    // When daylight saving time repeats an hour, croner returns the first occurrence, which may be in the past.
     for (let from = time; ; from += 60_000) {
       const next = cron.nextRun(new Date(from))!.getTime();
       if (next > time) return next;
@@ -81,7 +81,7 @@ function byCron(expression: string, timezone: string): Timetable["after"] {
 function compile(pattern: string, timezone: string, expression: string): Cron {
   let cron: Cron;
   try {
-    // Kubeflow's parser reads `?` as `*`, and `5/10` as every tenth from the fifth.
+    // Match Kubeflow's parser, which reads `?` as `*`, and `5/10` as every 10 starting at 5.
     cron = new Cron(pattern.replaceAll("?", "*"), { timezone, sloppyRanges: true, mode: "5-part" });
   } catch (error) {
     return refuse(

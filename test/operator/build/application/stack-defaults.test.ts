@@ -23,7 +23,7 @@ function submit(namespace: string, spec = {}) {
   return { pod, conf: Object.fromEntries(parseProperties(configMaps[0].data!["spark.properties"])) };
 }
 
-test("a bare manifest gets the cluster's defaults, and its namespace's over them", () => {
+test("a bare manifest gets the cluster's defaults, overridden by its namespace's defaults", () => {
   const { pod, conf } = submit("etl");
   expect(pod.spec).toMatchObject({
     serviceAccountName: "shared",
@@ -33,7 +33,7 @@ test("a bare manifest gets the cluster's defaults, and its namespace's over them
   expect([conf["spark.a"], conf["spark.b"], submit("other").conf["spark.b"]]).toEqual(["1", "2", "1"]);
 });
 
-test("the job wins, by a field, a template, a property or its spark-defaults.conf", () => {
+test("the application overrides a default with a field, a template, a property or its spark-defaults.conf", () => {
   const driver = {
     tolerations: [{ key: "gpu" }],
     serviceAccount: "own",
@@ -54,7 +54,7 @@ test("the job wins, by a field, a template, a property or its spark-defaults.con
 test.each([
   [
     { sparkConf: { "spark.master": "local" } },
-    'applicationDefaults.all.sparkConf["spark.master"]: "local" is the operator',
+    'applicationDefaults.all.sparkConf["spark.master"]: "local" is set by the operator',
   ],
   [{ sparkConf: { "spark.driver.memory": "2g" } }, "is each job's to set"],
   [{ batchScheduler: "vulcano" }, 'applicationDefaults.all.batchScheduler: "vulcano" is not among'],

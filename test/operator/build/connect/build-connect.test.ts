@@ -20,7 +20,7 @@ test.each([
   [{ image: undefined }, "shared", "spec.image is required"],
   [{ executor: { instances: 0 } }, "shared", "leaves nothing to run queries"],
   [{}, "a".repeat(57), "use at most 56 characters"],
-])("%j is refused in the words of its own spec", (spec, name, message) =>
+])("%j is refused with the SparkConnect's own field paths", (spec, name, message) =>
   expect(() => check(spec, name)).toThrow(message),
 );
 
