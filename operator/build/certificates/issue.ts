@@ -1,7 +1,7 @@
 import { createPrivateKey, KeyObject, webcrypto } from "node:crypto";
 
 const DAY_MS = 86_400_000;
-/** Allows for an API server whose clock is behind ours. */
+/** Certificates are backdated in case the API server's clock is behind the local one. */
 const BACKDATE_MS = 3_600_000;
 
 export interface KeyPair {
@@ -12,7 +12,7 @@ export interface KeyPair {
 export interface CertificateRequest {
   readonly commonName: string;
   readonly lifetimeDays: number;
-  /** With an issuer, a server certificate for these names. Without, a self-signed authority. */
+  /** The names of a serving certificate, which needs an `issuer`. With no issuer, the result is a self-signed CA. */
   readonly dnsNames?: string[];
   readonly issuer?: KeyPair;
 }
@@ -20,7 +20,7 @@ export interface CertificateRequest {
 export interface WebhookCertificateTerms {
   readonly namespace: string;
   readonly secretName: string;
-  /** Of both webhook configurations. */
+  /** The name of both the mutating and the validating webhook configuration. */
   readonly configuration: string;
   readonly dnsName: string;
   readonly lifetimeDays: number;
@@ -59,7 +59,7 @@ export async function issueCertificate(request: CertificateRequest): Promise<Key
   };
 }
 
-/** A certificate is renewed in the last fifth of its life. */
+/** A certificate is due for renewal in the last fifth of its lifetime. */
 export function isRenewalDue(
   { notAfter, lifetimeDays }: { notAfter: string; lifetimeDays: number },
   now: number,

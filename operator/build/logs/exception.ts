@@ -1,20 +1,20 @@
-// Finds in the end of a driver's log the error that ended it.
+// Finds the error that ended a driver in the tail of its log.
 
 const MAX_LINE_LENGTH = 4096;
 const MAX_FURTHER_LINES = 4;
 
-/** A line of Spark's own logging, plain or structured. It may fall in the middle of a traceback. */
+/** Matches a line of Spark's own logging, plain or structured. Such a line can interrupt a traceback. */
 const LOGGED = /^(\d{2,4}[-/]\d\d[-/]\d\d[ T]\d\d:|\{"ts":)/;
 const PYTHON = /^Traceback \(most recent call last\):/;
 const JVM = /^Exception in thread "main" /;
 const R = /^Error( in .*)? ?: /;
 const FRAME = /^\s+(at |\.\.\. \d+ more)/;
 
-/** The exception with its message and, for the JVM, its root cause. */
+/** Returns the last exception with its message and any JVM root cause, or else the last line logged as ERROR. */
 export function exceptionIn(log: string): string | undefined {
   const lines = log.split(/\r?\n/).filter(({ length }) => length <= MAX_LINE_LENGTH);
   const own = lines.filter((line) => !LOGGED.test(line));
-  // The JVM's report of a failed Python program says only that it exited.
+  // Skip SparkUserAppException, which says only that the Python program exited.
   const start = own.findLastIndex(
     (line) => PYTHON.test(line) || R.test(line) || (JVM.test(line) && !line.includes("SparkUserAppException")),
   );
@@ -36,7 +36,7 @@ function dropFrames(traceback: string[]): string[] {
   return first < 0 ? [] : traceback.slice(first);
 }
 
-/** Which setting to raise, if the error is one of memory. */
+/** Returns advice on which setting to raise, if the exception is an out-of-memory error. */
 export function memoryAdvice(exception: string): string | undefined {
   const isOfExecutor = /Lost task|ExecutorLostFailure/.test(exception);
   if (isOfExecutor && /OOMKilled|exit code 137/.test(exception)) return "raise spec.executor.memoryOverhead";

@@ -10,7 +10,7 @@ import { SPARK_CONNECT } from "../../api/spark-connect/kind";
 import { groupKindsOf } from "../submission/gang-schedulers";
 import { SPARK_ROLE, SPARK_RULES } from "./spark-account";
 
-const KEEP = ["get", "list", "watch", "create", "patch", "delete"];
+const MANAGE_VERBS = ["get", "list", "watch", "create", "patch", "delete"];
 
 export function allow(kind: kinds.Kind, verbs: string[], resourceNames?: string[]): V1PolicyRule {
   return { apiGroups: [kinds.groupOf(kind)], resources: [kind.plural], verbs, resourceNames };
@@ -20,12 +20,12 @@ function allowStatus(kind: kinds.Kind): V1PolicyRule {
   return { ...allow(kind, ["update"]), resources: [`${kind.plural}/status`] };
 }
 
-/** What the operator does in its own namespace. */
+/** Returns the rules that the operator needs in its own namespace, for leader election. */
 export function leaseRules(install: Prefixed): V1PolicyRule[] {
   return [allow(kinds.LEASE, ["get", "update"], [installName(install)]), allow(kinds.LEASE, ["create"])];
 }
 
-/** What it does in a job namespace. */
+/** Returns the rules that the operator needs in each job namespace. */
 export function jobRules(settings: OperatorSettings): V1PolicyRule[] {
   const { webhook } = settings;
   const own = (kind: kinds.Kind): kinds.Kind => prefixedKind(kind, settings);
@@ -37,27 +37,27 @@ export function jobRules(settings: OperatorSettings): V1PolicyRule[] {
     ...groupKindsOf(settings.batchSchedulers).map((kind) => allow(kind, ["get", "list", "create", "delete"])),
     allow(own(SCHEDULED_APPLICATION), ["get", "list", "watch"]),
     allowStatus(own(SCHEDULED_APPLICATION)),
-    // Only ever as a dry run.
+    // The operator creates PodTemplates only as dry runs.
     allow(kinds.POD_TEMPLATE, ["create"]),
     ...(webhook?.resourceQuotaEnforcement ? [allow(kinds.RESOURCE_QUOTA, ["list"])] : []),
     allow(kinds.POD, ["get", "list", "watch", "create", "patch", "delete"]),
-    // For the error that ended a driver.
+    // The operator reads a failed driver's log to report its error.
     { ...allow(kinds.POD, ["get"]), resources: ["pods/log"] },
     allow(kinds.EVENT, ["list", "create"]),
     ...[kinds.CONFIG_MAP, kinds.VOLUME_CLAIM, kinds.DEPLOYMENT, kinds.DISRUPTION_BUDGET].map((kind) =>
-      allow(kind, KEEP),
+      allow(kind, MANAGE_VERBS),
     ),
-    // Release 1 updates routes too, and its replicas run on under these rules until an upgrade has replaced them.
-    ...[kinds.SERVICE, kinds.INGRESS, kinds.HTTP_ROUTE].map((kind) => allow(kind, [...KEEP, "update"])),
+    // Release 1 needs `update` on routes, and its replicas run under these rules until an upgrade replaces them.
+    ...[kinds.SERVICE, kinds.INGRESS, kinds.HTTP_ROUTE].map((kind) => allow(kind, [...MANAGE_VERBS, "update"])),
     allow(own(SPARK_HISTORY_SERVER), ["get", "list", "watch"]),
     allowStatus(own(SPARK_HISTORY_SERVER)),
     ...[S3_BUCKET, S3_CONNECTION].map((kind) => allow(own(kind), ["get"])),
-    // A history server's keys, and what to hide in an error. Secrets are reached by name, and never listed.
+    // The operator manages event log credentials, and reads Secrets to redact errors. It never lists Secrets.
     allow(kinds.SECRET, ["get", "create", "patch", "delete"]),
   ];
 }
 
-/** What a namespace selector adds: finding the namespaces, and giving each the Spark account. */
+/** Returns the extra rules for a namespace selector: to find namespaces and create the Spark account in each. */
 export function selectorRules(settings: OperatorSettings): V1PolicyRule[] {
   const { sparkAccount } = settings;
   const role = prefixedName(SPARK_ROLE, settings);
@@ -67,7 +67,7 @@ export function selectorRules(settings: OperatorSettings): V1PolicyRule[] {
     ...(sparkAccount.create ? [allow(kinds.SERVICE_ACCOUNT, verbs, [sparkAccount.name])] : []),
     allow(kinds.ROLE, verbs, [role]),
     allow(kinds.ROLE_BINDING, verbs, [role]),
-    // Kubernetes lets no one grant a right that they lack.
+    // RBAC lets the operator grant only permissions that it has itself.
     ...SPARK_RULES,
   ];
 }

@@ -4,7 +4,7 @@ import type { AccountSettings } from "../../api/install/settings";
 
 export const SPARK_ROLE = "spark-operator-spark";
 
-/** A driver makes its executors' pods, ConfigMap, Services and claims, and deletes them by label when it stops. */
+/** A driver creates its executors' pods, ConfigMap, Services and claims, and deletes them by label when it stops. */
 export const SPARK_RULES: V1PolicyRule[] = [
   {
     apiGroups: [""],
@@ -23,7 +23,7 @@ export interface SparkAccount {
   };
 }
 
-/** The service account under which drivers run in one job namespace, and its rights. */
+/** Builds the ServiceAccount that drivers run as in one job namespace, with its Role and RoleBinding. */
 export function buildSparkAccount(
   namespace: string,
   { name, create, annotations }: AccountSettings,

@@ -35,16 +35,16 @@ test.each([
   ["Lost task 0.3: java.lang.OutOfMemoryError", "raise spec.executor.memory"],
   ["ExecutorLostFailure: The executor exited with exit code 137", "raise spec.executor.memoryOverhead"],
   ["ValueError: boom", undefined],
-])("%s calls for %s", (exception, advice) => expect(memoryAdvice(exception)).toBe(advice));
+])("the advice for %s is %s", (exception, advice) => expect(memoryAdvice(exception)).toBe(advice));
 
 test.each([
   "jdbc:postgresql://db/a?user=me&password=hunter2&ssl=true",
   "cannot reach https://me:hunter2@example.com/a",
   "{'api_key': 'hunter2 and more'}",
   "Authorization: Bearer hunter2hunter2hunter2",
-])("%s loses its credential", (text) => expect(withoutCredentials(text)).not.toContain("hunter2"));
+])("the credential in %s is redacted", (text) => expect(withoutCredentials(text)).not.toContain("hunter2"));
 
-test("a known value is hidden wherever it stands", () =>
+test("every occurrence of a known value is redacted", () =>
   holds(
     fc.property(fc.string(), fc.stringMatching(/^[A-Z$.*\\]{4,20}$/), fc.string(), (before, secret, after) => {
       expect(withoutValues(before + secret + after, [`${secret}\n`])).not.toContain(secret);
