@@ -8,7 +8,10 @@ export function withBucket(spec: HistoryServerSpec, inline: InlineBucket): Histo
   return { ...spec, clusterConfig: { ...spec.clusterConfig, s3Bucket: { ...spec.clusterConfig?.s3Bucket, inline } } };
 }
 
-/** The name of the S3Bucket that the server relies on. An inline bucket wins, as the first CRD demanded a reference. */
+/**
+ * Returns the name of the S3Bucket that the server uses. An inline bucket wins over a reference, because the first
+ * version of the CRD required a reference even with an inline bucket.
+ */
 export function bucketReferenceOf({ clusterConfig }: HistoryServerSpec): string | undefined {
   return clusterConfig?.s3Bucket?.inline ? undefined : clusterConfig?.s3Bucket?.reference || undefined;
 }
@@ -19,7 +22,7 @@ export function checkBucket({ inline }: S3Spec = {}): void {
   if (inline?.accessKey && inline.existSecret) refuse(BUCKET_KEY, undefined, "has both keys and existSecret: keep one");
 }
 
-/** Hadoop's S3A properties, without their prefix and without keys. */
+/** Returns Hadoop's S3A properties, without the `fs.s3a.` prefix and without credentials. */
 export function s3aOptions({ inline, maxConnect = 20, pathStyle_access }: S3Spec): Record<string, string> {
   const { endpoints, region = "us-east-1", ssl = false, pathStyle = false } = inline!;
   return {

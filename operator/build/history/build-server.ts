@@ -22,7 +22,7 @@ import { buildServerPod, PROPERTIES_FILE, SCRATCH_DIRECTORY } from "./server-pod
 import { routeRequestOf, urlOfGroup } from "./server-routes";
 import { buildClaims, isBoundToOneNode } from "./server-storage";
 
-/** Every kind that a server may have, each before those that rely on it. */
+/** Every kind of object that a history server may have. Each kind comes before the kinds that depend on it. */
 export const SERVER_KINDS: readonly Kind[] = [
   kinds.SECRET,
   kinds.CONFIG_MAP,
@@ -47,11 +47,11 @@ export interface ServerOptions extends Pick<OperatorSettings, "ui" | "common"> {
 export interface BuiltServer {
   readonly objects: KubeObject[];
   readonly secret?: KubeObject;
-  /** By group, in the groups' order. `route` is the name of the route that serves it. */
+  /** The URL of each group, in group order. `route` is the name of the route that serves the URL. */
   readonly urls: { name: string; route: string; url: RouteUrl }[];
 }
 
-/** Every object of a history server whose bucket, if any, is inline. Pure. Throws InvalidInput. */
+/** Builds every object of a history server. Any bucket must already be inline. Throws InvalidInput. */
 export function buildServer(server: HistoryServer, options: ServerOptions): BuiltServer {
   checkServiceName(server.metadata.name, "metadata.name");
   checkBucket(server.spec.clusterConfig?.s3Bucket);
@@ -69,7 +69,7 @@ export function buildServer(server: HistoryServer, options: ServerOptions): Buil
     const workloads = instancesOf(server, group, cleaning).flatMap((instance) =>
       buildWorkload(server, instance, conf, options),
     );
-    return { group, url, conf, objects: [...workloads, ...buildAccess(server, group, url, options)] };
+    return { group, url, conf, objects: [...workloads, ...buildServiceAndRoute(server, group, url, options)] };
   });
   return {
     objects: [
@@ -89,10 +89,13 @@ interface Instance extends Group {
   readonly cleaning: Record<string, string>;
 }
 
-/** Replicas of one Deployment share their settings, so a group of several leaves cleaning to one more pod. */
+/**
+ * Only one pod may clean logs, but a Deployment's replicas share their settings. A group with several replicas
+ * therefore gets a separate one-replica Deployment for cleaning.
+ */
 function instancesOf({ metadata }: HistoryServer, group: Group, cleaning: Record<string, string>): Instance[] {
   if (group.replicas <= 1 || Object.keys(cleaning).length === 0) return [{ ...group, cleaning }];
-  // No group's name has a dot, so this label value is no other group's.
+  // Group names cannot contain a dot, so this label value cannot collide with another group's.
   const cleaner = {
     name: `${group.name}.cleaner`,
     objectName: derivedName(metadata.name, `${group.name}.cleaner`),
@@ -124,7 +127,7 @@ function buildWorkload(
     [ANNOTATIONS.logDirectory]: store.id,
     ...(secrets.size > 0 && { [ANNOTATIONS.rollsWithSecret]: [...secrets].join(",") }),
   };
-  // A second pod must not start beside the first where it could not mount the volume, or would clean as well.
+  // A rolling update overlaps two pods. The new pod might be unable to mount the volume, or both might clean logs.
   const isExclusive = isBoundToOneNode(server, group) || Object.keys(group.cleaning).length > 0;
   const strategy = isExclusive
     ? { type: "Recreate" }
@@ -136,7 +139,7 @@ function buildWorkload(
   ];
 }
 
-function buildAccess(
+function buildServiceAndRoute(
   server: HistoryServer,
   group: Group,
   url: RouteUrl | undefined,
@@ -162,7 +165,7 @@ function buildSecret(server: HistoryServer, confs: GroupConf[]): KubeObject | un
   return objectOf(kinds.SECRET, metadataOf(server, ownSecretName(server)), { data });
 }
 
-/** A pod under two budgets can never be evicted, so the role's leaves out the groups that have their own. */
+/** A pod under two PodDisruptionBudgets cannot be evicted, so the role's budget excludes groups with their own. */
 function buildBudgets(server: HistoryServer, groups: readonly Group[]): KubeObject[] {
   const build = (name: string, budget: Budget, members: readonly Group[], key: string): KubeObject => {
     if ((budget.minAvailable === undefined) === (budget.maxUnavailable === undefined)) {

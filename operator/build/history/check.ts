@@ -13,21 +13,21 @@ export function parseServerSpec(spec: unknown): HistoryServerSpec {
   return parseInput(historyServerSpecSchema, spec, { root: "spec" });
 }
 
-/** The server with a stand-in for a bucket that it refers to, for whoever needs to know all but that. */
-function withStandInBucket(server: HistoryServer): HistoryServer {
+/** Replaces a bucket reference with a placeholder bucket, so that the server can be built without reading it. */
+function withPlaceholderBucket(server: HistoryServer): HistoryServer {
   return bucketReferenceOf(server.spec)
     ? { ...server, spec: withBucket(server.spec, { bucket: "referenced" }) }
     : server;
 }
 
-/** Builds the server on trial, without asking the cluster. Throws InvalidInput. */
+/** Validates a server by building it, without any API calls. Throws InvalidInput. */
 export function checkServer(declared: HistoryServer, options: ServerOptions): BuiltServer & { warnings: string[] } {
-  const server = withStandInBucket(declared);
+  const server = withPlaceholderBucket(declared);
   const built = buildServer(server, options);
   const groups = groupsOf(server);
   const { inline, reference } = declared.spec.clusterConfig?.s3Bucket ?? {};
   const findings: [unknown, string][] = [
-    [inline && reference, "spec.clusterConfig.s3Bucket.reference has no effect beside inline"],
+    [inline && reference, "spec.clusterConfig.s3Bucket.reference has no effect when inline is set"],
     [
       (inline ?? reference) && groups.every((group) => logStoreOf(server, group).volume),
       "spec.clusterConfig.s3Bucket has no effect, as every group reads a volume: set eventLog.mountMode to s3",
@@ -46,7 +46,7 @@ export function checkServer(declared: HistoryServer, options: ServerOptions): Bu
   return {
     ...built,
     warnings: [
-      ...findings.filter(([holds]) => holds).map(([, text]) => text),
+      ...findings.filter(([applies]) => applies).map(([, text]) => text),
       ...built.urls.flatMap(({ url }) => uiUrlWarnings(url)),
     ],
   };

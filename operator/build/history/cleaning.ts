@@ -10,7 +10,10 @@ const COMPACTION = "spark.history.fs.eventLog.rolling.maxFilesToRetain";
 
 export const isCleaningKey = (key: string): boolean => key.startsWith(`${CLEANER}.`) || key === COMPACTION;
 
-/** The properties that make a server delete or rewrite logs. Their defaults hold only inside their own blocks. */
+/**
+ * Returns the properties that make a server delete or compact logs. Their defaults apply only when the enclosing block,
+ * `history` or `history.fsCleaner`, is present.
+ */
 export function cleaningConf({ config: { history }, conf }: Group): Record<string, string> {
   const { enabled = true, maxNum = 50, maxAge = "7d" } = history?.fsCleaner ?? {};
   const cleaner = {
@@ -29,17 +32,23 @@ export function destroysLogs(conf: Readonly<Record<string, string>>): boolean {
   return parseFlag(conf[`${CLEANER}.enabled`]) || COMPACTION in conf;
 }
 
-/** Of the running groups that read this group's directory, the one that cleans it. Two would race each other. */
+/** Picks the one group that cleans this group's log directory, preferring a running one. Two cleaners would race. */
 export function cleanerOf(server: HistoryServer, groups: readonly Group[], group: Group): Group | undefined {
   const { id } = logStoreOf(server, group);
-  const willing = groups.filter((each) => destroysLogs(cleaningConf(each)) && logStoreOf(server, each).id === id);
-  const dissenter = willing.find((each) => contentHash(cleaningConf(each)) !== contentHash(cleaningConf(willing[0]!)));
-  if (dissenter) {
+  const candidates = groups.filter((each) => destroysLogs(cleaningConf(each)) && logStoreOf(server, each).id === id);
+  const conflicting = candidates.find(
+    (each) => contentHash(cleaningConf(each)) !== contentHash(cleaningConf(candidates[0]!)),
+  );
+  if (conflicting) {
     refuse(
-      `${dissenter.key}.config.history`,
+      `${conflicting.key}.config.history`,
       undefined,
-      `differs from that of group ${willing[0]!.name}, which reads the same logs: make them equal`,
+      `differs from that of group ${candidates[0]!.name}, which reads the same logs: make them equal`,
     );
   }
-  return willing.find(({ replicas }) => replicas === 1) ?? willing.find(({ replicas }) => replicas > 1) ?? willing[0];
+  return (
+    candidates.find(({ replicas }) => replicas === 1) ??
+    candidates.find(({ replicas }) => replicas > 1) ??
+    candidates[0]
+  );
 }

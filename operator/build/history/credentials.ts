@@ -7,7 +7,7 @@ import { withBucket } from "./bucket";
 
 const CREDENTIAL_NAME = new RegExp(SPARK_REDACTION, "i");
 
-/** Says of a variable or property whether its value must stay in a Secret. */
+/** Returns whether the value of the named variable or property must be kept in a Secret. */
 export type Secrecy = (name: string) => boolean;
 
 export const hasCredentialName: Secrecy = (name) => CREDENTIAL_NAME.test(name);
@@ -16,7 +16,10 @@ export function ownSecretName({ metadata }: Pick<HistoryServer, "metadata">): st
   return derivedName(metadata.name, "history-credentials");
 }
 
-/** The Secret with the bucket's ACCESS_KEY and SECRET_KEY. Undefined where the pod's identity is used. */
+/**
+ * Returns the name of the Secret with the bucket's ACCESS_KEY and SECRET_KEY, or undefined if the pod authenticates
+ * with its own identity.
+ */
 export function keysSecretName(server: HistoryServer): string | undefined {
   const { accessKey, existSecret } = server.spec.clusterConfig?.s3Bucket?.inline ?? {};
   return accessKey ? ownSecretName(server) : existSecret;
@@ -30,7 +33,7 @@ export function without(values: Record<string, string>, isSecret: Secrecy): Reco
   return Object.fromEntries(Object.entries(values).filter(([name]) => !isSecret(name)));
 }
 
-/** The spec as anyone may read it: keys become a reference to their Secret, and secret overrides are left out. */
+/** Returns a spec that is safe to show: access keys become a Secret reference, and secret overrides are removed. */
 export function publicSpec(server: HistoryServer, isSecret: Secrecy): HistoryServerSpec {
   const strip = <Spec extends GroupSpec>({ envOverrides, configOverrides, ...rest }: Spec): GroupSpec => ({
     ...rest,

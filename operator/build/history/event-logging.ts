@@ -10,7 +10,7 @@ import { extraJarsOf } from "./extra-jars";
 import type { LogStore } from "./log-store";
 import { SPARK_ID } from "./server-pod";
 
-/** Not the server's own path, which may be /tmp. */
+/** Drivers mount the volume here rather than at the server's log directory, which may be /tmp. */
 const MOUNT_PATH = "/mnt/spark-event-logs";
 const VOLUME = "spark-event-logs";
 const CLASS_PATH = "spark.driver.extraClassPath";
@@ -20,16 +20,16 @@ type Conf = Readonly<Record<string, string>>;
 export interface LogDestination {
   readonly server: HistoryServer;
   readonly store: LogStore;
-  /** A Secret in the job's namespace with the bucket's keys. */
+  /** The name of a Secret in the application's namespace that contains the bucket's access keys. */
   readonly keysSecret?: string;
 }
 
-/** A job that names a directory, or turns logging off, is left as it is. */
+/** Returns whether the application sets its own event log directory or disables event logging. */
 export function choosesOwnLogging(conf: Conf): boolean {
   return "spark.eventLog.dir" in conf || parseFlag(conf["spark.eventLog.enabled"]) === false;
 }
 
-/** The spec with what its driver needs in order to log to the server. `conf` is all that the job itself sets. */
+/** Adds what the driver needs to write event logs for the server. `conf` is every property the application sets. */
 export function withEventLog(spec: ApplicationSpec, conf: Conf, destination: LogDestination): ApplicationSpec {
   const { store, server } = destination;
   const sparkConf = {
@@ -43,7 +43,7 @@ export function withEventLog(spec: ApplicationSpec, conf: Conf, destination: Log
 
 function withVolume(spec: ApplicationSpec, claimName: string): ApplicationSpec {
   const { volumeMounts = [], template, podSecurityContext = template?.spec?.securityContext } = spec.driver;
-  // The server's fsGroup has made the volume writable for this group, whatever user the driver runs as.
+  // The server's fsGroup makes the volume writable by this group, so the driver can write to it as any user.
   const supplementalGroups = [
     ...new Set([
       ...(podSecurityContext?.supplementalGroups ?? spec.driver.securityContext?.supplementalGroups ?? []),
@@ -83,7 +83,10 @@ function withJars(spec: ApplicationSpec, conf: Conf, server: HistoryServer): App
   };
 }
 
-/** Per-bucket properties leave the job's own use of S3 alone. Hadoop reads the keys from variables. */
+/**
+ * Configures access to the log bucket with per-bucket properties, which do not affect the application's other buckets.
+ * Hadoop reads the access keys from environment variables.
+ */
 function withBucketAccess(
   spec: ApplicationSpec,
   conf: Conf,
@@ -105,7 +108,7 @@ function withBucketAccess(
   const env: V1EnvVar[] = keysSecret
     ? ["ACCESS_KEY", "SECRET_KEY"].map((key) => fromSecret(`SPARK_EVENT_LOG_${key}`, keysSecret, key))
     : [];
-  // Executors inherit the properties, and the job's data may lie in the same bucket.
+  // Executors need the access keys too: they inherit the properties, and may read data from the same bucket.
   const withKeys = <Spec extends RoleSpec>(role: Spec): Spec => ({ ...role, env: [...(role.env ?? []), ...env] });
   return { ...spec, hadoopConf, driver: withKeys(spec.driver), executor: withKeys(spec.executor) };
 }

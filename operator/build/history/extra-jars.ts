@@ -9,25 +9,28 @@ const ROOT = "/opt/event-log-jars";
 export interface ExtraJars {
   readonly volumes: V1Volume[];
   readonly mounts: V1VolumeMount[];
-  /** Empty when there are no jars. */
+  /** The class path entries of the jars, or an empty string if there are none. */
   readonly classPath: string;
-  /** An init container but for its image, which may be any with Spark. */
+  /** The init container that downloads the jars. The caller adds the image, which can be any Spark image. */
   readonly download?: Pick<V1Container, "name" | "args" | "volumeMounts">;
 }
 
-/** Goes through the image's entry point, which gives an arbitrary user the passwd entry that Hadoop needs. */
+/**
+ * Returns container args that run a script through the image's entry point. The entry point gives an arbitrary UID the
+ * passwd entry that Hadoop needs.
+ */
 export function shellArgs(script: string, ...words: string[]): string[] {
   return ["bash", "-ec", script, "bash", ...words];
 }
 
-/** A line of script that puts entries at the end of Spark's class path. */
+/** Returns a shell command that appends entries to Spark's class path. */
 export function extendClassPath(entries: string): string {
   return `export SPARK_DIST_CLASSPATH="\${SPARK_DIST_CLASSPATH:+$SPARK_DIST_CLASSPATH:}${entries}"`;
 }
 
 /**
- * A script that hands its arguments to Hadoop's file system shell, which ships with every Spark, as curl and the AWS
- * CLI do not. The shell insists on a core-site.xml, so it gets an empty one, behind any that the image has.
+ * Returns a script that passes its arguments to Hadoop's FsShell, which, unlike curl and the AWS CLI, ships with Spark.
+ * FsShell requires a core-site.xml, so the script puts an empty one on the class path, after any in the image.
  */
 export function fsShellScript(writableDirectory: string): string {
   return `echo '<configuration/>' > ${writableDirectory}/core-site.xml

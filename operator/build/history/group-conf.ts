@@ -10,17 +10,17 @@ import type { Group } from "./groups";
 import type { LogStore } from "./log-store";
 
 export const HTTP_PORT = 18_080;
-/** The variable that holds the secret lines of the properties file, which the pod appends as it starts. */
+/** The variable that contains the secret properties. The pod appends them to its properties file at startup. */
 export const SECRET_PROPERTIES = "SPARK_SECRET_PROPERTIES";
 
 const HADOOP_PREFIX = "spark.hadoop.";
 
-/** A group's settings, parted into what anyone may see and what goes through the server's Secret. */
+/** A group's settings, split into public values and values that go in the server's Secret. */
 export interface GroupConf {
-  /** Without those for cleaning, which only one pod gets. */
+  /** The public properties, except the cleaning properties, which only one pod gets. */
   readonly properties: Record<string, string>;
   readonly env: V1EnvVar[];
-  /** The Hadoop properties again, as options of its file system shell. */
+  /** The Hadoop properties, repeated as `-D` options for FsShell. */
   readonly hadoopOptions: string[];
   readonly secretData: Record<string, string>;
 }
@@ -32,7 +32,7 @@ export function groupConfOf(
   isSecret: Secrecy,
 ): GroupConf {
   const secretData: Record<string, string> = {};
-  const hidden = (name: string, value: string): V1EnvVar => {
+  const storeInSecret = (name: string, value: string): V1EnvVar => {
     const key = `${group.name}.${name}`.replace(/[^-\w.]/g, "_");
     secretData[key] = value;
     return fromSecret(name, ownSecretName(server), key);
@@ -43,9 +43,11 @@ export function groupConfOf(
   const secretHadoop = hadoopEntries(secretLines);
   const env = [
     ...keysEnv(server),
-    ...(secretLines.length > 0 ? [hidden(SECRET_PROPERTIES, formatProperties(secretLines))] : []),
-    ...secretHadoop.map(([, value], index) => hidden(`HADOOP_SECRET_${index}`, value)),
-    ...Object.entries(group.env).map(([name, value]) => (isSecret(name) ? hidden(name, value) : { name, value })),
+    ...(secretLines.length > 0 ? [storeInSecret(SECRET_PROPERTIES, formatProperties(secretLines))] : []),
+    ...secretHadoop.map(([, value], index) => storeInSecret(`HADOOP_SECRET_${index}`, value)),
+    ...Object.entries(group.env).map(([name, value]) =>
+      isSecret(name) ? storeInSecret(name, value) : { name, value },
+    ),
   ];
   const hadoopOptions = [
     ...hadoopEntries(Object.entries(properties)).map(([key, value]) => literal(`-D${key}=${value}`)),

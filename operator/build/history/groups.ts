@@ -7,15 +7,15 @@ import { mergeTrees } from "../../api/tree";
 
 const DEFAULT_GROUP = "default";
 const MAX_GROUPS = 50;
-/** Leaves room in a 63-character name for the server's name and a suffix. */
+/** This limit leaves room in a 63-character name for the server's name and a suffix. */
 const MAX_GROUP_NAME_LENGTH = 40;
 
-/** A role group with the role merged in. Defaults come later, or a group's would hide the role's values. */
+/** A role group merged with its role. Defaults are applied after the merge, so they cannot hide the role's values. */
 export interface Group {
   readonly name: string;
-  /** Of its ConfigMap, Deployment, Service and route. */
+  /** The name of the group's ConfigMap, Deployment, Service and route. */
   readonly objectName: string;
-  /** Where the user wrote it, for errors. */
+  /** The group's path in the spec, for error messages. */
   readonly key: string;
   readonly replicas: number;
   readonly config: HistoryConfig;
@@ -25,7 +25,7 @@ export interface Group {
   readonly podOverrides: V1PodTemplateSpec[];
 }
 
-/** In order of name, with `default` first. */
+/** Returns the server's groups sorted by name, with `default` first. */
 export function groupsOf({ metadata, spec }: HistoryServer): Group[] {
   const { roleGroups = {}, ...role } = spec.sparkHistory;
   const names = Object.keys(roleGroups).sort(
@@ -37,7 +37,7 @@ export function groupsOf({ metadata, spec }: HistoryServer): Group[] {
     const group = roleGroups[name] ?? {};
     const key = names.length > 0 ? `spec.sparkHistory.roleGroups.${name}` : "spec.sparkHistory";
     if (name.length > MAX_GROUP_NAME_LENGTH)
-      refuse(key, undefined, `has too long a name: use at most ${MAX_GROUP_NAME_LENGTH} characters`);
+      refuse(key, undefined, `has a name that is too long: use at most ${MAX_GROUP_NAME_LENGTH} characters`);
     return {
       name,
       key,
@@ -53,8 +53,8 @@ function inherit(
   group: GroupSpec,
 ): Pick<Group, "config" | "command" | "env" | "conf" | "podOverrides"> {
   const confOf = ({ configOverrides }: GroupSpec): object | undefined => configOverrides?.["spark-defaults.conf"];
-  const config = mergeTrees(withOneSpelling(role.config), withOneSpelling(group.config)) as HistoryConfig;
-  // Its two fields exclude each other, so a group's budget stands whole.
+  const config = mergeTrees(normaliseAliases(role.config), normaliseAliases(group.config)) as HistoryConfig;
+  // minAvailable and maxUnavailable are mutually exclusive, so a group's budget replaces the role's without merging.
   const podDisruptionBudget = group.config?.podDisruptionBudget ?? role.config?.podDisruptionBudget;
   return {
     config: { ...config, podDisruptionBudget },
@@ -65,8 +65,8 @@ function inherit(
   };
 }
 
-/** Where a setting has two spellings, a group's use of either must win over the role's use of the other. */
-function withOneSpelling({ size, storageClass, ...config }: HistoryConfig = {}): HistoryConfig {
+/** Normalises settings that have two names, so that a group overrides its role whichever name each uses. */
+function normaliseAliases({ size, storageClass, ...config }: HistoryConfig = {}): HistoryConfig {
   const { fsEnentLogRollingMaxFiles, ...history } = config.history ?? {};
   return {
     ...config,

@@ -7,13 +7,13 @@ import type { Group } from "./groups";
 
 const DEFAULT_DIRECTORY = "/tmp/spark-events";
 
-/** Where a group's event logs lie. */
+/** The location of a group's event logs. */
 export interface LogStore {
-  /** The same for groups that read the same logs. */
+  /** An identifier that is equal for groups that read the same logs. */
   readonly id: string;
-  /** As the server's Spark names it. */
+  /** The log directory as the history server's Spark configuration names it. */
   readonly uri: string;
-  /** For a volume: its claim, and where the server mounts it. */
+  /** The PersistentVolumeClaim and its mount path in the server, if the logs are on a volume. */
   readonly volume?: { readonly claim: string; readonly path: string };
 }
 
@@ -25,16 +25,16 @@ export function logStoreOf(server: HistoryServer, group: Group): LogStore {
     refuse(
       `${group.key}.config.eventLog.dir`,
       dir,
-      "is not a directory for logs: write a path such as /spark-events, or a whole URI",
+      "is not a valid log directory: write a path such as /spark-events, or a full URI",
     );
   }
-  if (mountMode === "s3") return inBucket(server, group, path);
-  // The name follows from the server's and the directory's, so a server made again finds its logs.
+  if (mountMode === "s3") return bucketStoreOf(server, group, path);
+  // The claim's name is derived from the server's name and the directory, so a recreated server finds its logs.
   const claim = existingClaim ?? derivedName(server.metadata.name, `logs-${contentHash(path).slice(0, 8)}`);
   return { id: `pvc://${claim}`, uri: `file:${path}`, volume: { claim, path } };
 }
 
-function inBucket({ spec }: HistoryServer, { key }: Group, path: string): LogStore {
+function bucketStoreOf({ spec }: HistoryServer, { key }: Group, path: string): LogStore {
   const bucket =
     spec.clusterConfig?.s3Bucket?.inline?.bucket ??
     refuse(`${key}.config.eventLog.mountMode`, "s3", "needs a bucket: set spec.clusterConfig.s3Bucket");
@@ -42,17 +42,17 @@ function inBucket({ spec }: HistoryServer, { key }: Group, path: string): LogSto
   return { id: uri, uri };
 }
 
-/** The group whose directory jobs are to write to, if any. */
+/** Returns the group whose directory applications write their event logs to, if any. */
 export function collectingGroup(server: HistoryServer, groups: readonly Group[]): Group | undefined {
   const [first, ...others] = groups.filter(({ config }) => config.eventLog?.enabled);
   if (!first) return undefined;
   const store = logStoreOf(server, first);
-  const rival = others.find((group) => logStoreOf(server, group).id !== store.id);
-  if (rival)
+  const conflicting = others.find((group) => logStoreOf(server, group).id !== store.id);
+  if (conflicting)
     refuse(
-      `${rival.key}.config.eventLog.enabled`,
+      `${conflicting.key}.config.eventLog.enabled`,
       true,
-      `asks for the logs that group ${first.name} collects elsewhere: keep one`,
+      `conflicts with group ${first.name}, which collects event logs in another directory: enable only one`,
     );
   if (store.volume && first.config.eventLog!.namespaces?.length) {
     refuse(
@@ -64,7 +64,7 @@ export function collectingGroup(server: HistoryServer, groups: readonly Group[])
   return first;
 }
 
-/** The namespaces whose jobs' logs the server asks for. It needs no bucket to be resolved. */
+/** Returns the namespaces whose event logs the server reserves. A bucket reference need not be resolved first. */
 export function reservedNamespaces({ metadata }: HistoryServer, groups: readonly Group[]): string[] {
   const collecting = groups.filter(({ config }) => config.eventLog?.enabled);
   return [...new Set(collecting.flatMap(({ config }) => [metadata.namespace, ...(config.eventLog!.namespaces ?? [])]))];

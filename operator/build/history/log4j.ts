@@ -30,7 +30,7 @@ function rollingFile(directory: string): Properties {
   };
 }
 
-/** The server's log4j2.properties. The root logger is as talkative as its most talkative appender, unless it is set. */
+/** Builds the server's log4j2.properties. The root logger defaults to the level of its most verbose appender. */
 export function buildLog4j({ logging }: HistoryConfig, directory: string): string {
   const { loggers = {}, console, file } = logging?.sparkHistory ?? {};
   const [consoleLevel, fileLevel] = [levelOf(console), file && levelOf(file)];

@@ -8,7 +8,7 @@ export function metadataOf(server: HistoryServer, name: string): KubeObject["met
   return { name, namespace: metadata.namespace, labels };
 }
 
-/** A Deployment's selector cannot be changed, so neither can this. */
+/** A Deployment's selector is immutable, so these labels must never change. */
 export function selectorOf(server: HistoryServer, group: string): Record<string, string> {
   const { historyServer, historyGroup } = labelsOf(server);
   return { [historyServer]: server.metadata.name, [historyGroup]: group };

@@ -21,7 +21,7 @@ import type { LogStore } from "./log-store";
 const CONTAINER = "spark-history";
 export const PROPERTIES_FILE = "spark-defaults.conf";
 export const SCRATCH_DIRECTORY = "/var/spark-history";
-/** The user and the group of Apache's images. */
+/** The UID and GID of the `spark` user in Apache's images. */
 export const SPARK_ID = 185;
 
 const CONF_DIRECTORY = "/etc/spark-history";
@@ -41,7 +41,7 @@ export interface ServerPodArgs {
   readonly common: PodDefaults;
 }
 
-/** The server's pod, which meets the restricted Pod Security profile until an override says otherwise. */
+/** Builds the server's pod template, which meets the restricted Pod Security Standard unless overridden. */
 export function buildServerPod(args: ServerPodArgs): V1PodTemplateSpec {
   const { spec, group, common, selector } = args;
   const { affinity, nodeSelector, tolerations, gracefulShutdownTimeout } = group.config;
@@ -57,7 +57,7 @@ export function buildServerPod(args: ServerPodArgs): V1PodTemplateSpec {
         runAsUser: SPARK_ID,
         fsGroup: SPARK_ID,
         fsGroupChangePolicy: "OnRootMismatch",
-        // Spark makes event logs readable by their group alone, and many images run with group 0.
+        // Spark's event logs are not world-readable, and many driver images write them with group 0.
         supplementalGroups: [0],
         seccompProfile: { type: "RuntimeDefault" },
       },
@@ -71,12 +71,12 @@ export function buildServerPod(args: ServerPodArgs): V1PodTemplateSpec {
     },
   };
   const overridden = group.podOverrides.reduce(mergePod, pod);
-  const stray = overridden.spec?.containers?.find(({ image }) => !image);
-  if (stray)
+  const imageless = overridden.spec?.containers?.find(({ image }) => !image);
+  if (imageless)
     refuse(
       `${group.key}.podOverride`,
-      stray.name,
-      `is a new container with no image: the server's is named ${CONTAINER}`,
+      imageless.name,
+      `is a new container with no image: set one, or use the server's container name, ${CONTAINER}`,
     );
   return mergePod(overridden, { metadata: { labels: selector } });
 }
@@ -95,7 +95,7 @@ function containersOf(args: ServerPodArgs): { containers: V1Container[]; initCon
   const { classPath, download } = extraJarsOf(spec);
   const withJars = (script: string): string => (classPath ? `${extendClassPath(classPath)}\n${script}` : script);
   const base = baseContainer(args);
-  // Spark refuses to start, or to log, in a directory that does not exist. A volume's is its mount point.
+  // Spark neither starts nor logs if the log directory is missing. On a volume, the mount point is that directory.
   const mkdir = {
     name: "create-log-directory",
     args: shellArgs(
@@ -117,7 +117,7 @@ function containersOf(args: ServerPodArgs): { containers: V1Container[]; initCon
     ports: [{ name: "http", containerPort: HTTP_PORT }],
     startupProbe: { ...probe, periodSeconds: 2, failureThreshold: 300 },
     readinessProbe: probe,
-    // A server that is busy replaying a large log is alive, so only the port is asked.
+    // Liveness checks only the port, because a server that is replaying a large log can be slow to answer HTTP.
     livenessProbe: { tcpSocket: { port: "http" }, failureThreshold: 6 },
   };
   return { containers: [server], initContainers: initContainers.length > 0 ? initContainers : undefined };
@@ -127,7 +127,7 @@ function baseContainer({ spec, group, store, conf, common }: ServerPodArgs): V1C
   const { repository = "apache/spark", tag = "4.1.2", pullPolicy = "IfNotPresent" } = spec.image ?? {};
   const env: V1EnvVar[] = [
     { name: "SPARK_CONF_DIR", value: CONF_DIRECTORY },
-    // /tmp may be the log directory, where the JVM's own files do not belong.
+    // Keep the JVM's temporary files out of /tmp, which may be the log directory.
     { name: "SPARK_DAEMON_JAVA_OPTS", value: `-Djava.io.tmpdir=${SCRATCH_DIRECTORY} -XX:-UsePerfData` },
     ...heapEnv(group),
   ];
@@ -148,7 +148,7 @@ function baseContainer({ spec, group, store, conf, common }: ServerPodArgs): V1C
   };
 }
 
-/** Leaves the JVM a quarter of the limit, and at least 256 MiB, for all that is not heap. */
+/** Sizes the heap to leave a quarter of the memory limit, and at least 256 MiB, for non-heap memory. */
 function heapEnv({ config, key }: Group): { name: string; value: string }[] {
   const limit = config.resources?.memory?.limit;
   if (limit === undefined) return [];
@@ -157,7 +157,7 @@ function heapEnv({ config, key }: Group): { name: string; value: string }[] {
     refuse(
       `${key}.config.resources.memory.limit`,
       limit,
-      `is too little for the server: give it at least ${MIN_MEMORY_MIB}Mi`,
+      `is too low for the server: set at least ${MIN_MEMORY_MIB}Mi`,
     );
   return [{ name: "SPARK_DAEMON_MEMORY", value: `${Math.floor(total - Math.max(total / 4, 256))}m` }];
 }

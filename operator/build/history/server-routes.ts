@@ -6,7 +6,7 @@ import type { Group } from "./groups";
 
 export const INGRESS_KEY = "spec.clusterConfig.ingress";
 
-/** What the server asks of its routes. Undefined when it is to have none. */
+/** Returns the server's route options, or undefined if the server has no route. */
 export function routeRequestOf({
   spec,
 }: HistoryServer): Pick<Route, "annotations" | "tls" | "className" | "gateway"> | undefined {
@@ -14,11 +14,18 @@ export function routeRequestOf({
   if (!ingress || ingress.enabled === false) return undefined;
   const { annotations, tls, className, gateway } = ingress;
   if (gateway && (className || tls))
-    refuse(`${INGRESS_KEY}.gateway`, undefined, "cannot be combined with className or tls, which are an Ingress's");
+    refuse(
+      `${INGRESS_KEY}.gateway`,
+      undefined,
+      "cannot be combined with className or tls, which apply only to an Ingress",
+    );
   return { annotations, tls: tls && [tls], className, gateway };
 }
 
-/** One URL cannot lead to two groups, so each but the first gets its name after the path, or before the host. */
+/**
+ * Returns a group's URL. One URL cannot serve two groups, so each group after the first adds its name to the end of the
+ * path or, if there is no path, to the start of the host.
+ */
 export function urlOfGroup(server: HistoryServer, groups: readonly Group[], group: Group): RouteUrl | undefined {
   if (!routeRequestOf(server)) return undefined;
   const { host = "spark-history-server.example.com", path = "", tls } = server.spec.clusterConfig!.ingress!;

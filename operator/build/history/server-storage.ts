@@ -8,7 +8,7 @@ import type { Group } from "./groups";
 import { logStoreOf } from "./log-store";
 import { metadataOf } from "./server-metadata";
 
-/** One claim for each directory, however many groups read it. */
+/** Builds one PersistentVolumeClaim for each log directory, however many groups read it. */
 export function buildClaims(server: HistoryServer, groups: readonly Group[]): KubeObject[] {
   const claims = new Map<string, KubeObject>();
   for (const group of groups) {
@@ -19,7 +19,7 @@ export function buildClaims(server: HistoryServer, groups: readonly Group[]): Ku
       refuse(
         `${group.key}.config`,
         undefined,
-        `asks for other storage than a group that also reads ${volume.path}: set storage once, on the role`,
+        `has different storage settings from another group that reads ${volume.path}: set storage once, on the role`,
       );
     }
     claims.set(volume.claim, claim);
@@ -39,7 +39,7 @@ function buildClaim(server: HistoryServer, { config }: Group, name: string): Kub
   return objectOf(VOLUME_CLAIM, { ...metadataOf(server, name), annotations }, { spec });
 }
 
-/** Whether a pod on a second node may be unable to mount the group's volume. */
+/** Returns whether a pod on a second node may be unable to mount the group's volume. */
 export function isBoundToOneNode(server: HistoryServer, group: Group): boolean {
   return (
     logStoreOf(server, group).volume !== undefined && !group.config.eventLog?.accessModes?.includes("ReadWriteMany")

@@ -139,7 +139,7 @@ describe("S3", () => {
     });
   });
 
-  test("dir may be a whole URI", () => {
+  test("dir may be a full URI", () => {
     const server = withConfig({ eventLog: { dir: "gs://b/$(HOME)" } });
     expect(server.conf()["spark.history.fs.logDirectory"]).toBe("gs://b/$(HOME)");
     expect(server.pod().initContainers[0].args.at(-1)).toBe("gs://b/$$(HOME)");
@@ -190,7 +190,7 @@ describe("role groups", () => {
     expect(server.one("Deployment").spec.template.metadata.labels).toMatchObject({ R: "1", G: "1" });
   });
 
-  test("any text in a property stays that text, and a change of it rolls the pods", () =>
+  test("a property's value is preserved exactly, and changing it rolls the pods", () =>
     holds(
       fc.property(fc.string({ unit: "binary", minLength: 1 }), (value) => {
         const [plain, changed] = ["", value].map((each) =>
@@ -319,17 +319,20 @@ const groups = (a: object, b: object) => ({ sparkHistory: { roleGroups: { a: { c
 test.each([
   [{ sparkHistory: { config: { eventLog: { mountMode: "s3" } } } }, "needs a bucket"],
   [onS3({ inline: { bucket: "b", accessKey: "a" } }), "only one of accessKey and secretKey"],
-  [{ sparkHistory: { config: { eventLog: { dir: "/" } } } }, "is not a directory for logs"],
+  [{ sparkHistory: { config: { eventLog: { dir: "/" } } } }, "is not a valid log directory"],
   [{ sparkHistory: { config: { eventLog: { enabled: true, namespaces: ["b"] } } } }, "cannot work with a volume"],
   [{ sparkHistory: { config: { resources: { memory: { limit: "64Mi" } } } } }, "at least 384Mi"],
   [{ sparkHistory: { podDisruptionBudget: { minAvailable: 1, maxUnavailable: 1 } } }, "exactly one of"],
   [
     { sparkHistory: { podOverride: { spec: { containers: [{ name: "main" }] } } } },
-    "the server's is named spark-history",
+    "use the server's container name, spark-history",
   ],
-  [groups({ size: "1Gi" }, { size: "2Gi" }), "asks for other storage"],
+  [groups({ size: "1Gi" }, { size: "2Gi" }), "has different storage settings"],
   [groups({ history: { fsCleaner: {} } }, { history: { fsCleaner: { maxAge: "30d" } } }), "make them equal"],
-  [groups({ eventLog: { enabled: true } }, { eventLog: { enabled: true, dir: "/b" } }), "collects elsewhere"],
+  [
+    groups({ eventLog: { enabled: true } }, { eventLog: { enabled: true, dir: "/b" } }),
+    "collects event logs in another directory",
+  ],
 ])("%j is refused", (spec, message) => expect(() => built(spec)).toThrow(message));
 
 test.each([
@@ -350,7 +353,7 @@ test.each([
   ],
   [true, { envOverrides: { ANY: "hunter2" }, configOverrides: { "spark-defaults.conf": { "spark.any": "hunter2" } } }],
   [true, { commandArgsOverrides: ["hunter2"], podOverride: { metadata: { annotations: { a: "hunter2" } } } }],
-])("what a preview shows holds no secret (marked as one: %s, %j)", (hasSecrets, overrides) => {
+])("a preview contains no secret (marked as one: %s, %j)", (hasSecrets, overrides) => {
   const spec = onS3({ inline: { bucket: "b", accessKey: "hunter2", secretKey: "hunter2" } });
   const server = serverOf({ ...spec, sparkHistory: { ...spec.sparkHistory, ...overrides } });
   const { secrets, ...shown } = declareServer(server, server, { ...settingsFor(), hasSecrets });

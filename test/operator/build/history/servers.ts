@@ -8,7 +8,7 @@ export const serverOf = (spec: any) => ({
   spec: parseServerSpec({ sparkHistory: {}, ...spec }),
 });
 
-/** A built server, with short ways to its parts. */
+/** A built server, with accessors for its parts. */
 export function built(spec: any, stack: object = {}) {
   const result = buildServer(serverOf(spec), settingsFor(stack));
   const all = (kind: string): any[] => result.objects.filter((object) => object.kind === kind);
