@@ -20,12 +20,12 @@ export interface ApplicationRun extends Application {
   readonly uiPort?: number;
 }
 
-/** A route that a job is to get. */
+/** A route to create for an application. */
 export interface ApplicationRoute {
   readonly name: string;
   readonly url: RouteUrl;
   readonly port: ExposedPort;
-  /** The part of the spec that it comes from. */
+  /** The path of the spec field that defines the route. */
   readonly key: string;
   readonly isUi: boolean;
   readonly redirect?: URL;
@@ -39,7 +39,7 @@ function urlOf({ metadata, submissionId }: ApplicationRun, format: string, key: 
   );
 }
 
-/** The UI's route under the stack's format. Throws InvalidInput if the job's name makes no valid URL of it. */
+/** Returns the UI's route, from `ui.urlFormat`. Throws InvalidInput if the application's name makes the URL invalid. */
 export function uiRouteOf(run: ApplicationRun, ui: UiSettings): ApplicationRoute | undefined {
   const port = uiPortOf(run);
   if (!port || !ui.service || !ui.urlFormat) return undefined;
@@ -47,7 +47,7 @@ export function uiRouteOf(run: ApplicationRun, ui: UiSettings): ApplicationRoute
   return { name: derivedName(run.metadata.name, "ui-ingress"), url, port, key: "spec.sparkUIOptions", isUi: true };
 }
 
-/** Throws InvalidInput. */
+/** Returns the routes for `spec.driverIngressOptions`. Throws InvalidInput. */
 export function extraRoutesOf(run: ApplicationRun): ApplicationRoute[] {
   const routes = extraPortsOf(run).map((port, index) => {
     const key = `spec.driverIngressOptions[${index}]`;
@@ -60,11 +60,12 @@ export function extraRoutesOf(run: ApplicationRun): ApplicationRoute[] {
       .slice(0, index)
       .some((earlier) => earlier.name === name || reservationKey(earlier.url) === reservationKey(url)),
   );
-  if (repeated) refuse(repeated.key, undefined, "repeats an earlier port or URL: give each its own");
+  if (repeated)
+    refuse(repeated.key, undefined, "repeats an earlier port or URL: use a different port and URL for each entry");
   return routes;
 }
 
-/** Throws InvalidInput if the job asks for what the stack forbids. */
+/** Builds the Ingress or HTTPRoute. Throws InvalidInput if the application requests something the stack forbids. */
 export function buildApplicationRoute(
   run: ApplicationRun,
   { name, url, port, key, redirect }: ApplicationRoute,
@@ -82,7 +83,10 @@ export function withUiPolicy(spec: ApplicationSpec, { killEnabled }: UiSettings)
   return killEnabled ? spec : { ...spec, sparkConf: { ...spec.sparkConf, "spark.ui.killEnabled": "false" } };
 }
 
-/** Tells Spark its URL's path, unless the job's own `conf` does. `uiProxyBase` is the path, where it is our choice. */
+/**
+ * Adds the proxy properties for the URL's path, except those that the application's `conf` already sets. The returned
+ * `uiProxyBase` is that path, or undefined if the application sets `spark.ui.proxyBase` itself.
+ */
 export function behindProxy(
   spec: ApplicationSpec,
   conf: Readonly<Record<string, string>>,
@@ -95,7 +99,7 @@ export function behindProxy(
   };
 }
 
-/** What apply can already tell of a job's routes. None of it stops the job. */
+/** Returns the route problems that can be detected on apply. None of them stops the application from running. */
 export function routeWarnings(run: ApplicationRun, ui: UiSettings): Problem[] {
   const extras = extraRoutesOf(run);
   const built = orInvalid(() =>
@@ -106,17 +110,17 @@ export function routeWarnings(run: ApplicationRun, ui: UiSettings): Problem[] {
   );
   const warnings: Problem[] =
     built instanceof InvalidInput
-      ? built.problems.map((each) => ({ ...each, context: "a route will not be made" }))
+      ? built.problems.map((each) => ({ ...each, context: "a route will not be created" }))
       : built.map((message) => ({ message }));
   const ports = [run.spec.sparkUIOptions ?? {}, ...(run.spec.driverIngressOptions ?? [])];
   if (ui.gateway && ports.some(({ ingressTLS }) => ingressTLS?.length))
     warnings.push({ message: "ingressTLS has no effect: the stack's Gateway serves TLS" });
   if (!ui.service && run.spec.sparkUIOptions)
-    warnings.push({ path: "spec.sparkUIOptions", message: "has no effect: the stack has ui.service off" });
+    warnings.push({ path: "spec.sparkUIOptions", message: "has no effect: ui.service is false in the stack" });
   return warnings;
 }
 
-/** The labels by which a route of the stack may select the job's driver. */
+/** Returns the labels by which a route declared in the stack can select the application's driver. */
 export function selectableLabels(application: Application): Record<string, string> {
   const { metadata, spec } = application;
   const fromConf = Object.entries(spec.sparkConf ?? {})

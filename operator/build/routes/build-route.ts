@@ -11,24 +11,26 @@ export interface Route {
   readonly url: RouteUrl;
   /** An Ingress refers to the port by its name, if one is given. */
   readonly backend: { readonly service: string; readonly port: number; readonly portName?: string };
-  /** In place of the stack's defaults. */
+  /** Annotations that replace the stack's default annotations. */
   readonly annotations?: Record<string, string>;
   readonly tls?: IngressTls[];
-  /** Send every request there, and none to the backend. */
+  /** A URL to redirect every request to, instead of forwarding it to the backend. */
   readonly redirect?: URL;
-  /** Either of these replaces the stack's choice. */
+  /** Setting `className` or `gateway` overrides the stack's ingress class or Gateway. */
   readonly className?: string;
   readonly gateway?: Gateway;
 }
 
-/** The Ingress or HTTPRoute that leads a URL to a Service, stripping the URL's path. */
+/** Builds the Ingress or HTTPRoute that routes a URL to a Service, stripping the URL's path. */
 export function buildRoute(route: Route, ui: UiSettings, install: Prefixed): KubeObject {
   const gateway = route.gateway ?? (route.className ? undefined : ui.gateway);
   const metadata = {
     ...route.metadata,
     labels: { ...route.metadata.labels, [labelsOf(install).route]: "true" },
     annotations: {
-      ...withoutOurs(Object.keys(route.annotations ?? {}).length > 0 ? route.annotations! : ui.annotations),
+      ...withoutOperatorAnnotations(
+        Object.keys(route.annotations ?? {}).length > 0 ? route.annotations! : ui.annotations,
+      ),
       ...(!gateway && nginxAnnotations(route)),
       ...ui.enforcedAnnotations,
       ...route.metadata.annotations,
@@ -36,7 +38,7 @@ export function buildRoute(route: Route, ui: UiSettings, install: Prefixed): Kub
     },
   };
   if (gateway) return objectOf(HTTP_ROUTE, metadata, { spec: httpRouteSpec(route, gateway, ui) });
-  // The API server refuses a class in both places.
+  // The API server rejects an Ingress that sets its class in both the annotation and the field.
   const className = CLASS_ANNOTATION in metadata.annotations ? undefined : (route.className ?? ui.ingressClassName);
   return objectOf(INGRESS, metadata, { spec: { ingressClassName: className, ...ingressSpec(route) } });
 }
@@ -58,9 +60,9 @@ function redirectFilter({ protocol, hostname, port, pathname }: URL): object {
   return { type: "RequestRedirect", requestRedirect };
 }
 
-function withoutOurs(annotations: Record<string, string>): Record<string, string> {
-  const ours: string[] = Object.values(ANNOTATIONS);
-  return Object.fromEntries(Object.entries(annotations).filter(([key]) => !ours.includes(key)));
+function withoutOperatorAnnotations(annotations: Record<string, string>): Record<string, string> {
+  const reserved: string[] = Object.values(ANNOTATIONS);
+  return Object.fromEntries(Object.entries(annotations).filter(([key]) => !reserved.includes(key)));
 }
 
 function ingressSpec({ url, backend, tls }: Route): object {

@@ -29,7 +29,10 @@ export interface DeclaredRoute {
   readonly selects: Record<string, string>;
 }
 
-/** A Service that selects the drivers and a route to it, from which the operator also learns whom it serves. */
+/**
+ * Builds a Service that selects the drivers, and a route to that Service. An annotation on the route records the
+ * selector, so the operator can tell which applications the route serves.
+ */
 export function buildDeclaredRoute(
   { name, namespace }: { name: string; namespace: string },
   spec: RouteSpec,
@@ -39,7 +42,7 @@ export function buildDeclaredRoute(
   const url = parseUrl(spec.url, "url");
   const selects = selectedLabels(spec, install);
   const metadata = { name: derivedName(name, "ui-route"), namespace };
-  // Spark names the port, so the name finds it whatever spark.ui.port says.
+  // Spark names its UI port, so targeting the name works for any value of spark.ui.port.
   const targetPort = spec.port ?? (spec.clientMode ? DEFAULT_UI_PORT : "spark-ui");
   const ports = [{ name: UI_PORT_NAME, port: DEFAULT_UI_PORT, targetPort }];
   const route = {
@@ -61,14 +64,14 @@ function selectedLabels(
   install: Prefixed,
 ): Record<string, string> {
   if ((application !== undefined) === Object.keys(selector).length > 0) {
-    refuse("application", undefined, "or selector says where the route leads: set exactly one");
+    refuse("application", undefined, "or selector must choose the route's target: set exactly one");
   }
   const labels = application ? { [labelsOf(install).appName]: application } : selector;
-  // Executors carry the same labels, and serve no UI.
+  // Select only drivers, because executors have the same labels but serve no UI.
   return clientMode && !application ? labels : { ...labels, [SPARK_LABELS.role]: "driver" };
 }
 
-/** Undefined for a route that selects no driver, or whose annotation was spoilt by hand. */
+/** Returns undefined if the route's selector annotation is missing or was corrupted by a manual edit. */
 export function readDeclaredRoute({ name, annotations }: StoredMeta, url: RouteUrl): DeclaredRoute | undefined {
   try {
     return { name, url, selects: labelMap.parse(JSON.parse(annotations![ANNOTATIONS.selects]!)) };

@@ -11,7 +11,7 @@ export const UI_PORT_NAME = "spark-driver-ui-port";
 
 export type ExposureOptions = NonNullable<ApplicationSpec["sparkUIOptions"]>;
 
-/** A port of the driver, and how it is to be reached. */
+/** A driver port and the options for exposing it. */
 export interface ExposedPort extends ExposureOptions {
   readonly serviceName: string;
   readonly servicePort: number;
@@ -19,12 +19,15 @@ export interface ExposedPort extends ExposureOptions {
   readonly targetPort: number;
 }
 
-/** The port that these properties give the UI, or 0 if they turn it off. */
+/** Returns the UI port that these properties set, or 0 if they disable the UI. */
 export function uiPortIn(conf: Readonly<Record<string, string>> = {}): number {
   return parseFlag(conf["spark.ui.enabled"]) === false ? 0 : Number(conf["spark.ui.port"]) || DEFAULT_UI_PORT;
 }
 
-/** Undefined where the job has no UI. `uiPort` is that of a run, for which a sparkConfigMap has been read too. */
+/**
+ * Returns the UI's port, or undefined if the application has no UI. A run's `uiPort` wins over `spec.sparkConf`,
+ * because it also reflects the sparkConfigMap.
+ */
 export function uiPortOf({ metadata, spec, uiPort }: Application & { uiPort?: number }): ExposedPort | undefined {
   const { sparkConf, sparkUIOptions } = spec;
   const targetPort = uiPort ?? uiPortIn(sparkConf);
@@ -39,7 +42,7 @@ export function uiPortOf({ metadata, spec, uiPort }: Application & { uiPort?: nu
 }
 
 export function extraPortsOf({ metadata, spec }: Application): (ExposedPort & { ingressURLFormat?: string })[] {
-  // As in Kubeflow, the UI's settings hold here too, so that its authentication also guards these routes.
+  // As in Kubeflow, these routes inherit the UI's ingress settings, so the UI's authentication also protects them.
   const { ingressAnnotations, ingressTLS } = spec.sparkUIOptions ?? {};
   return (spec.driverIngressOptions ?? []).map((options) => ({
     ingressAnnotations,

@@ -46,7 +46,7 @@ test.each([
   expect(() => fillUrl(format, values, "format")).toThrow(/^format: .* (is not a URL|has)/),
 );
 
-test("whatever path is accepted, its Ingress matches that path and what lies beneath, and nothing else", () =>
+test("the Ingress for any accepted path matches that path and its subpaths, and nothing else", () =>
   holds(
     fc.property(fc.stringMatching(/^[a-b.~_*+(/-]{1,6}$/), (typed) => {
       const url = orInvalid(() => parseUrl(`h/${typed}`, "url"));
@@ -83,7 +83,7 @@ test("with a Gateway, an HTTPRoute strips the path after the enforced filters", 
   expect(route("h/pi", { gateway: { name: "g" } }, { className: "nginx" }).kind).toBe("Ingress");
 });
 
-test("own annotations replace the defaults, and never the enforced ones or ours", () => {
+test("a route's annotations replace the defaults, but never the enforced ones or the operator's", () => {
   const ui = { annotations: { default: "1" }, enforcedAnnotations: { sso: "on" } };
   const url = { "sparkoperator.k8s.io/url": "http://h" };
   expect(route("h", ui).metadata.annotations).toEqual({ default: "1", sso: "on", ...url });
@@ -121,11 +121,11 @@ test.each([
   ["H/Team/job/api", true],
   ["h/team", false],
   ["other/team/job", false],
-])("%s lies within h/{{$appNamespace}}/{{$appName}}: %s", (url, result) =>
+])("%s is within h/{{$appNamespace}}/{{$appName}}: %s", (url, result) =>
   expect(isWithinFormat(parseUrl(url, "url"), "h/{{$appNamespace}}/{{$appName}}")).toBe(result),
 );
 
-test("a job gets its proxy base unless it set one", () => {
+test("an application gets its proxy base unless it set one", () => {
   const confFor = (sparkConf: any) =>
     behindProxy({ sparkConf } as any, sparkConf, parseUrl("h/pi", "url")).spec.sparkConf;
   expect(confFor({})).toEqual({ "spark.ui.proxyBase": "/pi", "spark.ui.proxyRedirectUri": "/" });
