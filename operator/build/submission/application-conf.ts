@@ -1,4 +1,4 @@
-// The properties that follow from the fields for both roles, and from the submission itself.
+// The Spark properties that come from application-wide fields and from the submission itself.
 import { isObjectName } from "../../api/kubernetes-syntax";
 import type { Context } from "./context";
 import { driverPodName, sparkApplicationId } from "./driver-names";
@@ -40,7 +40,8 @@ export function addApplicationConf(context: Context): void {
   }
   const pythonVersion = "spark.kubernetes.pyspark.pythonVersion";
   conf.override(pythonVersion, spec.pythonVersion, "spec.pythonVersion");
-  if (sparkIsAtLeast(spec, 3, 1)) conf.checked(pythonVersion, (it) => it === "3", "is gone since Spark 3.1: use 3");
+  if (sparkIsAtLeast(spec, 3, 1))
+    conf.checked(pythonVersion, (it) => it === "3", "is not supported since Spark 3.1: use 3");
   addDynamicAllocation(context);
   checkExecutorCounts(context);
 }

@@ -1,4 +1,4 @@
-// What a batch scheduler needs in order to start a driver only when its first executors fit too.
+// Gang scheduling: what a batch scheduler needs to start a driver only when its initial executors also fit.
 import type { V1Pod, V1PodSpec } from "@kubernetes/client-node";
 import { objectOf, type Kind, type KubeObject } from "../../api/kinds";
 import { parseQuantity } from "../../api/kubernetes-syntax";
@@ -17,7 +17,7 @@ export interface PodGroup {
   readonly object: KubeObject;
 }
 
-function marksOf(application: Application, role: Role): Pick<RoleSpec, "labels" | "annotations"> {
+function gangMetadataOf(application: Application, role: Role): Pick<RoleSpec, "labels" | "annotations"> {
   const { batchScheduler, batchSchedulerOptions: { queue } = {} } = application.spec;
   if (batchScheduler === YUNIKORN) {
     return { annotations: { "yunikorn.apache.org/task-group-name": `spark-${role}` }, labels: queue ? { queue } : {} };
@@ -28,12 +28,12 @@ function marksOf(application: Application, role: Role): Pick<RoleSpec, "labels" 
     : { labels: { "scheduling.x-k8s.io/pod-group": name } };
 }
 
-/** The application with each role assigned to its scheduler and its gang. */
+/** Returns the application with both roles assigned to its batch scheduler and its gang. */
 export function inGang(application: Application): Application {
   const { spec } = application;
   if (!spec.batchScheduler) return application;
-  const marked = <Spec extends RoleSpec>(fields: Spec, role: Role): Spec => {
-    const { labels, annotations } = marksOf(application, role);
+  const assignToGang = <Spec extends RoleSpec>(fields: Spec, role: Role): Spec => {
+    const { labels, annotations } = gangMetadataOf(application, role);
     return {
       ...fields,
       schedulerName: spec.batchScheduler,
@@ -43,23 +43,26 @@ export function inGang(application: Application): Application {
   };
   return {
     ...application,
-    spec: { ...spec, driver: marked(spec.driver, "driver"), executor: marked(spec.executor, "executor") },
+    spec: { ...spec, driver: assignToGang(spec.driver, "driver"), executor: assignToGang(spec.executor, "executor") },
   };
 }
 
-/** The driver as its scheduler needs it, and the PodGroup to make before it. Sizes come from the pods themselves. */
+/**
+ * Returns the driver pod prepared for its scheduler, and any PodGroup to create before the pod. Resource sizes come
+ * from the built pods.
+ */
 export function buildGang(context: Context, pod: V1Pod, executors: Executors): { pod: V1Pod; group?: PodGroup } {
   const { application } = context;
-  warnOfIdleOptions(context);
+  warnOfUnusedOptions(context);
   if (application.spec.batchScheduler === YUNIKORN) return { pod: withTaskGroups(context, pod, executors) };
   const group = podGroupOf(application);
   if (!group) return { pod };
   const { resources, queue, priorityClassName } = application.spec.batchSchedulerOptions ?? {};
   const spec = {
-    // Executors exist only once the driver runs, so it is the resources that hold their place.
+    // Executors exist only after the driver starts, so minResources, not minMember, reserves capacity for them.
     minMember: 1,
     minResources: resources
-      ? checkedResources(context, resources)
+      ? parseResources(context, resources)
       : asQuantities(amountsOfApplication(pod.spec!, executors)),
     ...(application.spec.batchScheduler === VOLCANO && { queue, priorityClassName }),
   };
@@ -67,7 +70,7 @@ export function buildGang(context: Context, pod: V1Pod, executors: Executors): {
   return { pod, group: { kind: group.kind, object: objectOf(group.kind, metadata, { spec }) } };
 }
 
-function warnOfIdleOptions({ application: { spec }, findings }: Context): void {
+function warnOfUnusedOptions({ application: { spec }, findings }: Context): void {
   const { batchScheduler, batchSchedulerOptions = {} } = spec;
   const others = batchScheduler === YUNIKORN ? ["queue"] : ["resources"];
   const used = batchScheduler === VOLCANO ? Object.keys(batchSchedulerOptions) : others;
@@ -80,21 +83,21 @@ function warnOfIdleOptions({ application: { spec }, findings }: Context): void {
   }
 }
 
-function checkedResources({ findings }: Context, resources: Record<string, string | number>): Record<string, string> {
+function parseResources({ findings }: Context, resources: Record<string, string | number>): Record<string, string> {
   const entries = Object.entries(resources).map(([name, quantity]) => [name, String(quantity)] as const);
   for (const [name, quantity] of entries) {
-    // To Kubernetes, 512m of memory is half a byte.
+    // Kubernetes reads a memory size of 512m as half a byte, not as Spark's 512 MiB.
     if (parseQuantity(quantity) !== undefined && !(name === "memory" && quantity.endsWith("m"))) continue;
     findings.refuse(
       entryPath("spec.batchSchedulerOptions.resources", name),
       quantity,
-      "is not a Kubernetes size: write one such as 512Mi or 2Gi",
+      "is not a Kubernetes quantity: write one such as 512Mi or 2Gi",
     );
   }
   return Object.fromEntries(entries);
 }
 
-/** YuniKorn holds the room with placeholder pods, which must fit wherever the real ones will. */
+/** YuniKorn reserves capacity with placeholder pods, which need the same placement constraints as the real pods. */
 function withTaskGroups({ application, conf }: Context, pod: V1Pod, executors: Executors): V1Pod {
   const taskGroup = (role: Role, minMember: number, spec: V1PodSpec): object => {
     const fromConf = ["spark.kubernetes.", `spark.kubernetes.${role}.`].map((stem) =>

@@ -30,18 +30,18 @@ import { readUserConf } from "./user-conf";
 const MAX_CONFIG_MAP_BYTES = 2 ** 20;
 
 export interface SubmissionRequest {
-  /** Parsed, and with its defaults. Without a sparkVersion, it is submitted as the newest Spark would. */
+  /** The parsed application, with defaults applied. A missing sparkVersion is treated as the newest Spark. */
   application: Application;
-  /** A UUID, from which every name and id follows. */
+  /** A UUID from which the run's generated names and IDs are derived. */
   submissionId: string;
   submitTime: Date;
-  /** The API server, as https://host:port. */
+  /** The API server's URL, as https://host:port. */
   masterUrl: string;
   /** The data of the ConfigMap that spec.sparkConfigMap names. Without it, spark-defaults.conf has no effect. */
   sparkConfigMapData?: Readonly<Record<string, string>>;
 }
 
-/** The objects of one attempt, in the order in which to create them. They may share parts with the application. */
+/** The objects of one attempt, in creation order. They may share references with the application. */
 export interface Submission {
   sparkApplicationId: string;
   configMaps: V1ConfigMap[];
@@ -50,7 +50,7 @@ export interface Submission {
   group?: PodGroup;
   pod: V1Pod;
   service: V1Service;
-  /** Undefined when spark.ui.enabled is false. */
+  /** The UI's port, or undefined if spark.ui.enabled is false. */
   uiPort: number | undefined;
   executors: Executors;
   warnings: Problem[];
@@ -95,7 +95,7 @@ export function buildSubmission(request: SubmissionRequest): Submission {
   };
 }
 
-/** In rising order of precedence. */
+/** Collects the Spark properties from each source, from lowest to highest precedence. */
 function gatherConf(context: Context, { sparkConfigMapData, masterUrl, submitTime }: SubmissionRequest): void {
   readUserConf(context, sparkConfigMapData);
   for (const role of ROLES) {
@@ -111,10 +111,14 @@ function checkSize(findings: Findings, configMap: V1ConfigMap | undefined, conte
   const bytes = Object.values(configMap?.data ?? {}).reduce((sum, file) => sum + Buffer.byteLength(file), 0);
   if (bytes <= MAX_CONFIG_MAP_BYTES) return;
   const remedy = "move large values to a file in the image or on a volume";
-  findings.refuse(content, undefined, `take ${bytes} bytes, and a ConfigMap holds ${MAX_CONFIG_MAP_BYTES}: ${remedy}`);
+  findings.refuse(
+    content,
+    undefined,
+    `take ${bytes} bytes, and a ConfigMap's limit is ${MAX_CONFIG_MAP_BYTES}: ${remedy}`,
+  );
 }
 
-/** Keeps a drain from evicting the driver, if the application asks for that. */
+/** Builds a PodDisruptionBudget that stops a node drain from evicting the driver, if the application asks for one. */
 function driverBudget(context: Context, pod: V1Pod): V1PodDisruptionBudget | undefined {
   if (!context.application.spec.driverPodDisruptionBudget) return undefined;
   const matchLabels = {

@@ -1,4 +1,4 @@
-// Clashes between the parts of a pod, which come from the template, the properties, the role's fields and Spark.
+// Detects conflicts between the parts of a pod, which come from the template, properties, role fields and Spark.
 import type { V1Container, V1PodSpec } from "@kubernetes/client-node";
 import { isPortName } from "../../api/kubernetes-syntax";
 import type { Role } from "../../api/spark-application/role";
@@ -11,37 +11,42 @@ import { findSparkContainer, SPARK_CONTAINER } from "./pods/spark-container";
 
 type Refuse = (remedy: string) => void;
 
-function repeated<Item>(items: Item[]): Item[] {
+function findDuplicates<Item>(items: Item[]): Item[] {
   const seen = new Set<Item>();
   return items.filter((item) => seen.size === seen.add(item).size);
 }
 
-/** Checks a finished pod. `sparks` are those of its mounts that Spark or its properties add. */
-export function checkPod(context: Context, role: Role, spec: V1PodSpec, sparks: readonly Mounted[]): void {
+/** Checks a fully built pod. `sparkMounts` are the mounts that Spark or its properties add. */
+export function checkPod(context: Context, role: Role, spec: V1PodSpec, sparkMounts: readonly Mounted[]): void {
   const refuse: Refuse = (remedy) => context.findings.refuse(`spec.${role}`, undefined, remedy);
   const spark = findSparkContainer(spec.containers, role)!;
   const { sidecars = [], initContainers = [] } = context.application.spec[role];
   const containerNames = [
-    ...repeated(allContainers(spec).map(({ name }) => name)),
-    ...repeated([SPARK_CONTAINER[role], ...[...sidecars, ...initContainers].map(({ name }) => name)]),
+    ...findDuplicates(allContainers(spec).map(({ name }) => name)),
+    ...findDuplicates([SPARK_CONTAINER[role], ...[...sidecars, ...initContainers].map(({ name }) => name)]),
   ];
   for (const name of containerNames) refuse(`has two containers named "${name}": rename one`);
-  for (const name of clashingVolumes(context, role, spec, sparks))
+  for (const name of findConflictingVolumes(context, role, spec, sparkMounts))
     refuse(`has two volumes named "${name}": rename one`);
   checkMountsHaveVolumes(spec, refuse);
 
   // The role's mounts replace a template's on the same path, but must not replace Spark's.
-  const intended = [...sparks.map(({ mount }) => mount), ...requestedMounts(context.application, role)];
+  const intended = [...sparkMounts.map(({ mount }) => mount), ...requestedMounts(context.application, role)];
   for (const mounts of [intended, spark.volumeMounts ?? []]) {
-    for (const path of repeated(mounts.map(({ mountPath }) => mountPath))) {
+    for (const path of findDuplicates(mounts.map(({ mountPath }) => mountPath))) {
       refuse(`mounts two volumes at "${path}", counting those that Spark adds: move one`);
     }
   }
   checkPorts(spark, refuse);
 }
 
-/** `customisePod` adds no second volume of a name, so a mount would get the wrong one without a word. */
-function clashingVolumes({ application }: Context, role: Role, spec: V1PodSpec, sparks: readonly Mounted[]): string[] {
+/** Finds duplicate volume names. `customisePod` skips a duplicate, so a mount would silently get the wrong volume. */
+function findConflictingVolumes(
+  { application }: Context,
+  role: Role,
+  spec: V1PodSpec,
+  sparkMounts: readonly Mounted[],
+): string[] {
   const used = new Set(allContainers(spec).flatMap(volumesUsedBy));
   const mountedByRole = new Set(requestedMounts(application, role).map(({ name }) => name));
   const inConf = new Set(localDirsInConf(application.spec, role).map(({ volume }) => volume.name));
@@ -49,11 +54,11 @@ function clashingVolumes({ application }: Context, role: Role, spec: V1PodSpec, 
   const configMaps = new Set(configMapMounts(application, role).map(({ volume }) => volume.name));
   const templates = (application.spec[role].template?.spec?.volumes ?? []).map(({ name }) => name);
   return [
-    ...repeated((spec.volumes ?? []).map(({ name }) => name)),
-    ...repeated(declared),
+    ...findDuplicates((spec.volumes ?? []).map(({ name }) => name)),
+    ...findDuplicates(declared),
     ...templates.filter((name) => configMaps.has(name)),
-    ...repeated([
-      ...sparks.map(({ volume }) => volume.name),
+    ...findDuplicates([
+      ...sparkMounts.map(({ volume }) => volume.name),
       ...configMaps,
       ...declared.filter((name) => mountedByRole.has(name) && !inConf.has(name)),
     ]),
@@ -71,7 +76,7 @@ function checkMountsHaveVolumes(spec: V1PodSpec, refuse: Refuse): void {
 
 function checkPorts({ ports = [] }: V1Container, refuse: Refuse): void {
   const names = ports.flatMap(({ name }) => name || []);
-  for (const name of repeated(names)) refuse(`has two ports named "${name}", counting Spark's own: rename one`);
+  for (const name of findDuplicates(names)) refuse(`has two ports named "${name}", counting Spark's own: rename one`);
   for (const name of names.filter((it) => !isPortName(it))) {
     refuse(`has the invalid port name "${name}": use at most 15 lower-case letters, digits and inner hyphens`);
   }

@@ -1,4 +1,4 @@
-// Checks of the spec that its schema cannot make, as they span fields.
+// Checks that the schema cannot express because they involve several fields.
 import { checkServiceName } from "../../api/names";
 import type { Role } from "../../api/spark-application/role";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
@@ -7,7 +7,7 @@ import { unlessEmpty } from "./pods/merge";
 import { containerOnlyFields } from "./pods/security-context";
 import { sparkIsAtLeast } from "./pods/spark-version";
 
-/** Throws at once for a wrong name, over which every later step would trip. */
+/** Records the spec's problems, but throws at once for an invalid name, which would break every later step. */
 export function checkSpec({ application: { metadata, spec }, findings }: Context): void {
   checkServiceName(metadata.name, "metadata.name");
   if (spec.mode === "client") {
@@ -21,7 +21,7 @@ export function checkSpec({ application: { metadata, spec }, findings }: Context
   }
   for (const role of ROLES) {
     checkRole(spec, role, findings);
-    warnOfIdleFields(spec, role, findings);
+    warnOfUnusedFields(spec, role, findings);
   }
 }
 
@@ -36,12 +36,12 @@ function checkRole(spec: ApplicationSpec, role: Role, findings: Findings): void 
   }
   secrets.forEach(({ name, path }, index) => {
     if (!secrets.slice(0, index).some((other) => other.name === name && other.path !== path)) return;
-    const remedy = `mounts the Secret ${name} a second time, which Spark cannot: use spec.volumes and volumeMounts`;
+    const remedy = `mounts the Secret ${name} a second time, which Spark does not support: use spec.volumes and volumeMounts`;
     findings.refuse(`spec.${role}.secrets[${index}]`, undefined, remedy);
   });
 }
 
-function warnOfIdleFields(spec: ApplicationSpec, role: Role, findings: Findings): void {
+function warnOfUnusedFields(spec: ApplicationSpec, role: Role, findings: Findings): void {
   const { gpu, template, podSecurityContext } = spec[role];
   if (gpu && (!gpu.name || gpu.quantity <= 0)) {
     findings.warn(`spec.${role}.gpu`, undefined, "has no effect: give a resource name and a quantity of at least 1");
@@ -50,7 +50,7 @@ function warnOfIdleFields(spec: ApplicationSpec, role: Role, findings: Findings)
   for (const [path, context] of Object.entries(contexts)) {
     const misplaced = containerOnlyFields(context).join(", ");
     if (!misplaced) continue;
-    const remedy = `has fields that no pod has, which are left out (${misplaced}): use spec.${role}.securityContext`;
+    const remedy = `has container-only fields, which are ignored (${misplaced}): use spec.${role}.securityContext`;
     findings.warn(`spec.${role}.${path}`, undefined, remedy);
   }
 }

@@ -3,7 +3,7 @@ import { controlledBy, type KubeObject } from "../../api/kinds";
 import { labelsOf } from "../../api/labels";
 import { SPARK_APPLICATION, type Application } from "../../api/spark-application/kind";
 
-/** The metadata of an object of a run, other than its pods. */
+/** Returns the metadata for any object of a run other than its pods. */
 export function childMetadata(
   { application, submissionId }: { application: Application; submissionId: string },
   name: string,

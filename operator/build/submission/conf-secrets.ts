@@ -1,4 +1,4 @@
-// The Secrets that properties put into a pod.
+// The Secret mounts and environment variables that Spark properties add to a pod.
 import type { V1EnvVar } from "@kubernetes/client-node";
 import { isObjectName } from "../../api/kubernetes-syntax";
 import type { Role } from "../../api/spark-application/role";
@@ -18,7 +18,8 @@ export function secretVariables(conf: SparkConf, role: Role): V1EnvVar[] {
   const prefix = `spark.kubernetes.${role}.secretKeyRef.`;
   return conf.withPrefix(prefix).map(([variable, reference]) => {
     const [, name = "", key = ""] = /^([^:]+):([-.\w]+)$/.exec(reference) ?? [];
-    if (!isObjectName(name)) conf.refuse(prefix + variable, "must give a Secret's name and a key of it, as name:key");
+    if (!isObjectName(name))
+      conf.refuse(prefix + variable, "must give a Secret's name and one of its keys, as name:key");
     return { name: variable, valueFrom: { secretKeyRef: { name, key } } };
   });
 }

@@ -13,7 +13,7 @@ import { sparkIsAtLeast } from "./pods/spark-version";
 import type { SparkConf } from "./spark-conf";
 
 export interface ConfVolume extends Mounted {
-  /** The claim to create, where the properties describe one. */
+  /** The PersistentVolumeClaim to create, if the properties describe one. */
   readonly claim?: V1PersistentVolumeClaim;
 }
 
@@ -26,7 +26,7 @@ const OPTIONS = new Map([
   ["persistentVolumeClaim", ["claimName", "storageClass", "sizeLimit"]],
 ]);
 
-/** An executor's volumes are Spark's to make. They are read only to find mistakes before the driver starts. */
+/** Reads a role's volumes. Spark creates the executors' volumes, so those are read only to report errors early. */
 export function readConfVolumes(context: Context, role: Role): ConfVolume[] {
   const { application, conf, submissionId } = context;
   const root = `spark.kubernetes.${role}.volumes.`;
@@ -35,7 +35,7 @@ export function readConfVolumes(context: Context, role: Role): ConfVolume[] {
     const [type, name] = id.split(".") as [string, string];
     const prefix = `${root}${id}.`;
     const mount = readMount(conf, prefix);
-    const path = required(conf, `${prefix}mount.path`);
+    const path = readRequired(conf, `${prefix}mount.path`);
     if (type !== "persistentVolumeClaim") return mountVolume({ name, ...readSource(conf, prefix, type) }, path, mount);
     const generated = `${resourcePrefix(application.metadata.name, submissionId)}-${role}-pvc-${index}`;
     const claimName = readClaimName(conf, prefix, role, generated);
@@ -44,12 +44,15 @@ export function readConfVolumes(context: Context, role: Role): ConfVolume[] {
   });
 }
 
-/** `<type>.<name>`, if the key belongs to a volume that Spark can make. */
+/** Returns `<type>.<name>` if the key belongs to a volume that Spark can create. */
 function volumeIdOf(conf: SparkConf, root: string, key: string): string | undefined {
   const [type = "", name = "", ...rest] = key.split(".");
   const options = OPTIONS.get(type);
   if (!options) {
-    conf.refuse(root + key, `names no volume type of Spark's: use ${[...OPTIONS.keys()].join(", ")}, or spec.volumes`);
+    conf.refuse(
+      root + key,
+      `is not a volume type that Spark supports: use ${[...OPTIONS.keys()].join(", ")}, or spec.volumes`,
+    );
   } else if (!isDnsLabel(name)) {
     conf.refuse(root + key, "has an invalid volume name: use at most 63 lower-case letters, digits and inner hyphens");
   } else {
@@ -63,7 +66,7 @@ function volumeIdOf(conf: SparkConf, root: string, key: string): string | undefi
   return undefined;
 }
 
-function required(conf: SparkConf, key: string): string {
+function readRequired(conf: SparkConf, key: string): string {
   const value = conf.get(key);
   if (!value) conf.refuse(key, "is required with the other settings of that volume");
   return value ?? "";
@@ -80,7 +83,7 @@ function readMount(conf: SparkConf, prefix: string): Partial<Mounted["mount"]> {
 }
 
 function readSize(conf: SparkConf, prefix: string): string | undefined {
-  // Less than a kibibyte is a forgotten unit, or the m that means mebibytes to Spark and thousandths to Kubernetes.
+  // A size under 1 KiB means a missing unit, or Spark's `m` (mebibytes), which Kubernetes reads as thousandths.
   const isSize = (it: string): boolean => (parseQuantity(it) ?? 0) >= 1024;
   return conf.checked(`${prefix}options.sizeLimit`, isSize, "is not a volume size: write one such as 500Mi or 10Gi");
 }
@@ -90,20 +93,26 @@ function readSource(conf: SparkConf, prefix: string, type: string): Omit<V1Volum
     const options = { medium: conf.get(`${prefix}options.medium`), sizeLimit: readSize(conf, prefix) };
     return { emptyDir: overlay({}, options) };
   }
-  const path = required(conf, `${prefix}options.path`);
-  if (type === "nfs") return { nfs: { path, server: required(conf, `${prefix}options.server`) } };
+  const path = readRequired(conf, `${prefix}options.path`);
+  if (type === "nfs") return { nfs: { path, server: readRequired(conf, `${prefix}options.server`) } };
   return { hostPath: { path, type: conf.get(`${prefix}options.type`) ?? "" } };
 }
 
 function readClaimName(conf: SparkConf, prefix: string, role: Role, generated: string): string {
   const key = `${prefix}options.claimName`;
-  const typed = required(conf, key);
-  const name = typed.replaceAll(ON_DEMAND, generated);
-  if (typed && !isObjectName(role === "executor" ? name.replaceAll("SPARK_EXECUTOR_ID", "1") : name)) {
-    conf.refuse(key, `is not a claim's name: use ${ON_DEMAND}, or lower-case letters, digits, inner hyphens and dots`);
+  const raw = readRequired(conf, key);
+  const name = raw.replaceAll(ON_DEMAND, generated);
+  if (raw && !isObjectName(role === "executor" ? name.replaceAll("SPARK_EXECUTOR_ID", "1") : name)) {
+    conf.refuse(
+      key,
+      `is not a valid PersistentVolumeClaim name: use ${ON_DEMAND}, or lower-case letters, digits, inner hyphens and dots`,
+    );
   }
-  if (name !== typed && !(conf.has(`${prefix}options.storageClass`) && conf.has(`${prefix}options.sizeLimit`))) {
-    conf.refuse(key, `makes no claim on its own: also set ${prefix}options.storageClass and options.sizeLimit`);
+  if (name !== raw && !(conf.has(`${prefix}options.storageClass`) && conf.has(`${prefix}options.sizeLimit`))) {
+    conf.refuse(
+      key,
+      `is not enough to create a PersistentVolumeClaim: also set ${prefix}options.storageClass and options.sizeLimit`,
+    );
   }
   return name;
 }

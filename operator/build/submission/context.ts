@@ -6,7 +6,7 @@ import type { SparkConf } from "./spark-conf";
 
 export const ROLES: readonly Role[] = ["driver", "executor"];
 
-/** What each step of one submission works on. Steps change `conf` and `findings`, and never the application. */
+/** The state that the steps of one submission share. Steps modify `conf` and `findings`, never the application. */
 export interface Context {
   readonly application: Application;
   readonly submissionId: string;
@@ -14,17 +14,17 @@ export interface Context {
   readonly findings: Findings;
 }
 
-/** What is wrong with a submission. Problems are gathered, so that the user sees them all at once. */
+/** Collects a submission's errors and warnings, so that the user sees them all at once. */
 export class Findings {
   private readonly problems: Problem[] = [];
-  private readonly cautions: Problem[] = [];
+  private readonly recordedWarnings: Problem[] = [];
 
   refuse(key: string, value: unknown, remedy: Message): void {
     this.problems.push(problem(key, value, remedy));
   }
 
   warn(key: string, value: unknown, remedy: Message): void {
-    this.cautions.push(problem(key, value, remedy));
+    this.recordedWarnings.push(problem(key, value, remedy));
   }
 
   throwIfRefused(): void {
@@ -32,6 +32,6 @@ export class Findings {
   }
 
   get warnings(): Problem[] {
-    return distinctProblems(this.cautions);
+    return distinctProblems(this.recordedWarnings);
   }
 }

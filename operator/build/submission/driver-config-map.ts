@@ -12,14 +12,14 @@ const TEMPLATE_KEY = "podspec-configmap-key";
 const TEMPLATE_DIR = "/opt/spark/pod-template";
 const TEMPLATE_FILE = "pod-spec-template.yml";
 
-/** Must come last, when no step has a property left to add. */
+/** Builds the driver's ConfigMap. Call it last, because properties that are added later do not reach the file. */
 export function driverConfigMap(context: Context, executorTemplate: object): V1ConfigMap {
   context.conf.set("spark.kubernetes.executor.podTemplateFile", `${TEMPLATE_DIR}/${TEMPLATE_FILE}`);
   return {
     apiVersion: "v1",
     kind: "ConfigMap",
     metadata: childMetadata(context, driverConfigMapName(context.submissionId)),
-    // The kubelet does not watch an immutable ConfigMap.
+    // Marking the ConfigMap immutable saves the kubelet from watching it.
     immutable: true,
     data: {
       [PROPERTIES_FILE]: formatProperties(context.conf.entries()),
@@ -28,7 +28,7 @@ export function driverConfigMap(context: Context, executorTemplate: object): V1C
   };
 }
 
-/** Each file has a directory of its own, as the driver copies whatever else lies beside its properties to executors. */
+/** Each file gets its own directory, because the driver copies every file next to its properties to the executors. */
 export function driverConfigMapMounts(submissionId: string): { template: Mounted; properties: Mounted } {
   const name = driverConfigMapName(submissionId);
   const template = { name, items: [{ key: TEMPLATE_KEY, path: TEMPLATE_FILE }] };

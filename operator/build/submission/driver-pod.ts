@@ -1,4 +1,4 @@
-// The pod that spark-submit would make from the template and the properties, customised for the role.
+// The driver pod that spark-submit would build from the template and the properties, plus the role's fields.
 import type { V1Container, V1ContainerPort, V1EnvVar, V1ObjectMeta, V1Pod, V1PodSpec } from "@kubernetes/client-node";
 import { labelsOf } from "../../api/labels";
 import { checkPod } from "./check-pod";
@@ -25,7 +25,7 @@ export interface DriverParts {
   readonly volumes: readonly Mounted[];
 }
 
-/** spark-submit passes on the name of whoever runs it, which in Spark's images and in Kubeflow's is this. */
+/** spark-submit sets SPARK_USER to the user who runs it, which is `spark` in Spark's and Kubeflow's images. */
 const SUBMITTING_USER = "spark";
 
 export function buildDriverPod(context: Context, parts: DriverParts): V1Pod {
@@ -118,7 +118,7 @@ function driverImage({ application: { spec }, conf }: Context): string | undefin
   const placeholder = "{{SPARK_VERSION}}";
   const image = conf.get(key);
   if (!image?.includes(placeholder)) return image;
-  if (!spec.sparkVersion) conf.refuse(key, `holds ${placeholder}: set spec.sparkVersion`);
+  if (!spec.sparkVersion) conf.refuse(key, `contains ${placeholder}: set spec.sparkVersion`);
   return image.replaceAll(placeholder, spec.sparkVersion?.replace(/^v/, "") ?? "");
 }
 

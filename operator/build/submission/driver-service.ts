@@ -31,19 +31,19 @@ export function buildDriverNetwork(context: Context, selector: Record<string, st
   const name = driverServiceName(application.metadata.name, submissionId);
   const ports = readPorts(context);
   const [rpc, blockManager, ui] = ports as [Port, Port, Port];
-  // spark-submit declares the executors' port on the container, although the driver goes on to use the Service's.
+  // spark-submit declares the executors' block manager port on the container, though the driver uses the Service's.
   const declared = (!conf.has(BLOCK_MANAGER_PORT) && executorBlockManagerPort(conf)) || blockManager.port;
   conf.reserve("spark.driver.host", `${name}.${application.metadata.namespace}.svc`);
   conf.set(DRIVER_PORT, String(rpc.port));
   conf.set(BLOCK_MANAGER_PORT, String(blockManager.port));
-  // The Service shows that the attempt began, even once its pod is gone. Spark would delete it as it stops.
+  // Stop Spark from deleting the Service on exit: the Service proves that the attempt began once the pod is gone.
   conf.setDefault(`${PREFIX}.deleteOnTermination`, "false");
   const metadata = childMetadata(context, name, {
     labels: { [SPARK_LABELS.appId]: sparkApplicationId(submissionId), ...readLabels(conf, `${PREFIX}.label.`) },
     annotations: readAnnotations(conf, `${PREFIX}.annotation.`),
   });
   const servicePorts = ports.map(({ name, port }) => ({ name, port, targetPort: port }));
-  // Spark waits for its executors as it starts, so they must find a driver that is not ready yet.
+  // Spark waits for executors during startup, so they must be able to resolve a driver that is not ready yet.
   const isProbed = application.spec.driver.template?.spec?.containers?.some(
     (each) => each.readinessProbe ?? each.startupProbe,
   );
@@ -62,19 +62,23 @@ export function buildDriverNetwork(context: Context, selector: Record<string, st
   };
 }
 
-/** Zero lets each executor pick a port. */
+/** Returns the executors' block manager port. Zero lets each executor pick its own. */
 export function executorBlockManagerPort(conf: SparkConf): number {
   const key = "spark.blockManager.port";
   return conf.get(key)?.trim() === "0" ? 0 : (readPort(conf, key) ?? DEFAULT_BLOCK_MANAGER_PORT);
 }
 
-/** Spark binds no privileged port. */
+/** Reads a port number. Spark does not bind to privileged ports. */
 function readPort(conf: SparkConf, key: string): number | undefined {
   return conf.integer(key, 1024, 65_535);
 }
 
 function readPorts({ application: { spec }, conf }: Context): Port[] {
-  const port = (name: string, key: string, usual: number): Port => ({ name, key, port: readPort(conf, key) ?? usual });
+  const port = (name: string, key: string, fallback: number): Port => ({
+    name,
+    key,
+    port: readPort(conf, key) ?? fallback,
+  });
   const ports = [
     port("driver-rpc-port", DRIVER_PORT, 7078),
     port("blockmanager", BLOCK_MANAGER_PORT, DEFAULT_BLOCK_MANAGER_PORT),
@@ -82,8 +86,8 @@ function readPorts({ application: { spec }, conf }: Context): Port[] {
     ...(sparkIsAtLeast(spec, 4, 1) ? [port("spark-connect", "spark.connect.grpc.binding.port", 15_002)] : []),
   ];
   for (const one of ports.filter(({ key }) => conf.has(key))) {
-    const rival = ports.find((other) => other !== one && other.port === one.port);
-    if (rival) conf.refuse(one.key, `is also the driver's ${rival.key}: choose another port`);
+    const conflicting = ports.find((other) => other !== one && other.port === one.port);
+    if (conflicting) conf.refuse(one.key, `is also the driver's ${conflicting.key}: choose another port`);
   }
   return ports;
 }

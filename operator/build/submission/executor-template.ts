@@ -1,4 +1,4 @@
-// The template from which the driver makes executors, and the properties that keep Spark from undoing it.
+// The pod template from which the driver creates executors, and the properties that stop Spark from overriding it.
 import type { V1Pod, V1PodSpec } from "@kubernetes/client-node";
 import { isObjectName } from "../../api/kubernetes-syntax";
 import { labelsOf } from "../../api/labels";
@@ -20,12 +20,12 @@ import { ENV_PREFIX } from "./role-conf";
 
 const PREFIX = "spark.kubernetes.executor";
 const MAX_NAME_PREFIX_LENGTH = 237;
-const SPARKS_DEFAULT_INSTANCES = 2;
+const SPARK_DEFAULT_INSTANCES = 2;
 
-/** What the driver will ask for as it starts. */
+/** The executors that the driver requests at startup. */
 export interface Executors {
   readonly template: V1Pod;
-  /** Of each one's Spark container. */
+  /** The resources of each executor's Spark container. */
   readonly resources: Resources;
   readonly initialCount: number;
 }
@@ -37,20 +37,20 @@ export function planExecutors(context: Context, language: Language): Executors {
 
 function initialCount({ conf }: Context): number {
   const instances = conf.integer("spark.executor.instances", 0);
-  if (!conf.flag("spark.dynamicAllocation.enabled")) return instances ?? SPARKS_DEFAULT_INSTANCES;
+  if (!conf.flag("spark.dynamicAllocation.enabled")) return instances ?? SPARK_DEFAULT_INSTANCES;
   const bounds = ["initialExecutors", "minExecutors"].map((key) => conf.integer(`spark.dynamicAllocation.${key}`, 0));
   return Math.max(...[instances, ...bounds].map((count) => count ?? 0));
 }
 
 function buildExecutorTemplate(context: Context, resources: Resources): V1Pod {
   const { application, conf } = context;
-  const template = withMounts(draftFromTemplate(context, "executor"), takeAwkwardSecrets(context));
+  const template = withMounts(draftFromTemplate(context, "executor"), takeSecretsSparkCannotMount(context));
   const draft = { ...template, spec: withServiceAccount(context, template.spec) };
   warnOfReplacedSettings(context, "executor", draft.container, resources);
   checkExecutorConf(context);
-  checkFutureExecutor(context, draft);
+  checkExecutorPod(context, draft);
   keepGracePeriod(context, draft.spec);
-  // Spark points executors at a copy of the driver's directory, which lacks some files and can be turned off.
+  // By default, executors get a copy of the driver's conf directory, which lacks some files and can be disabled.
   if (application.spec.sparkConfigMap) {
     conf.override(`${ENV_PREFIX.executor}SPARK_CONF_DIR`, SPARK_CONFIG_MAP_DIR, "spec.sparkConfigMap");
   }
@@ -59,16 +59,22 @@ function buildExecutorTemplate(context: Context, resources: Resources): V1Pod {
   return customisePod(toPod(draft), application, "executor");
 }
 
-/** Spark names a Secret's volume after it, which fails for a long or dotted name. The template mounts those. */
-function takeAwkwardSecrets({ conf }: Context): Mounted[] {
-  const awkward = secretMounts(conf, "executor").filter(
+/**
+ * Removes from the properties, and returns for the template to mount, the Secrets that Spark cannot mount. Spark names
+ * a volume after its Secret, which fails for a long or dotted name.
+ */
+function takeSecretsSparkCannotMount({ conf }: Context): Mounted[] {
+  const unmountable = secretMounts(conf, "executor").filter(
     ({ volume }) => volume.name !== `${volume.secret!.secretName}-volume`,
   );
-  for (const { volume } of awkward) conf.delete(`${PREFIX}.secrets.${volume.secret!.secretName}`);
-  return awkward;
+  for (const { volume } of unmountable) conf.delete(`${PREFIX}.secrets.${volume.secret!.secretName}`);
+  return unmountable;
 }
 
-/** Spark looks only at the deprecated field. If that is unset it overwrites both, with the driver's account at worst. */
+/**
+ * Sets both service account fields. Spark reads only the deprecated `serviceAccount`, and if that is unset it
+ * overwrites both, falling back to the driver's account.
+ */
 function withServiceAccount({ application }: Context, spec: V1PodSpec): V1PodSpec {
   const inTemplate = spec.serviceAccountName || spec.serviceAccount;
   const account = inTemplate && (application.spec.executor.serviceAccount ?? inTemplate);
@@ -92,12 +98,12 @@ function checkExecutorConf(context: Context): void {
   conf.checked(
     `${PREFIX}.podNamePrefix`,
     (it) => isObjectName(it) && it.length <= MAX_NAME_PREFIX_LENGTH,
-    `cannot start a pod's name: use at most ${MAX_NAME_PREFIX_LENGTH} lower-case letters, digits, inner hyphens and dots`,
+    `is not a valid pod name prefix: use at most ${MAX_NAME_PREFIX_LENGTH} lower-case letters, digits, inner hyphens and dots`,
   );
 }
 
-/** Adds what Spark will add, to find now the clashes for which the API server would refuse every executor. */
-function checkFutureExecutor(context: Context, draft: PodDraft): void {
+/** Checks the executor pod as Spark will complete it, to catch conflicts that would make the API server reject it. */
+function checkExecutorPod(context: Context, draft: PodDraft): void {
   const { application, conf } = context;
   const volumes = readConfVolumes(context, "executor");
   const mounts = [

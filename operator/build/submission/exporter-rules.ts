@@ -1,15 +1,15 @@
-// The default rules of the Prometheus JMX exporter. Names and labels are those that dashboards for Kubeflow query.
+// The default rules of the Prometheus JMX exporter. Metric names and labels match what Kubeflow dashboards query.
 
 interface Rule {
-  /** Matches a metric's name after `<namespace>.<application>.`. Its groups count from 3. */
+  /** A pattern for the metric's name after `<namespace>.<application>.`. Its capture groups start at $3. */
   readonly source: string;
   readonly name: string;
   readonly labels?: Record<string, string>;
 }
 
 const ANY = String.raw`(\S+)`;
-// Since Spark 3 a bean's name ends in a type. A last group `(.*)` takes it in, as dashboards expect `_type_gauges`
-// there. The other rules skip it: Kubeflow's do not, and so match nothing.
+// Since Spark 3, a bean's name ends in a type. A final `(.*)` group captures the type, because dashboards expect
+// `_type_gauges` in those names. The other rules skip the type; Kubeflow's versions do not, and so match nothing.
 const BEAN_TYPE = String.raw`(?:, type=\w+)?`;
 const OF_EXECUTOR = { executor_id: "$3" };
 
@@ -42,7 +42,7 @@ const counters = (): Rule[] => [
   },
 ];
 
-/** JSON, which is YAML too. */
+/** Returns the exporter's configuration as JSON, which is also valid YAML. */
 export function defaultExporterConfiguration(): string {
   const expand = (attribute: string, type: string) => (rule: Rule) => ({
     pattern: `metrics<name=${path(ANY, ANY, rule.source)}${BEAN_TYPE}><>${attribute}`,

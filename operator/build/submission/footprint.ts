@@ -1,19 +1,19 @@
-// What a job's pods take of a cluster, as quotas and schedulers count it.
+// The resources that an application's pods use, as quotas and schedulers count them.
 import type { V1Container, V1PodSpec } from "@kubernetes/client-node";
 import { parseQuantity } from "../../api/kubernetes-syntax";
 import type { Executors } from "./executor-template";
 import { findSparkContainer } from "./pods/spark-container";
 
-/** In cores, bytes or pieces, by resource. */
+/** Amounts by resource name, in cores, bytes or units. */
 export type Amounts = Record<string, number>;
 type Side = "requests" | "limits";
 
 export const amountOf = (quantity: string | number | undefined): number => parseQuantity(String(quantity ?? 0)) ?? 0;
 
-/** An executor as Spark will make it from the template. */
+/** Returns an executor's pod spec with the resources that Spark will set on it. */
 export function executorSpec({ template, resources }: Executors): V1PodSpec {
   const spark = findSparkContainer(template.spec!.containers, "executor")!;
-  // Spark sets these, but for a memory limit that the webhook puts back.
+  // Spark overwrites the template's resources, but the webhook restores the memory limit.
   const own = {
     requests: { ...spark.resources?.requests, ...resources.requests },
     limits: { ...resources.limits, ...spark.resources?.limits },
@@ -34,23 +34,26 @@ function combine(all: Amounts[], join: (left: number, right: number) => number):
 const sum = (all: Amounts[]): Amounts => combine(all, (left, right) => left + right);
 
 /** A container's request defaults to its limit. */
-function ofContainer({ resources: { requests, limits } = {} }: V1Container, side: Side): Amounts {
+function amountsOfContainer({ resources: { requests, limits } = {} }: V1Container, side: Side): Amounts {
   const quantities = Object.entries({ ...limits, ...(side === "requests" && requests) });
   return Object.fromEntries(quantities.map(([name, quantity]) => [name, amountOf(quantity)]));
 }
 
-/** All that runs at once, or the largest init container with the sidecars that have started before it. */
+/**
+ * Returns a pod's effective resources: the larger of its containers plus sidecars, and its largest init container plus
+ * the sidecars that start before that container.
+ */
 export function amountsOfPod({ containers, initContainers = [] }: V1PodSpec, side: Side = "requests"): Amounts {
   let sidecars: Amounts = {};
   const stages = initContainers.map((container) => {
-    const stage = sum([sidecars, ofContainer(container, side)]);
+    const stage = sum([sidecars, amountsOfContainer(container, side)]);
     if (container.restartPolicy === "Always") sidecars = stage;
     return stage;
   });
-  return combine([...stages, sum([sidecars, ...containers.map((each) => ofContainer(each, side))])], Math.max);
+  return combine([...stages, sum([sidecars, ...containers.map((each) => amountsOfContainer(each, side))])], Math.max);
 }
 
-/** The driver and the executors that it starts with. */
+/** Returns the total resources of the driver and its initial executors. */
 export function amountsOfApplication(driver: V1PodSpec, executors: Executors, side: Side = "requests"): Amounts {
   const each = Object.entries(amountsOfPod(executorSpec(executors), side));
   return sum([

@@ -8,7 +8,7 @@ export const YUNIKORN = "yunikorn";
 const VOLCANO_GROUP: Kind = { apiVersion: "scheduling.volcano.sh/v1beta1", kind: "PodGroup", plural: "podgroups" };
 const PLUGINS_GROUP: Kind = { apiVersion: "scheduling.x-k8s.io/v1alpha1", kind: "PodGroup", plural: "podgroups" };
 
-/** Any other name is that of a scheduler with the coscheduling plugin of scheduler-plugins. */
+/** Any scheduler other than Volcano and YuniKorn is assumed to run the coscheduling plugin of scheduler-plugins. */
 function groupKindOf(scheduler: string): Kind | undefined {
   if (scheduler === YUNIKORN) return undefined;
   return scheduler === VOLCANO ? VOLCANO_GROUP : PLUGINS_GROUP;
@@ -18,7 +18,7 @@ export function groupKindsOf(schedulers: readonly string[]): Kind[] {
   return [...new Set(schedulers.flatMap((name) => groupKindOf(name) ?? []))];
 }
 
-/** The job's PodGroup, under Kubeflow's name for it, if its scheduler has such a thing. */
+/** Returns the kind and name of the application's PodGroup, if its scheduler uses one. The name matches Kubeflow's. */
 export function podGroupOf({
   metadata,
   spec: { batchScheduler },

@@ -1,4 +1,4 @@
-// Hadoop's configuration and Kerberos credentials, from objects that are in the cluster already.
+// Hadoop's configuration and Kerberos credentials, from objects that already exist in the cluster.
 import type { V1Container, V1EnvVar } from "@kubernetes/client-node";
 import { isObjectName } from "../../api/kubernetes-syntax";
 import { mentioning } from "../../api/problem";
@@ -22,19 +22,19 @@ export function resolveHadoop(context: Context): { mounts: Mounted[]; env: V1Env
   checkCredentials(context);
   if (application.spec.hadoopConfigMap) conf.drop(CONFIG_MAP, "is overridden by spec.hadoopConfigMap");
 
-  const configMap = objectName(conf, CONFIG_MAP);
+  const configMap = readObjectName(conf, CONFIG_MAP);
   if (configMap) {
     mounts.push(mountVolume({ name: "hadoop-properties", configMap: { name: configMap } }, CONFIG_DIR));
     env.push({ name: "HADOOP_CONF_DIR", value: CONFIG_DIR });
     conf.set("spark.kubernetes.executor.hadoopConfigMapName", configMap);
   }
-  const krb5 = objectName(conf, "spark.kubernetes.kerberos.krb5.configMapName");
+  const krb5 = readObjectName(conf, "spark.kubernetes.kerberos.krb5.configMapName");
   if (krb5) {
     mounts.push(
       mountVolume({ name: "krb5-file", configMap: { name: krb5 } }, "/etc/krb5.conf", { subPath: "krb5.conf" }),
     );
   }
-  const secretName = objectName(conf, TOKEN_SECRET);
+  const secretName = readObjectName(conf, TOKEN_SECRET);
   if (secretName) {
     mounts.push(mountVolume({ name: "hadoop-secret", secret: { secretName } }, TOKEN_DIR));
     env.push({ name: TOKEN_VARIABLE, value: `${TOKEN_DIR}/${conf.get(TOKEN_KEY)}` });
@@ -42,7 +42,7 @@ export function resolveHadoop(context: Context): { mounts: Mounted[]; env: V1Env
   return { mounts, env };
 }
 
-function objectName(conf: SparkConf, key: string): string | undefined {
+function readObjectName(conf: SparkConf, key: string): string | undefined {
   return conf.checked(key, isObjectName, "is not a valid name: use lower-case letters, digits, inner hyphens and dots");
 }
 
@@ -56,7 +56,7 @@ function checkCredentials({ application: { spec }, conf, findings }: Context): v
   conf.checked(
     KEYTAB,
     (it) => it.startsWith("local:"),
-    mentioning`names a file on the submitter's disk: mount its Secret with ${"spec.driver.secrets"}, and write local:///path`,
+    mentioning`names a local file, which the operator cannot read: mount its Secret with ${"spec.driver.secrets"}, and write local:///path`,
   );
   if (spec.proxyUser && conf.has(PRINCIPAL)) {
     findings.refuse("spec.proxyUser", spec.proxyUser, `cannot be combined with ${PRINCIPAL}: keep one`);
@@ -69,7 +69,7 @@ function requireTogether(conf: SparkConf, one: string, other: string): void {
   conf.refuse(missing, `is required with ${given}`);
 }
 
-/** A driver with no credentials of its own would rely on tokens that spark-submit fetches with the submitter's. */
+/** Rejects Kerberos if the driver has no credentials. spark-submit would fetch tokens, but the operator cannot. */
 export function refuseTokenFetching({ conf }: Context, driver: V1Container): void {
   const authentication = "spark.hadoop.hadoop.security.authentication";
   if (conf.get(authentication)?.trim().toLowerCase() !== "kerberos" || conf.has(KEYTAB)) return;

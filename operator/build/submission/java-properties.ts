@@ -1,9 +1,9 @@
-// The format of java.util.Properties, as read from UTF-8.
+// Reads and writes the java.util.Properties format, in UTF-8.
 
 const ESCAPES: Record<string, string> = { "\t": "t", "\n": "n", "\f": "f", "\r": "r" };
 const UNESCAPES: Record<string, string> = { t: "\t", n: "\n", f: "\f", r: "\r" };
 
-/** Beyond Java's own set: control characters and lone surrogates, which would not survive the trip to the file. */
+/** Besides Java's special characters, escape control characters and lone surrogates, which the file would corrupt. */
 const SPECIAL_IN_KEY = /[\\=:#! \p{Cc}\p{Cs}]/gu;
 const SPECIAL_IN_VALUE = /^ |[\\=:#!\p{Cc}\p{Cs}]/gu;
 

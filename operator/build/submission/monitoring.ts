@@ -1,4 +1,4 @@
-// The properties and files that spec.monitoring stands for.
+// The Spark properties and files that spec.monitoring generates.
 import type { V1ConfigMap } from "@kubernetes/client-node";
 import type { Role } from "../../api/spark-application/role";
 import { childMetadata } from "./child-metadata";
@@ -9,7 +9,7 @@ import { exporterPort, hasMetricsFiles, METRICS_DIR, metricsConfigMapName } from
 const METRICS_FILE = "metrics.properties";
 const EXPORTER_FILE = "prometheus.yaml";
 
-/** Publishes Spark's metrics, and the JVM's, as the beans that the exporter reads. */
+/** Publishes Spark and JVM metrics as the JMX beans that the exporter reads. */
 const DEFAULT_METRICS_PROPERTIES = `*.sink.jmx.class=org.apache.spark.metrics.sink.JmxSink
 driver.source.jvm.class=org.apache.spark.metrics.source.JvmSource
 executor.source.jvm.class=org.apache.spark.metrics.source.JvmSource
@@ -25,11 +25,11 @@ export function addMonitoringConf(context: Context): void {
       "spec.monitoring",
     );
   }
-  // The exporter's rules take the labels app_namespace and app_id from this.
+  // The exporter's rules take the app_namespace and app_id labels from the metrics namespace.
   if (prometheus)
     context.conf.override("spark.metrics.namespace", `${metadata.namespace}.${metadata.name}`, "spec.monitoring");
   for (const role of ROLES) addExporter(context, role);
-  warnOfIdleFields(context);
+  warnOfUnusedFields(context);
 }
 
 function addExporter({ application: { spec }, conf }: Context, role: Role): void {
@@ -44,7 +44,7 @@ function addExporter({ application: { spec }, conf }: Context, role: Role): void
   }
 }
 
-function warnOfIdleFields({ application: { spec }, findings }: Context): void {
+function warnOfUnusedFields({ application: { spec }, findings }: Context): void {
   const { prometheus, metricsProperties, metricsPropertiesFile, ...exposure } = spec.monitoring ?? {};
   const warn = (field: string, remedy: string): void => findings.warn(`spec.monitoring.${field}`, undefined, remedy);
   const exposed = Object.entries(exposure).filter(([, isExposed]) => isExposed);
@@ -56,7 +56,7 @@ function warnOfIdleFields({ application: { spec }, findings }: Context): void {
     warn("prometheus.configuration", "is overridden by configFile");
 }
 
-/** Its name is the same for every submission of the application, so it is not immutable. */
+/** Builds the metrics ConfigMap. It is mutable because every submission of the application uses the same name. */
 export function metricsConfigMap(context: Context): V1ConfigMap | undefined {
   const { metadata, spec } = context.application;
   if (!hasMetricsFiles(spec)) return undefined;

@@ -10,14 +10,17 @@ import { mountVolume, type Mounted } from "./pods/mounts";
 import { withoutContainerFields } from "./pods/security-context";
 import { findSparkContainer, SPARK_CONTAINER } from "./pods/spark-container";
 
-/** A pod in the making, with its Spark container held apart from the others. */
+/** A pod under construction, with its Spark container kept separate from the other containers. */
 export interface PodDraft {
   readonly metadata: V1ObjectMeta;
   readonly spec: V1PodSpec;
   readonly container: V1Container;
 }
 
-/** The role's template, less what the role's own fields replace: `customisePod` would leave that in place. */
+/**
+ * Starts a pod from the role's template. Parts that the role's fields replace are removed here, because `customisePod`
+ * would keep them.
+ */
 export function draftFromTemplate(context: Context, role: Role): PodDraft {
   const { spec: application } = context.application;
   const { template = {}, affinity, sidecars, initContainers } = application[role];
@@ -47,7 +50,7 @@ function templateMetadata(
   return overlay<V1ObjectMeta>({}, { labels: unlessEmpty(kept), annotations, ownerReferences, finalizers });
 }
 
-/** The Spark container always gets Spark's name for it, by which status and clients such as Airflow find it. */
+/** The Spark container always gets Spark's default name, by which the operator and clients such as Airflow find it. */
 function splitContainers(
   { conf, findings }: Context,
   role: Role,
@@ -74,12 +77,12 @@ export function withMounts(draft: PodDraft, mounts: readonly Mounted[]): PodDraf
   };
 }
 
-/** The Spark container follows the template's others, as it does after spark-submit. */
+/** Puts the Spark container after the template's other containers, as spark-submit does. */
 export function toPod({ metadata, spec, container }: PodDraft): V1Pod {
   return { apiVersion: "v1", kind: "Pod", metadata, spec: { ...spec, containers: [...spec.containers, container] } };
 }
 
-/** Where Spark keeps shuffle and spill files: on the mounts named for that, or else on empty volumes to be added. */
+/** Returns the directories for shuffle and spill files: the `spark-local-dir-` mounts, or else new emptyDirs. */
 export function scratchDirs(context: Context, role: Role, draft: PodDraft): { paths: string[]; mounts: Mounted[] } {
   const { application, conf, submissionId } = context;
   const named = [...(draft.container.volumeMounts ?? []), ...(application.spec[role].volumeMounts ?? [])]

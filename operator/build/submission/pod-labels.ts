@@ -15,14 +15,16 @@ const RESERVED: Readonly<Record<Role, readonly string[]>> = {
 const BAD_KEY =
   "has an invalid name: use at most 63 letters, digits and inner -, _ or ., after an optional domain and /";
 
-/** Labels travel as properties: the application's own, then the role's, then the operator's. */
+/**
+ * Sets pod labels as Spark properties. The role's labels override the application's, and the operator's win over both.
+ */
 export function addLabelConf({ application, conf, submissionId }: Context, role: Role): void {
   const { metadata, spec } = application;
-  const ours = labelsOf(application);
+  const operatorLabels = labelsOf(application);
   const prefix = `spark.kubernetes.${role}.label.`;
   const labels = spec[role].labels ?? {};
   for (const [key, value] of Object.entries(metadata.labels ?? {})) {
-    if (isInherited(key, role, ours) && !Object.hasOwn(labels, key)) {
+    if (isInherited(key, role, operatorLabels) && !Object.hasOwn(labels, key)) {
       conf.override(prefix + key, value, entryPath("metadata.labels", key));
     }
   }
@@ -32,14 +34,14 @@ export function addLabelConf({ application, conf, submissionId }: Context, role:
   for (const key of RESERVED[role].filter((it) => conf.has(prefix + it))) {
     conf.refuse(prefix + key, "is a label that Spark sets itself: remove it");
   }
-  conf.drop(prefix + ours.customised, "is the operator's to set: remove it");
-  conf.reserve(prefix + ours.appName, metadata.name);
-  conf.reserve(prefix + ours.submissionId, submissionId);
-  conf.reserve(prefix + ours.launched, "true");
-  if (!spec[role].template) conf.reserve(prefix + ours.mutated, "true");
+  conf.drop(prefix + operatorLabels.customised, "is set by the operator: remove it");
+  conf.reserve(prefix + operatorLabels.appName, metadata.name);
+  conf.reserve(prefix + operatorLabels.submissionId, submissionId);
+  conf.reserve(prefix + operatorLabels.launched, "true");
+  if (!spec[role].template) conf.reserve(prefix + operatorLabels.mutated, "true");
 }
 
-/** Kueue would take a pod with its labels for a workload of its own. */
+/** Kueue's labels are not inherited, because Kueue would treat a pod that has them as a separate workload. */
 function isInherited(key: string, role: Role, { appName, submissionId, launched, customised }: Labels): boolean {
   return (
     !key.startsWith("kueue.x-k8s.io/") &&
@@ -47,7 +49,7 @@ function isInherited(key: string, role: Role, { appName, submissionId, launched,
   );
 }
 
-/** The labels that spark-submit gives the driver, all of which its Service selects. */
+/** Returns the labels that spark-submit gives the driver. The driver's Service selects on all of them. */
 export function driverLabels({ application: { metadata, spec }, conf, submissionId }: Context): Record<string, string> {
   const version = spec.sparkVersion
     ?.replace(/^v/, "")

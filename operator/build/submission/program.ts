@@ -1,4 +1,4 @@
-// What the driver runs, and what it fetches first.
+// The program that the driver runs, and the dependencies that it fetches first.
 import type { V1EnvVar } from "@kubernetes/client-node";
 import type { Context } from "./context";
 import { sparkIsAtLeast } from "./pods/spark-version";
@@ -15,7 +15,7 @@ export interface Program {
 export const CONF_DIR = "/opt/spark/conf";
 export const PROPERTIES_FILE = "spark.properties";
 
-/** Spark's name for a main class that is on the image's class path already. */
+/** Spark's placeholder file name for a main class that is already on the image's class path. */
 const NO_FILE = "spark-internal";
 const RUNNERS = { python: "org.apache.spark.deploy.PythonRunner", r: "org.apache.spark.deploy.RRunner" };
 
@@ -34,7 +34,7 @@ const MAVEN_KEYS = {
 export function resolveProgram(context: Context): Program {
   const { application, conf } = context;
   const { mainApplicationFile: file, proxyUser, arguments: programArguments = [] } = application.spec;
-  // As in spark-submit, the file's name decides, and spec.type does not.
+  // As in spark-submit, the file extension decides the language, not spec.type.
   const language = file.endsWith(".py") ? "python" : /\.[rR]$/.test(file) ? "r" : "java";
   addDependencies(context);
   checkPackages(context);
@@ -72,12 +72,12 @@ function entryPoint({ application: { spec }, findings }: Context, language: Lang
   }
   if (mainClass) return ["--class", mainClass, file];
   if (type === "Python" || type === "R") {
-    const remedy = `is not a ${type} program to Spark: give it a name that ends in ${type === "R" ? ".R" : ".py"}`;
-    findings.refuse("spec.mainApplicationFile", shownUri(file), remedy);
+    const remedy = `is not recognised by Spark as ${type} code: give it a name that ends in ${type === "R" ? ".R" : ".py"}`;
+    findings.refuse("spec.mainApplicationFile", redactUri(file), remedy);
   } else if (file === NO_FILE) {
     findings.refuse("spec.mainClass", undefined, `is required when spec.mainApplicationFile is ${NO_FILE}`);
   }
-  // The driver takes the class from the jar's manifest, which it cannot open through a local: URI.
+  // The driver reads the main class from the jar's manifest, but cannot open the jar through a local: URI.
   return [file.replace(/^local:/, "file:")];
 }
 
@@ -102,22 +102,23 @@ function checkPackages({ conf, findings }: Context): void {
   refuseUnless(MAVEN_KEYS.packages, /^[^:/]+([:/][^:/]+){2}$/, "is not a package: write group:artifact:version");
   refuseUnless(MAVEN_KEYS.excludePackages, /^[^:/]+[:/][^:/]+$/, "is not an exclusion: write group:artifact");
 
-  const placesIvy = conf.has("spark.jars.ivySettings") || conf.get("spark.driver.extraJavaOptions")?.includes("-Divy.");
-  // Ivy's own default is in the home directory, which Spark's images do not have.
-  if (conf.list(MAVEN_KEYS.packages).length > 0 && !placesIvy) conf.setDefault("spark.jars.ivy", "/tmp/.ivy2");
+  const configuresIvy =
+    conf.has("spark.jars.ivySettings") || conf.get("spark.driver.extraJavaOptions")?.includes("-Divy.");
+  // Ivy's default cache is in the home directory, which Spark's images do not have.
+  if (conf.list(MAVEN_KEYS.packages).length > 0 && !configuresIvy) conf.setDefault("spark.jars.ivy", "/tmp/.ivy2");
 }
 
 function checkUri({ findings }: Context, field: string, uri: string): void {
   if (!/^(?!file:)[a-z][-+.a-z0-9]*:./i.test(uri)) {
     const remedy = "write local:///path for a file in the image or on a volume, or a URI that the driver can fetch";
-    findings.refuse(field, uri, `would be uploaded from the submitter's disk: ${remedy}`);
+    findings.refuse(field, uri, `is a local file, which the operator cannot read: ${remedy}`);
   } else if (/\s/.test(uri)) {
-    findings.refuse(field, shownUri(uri), "is not a URI: write a space as %20");
+    findings.refuse(field, redactUri(uri), "is not a URI: write a space as %20");
   }
 }
 
-/** Without the parts that may hold credentials. */
-function shownUri(uri: string): string {
+/** Removes the user info and the query from a URI, because they may contain credentials. */
+function redactUri(uri: string): string {
   return uri.replace(/\/\/[^/]*@/, "//").replace(/\?.*/s, "");
 }
 

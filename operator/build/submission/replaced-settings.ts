@@ -4,7 +4,7 @@ import type { Role } from "../../api/spark-application/role";
 import type { Context } from "./context";
 import type { Resources } from "./resources";
 
-/** Spark sets the image and the resources of its container whatever a template says, if only to its defaults. */
+/** Warns of template settings that Spark overrides. Spark always sets its container's image and resources. */
 export function warnOfReplacedSettings(
   context: Context,
   role: Role,
@@ -28,9 +28,9 @@ export function warnOfReplacedSettings(
   };
   for (const kind of ["requests", "limits"] as const) {
     for (const [name, value] of Object.entries(resources[kind])) {
-      const typed = template.resources?.[kind]?.[name];
+      const inTemplate = template.resources?.[kind]?.[name];
       const field = fields[`${kind}.${name}`];
-      if (typed && field && parseQuantity(String(typed)) !== parseQuantity(value)) {
+      if (inTemplate && field && parseQuantity(String(inTemplate)) !== parseQuantity(value)) {
         warn(`resources.${kind}.${name}`, value, `the role's ${field}`);
       }
     }

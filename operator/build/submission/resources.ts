@@ -1,4 +1,4 @@
-// CPU, memory and custom resources, reckoned as Spark does.
+// CPU, memory and custom resources, calculated as Spark does.
 import { BAD_CPU_QUANTITY, isCpuQuantity, isLabelKey, parseQuantity } from "../../api/kubernetes-syntax";
 import { BAD_MEMORY_SIZE, isMemorySize, parseMebibytes } from "../../api/memory";
 import type { Role } from "../../api/spark-application/role";
@@ -15,7 +15,7 @@ const DEFAULT_HEAP_MEBIBYTES = 1024;
 const MIN_OVERHEAD_MEBIBYTES = 384;
 const SHARED_FACTOR = "spark.kubernetes.memoryOverheadFactor";
 
-/** What the Spark container of a role gets. Also rewrites the role's sizes to a form that Spark and the JVM read. */
+/** Returns the resources of a role's Spark container, and rewrites its size properties for Spark and the JVM. */
 export function resolveResources(context: Context, role: Role, language: Language): Resources {
   const { application, conf, findings } = context;
   const mebibytes = heapAndOverhead(conf, role, language) + (role === "executor" ? executorExtras(conf, language) : 0);
@@ -24,7 +24,7 @@ export function resolveResources(context: Context, role: Role, language: Languag
     const remedy = `is below the pod's request of ${mebibytes}Mi, which includes the overhead: raise it`;
     findings.refuse(`spec.${role}.memoryLimit`, memoryLimit, remedy);
   }
-  const { request, limit } = cpu(conf, role);
+  const { request, limit } = readCpu(conf, role);
   const memory = `${mebibytes}Mi`;
   return {
     requests: { cpu: request, memory },
@@ -33,46 +33,48 @@ export function resolveResources(context: Context, role: Role, language: Languag
 }
 
 function heapAndOverhead(conf: SparkConf, role: Role, language: Language): number {
-  const heap = size(conf, `spark.${role}.memory`) ?? DEFAULT_HEAP_MEBIBYTES;
+  const heap = readSize(conf, `spark.${role}.memory`) ?? DEFAULT_HEAP_MEBIBYTES;
   if (heap === 0) conf.refuse(`spark.${role}.memory`, "is less than a mebibyte: write a size such as 512m or 2g");
-  const shared = factor(conf, SHARED_FACTOR) ?? (language === "java" ? 0.1 : 0.4);
-  // The driver sizes executors by this property alone, so the language's default must be written down.
+  const shared = readFactor(conf, SHARED_FACTOR) ?? (language === "java" ? 0.1 : 0.4);
+  // The driver knows no per-language default when it sizes executors, so the factor must be set explicitly.
   conf.set(SHARED_FACTOR, Number.isInteger(shared) ? shared.toFixed(1) : String(shared));
-  const own = factor(conf, `spark.${role}.memoryOverheadFactor`);
+  const own = readFactor(conf, `spark.${role}.memoryOverheadFactor`);
   if (own === 0) conf.refuse(`spark.${role}.memoryOverheadFactor`, "must be above 0");
-  const minimum = size(conf, `spark.${role}.minMemoryOverhead`) ?? MIN_OVERHEAD_MEBIBYTES;
-  return heap + (size(conf, `spark.${role}.memoryOverhead`) ?? Math.max(Math.trunc((own ?? shared) * heap), minimum));
+  const minimum = readSize(conf, `spark.${role}.minMemoryOverhead`) ?? MIN_OVERHEAD_MEBIBYTES;
+  return (
+    heap + (readSize(conf, `spark.${role}.memoryOverhead`) ?? Math.max(Math.trunc((own ?? shared) * heap), minimum))
+  );
 }
 
 function executorExtras(conf: SparkConf, language: Language): number {
-  const python = size(conf, "spark.executor.pyspark.memory") ?? 0;
+  const python = readSize(conf, "spark.executor.pyspark.memory") ?? 0;
   const offHeap = offHeapSize(conf);
   return (language === "python" ? python : 0) + (conf.flag("spark.memory.offHeap.enabled") ? offHeap : 0);
 }
 
-/** The one size here in which a bare number counts bytes. */
+/** Unlike the other sizes here, a bare number in the off-heap size means bytes. */
 function offHeapSize(conf: SparkConf): number {
   const key = "spark.memory.offHeap.size";
-  const typed = conf.get(key) ?? "0";
-  return /^\s*\d+\s*$/.test(typed) ? Math.floor(Number(typed) / 2 ** 20) : (size(conf, key) ?? 0);
+  const raw = conf.get(key) ?? "0";
+  return /^\s*\d+\s*$/.test(raw) ? Math.floor(Number(raw) / 2 ** 20) : (readSize(conf, key) ?? 0);
 }
 
-function size(conf: SparkConf, key: string): number | undefined {
-  const typed = conf.checked(key, isMemorySize, BAD_MEMORY_SIZE);
-  if (typed === undefined) return undefined;
-  const mebibytes = parseMebibytes(typed)!;
-  // The driver's heap reaches `java -Xmx` as it stands, where a bare number would count bytes.
-  conf.set(key, /^\d+[kmgt]$/i.test(typed) ? typed : `${mebibytes}m`);
+function readSize(conf: SparkConf, key: string): number | undefined {
+  const raw = conf.checked(key, isMemorySize, BAD_MEMORY_SIZE);
+  if (raw === undefined) return undefined;
+  const mebibytes = parseMebibytes(raw)!;
+  // The driver's heap size is passed unchanged to `java -Xmx`, where a bare number would mean bytes.
+  conf.set(key, /^\d+[kmgt]$/i.test(raw) ? raw : `${mebibytes}m`);
   return mebibytes;
 }
 
-function factor(conf: SparkConf, key: string): number | undefined {
+function readFactor(conf: SparkConf, key: string): number | undefined {
   const isFactor = (it: string): boolean => /^(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i.test(it) && Number(it) < 1e6;
-  const typed = conf.checked(key, isFactor, "is not a factor: write a number such as 0.2");
-  return typed === undefined ? undefined : Number(typed);
+  const raw = conf.checked(key, isFactor, "is not a factor: write a number such as 0.2");
+  return raw === undefined ? undefined : Number(raw);
 }
 
-function cpu(conf: SparkConf, role: Role): { request: string; limit: string | undefined } {
+function readCpu(conf: SparkConf, role: Role): { request: string; limit: string | undefined } {
   const quantity = (key: string): string | undefined => conf.checked(key, isCpuQuantity, BAD_CPU_QUANTITY);
   const cores = conf.integer(`spark.${role}.cores`, 1) ?? 1;
   const request = quantity(`spark.kubernetes.${role}.request.cores`) ?? String(cores);

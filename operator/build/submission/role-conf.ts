@@ -1,4 +1,4 @@
-// The properties that follow from the fields of spec.driver and spec.executor.
+// The Spark properties that come from the fields of spec.driver and spec.executor.
 import { posix } from "node:path";
 import { mentioning } from "../../api/problem";
 import type { Role } from "../../api/spark-application/role";
@@ -22,8 +22,8 @@ export function addRoleConf(context: Context, role: Role): void {
   addMaps(context, role);
   addSecrets(context, role);
   addLocalDirs(context, role);
-  clearWayForVariables(context, role);
-  clearWayForPlacement(context, role);
+  dropConflictingEnvConf(context, role);
+  overridePlacementConf(context, role);
 }
 
 function addSingleValues({ application: { spec }, conf, findings }: Context, role: Role): void {
@@ -103,8 +103,10 @@ function addLocalDirs({ application: { spec }, conf }: Context, role: Role): voi
   }
 }
 
-/** Spark applies its properties after a template, so one that rivals a field of the pod would beat it. */
-function clearWayForVariables({ application: { spec }, conf }: Context, role: Role): void {
+/**
+ * Drops properties that conflict with the role's `env`. Spark applies properties after the template, so they would win.
+ */
+function dropConflictingEnvConf({ application: { spec }, conf }: Context, role: Role): void {
   for (const variable of spec[role].env ?? []) {
     if (referencesOf(variable).includes(variable.name)) continue;
     const reason = mentioning`is overridden by ${`spec.${role}.env`}`;
@@ -114,15 +116,15 @@ function clearWayForVariables({ application: { spec }, conf }: Context, role: Ro
   }
 }
 
-function clearWayForPlacement({ application: { spec }, conf }: Context, role: Role): void {
-  const prevail = (setting: string, value: string, field: string): void => {
+function overridePlacementConf({ application: { spec }, conf }: Context, role: Role): void {
+  const overrideSetting = (setting: string, value: string, field: string): void => {
     const [shared, own] = [`spark.kubernetes.${setting}`, `spark.kubernetes.${role}.${setting}`];
     if (conf.has(own) || conf.has(shared)) conf.override(own, value, field);
     if (conf.has(shared) && conf.get(shared) !== value) conf.warn(shared, mentioning`is overridden by ${field}`);
   };
   const { schedulerName, nodeSelector = {} } = spec[role];
-  if (schedulerName) prevail("scheduler.name", schedulerName, `spec.${role}.schedulerName`);
+  if (schedulerName) overrideSetting("scheduler.name", schedulerName, `spec.${role}.schedulerName`);
   for (const [label, value] of Object.entries(nodeSelector)) {
-    prevail(`node.selector.${label}`, value, entryPath(`spec.${role}.nodeSelector`, label));
+    overrideSetting(`node.selector.${label}`, value, entryPath(`spec.${role}.nodeSelector`, label));
   }
 }

@@ -1,4 +1,5 @@
-// Properties whose values lie in Secrets. The operator never reads them: the driver's pod joins them to the rest, in memory.
+// Properties whose values come from Secrets. The operator does not read the values to submit an application: an init
+// container in the driver pod appends them to the other properties, on an in-memory volume.
 import type { V1Container, V1Pod, V1Volume } from "@kubernetes/client-node";
 import { literal } from "../../api/kubernetes-syntax";
 import { mentioning } from "../../api/problem";
@@ -15,15 +16,15 @@ const [VALUES_DIR, JOINED_DIR] = ["/opt/spark/secret-values", "/opt/spark/joined
 const REDACTION = "spark.redaction.regex";
 const DEFAULT_REDACTION = `(?i)${SPARK_REDACTION}`;
 
-/** What Spark or the operator copies into pods' specs or command lines, or must know in order to build them. */
-const SHAPES_PODS = new RegExp(
+/** Matches properties that Spark or the operator copies into pod specs or command lines, or needs to build them. */
+const AFFECTS_PODS = new RegExp(
   "^spark\\.(kubernetes\\.|(driver|executor|app|submit|dynamicAllocation|redaction|eventLog|rpc|network|jars|pyspark)\\.|" +
     "auth|ssl\\.|port\\.|.*\\.port$|(master|remote|jars|files|archives)$)",
 );
-/** The exceptions: Spark keeps these to the driver. */
-const DRIVERS_OWN = /^spark\.(ssl\.(ui|historyServer)\.\w*Password|jars\.repositories)$/;
+/** Matches the exceptions to AFFECTS_PODS: properties that Spark uses only inside the driver. */
+const DRIVER_ONLY = /^spark\.(ssl\.(ui|historyServer)\.\w*Password|jars\.repositories)$/;
 
-/** Appends each argument's file as a property. A value's last line break, which `echo` adds, is dropped. */
+/** This script appends one property per argument, read from a file. It drops a final newline, such as `echo` adds. */
 const JOIN = String.raw`
 set -eu
 umask 077
@@ -39,7 +40,7 @@ umask 077
 
 export type SecretConf = ReadonlyMap<string, SecretKey>;
 
-/** Gives the properties to join in the pod. Call it once the user's own are known. */
+/** Returns the properties that the init container must append. Call it after the user's properties have been read. */
 export function readSecretConf(context: Context): SecretConf {
   const { application, conf } = context;
   const { sparkConfFrom = {}, hadoopConfFrom = {} } = application.spec;
@@ -57,7 +58,7 @@ export function readSecretConf(context: Context): SecretConf {
   ];
   const joined = new Map(all.filter((each) => isForJoining(context, each)).map(({ key, source }) => [key, source]));
   if (joined.size === 0) return joined;
-  // The UI lists Hadoop's properties a second time, without their prefix.
+  // Also redact Hadoop properties without their prefix, because the UI lists them a second time in that form.
   const names = [...joined.keys()].map((key) => key.replace(/^spark\.(hadoop\.)?/, "").replace(/\W/g, "\\$&"));
   conf.set(REDACTION, `${conf.get(REDACTION) ?? DEFAULT_REDACTION}|^(spark\\.(hadoop\\.)?)?(${names.join("|")})$`);
   return joined;
@@ -74,7 +75,7 @@ function isForJoining(
     conf.override(`spark.kubernetes.${role}.secretKeyRef.${variable}`, `${source.name}:${source.key}`, field);
   } else if (!/^spark\.[-\w./]+$/.test(key)) {
     findings.refuse(field, undefined, 'is not a property: start it with "spark.", and use letters, digits and - _ . /');
-  } else if (!key.startsWith("spark.hadoop.") && SHAPES_PODS.test(key) && !DRIVERS_OWN.test(key)) {
+  } else if (!key.startsWith("spark.hadoop.") && AFFECTS_PODS.test(key) && !DRIVER_ONLY.test(key)) {
     findings.refuse(
       field,
       undefined,
@@ -84,7 +85,7 @@ function isForJoining(
   return !role;
 }
 
-/** Has Spark read its properties from a file that an init container writes. */
+/** Makes Spark read its properties from a file that an init container writes. */
 export function withSecretConf(pod: V1Pod, secretConf: SecretConf): V1Pod {
   if (secretConf.size === 0) return pod;
   const { containers, initContainers = [], volumes = [] } = pod.spec!;
@@ -100,9 +101,9 @@ export function withSecretConf(pod: V1Pod, secretConf: SecretConf): V1Pod {
   const { image, imagePullPolicy, securityContext, resources } = spark;
   const join: V1Container = {
     name: "join-secret-conf",
-    // With the same resources as Spark's container, it meets the same quotas and adds nothing to the pod's size.
+    // With the Spark container's resources, the init container meets the same quotas and does not enlarge the pod.
     ...{ image, imagePullPolicy, securityContext, resources },
-    // Kubernetes would expand $(…), and turns $$ into $.
+    // The script is escaped because Kubernetes would expand $(…) and turn $$ into $.
     command: ["sh", "-c", literal(JOIN), "join", ...secretConf.keys()],
     volumeMounts: [
       { name: CONF_VOLUME, mountPath: CONF_DIR },

@@ -3,16 +3,16 @@ import { parseFlag } from "../../api/spark-properties";
 import type { Findings } from "./context";
 
 const MAX_JAVA_INT = 2 ** 31 - 1;
-/** Numbers, sizes and flags. Any other text may hold a credential, whatever its key: think of Java options or URLs. */
+/** Matches numbers, sizes and flags. Other values, such as Java options or URLs, may contain a credential. */
 const SAFE_TO_SHOW = /^(\d{1,6}(\.\d+)?[a-z]{0,3}|true|false)$/i;
 
 interface Property {
   readonly value: string;
-  /** Where the user wrote it, for messages. Absent from what the operator adds. */
+  /** Where the user set the property, for messages. Properties that the operator adds have no origin. */
   readonly origin?: string;
 }
 
-/** The Spark properties of one submission. A reader refuses a malformed value, and then treats it as unset. */
+/** The Spark properties of one submission. The validating getters report a malformed value and treat it as unset. */
 export class SparkConf {
   private readonly properties = new Map<string, Property>();
 
@@ -34,7 +34,7 @@ export class SparkConf {
     return this.withPrefix("");
   }
 
-  /** The properties under a prefix, with the prefix taken off their keys. */
+  /** Returns the properties under a prefix, with the prefix removed from their keys. */
   withPrefix(prefix: string): [string, string][] {
     const found: [string, string][] = [];
     this.properties.forEach(({ value }, key) => {
@@ -43,7 +43,7 @@ export class SparkConf {
     return found;
   }
 
-  /** Sets a property without a warning. Messages go on naming its first origin, unless another is given. */
+  /** Sets a property without a warning. The property keeps its previous origin unless a new one is given. */
   set(key: string, value: string, origin = this.properties.get(key)?.origin): void {
     this.properties.set(key, { value, origin });
   }
@@ -59,7 +59,7 @@ export class SparkConf {
     this.set(key, String(value), field);
   }
 
-  /** Sets a property that is not the user's to choose. */
+  /** Sets a property that only the operator may set, and warns if that replaces a different value. */
   reserve(key: string, value: string): void {
     if (this.has(key) && this.get(key) !== value) this.warn(key, "is overridden by the operator: remove it");
     this.properties.set(key, { value });
@@ -69,7 +69,7 @@ export class SparkConf {
     this.properties.delete(key);
   }
 
-  /** Removes a property, if it is set, and warns of it. */
+  /** Removes a property, with a warning if it was set. */
   drop(key: string, reason: Message): void {
     if (this.has(key)) this.warn(key, reason);
     this.delete(key);
@@ -88,7 +88,7 @@ export class SparkConf {
     this.findings.refuse(this.originOf(key), this.get(key), remedy);
   }
 
-  /** The trimmed value, if it passes the test. */
+  /** Returns the trimmed value if it is valid. Otherwise records an error and returns undefined. */
   checked(key: string, isValid: (value: string) => boolean, remedy: Message): string | undefined {
     const value = this.get(key)?.trim();
     if (value === undefined || isValid(value)) return value;

@@ -1,4 +1,4 @@
-// The properties that the user wrote as such: spark-defaults.conf, and over it sparkConf.
+// The properties that the user sets directly: spark-defaults.conf, overridden by sparkConf.
 import { describeProblem, mentioning, type Message } from "../../api/problem";
 import type { Context } from "./context";
 import { parseProperties } from "./java-properties";
@@ -10,7 +10,7 @@ type Rule = readonly [key: RegExp, remedy: Message];
 export const DEFAULTS_FILE = "spark-defaults.conf";
 
 const REFUSED: readonly Rule[] = [
-  [/^spark\.(master|remote)$/, "is the operator's to set: remove it"],
+  [/^spark\.(master|remote)$/, "is set by the operator: remove it"],
   [/^spark\.kubernetes\.driver\.master$/, mentioning`is not allowed here: use ${"spec.driver.kubernetesMaster"}`],
   [
     /^spark\.kubernetes\.((driver|executor)\.)?container\.image$/,
@@ -22,28 +22,28 @@ const REFUSED: readonly Rule[] = [
   ],
   [
     /^spark\.kubernetes\.authenticate\.((driver|executor)\.)?oauthToken(File)?$/,
-    mentioning`is not allowed: give the driver its rights through ${"spec.driver.serviceAccount"}`,
+    mentioning`is not allowed: grant the driver permissions through ${"spec.driver.serviceAccount"}`,
   ],
   [
     /^spark\.kubernetes\.authenticate\.driver\.(caCert|clientKey|clientCert)File$/,
-    mentioning`names a file on the submitter's disk: mount it with ${"spec.driver.secrets"}, and name it under spark.kubernetes.authenticate.driver.mounted`,
+    mentioning`names a local file, which the operator cannot read: mount it with ${"spec.driver.secrets"}, and name it under spark.kubernetes.authenticate.driver.mounted`,
   ],
   [
     /^spark\.kubernetes\.(driver|executor)\.podTemplateFile$/,
-    mentioning`names a file on the submitter's disk: put its content in ${"spec.driver.template"} or ${"spec.executor.template"}`,
+    mentioning`names a local file, which the operator cannot read: put its content in ${"spec.driver.template"} or ${"spec.executor.template"}`,
   ],
   [
     /^spark\.kubernetes\.kerberos\.krb5\.path$/,
-    "names a file on the submitter's disk: put krb5.conf in a ConfigMap, and set spark.kubernetes.kerberos.krb5.configMapName",
+    "names a local file, which the operator cannot read: put krb5.conf in a ConfigMap, and set spark.kubernetes.kerberos.krb5.configMapName",
   ],
   [
     /^spark\.kubernetes\.driver\.pod\.(featureSteps|excludedFeatureSteps)$/,
-    mentioning`needs a JVM at submission, and the operator runs none: shape the pod with ${"spec.driver.template"}`,
+    mentioning`needs a JVM at submission, and the operator runs none: customise the pod with ${"spec.driver.template"}`,
   ],
   [/^spark\.driver\.bindAddress$/, "is always the driver pod's address: remove it"],
 ];
 
-const IDLE: readonly Rule[] = [
+const IGNORED: readonly Rule[] = [
   [
     /^spark\.kubernetes\.(authenticate\.submission\..*|submission\.(request|connection)Timeout)$/,
     "has no effect, as the operator submits over its own connection: remove it",
@@ -68,19 +68,22 @@ export function readUserConf(context: Context, sparkConfigMapData: Readonly<Reco
   for (const [key, value] of Object.entries(hadoopConf)) {
     conf.override(`spark.hadoop.${key}`, value, entryPath("spec.hadoopConf", key));
   }
-  warnOfIdleKeys(context);
+  dropIgnoredKeys(context);
   redactTokens(context);
 }
 
-/** A driver that is given a properties file reads no spark-defaults.conf, and some of its keys shape the pod. */
+/**
+ * Reads spark-defaults.conf here, because the driver ignores it when given a properties file, and because some of its
+ * keys affect the pod.
+ */
 function readDefaults(context: Context, file = ""): void {
   const { application, conf, findings } = context;
   for (const [key, value] of parseProperties(file)) {
     const origin = `${key} in ${DEFAULTS_FILE} of the ConfigMap ${application.spec.sparkConfigMap}`;
-    // The file often serves other launchers too, so what sparkConf may not hold is only skipped.
+    // Other launchers often share the file, so a key that is an error in sparkConf is only skipped here.
     const refusal = refusalOf(context, key, value);
     if (refusal) findings.warn(origin, undefined, `is skipped, since it ${describeProblem({ message: refusal })}`);
-    // Spark trims the blanks around a value, and spares line breaks.
+    // Spark trims spaces and tabs around a value, but keeps line breaks.
     else conf.set(key, value.replace(/^[ \t]+|(?<![ \t])[ \t]+$/g, ""), origin);
   }
 }
@@ -89,14 +92,14 @@ function refusalOf({ application: { metadata } }: Context, key: string, value: s
   if (key === "spark.kubernetes.namespace" && value.trim() !== metadata.namespace) {
     return `is not the application's namespace, ${metadata.namespace}: remove it`;
   }
-  // An empty list of steps asks for nothing.
+  // An empty list of feature steps has no effect, so it is allowed.
   return value === "" && key.endsWith("eatureSteps") ? undefined : remedyIn(REFUSED, key);
 }
 
-function warnOfIdleKeys({ application: { spec }, conf }: Context): void {
+function dropIgnoredKeys({ application: { spec }, conf }: Context): void {
   const isSpark4 = sparkIsAtLeast(spec, 4);
   for (const key of conf.keys()) {
-    const remedy = remedyIn(IDLE, key);
+    const remedy = remedyIn(IGNORED, key);
     if (remedy) conf.drop(key, remedy);
     else if (!key.startsWith("spark.")) {
       conf.drop(
@@ -109,10 +112,10 @@ function warnOfIdleKeys({ application: { spec }, conf }: Context): void {
   }
 }
 
-/** spark-submit keeps these out of the ConfigMap too. */
+/** Redacts OAuth tokens, which spark-submit also keeps out of the ConfigMap. */
 function redactTokens({ conf }: Context): void {
   for (const key of conf.keys().filter((it) => it.endsWith("oauthToken"))) {
-    conf.warn(key, "is withheld from the driver, as it would lie in a ConfigMap: pass it in a Secret");
+    conf.warn(key, "is withheld from the driver, as it would be stored in a ConfigMap: pass it in a Secret");
     conf.set(key, "<present_but_redacted>");
   }
 }

@@ -9,7 +9,7 @@ import { exporterPort } from "./metrics";
 import { configMapMounts, HADOOP_CONFIG_MAP_DIR, SPARK_CONFIG_MAP_DIR } from "./mounts";
 import { splitSecurityContext } from "./security-context";
 
-/** The Spark container's part of `customisePod`. */
+/** Applies the role's fields to the Spark container, as part of `customisePod`. */
 export function customiseContainer(container: V1Container, application: Application, role: Role): V1Container {
   const { spec } = application;
   const fields = spec[role];
@@ -24,7 +24,7 @@ export function customiseContainer(container: V1Container, application: Applicat
   });
 }
 
-/** The mounts that `customiseContainer` adds. */
+/** Returns the mounts that `customiseContainer` adds. */
 export function requestedMounts(application: Application, role: Role): NonNullable<V1Container["volumeMounts"]> {
   const inConf = localDirsInConf(application.spec, role).map(({ mount }) => mount);
   return [
@@ -33,7 +33,7 @@ export function requestedMounts(application: Application, role: Role): NonNullab
   ];
 }
 
-/** The names that Kubernetes expands in a variable's value. */
+/** Returns the names of the `$(NAME)` references that Kubernetes expands in a variable's value. */
 export function referencesOf({ value }: V1EnvVar): string[] {
   if (typeof value !== "string") return [];
   return [...value.matchAll(/\$\$|\$\(([^)$]{1,253})\)/g)].flatMap(([, name]) => name ?? []);
@@ -46,7 +46,10 @@ function configDirVariables({ hadoopConfigMap, sparkConfigMap }: ApplicationSpec
   ];
 }
 
-/** The spec's variables go last, where they can refer to Spark's. One that extends its namesake keeps that too. */
+/**
+ * Appends the spec's variables, so they can refer to Spark's. A variable that refers to its own name, such as
+ * `PATH=$(PATH):/x`, keeps the earlier definition instead of replacing it.
+ */
 function withVariables(present: V1EnvVar[] | undefined, added: V1EnvVar[]): V1EnvVar[] {
   const extended = new Set(added.filter((it) => referencesOf(it).includes(it.name)).map(({ name }) => name));
   return addLast(present, added, ({ name, value }) => (extended.has(name) ? `${name}=${value ?? ""}` : name));

@@ -10,11 +10,11 @@ import { splitSecurityContext, withoutContainerFields } from "./security-context
 import { findSparkContainer } from "./spark-container";
 
 /**
- * Gives a pod the fields of its role that Spark has no property for. It serves the driver, the executors' template
- * and the pod webhook, so applying it twice equals applying it once, even with the API server's defaults in between.
+ * Applies the role's fields that have no Spark property. The driver, the executor template and the pod webhook all use
+ * this function, so it must be idempotent, even if the API server adds defaults between two calls.
  *
- * An affinity, and a container or volume of the same name, stay as the pod has them: whoever made the pod, or another
- * webhook, may rely on them. Neither argument is changed, but the result shares parts with both.
+ * The pod's existing affinity, and its containers and volumes of the same name, are kept, because the pod's creator or
+ * another webhook may rely on them. No argument is modified, but the result shares references with the arguments.
  */
 export function customisePod(pod: V1Pod, application: Application, role: Role): V1Pod {
   const fields = application.spec[role];
@@ -30,12 +30,12 @@ export function allContainers({ initContainers, containers }: V1PodSpec): V1Cont
   return [...(initContainers ?? []), ...containers];
 }
 
-/** The names of the volumes that a container mounts, or uses as devices. */
+/** Returns the names of the volumes that a container mounts or uses as devices. */
 export function volumesUsedBy({ volumeMounts, volumeDevices }: V1Container): string[] {
   return [...(volumeMounts ?? []), ...(volumeDevices ?? [])].map(({ name }) => name);
 }
 
-/** A pod has one controller at most, and an executor's is its driver. */
+/** Adds the application as an owner. A pod can have only one controller, and an executor's controller is its driver. */
 function withOwner(owners: V1OwnerReference[], application: Application, role: Role): V1OwnerReference[] {
   const { controller, ...reference } = controlledBy(SPARK_APPLICATION, application);
   const controls = role === "driver" && !owners.some((owner) => owner.controller);
@@ -52,7 +52,7 @@ function withContainers(spec: V1PodSpec, application: Application, role: Role): 
   });
 }
 
-/** Of spec.volumes, a pod gets only those that one of its containers uses. */
+/** A pod gets only those entries of spec.volumes that one of its containers uses. */
 function volumesFor(spec: V1PodSpec, application: Application, role: Role): V1Volume[] {
   const used = new Set(allContainers(spec).flatMap(volumesUsedBy));
   for (const { volume } of localDirsInConf(application.spec, role)) used.delete(volume.name);
@@ -71,7 +71,7 @@ function withPlacement(spec: V1PodSpec, fields: RoleSpec): V1PodSpec {
     priorityClassName: fields.priorityClassName,
   });
   if (placed.priorityClassName !== spec.priorityClassName) {
-    // The API server derived these from the former class, and refuses a pod on which they disagree with the new one.
+    // The API server derived these fields from the old class, and rejects a pod if they disagree with the new class.
     delete placed.priority;
     delete placed.preemptionPolicy;
   }
@@ -100,7 +100,7 @@ function withProcessSettings(spec: V1PodSpec, fields: RoleSpec): V1PodSpec {
       : legacy && { ...spec.securityContext, ...legacy },
     terminationGracePeriodSeconds: fields.terminationGracePeriodSeconds,
     shareProcessNamespace: fields.shareProcessNamespace,
-    // Each job adds a Service, and each Service seven variables. A few thousand are more than a process can start with.
+    // Each application adds a Service, and each Service adds seven variables. With thousands, a process cannot start.
     enableServiceLinks: fields.template?.spec?.enableServiceLinks ?? false,
   });
 }

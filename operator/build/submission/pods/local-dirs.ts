@@ -2,10 +2,10 @@ import type { Role } from "../../../api/spark-application/role";
 import type { ApplicationSpec } from "../../../api/spark-application/spec";
 import type { Mounted } from "./mounts";
 
-/** Spark keeps its scratch data on every mount whose name starts so. */
+/** Spark stores scratch data on every mount whose name has this prefix. */
 export const LOCAL_DIR_PREFIX = "spark-local-dir-";
 
-/** What the volume properties of every Spark version can say. */
+/** The fields that the volume properties can express in every Spark version. */
 const MOUNT_FIELDS = ["name", "mountPath", "subPath", "readOnly"];
 const SOURCE_FIELDS = new Map([
   ["emptyDir", ["medium", "sizeLimit"]],
@@ -23,8 +23,8 @@ const hasOnly = (model: object, fields: string[]): boolean =>
   Object.entries(model).every(([field, value]) => !value || fields.includes(field));
 
 /**
- * The scratch volumes that travel as Spark properties, which lets Spark give each executor a claim of its own.
- * One that properties cannot describe in full is left out, and goes on the pod like any other volume.
+ * Returns the scratch volumes that are passed as Spark properties, which lets Spark give each executor its own claim. A
+ * volume that properties cannot fully describe is left out, and is added to the pod like any other volume.
  */
 export function localDirsInConf(spec: ApplicationSpec, role: Role): LocalDir[] {
   const mounts = spec[role].volumeMounts ?? [];

@@ -1,4 +1,4 @@
-// Ways to add to a pod's lists, none of which changes its input or adds an item twice.
+// Helpers that add to a pod's lists without modifying their input or adding an item twice.
 
 type Identify<Item> = (item: Item) => unknown;
 
@@ -11,13 +11,13 @@ export function addMissing<Item>(list: Item[] | undefined, items: readonly Item[
   return [...(list ?? []), ...items.filter(isNew)];
 }
 
-/** Appends the items, and drops what they replace. */
+/** Appends the items, and removes existing items with the same identity. */
 export function addLast<Item>(list: Item[] | undefined, items: readonly Item[], identify: Identify<Item>): Item[] {
   const replaced = new Set(items.map(identify));
   return [...(list ?? []).filter((item) => !replaced.has(identify(item))), ...items];
 }
 
-/** `base` with those of `changes` that say something: neither undefined, nor empty text, nor an empty list. */
+/** Returns `base` with `changes` applied, skipping values that are undefined, empty strings or empty lists. */
 export function overlay<Model extends object>(base: Model, changes: Partial<Model>): Model {
   const result = { ...base };
   for (const key in changes) {
@@ -28,7 +28,7 @@ export function overlay<Model extends object>(base: Model, changes: Partial<Mode
   return result;
 }
 
-/** Undefined for an empty map, which is how the API server stores one. */
+/** Returns undefined for an empty map, to match how the API server stores one. */
 export function unlessEmpty<Model extends object>(map: Model | undefined): Model | undefined {
   return map && Object.keys(map).length > 0 ? map : undefined;
 }

@@ -1,4 +1,4 @@
-// What spec.monitoring asks of a pod.
+// The ports and mounts that spec.monitoring adds to a pod.
 import type { V1ContainerPort } from "@kubernetes/client-node";
 import type { Role } from "../../../api/spark-application/role";
 import type { ApplicationSpec } from "../../../api/spark-application/spec";
@@ -9,7 +9,7 @@ export function metricsConfigMapName(applicationName: string): string {
   return `${applicationName}-prom-conf`;
 }
 
-/** The port of the JMX exporter, where the role runs one. */
+/** Returns the JMX exporter's port, if the role runs the exporter. */
 export function exporterPort({ monitoring = {} }: ApplicationSpec, role: Role): V1ContainerPort | undefined {
   const { prometheus } = monitoring;
   const isExposed = role === "driver" ? monitoring.exposeDriverMetrics : monitoring.exposeExecutorMetrics;
@@ -17,14 +17,14 @@ export function exporterPort({ monitoring = {} }: ApplicationSpec, role: Role): 
   return { name: prometheus.portName || "jmx-exporter", containerPort: prometheus.port ?? 8090, protocol: "TCP" };
 }
 
-/** Whether monitoring needs a file that the image does not hold. */
+/** Returns whether monitoring needs a file that the image does not provide. */
 export function hasMetricsFiles({ monitoring = {} }: ApplicationSpec): boolean {
   const { prometheus, metricsProperties, metricsPropertiesFile } = monitoring;
   if (prometheus) return !metricsPropertiesFile || !prometheus.configFile;
   return metricsProperties !== undefined && !metricsPropertiesFile;
 }
 
-/** With an exporter, the files serve the roles that run it. Without one, they hold sinks for both roles. */
+/** With an exporter, only the roles that run it mount the files. Without one, both roles need the files' sinks. */
 export function mountsMetricsFiles(spec: ApplicationSpec, role: Role): boolean {
   return hasMetricsFiles(spec) && (!spec.monitoring?.prometheus || exporterPort(spec, role) !== undefined);
 }

@@ -10,7 +10,7 @@ export const HADOOP_CONFIG_MAP_DIR = "/etc/hadoop/conf";
 const MAX_VOLUME_NAME_LENGTH = 63;
 const HASH_LENGTH = 8;
 
-/** A volume, and its place in the Spark container. */
+/** A volume and its mount in the Spark container. */
 export interface Mounted {
   readonly volume: V1Volume;
   readonly mount: V1VolumeMount;
@@ -20,7 +20,7 @@ export function mountVolume(volume: V1Volume, mountPath: string, options?: Parti
   return { volume, mount: { name: volume.name, mountPath, ...options } };
 }
 
-/** `<object>-<suffix>`. An object's name may be longer than a volume's and hold dots; a hash then keeps it unique. */
+/** Returns `<object>-<suffix>`. A name that is too long or has dots is made valid, with a hash to keep it unique. */
 export function volumeNameFor(objectName: string, suffix: string): string {
   const name = `${objectName}-${suffix}`;
   if (name.length <= MAX_VOLUME_NAME_LENGTH && !name.includes(".")) return name;
@@ -29,7 +29,7 @@ export function volumeNameFor(objectName: string, suffix: string): string {
   return `${stem}-${hash}-${suffix}`;
 }
 
-/** Every ConfigMap that the spec mounts for a role. */
+/** Returns every ConfigMap mount that the spec requests for a role. */
 export function configMapMounts({ metadata, spec }: Application, role: Role): Mounted[] {
   const mounts: Mounted[] = [];
   const add = (name: string, path: string, volumeName = volumeNameFor(name, "vol")): void => {

@@ -21,7 +21,7 @@ function pick(context: object | undefined, keep: (field: string) => boolean): ob
   return Object.fromEntries(Object.entries(context ?? {}).filter(([field]) => keep(field)));
 }
 
-/** Older manifests write the pod's fields in a role's `securityContext`, which is now the container's. */
+/** Separates the pod-level fields that older manifests put in a role's `securityContext` from the container's. */
 export function splitSecurityContext(context?: object): { pod: V1PodSecurityContext; container: V1SecurityContext } {
   return {
     pod: pick(context, (field) => POD_ONLY.has(field)),
@@ -29,7 +29,7 @@ export function splitSecurityContext(context?: object): { pod: V1PodSecurityCont
   };
 }
 
-/** The fields of a pod's context that only a container has. */
+/** Returns the fields in a pod's security context that are valid only on a container. */
 export function containerOnlyFields(context: object | undefined): string[] {
   return Object.keys(context ?? {}).filter((field) => CONTAINER_ONLY.has(field));
 }

@@ -7,7 +7,7 @@ export const SPARK_CONTAINER: Readonly<Record<Role, string>> = {
   executor: EXECUTOR_CONTAINER,
 };
 
-/** The container with Spark's name for the role, or else the first, which is how Spark reads a template. */
+/** Returns the container with Spark's name for the role, or else the first container, as Spark does with a template. */
 export function findSparkContainer(containers: readonly V1Container[], role: Role): V1Container | undefined {
   const named = (name: string): V1Container | undefined => containers.find((container) => container.name === name);
   // Spark 2 calls an executor's container "executor".

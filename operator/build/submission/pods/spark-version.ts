@@ -1,6 +1,6 @@
 import type { ApplicationSpec } from "../../../api/spark-application/spec";
 
-/** What the version leaves open counts as the newest: no version is the newest Spark, and "3" the newest 3.x. */
+/** A missing version part counts as the newest: no version means the newest Spark, and "3" means the newest 3.x. */
 export function sparkIsAtLeast(spec: Pick<ApplicationSpec, "sparkVersion">, major: number, minor = 0): boolean {
   const match = /^v?(\d+)(?:\.(\d+))?/.exec(spec.sparkVersion ?? "");
   if (!match) return true;

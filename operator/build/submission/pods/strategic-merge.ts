@@ -1,6 +1,6 @@
 import { isTree, type Tree } from "../../../api/tree";
 
-/** The lists of a pod that Kubernetes merges item by item, and the key by which. It replaces every other list. */
+/** The merge key of each pod list that Kubernetes merges item by item. Every other list is replaced. */
 const MERGE_KEYS: Readonly<Record<string, string>> = {
   containers: "name",
   initContainers: "name",
@@ -16,7 +16,7 @@ const MERGE_KEYS: Readonly<Record<string, string>> = {
   topologySpreadConstraints: "topologyKey",
 };
 
-/** A strategic merge patch of a pod template: null removes a field, and `$patch` may be `delete` or `replace`. */
+/** Applies a strategic merge patch to a pod template. Null removes a field; `$patch` may be `delete` or `replace`. */
 export function mergePod<Template>(template: Template, patch: Template): Template {
   return merge(template, patch, "") as Template;
 }
@@ -39,7 +39,7 @@ function mergeItems(base: Tree[], patch: Tree[], field: string): unknown[] {
   const isReplacement = (item: Tree): boolean => item.$patch === "replace" && !(key in item);
   const items = new Map<unknown, unknown>(patch.some(isReplacement) ? [] : base.map((item) => [item[key], item]));
   for (const item of patch.filter((each) => !isReplacement(each))) {
-    // A volume has one source, so a patch that names it replaces it.
+    // A volume can have only one source, so a patched volume is replaced rather than merged.
     items.set(item[key], merge(field === "volumes" ? undefined : items.get(item[key]), item, ""));
   }
   return [...items.values()].filter((item) => item !== null);

@@ -4,7 +4,7 @@ import { referencesOf } from "./customise-container";
 import { mountsMetricsFiles } from "./metrics";
 import { sparkIsAtLeast } from "./spark-version";
 
-/** The variables that Spark appends to an executor's. */
+/** Matches the environment variables that Spark appends to an executor's container. */
 const SPARK_VARIABLE = new RegExp(
   "^SPARK_(USER|DRIVER_URL|APPLICATION_ID|CONF_DIR|RESOURCE_PROFILE_ID|CLASSPATH|LOCAL_DIRS|JAVA_OPT_\\d+|" +
     "EXECUTOR_(CORES|MEMORY|ID|POD_IP|POD_NAME|ATTRIBUTE_APP_ID|ATTRIBUTE_EXECUTOR_ID))$",
@@ -35,15 +35,15 @@ const POD_FIELDS = [
   "volumeMounts",
 ] as const satisfies (keyof ExecutorSpec)[];
 
-/** The paths of the fields that reach an executor only through the pod webhook, as Spark undoes them in a template. */
+/** Returns the paths of the fields that reach executors only through the webhook, as Spark overrides the template. */
 export function fieldsNeedingWebhook(spec: ApplicationSpec): string[] {
   const { executor, sparkConf = {} } = spec;
   const needs = sparkIsAtLeast(spec, 3)
     ? {
         "executor.memoryLimit": executor.memoryLimit,
-        // Spark installs its decommissioning script in place of all hooks.
+        // Spark replaces all lifecycle hooks with its decommissioning script.
         "executor.lifecycle": executor.lifecycle && /^\s*true\s*$/i.test(sparkConf["spark.decommission.enabled"] ?? ""),
-        "executor.env": envMustFollowSparks(spec),
+        "executor.env": envNeedsWebhook(spec),
       }
     : everyPodField(spec);
   return Object.entries(needs).flatMap(([path, isNeeded]) =>
@@ -51,7 +51,7 @@ export function fieldsNeedingWebhook(spec: ApplicationSpec): string[] {
   );
 }
 
-/** Spark 2 reads no template. */
+/** Spark 2 does not support pod templates, so every pod field needs the webhook. */
 function everyPodField(spec: ApplicationSpec): Record<string, unknown> {
   return {
     ...Object.fromEntries(POD_FIELDS.map((field) => [`executor.${field}`, spec.executor[field]])),
@@ -61,8 +61,8 @@ function everyPodField(spec: ApplicationSpec): Record<string, unknown> {
   };
 }
 
-/** A template's variables come before Spark's, so they can neither replace those nor refer to them. */
-function envMustFollowSparks({ executor, sparkConf = {} }: ApplicationSpec): boolean {
+/** A template's variables come before Spark's, so they can neither override nor refer to Spark's variables. */
+function envNeedsWebhook({ executor, sparkConf = {} }: ApplicationSpec): boolean {
   const { env = [], envVars = {}, envSecretKeyRefs = {} } = executor;
   const isAppended = (name: string): boolean =>
     SPARK_VARIABLE.test(name) ||

@@ -13,7 +13,7 @@ const taskGroups = (spec: object) =>
     ],
   );
 
-test("a gang holds Spark's sizes with their overhead, sidecars and GPUs", () => {
+test("a gang reserves Spark's sizes with their overhead, sidecars and GPUs", () => {
   const sidecars = [{ name: "a", image: "a", resources: { limits: { cpu: "100m", memory: "1G" } } }];
   const executor = { instances: 2, memory: "512m", gpu: { name: "nvidia.com/gpu", quantity: 1 } };
   expect(check({ driver: { memory: "1g", sidecars }, executor }).submission.group!.object.spec).toEqual({
@@ -49,7 +49,7 @@ test("dynamic allocation from zero forces no executor", () => {
 
 test.each(["1g", "512m"])("Spark's %s is refused where Kubernetes would misread it", (memory) =>
   expect(() => check({ batchSchedulerOptions: { resources: { memory } } })).toThrow(
-    `"${memory}" is not a Kubernetes size`,
+    `"${memory}" is not a Kubernetes quantity`,
   ),
 );
 

@@ -44,7 +44,7 @@ describe("the objects", () => {
     expect(pod.spec.volumes[0].persistentVolumeClaim.claimName).toBe(claims[0].metadata.name);
   });
 
-  test("inherit the application's labels, but for Kueue's and those that Spark sets", () => {
+  test("inherit the application's labels, except Kueue's and those that Spark sets", () => {
     const labels = { team: "a", tier: "b", "kueue.x-k8s.io/queue-name": "q", "spark-version": "1" };
     const { pod, conf } = submit(
       { sparkVersion: "4.0.1", driver: { labels: { tier: "c" } } },
@@ -126,7 +126,7 @@ describe("precedence", () => {
   const withDefaultsFile = (spec, file) =>
     submit({ sparkConfigMap: "conf", ...spec }, { sparkConfigMapData: { "spark-defaults.conf": file } });
 
-  test("runs from spark-defaults.conf through sparkConf to typed fields, with a warning for each loser", () => {
+  test("runs from spark-defaults.conf through sparkConf to typed fields, with a warning for each overridden value", () => {
     const { conf, pod, warnings } = withDefaultsFile(
       {
         sparkConf: { "spark.b": "2", "spark.driver.memory": "3g", "spark.driver.cores": "2" },
@@ -218,7 +218,7 @@ describe("precedence", () => {
 describe("executors", () => {
   const CUSTOMISED = `spark.kubernetes.executor.label.${labelsOf({}).customised}`;
 
-  test("pass the webhook by, unless they need it", () => {
+  test("skip the webhook, unless they need it", () => {
     expect(submit().conf[CUSTOMISED]).toBe("true");
     const labels = { [labelsOf({}).customised]: "true" };
     const { conf, pod, template } = submit({
@@ -262,7 +262,7 @@ describe("scratch volumes", () => {
   const withSource = (source, sparkConf = {}) =>
     submit({ volumes: [{ name: "spark-local-dir-1", ...source }], driver: mounts, executor: mounts, sparkConf });
 
-  test("travel as properties, so that each executor can have a claim of its own", () => {
+  test("are passed as properties, so that each executor can have a claim of its own", () => {
     const sparkConf = {
       ...claim("driver", "spark-local-dir-1", ON_DEMAND),
       ...claim("executor", "spark-local-dir-1", ON_DEMAND),

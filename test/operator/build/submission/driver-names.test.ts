@@ -21,7 +21,7 @@ test("names are valid for any application, and the Service's is new for each sub
   );
 });
 
-test("a submission uses the names that can be told without it", () => {
+test("a submission uses the names that can be derived without building it", () => {
   const { pod, service, conf, sparkApplicationId: id } = submit();
   expect([id, sparkApplicationId(SUBMISSION_ID), conf["spark.app.id"]]).toEqual([APP_ID, APP_ID, APP_ID]);
   expect(pod.metadata.name).toBe("pi-driver");

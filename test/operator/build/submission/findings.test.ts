@@ -53,7 +53,10 @@ test.each([
   [{ mainApplicationFile: "/app/main.py" }, /^spec.mainApplicationFile: "\/app\/main.py" .* local:\/\/\/path/],
   [{ mainApplicationFile: "https://me:hunter2@host/main?sig=1" }, /"https:\/\/host\/main" .* ends in .py/],
   [{ type: "Java", mainApplicationFile: "spark-internal" }, /^spec.mainClass is required/],
-  [{ deps: { jars: ["file:///a.jar"] } }, /^spec.deps.jars: "file:\/\/\/a.jar" would be uploaded/],
+  [
+    { deps: { jars: ["file:///a.jar"] } },
+    /^spec.deps.jars: "file:\/\/\/a.jar" is a local file, which the operator cannot read/,
+  ],
   [
     { mainApplicationFile: "local:///a.R", deps: { jars: ["local:///a.jar"] } },
     /^spec.deps.jars .* spec.deps.packages/,
@@ -113,11 +116,11 @@ test.each([
 test("a ConfigMap is refused by its bytes", () => {
   expect(problems(conf({ "spark.big": "e".repeat(600_000) }))).toEqual([]);
   expect(problems(conf({ "spark.big": "é".repeat(600_000) }))).toEqual([
-    expect.stringContaining("a ConfigMap holds 1048576"),
+    expect.stringContaining("a ConfigMap's limit is 1048576"),
   ]);
 });
 
-test("every problem is told at once, and no token is quoted", () => {
+test("every problem is reported at once, and no token is quoted", () => {
   const found = problems({ mode: "client", ...conf({ "spark.kubernetes.authenticate.oauthToken": "hunter2" }) });
   expect(found).toHaveLength(2);
   expect(found.join()).not.toContain("hunter2");
@@ -132,7 +135,7 @@ test.each([
   [{ driver: { gpu: { name: "nvidia.com/gpu", quantity: 0 } } }, /^spec.driver.gpu has no effect/],
   [{ dynamicAllocation: { maxExecutors: 2 } }, /set enabled to true/],
   [{ monitoring: { exposeDriverMetrics: true } }, /without spec.monitoring.prometheus/],
-  [{ driver: { podSecurityContext: { privileged: true } } }, /left out \(privileged\)/],
+  [{ driver: { podSecurityContext: { privileged: true } } }, /ignored \(privileged\)/],
   [withContainer({ name: "main" }), /"main" runs Spark/],
   [withContainer({ image: "other" }), /^spec.driver.template has its image overridden by spark:test/],
   [withContainer({ resources: { requests: { cpu: "1000m", memory: "4Gi" } } }), /requests.memory overridden by 1433Mi/],

@@ -1,4 +1,4 @@
-// Compares with what Kubeflow's operator made, where its recordings lie beside the checkout.
+// Compares our objects with recordings of Kubeflow's operator, if the recordings are next to the checkout.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse, parseAllDocuments } from "yaml";
@@ -7,7 +7,7 @@ import { submit } from "./support";
 
 const SAMPLES = join(__dirname, "../../../../../shared/samples/kubeflow");
 const RECORDED = join(SAMPLES, "recorded");
-/** The operator's own spark-submit made every recording, whatever version the application names. */
+/** Kubeflow's bundled spark-submit made every recording, whatever version the application names. */
 const RECORDED_VERSION = "4.1.2";
 
 const filesIn = (folder, suffix) => readdirSync(join(SAMPLES, folder)).filter((file) => file.endsWith(suffix));
@@ -51,7 +51,7 @@ function compareWith(file) {
   const files = (configMaps) => Object.assign({}, ...configMaps.map(({ data }) => data));
   const theirFiles = files(ofKind("ConfigMap"));
   expect(files(ours.configMaps)["metrics.properties"]?.trim()).toBe(theirFiles["metrics.properties"]?.trim());
-  // Their webhook adds the role's fields later, where our template has them already.
+  // Kubeflow's webhook adds the role's fields later, whereas our template already has them.
   const template = parse(theirFiles["podspec-configmap-key"], (key, value) =>
     value === null || JSON.stringify(value) === "{}" ? undefined : value,
   );

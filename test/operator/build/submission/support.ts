@@ -8,13 +8,13 @@ import { parseProperties } from "../../../../operator/build/submission/java-prop
 export const SUBMISSION_ID = "0b6f1c52-7d1e-4a39-9c44-5e2f8a7b6d10";
 export const APP_ID = "spark-0b6f1c527d1e4a399c445e2f8a7b6d10";
 
-/** Frozen throughout, so that any test fails on code that changes its input. */
+/** Deep-freezes a value, so that a test fails if the code modifies its input. */
 export function frozen(value) {
   if (typeof value === "object" && value !== null) Object.values(Object.freeze(value)).forEach(frozen);
   return value;
 }
 
-/** A Python application, with `spec` laid over its fields. */
+/** A Python application, with `spec` overriding its fields. */
 export function application(spec = {}, metadata = {}) {
   const fields = {
     type: "Python",

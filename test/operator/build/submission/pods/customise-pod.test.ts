@@ -59,7 +59,7 @@ describe.each(ROLES)("set for the %s alone,", (role) => {
   });
 });
 
-test("twice equals once", async () => {
+test("is idempotent", async () => {
   const shared = {
     hadoopConfigMap: "hadoop",
     sparkConfigMap: "conf",
