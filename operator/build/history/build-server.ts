@@ -12,7 +12,7 @@ import type { RouteUrl } from "../routes/route-url";
 import { formatProperties } from "../submission/java-properties";
 import { checkBucket } from "./bucket";
 import { cleanerOf, cleaningConf } from "./cleaning";
-import { hasCredentialName, ownSecretName, type Secrecy } from "./credentials";
+import { hasCredentialName, ownSecretName, type SecretPredicate } from "./credentials";
 import { groupConfOf, HTTP_PORT, type GroupConf } from "./group-conf";
 import { groupsOf, type Group } from "./groups";
 import { collectingGroup, logStoreOf } from "./log-store";
@@ -41,7 +41,7 @@ const SERVICE_TYPES = {
 };
 
 export interface ServerOptions extends Pick<OperatorSettings, "ui" | "common"> {
-  readonly isSecret?: Secrecy;
+  readonly isSecret?: SecretPredicate;
 }
 
 export interface BuiltServer {

@@ -8,9 +8,9 @@ import { withBucket } from "./bucket";
 const CREDENTIAL_NAME = new RegExp(SPARK_REDACTION, "i");
 
 /** Returns whether the value of the named variable or property must be kept in a Secret. */
-export type Secrecy = (name: string) => boolean;
+export type SecretPredicate = (name: string) => boolean;
 
-export const hasCredentialName: Secrecy = (name) => CREDENTIAL_NAME.test(name);
+export const hasCredentialName: SecretPredicate = (name) => CREDENTIAL_NAME.test(name);
 
 export function ownSecretName({ metadata }: Pick<HistoryServer, "metadata">): string {
   return derivedName(metadata.name, "history-credentials");
@@ -29,12 +29,12 @@ export function fromSecret(name: string, secret: string, key: string): V1EnvVar 
   return { name, valueFrom: { secretKeyRef: { name: secret, key } } };
 }
 
-export function without(values: Record<string, string>, isSecret: Secrecy): Record<string, string> {
+export function without(values: Record<string, string>, isSecret: SecretPredicate): Record<string, string> {
   return Object.fromEntries(Object.entries(values).filter(([name]) => !isSecret(name)));
 }
 
 /** Returns a spec that is safe to show: access keys become a Secret reference, and secret overrides are removed. */
-export function publicSpec(server: HistoryServer, isSecret: Secrecy): HistoryServerSpec {
+export function publicSpec(server: HistoryServer, isSecret: SecretPredicate): HistoryServerSpec {
   const strip = <Spec extends GroupSpec>({ envOverrides, configOverrides, ...rest }: Spec): GroupSpec => ({
     ...rest,
     envOverrides: envOverrides && without(envOverrides, isSecret),

@@ -5,7 +5,7 @@ import { proxyConf, type RouteUrl } from "../routes/route-url";
 import { formatProperties } from "../submission/java-properties";
 import { s3aOptions } from "./bucket";
 import { isCleaningKey } from "./cleaning";
-import { fromSecret, keysSecretName, ownSecretName, without, type Secrecy } from "./credentials";
+import { fromSecret, keysSecretName, ownSecretName, without, type SecretPredicate } from "./credentials";
 import type { Group } from "./groups";
 import type { LogStore } from "./log-store";
 
@@ -29,7 +29,7 @@ export function groupConfOf(
   server: HistoryServer,
   group: Group,
   place: { store: LogStore; url?: RouteUrl },
-  isSecret: Secrecy,
+  isSecret: SecretPredicate,
 ): GroupConf {
   const secretData: Record<string, string> = {};
   const storeInSecret = (name: string, value: string): V1EnvVar => {

@@ -29,10 +29,10 @@ function gangMetadataOf(application: Application, role: Role): Pick<RoleSpec, "l
 }
 
 /** Returns the application with both roles assigned to its batch scheduler and its gang. */
-export function inGang(application: Application): Application {
+export function assignGang(application: Application): Application {
   const { spec } = application;
   if (!spec.batchScheduler) return application;
-  const assignToGang = <Spec extends RoleSpec>(fields: Spec, role: Role): Spec => {
+  const assignRole = <Spec extends RoleSpec>(fields: Spec, role: Role): Spec => {
     const { labels, annotations } = gangMetadataOf(application, role);
     return {
       ...fields,
@@ -43,7 +43,7 @@ export function inGang(application: Application): Application {
   };
   return {
     ...application,
-    spec: { ...spec, driver: assignToGang(spec.driver, "driver"), executor: assignToGang(spec.executor, "executor") },
+    spec: { ...spec, driver: assignRole(spec.driver, "driver"), executor: assignRole(spec.executor, "executor") },
   };
 }
 

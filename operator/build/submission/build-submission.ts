@@ -9,7 +9,7 @@ import { labelsOf, SPARK_LABELS } from "../../api/labels";
 import { type Problem } from "../../api/problem";
 import type { Application } from "../../api/spark-application/kind";
 import { addApplicationConf, addSubmissionConf } from "./application-conf";
-import { buildGang, inGang, type PodGroup } from "./build-gang";
+import { buildGang, assignGang, type PodGroup } from "./build-gang";
 import { checkSpec } from "./check-spec";
 import { childMetadata } from "./child-metadata";
 import { readConfVolumes } from "./conf-volumes";
@@ -58,7 +58,7 @@ export interface Submission {
 
 /** Builds what spark-submit would create for an application. Pure. Throws InvalidInput with every problem found. */
 export function buildSubmission(request: SubmissionRequest): Submission {
-  const [application, { submissionId }] = [inGang(request.application), request];
+  const [application, { submissionId }] = [assignGang(request.application), request];
   const findings = new Findings();
   const context: Context = { application, submissionId, findings, conf: new SparkConf(findings) };
   checkSpec(context);
