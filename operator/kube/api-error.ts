@@ -1,4 +1,4 @@
-/** An answer of the API server other than success. */
+/** An error response from the API server. */
 export interface ApiError extends Error {
   readonly code: number;
   readonly reason: string;
@@ -20,7 +20,7 @@ export function isAlreadyExists(error: unknown): boolean {
   return isApiError(error) && error.reason === "AlreadyExists";
 }
 
-/** The request itself was turned down (by validation, RBAC, a quota or a webhook), so nothing was written. */
+/** Returns whether validation, RBAC, a quota or a webhook rejected the request, in which case nothing was written. */
 export function isRefusal(error: unknown): error is ApiError {
   return hasCode(error, 400, 403, 404, 413, 422);
 }
@@ -30,12 +30,12 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** For `.catch`, where an absent object is an answer and no failure. */
+/** A `.catch` handler that turns 404 Not Found into undefined, and rethrows any other error. */
 export function ignoreNotFound(error: unknown): undefined {
   if (!hasCode(error, 404)) throw error;
 }
 
-/** Likewise, for what an identity need not be able to read. */
+/** A `.catch` handler that turns 403 Forbidden into undefined, for reads that the caller's RBAC need not allow. */
 export function ignoreForbidden(error: unknown): undefined {
   if (!hasCode(error, 403)) throw error;
 }

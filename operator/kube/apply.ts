@@ -1,4 +1,4 @@
-// How the operator and the dynamic providers keep an object as they built it.
+// The operator and the dynamic providers both use this module to keep a live object equal to the one they built.
 import type { V1ObjectMeta } from "@kubernetes/client-node";
 import { contentHash } from "../api/content-hash";
 import type { Kind, Stored } from "../api/kinds";
@@ -13,15 +13,15 @@ interface Built {
 export interface Child<Model> {
   readonly kind: Kind<Model>;
   readonly wanted: Built;
-  /** The object as the API server has it, if it exists. */
+  /** The live object, if it exists. */
   readonly live: Stored<Model> | undefined;
   /** By default, an object is current if it has the content hash of `wanted`. */
   readonly isCurrent?: (live: Stored<Model>) => boolean;
-  /** Others also write this object, so the fields that they have added stay. */
+  /** True if others also write this object, so the fields that they added must be kept. */
   readonly isShared?: boolean;
 }
 
-/** Annotates an object with a hash of itself, so that its metadata alone tells whether a stored copy is current. */
+/** Annotates an object with its own hash, so that metadata alone shows whether a stored copy is current. */
 export function withContentHash<Given extends Built>(object: Given): Given & Required<Built> {
   const annotations = { ...object.metadata?.annotations, [ANNOTATIONS.contentHash]: contentHash(object) };
   return { ...object, metadata: { ...object.metadata, annotations } };
@@ -31,7 +31,7 @@ export function contentHashOf({ metadata }: { metadata?: Pick<V1ObjectMeta, "ann
   return metadata?.annotations?.[ANNOTATIONS.contentHash];
 }
 
-/** Applies the object server-side, unless it is current. Gives the object as it is then stored. */
+/** Applies the object server-side unless it is current, and returns the stored object. */
 export async function applyIfChanged<Model>(client: KubeClient, child: Child<Model>): Promise<Stored<Model>> {
   const { kind, wanted, live, isShared, isCurrent = (each) => contentHashOf(each) === contentHashOf(wanted) } = child;
   if (live && isCurrent(live)) return live;

@@ -9,7 +9,7 @@ const PAGE_SIZE = 500;
 /** The API server sends a bookmark every minute, so a longer silence means a dead connection. */
 const WATCH_SILENCE_LIMIT_MS = 90_000;
 const WATCH_END_GRACE_SECONDS = 5;
-/** A log comes from the node, which may be gone. */
+/** A log is served by the pod's node, which may be unreachable. */
 const LOG_SILENCE_LIMIT_MS = 10_000;
 
 export interface ObjectRef {
@@ -22,7 +22,7 @@ export interface Manifest {
 }
 
 export interface Selection {
-  /** Every namespace when absent. */
+  /** If undefined, every namespace is selected. */
   readonly namespace?: string;
   readonly labelSelector?: string;
   readonly fieldSelector?: string;
@@ -43,7 +43,7 @@ export interface WriteOptions {
   readonly fieldValidation?: "Strict";
 }
 
-/** The Kubernetes API as plain JSON. Our own kinds are reached in the groups of one install. */
+/** A plain JSON client for the Kubernetes API. It addresses the operator's kinds in the API groups of one install. */
 export class KubeClient implements Prefixed {
   constructor(
     private readonly transport: Transport,
@@ -80,7 +80,7 @@ export class KubeClient implements Prefixed {
       method: "GET",
       path: this.pathTo(kind, { namespace }),
       query: { ...parameters, watch: "true", allowWatchBookmarks: "true" },
-      // So does silence past the time at which it should have ended the watch.
+      // The connection is also dead if it stays silent past the time when the API server should have ended the watch.
       silenceLimitMs: Math.min(
         WATCH_SILENCE_LIMIT_MS,
         (Number(parameters.timeoutSeconds) + WATCH_END_GRACE_SECONDS) * 1000,
@@ -118,7 +118,7 @@ export class KubeClient implements Prefixed {
     return this.write(kind, object, { method: "PUT", path: `${this.pathTo(kind, read.metadata)}/status` });
   }
 
-  /** Server-side apply, taking over the fields that it names. */
+  /** Applies the object server-side, and takes ownership of any conflicting fields. */
   apply<Model>(kind: Kind<Model>, object: Manifest, options: WriteOptions = {}): Promise<Stored<Model>> {
     return this.write(kind, object, {
       method: "PATCH",
@@ -134,13 +134,13 @@ export class KubeClient implements Prefixed {
     return this.call({ method: "PATCH", path: this.pathTo(kind, ref), query, contentType, body });
   }
 
-  /** Succeeds if the object is gone already. With a UID, fails with 409 rather than delete a namesake. */
+  /** Succeeds if the object is already gone. Given a UID, fails with 409 if the object of that name has another UID. */
   async delete(kind: Kind, ref: ObjectRef & { uid?: string }, resourceVersion?: string): Promise<void> {
     const body = { propagationPolicy: "Background", preconditions: { uid: ref.uid, resourceVersion } };
     await this.call({ method: "DELETE", path: this.pathTo(kind, ref), body }).catch(ignoreNotFound);
   }
 
-  /** The end of a container's log. */
+  /** Returns the last lines of a container's log. */
   async log(pod: ObjectRef, query: { container: string; tailLines: string; limitBytes?: string }): Promise<string> {
     return text(
       await this.transport.open({

@@ -5,17 +5,17 @@ import { HttpsTransport } from "./transport";
 
 export const STACK_FIELD_MANAGER = "pulumi-spark-operator";
 
-/** How a stack reaches its cluster. It is stored in state, so it holds no path. */
+/** How a stack reaches its cluster. It is stored in Pulumi's state, so it must not hold a file path. */
 export interface Connection {
   readonly context?: string;
-  /** The content of a kubeconfig. Without it, the context is looked up where Pulumi runs. */
+  /** The content of a kubeconfig. If undefined, the default kubeconfig of the machine that runs Pulumi is used. */
   readonly kubeconfig?: string;
-  /** The UID that `idNamespace` has in the right cluster. */
+  /** The UID that `idNamespace` has in the intended cluster. */
   readonly id?: string;
   readonly idNamespace?: string;
 }
 
-/** Fails, if the connection has an ID, unless it leads to that cluster. */
+/** Returns a client. If the connection has an ID, rejects unless the cluster reached has that ID. */
 export async function connect(connection: Connection, groupPrefix?: string): Promise<KubeClient> {
   const client = await clientFor(connection, groupPrefix);
   await checkIdentity(client, connection);
@@ -30,7 +30,7 @@ export async function checkIdentity(
   const found = (await client.get(NAMESPACE, { name }))?.metadata.uid ?? "none";
   if (found === id) return;
   throw new Error(
-    `cluster.id: "${id}" is not the UID of ${name} in the cluster reached, which is ${found}: mend the context or the kubeconfig`,
+    `cluster.id: "${id}" is not the UID of ${name} in the cluster reached, which is ${found}: fix the context or the kubeconfig`,
   );
 }
 
@@ -42,7 +42,7 @@ export async function clientFor({ context, kubeconfig }: Connection, groupPrefix
     if (kubeconfig) config.loadFromString(kubeconfig);
     else config.loadFromDefault();
   } catch (error) {
-    // The parser's message quotes the text around the fault, which may be a credential.
+    // Keep only the first line, because the parser goes on to quote the kubeconfig, which may hold a credential.
     const source = kubeconfig ? "cluster.kubeconfig" : "the kubeconfig file";
     throw new Error(`${source} cannot be read as a kubeconfig (${messageOf(error).split("\n")[0]})`, { cause: error });
   }

@@ -3,11 +3,11 @@ import type { KubeObject, Stored } from "../api/kinds";
 import { isTree, mergeTrees, type Tree } from "../api/tree";
 
 /**
- * The live object cut down to the fields that we set, plus whatever a person has added. What the API server defaults
- * and what other controllers add is no drift.
+ * Returns the live object, reduced to the fields in `wanted` and any that were added with kubectl. API server defaults
+ * and other controllers' fields are left out, because they are not drift.
  */
 export function observeFields(live: Stored<unknown>, wanted: KubeObject): KubeObject {
-  const edits = handEdits(live);
+  const edits = manualEdits(live);
   const shape = edits.reduce<unknown>((merged, { fieldsV1 }) => mergeTrees(shapeOf(fieldsV1), merged), wanted);
   const projected = project(live, shape) as KubeObject;
   return edits.length > 0 ? { ...projected, editedBy: edits.map(({ manager }) => manager) } : projected;
@@ -27,14 +27,14 @@ function project(live: unknown, shape: unknown): unknown {
   return Object.fromEntries(keys.map((key) => [key, project(live[key], shape[key])]));
 }
 
-/** Managed fields spell a field as `f:name`. Items of lists are left out: `project` shows every item anyway. */
+/** Managed fields write a field as `f:name`. List items are left out, because `project` keeps every item anyway. */
 function shapeOf(fields: unknown): unknown {
   const entries = Object.entries(fields as Tree).filter(([key]) => key.startsWith("f:"));
   return entries.length > 0 ? Object.fromEntries(entries.map(([key, child]) => [key.slice(2), shapeOf(child)])) : true;
 }
 
-/** `kubectl rollout restart` is no edit: undoing it would restart the pods a second time. */
-function handEdits({ metadata }: Stored<unknown>): V1ManagedFieldsEntry[] {
+/** `kubectl rollout restart` does not count as an edit, because reverting it would restart the pods a second time. */
+function manualEdits({ metadata }: Stored<unknown>): V1ManagedFieldsEntry[] {
   return (metadata.managedFields ?? []).filter(
     ({ manager = "", subresource }) =>
       manager.startsWith("kubectl") && manager !== "kubectl-rollout" && subresource !== "status",
@@ -42,15 +42,15 @@ function handEdits({ metadata }: Stored<unknown>): V1ManagedFieldsEntry[] {
 }
 
 /**
- * Server-side apply removes only the fields that the same manager has applied before. This gives managed fields in which
- * `manager` has also applied what was added by hand and what it wrote with a create or an update, so that its next apply
- * removes whatever it no longer wants. Undefined if there is nothing to take over.
+ * Returns managed fields in which `manager` has also applied the fields added with kubectl, and those that it wrote
+ * with a create or an update. Server-side apply removes only fields that the same manager applied before, so this lets
+ * the next apply remove the unwanted ones. Returns undefined if there is nothing to take over.
  */
 export function takeOverFields(live: Stored<unknown>, manager: string): V1ManagedFieldsEntry[] | undefined {
   const ownUpdates = (live.metadata.managedFields ?? []).filter(
     (entry) => entry.manager === manager && entry.operation === "Update" && !entry.subresource,
   );
-  const edits = [...handEdits(live), ...ownUpdates];
+  const edits = [...manualEdits(live), ...ownUpdates];
   if (edits.length === 0) return undefined;
   const others = live.metadata.managedFields!.filter((entry) => !edits.includes(entry));
   const ours = others.find((entry) => entry.manager === manager && entry.operation === "Apply");

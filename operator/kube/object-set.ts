@@ -1,4 +1,4 @@
-// Both the dynamic providers and the operator keep their objects through it.
+// The dynamic providers and the operator both apply, observe and prune their objects through this module.
 import type { V1Deployment } from "@kubernetes/client-node";
 import { contentHash } from "../api/content-hash";
 import { SECRET, type Kind, type KubeObject, type Stored, type StoredMeta } from "../api/kinds";
@@ -8,18 +8,18 @@ import { applyIfChanged } from "./apply";
 import type { KubeClient } from "./client";
 import { observeFields } from "./drift";
 
-/** Objects of one namespace that are kept together, under one owner label. */
+/** Objects in one namespace that are managed together, under one owner label. */
 export interface ObjectSet {
   readonly owner: string;
   readonly namespace: string;
-  /** Every kind that the set may ever hold, in the order of applying. */
+  /** Every kind that the set may ever hold, in the order in which they are applied. */
   readonly kinds: readonly Kind[];
-  /** The name that its Secret has, if it has one. Secrets are never listed. */
+  /** The name of the set's Secret, if any. Pruning needs the name, because Secrets are never listed. */
   readonly secretName?: string;
   readonly objects: readonly KubeObject[];
 }
 
-/** By `Kind/name`: what was applied and how the API server then had it. */
+/** For each `Kind/name`, a hash of the applied object and of the result that the API server stored. */
 export type Fingerprints = Record<string, string>;
 
 export function idOf({ kind, metadata }: KubeObject): string {
@@ -41,12 +41,12 @@ function kindOf(set: ObjectSet, object: KubeObject): Kind {
   return set.kinds.find(({ kind }) => kind === object.kind)!;
 }
 
-/** Salted with the UID, so that it gives no Secret away. */
+/** The hash is salted with the UID, so that it does not reveal a Secret's content. */
 function fingerprintOf(wanted: KubeObject, live: Stored<unknown>): string {
   return contentHash([live.metadata.uid, wanted, observeFields(live, wanted)]);
 }
 
-/** Applies the objects that differ from their fingerprints. Writes nothing if any name is a stranger's. */
+/** Applies the objects that differ from their fingerprints. Writes nothing if any name is taken by another owner. */
 export async function applySet(client: KubeClient, set: ObjectSet, known: Fingerprints): Promise<Fingerprints> {
   const objects = set.kinds.flatMap(({ kind }) => set.objects.filter((object) => object.kind === kind));
   const present = await readAdoptable(client, { ...set, objects });
@@ -63,7 +63,7 @@ export async function applySet(client: KubeClient, set: ObjectSet, known: Finger
   return fingerprints;
 }
 
-/** Each object as it stands, in the set's order. Throws if one exists and is not the set's to write. */
+/** Returns the live objects, in the set's order. Throws if one exists that the set may not adopt. */
 export async function readAdoptable(client: KubeClient, set: ObjectSet): Promise<(Stored<unknown> | undefined)[]> {
   return Promise.all(
     set.objects.map(async (object) => {
@@ -81,13 +81,16 @@ function mayAdopt(client: KubeClient, live: StoredMeta, { metadata }: KubeObject
   if (ANNOTATIONS.keptFor in annotations)
     return annotations[ANNOTATIONS.keptFor] === metadata.labels?.[keys.historyServer];
   if (keys.owner in labels) return labels[keys.owner] === owner;
-  // Another install's, which has our field manager too.
+  // An owner label with another group prefix marks another install's object, although the field manager is the same.
   if (Object.keys(labels).some((key) => key.endsWith(labelsOf({ groupPrefix: undefined }).owner))) return false;
-  // Our own, whose label was removed by hand.
+  // An object that this field manager applied is ours, even if its owner label was removed by hand.
   return managedFields.some(({ manager, operation }) => manager === client.fieldManager && operation === "Apply");
 }
 
-/** The Secret may be someone else's, so its content is known only now. */
+/**
+ * Adds a checksum of a Deployment's Secrets to its pod template, so that the pods restart when they change. The builder
+ * cannot do this, because the Secrets may be managed by someone else.
+ */
 async function withSecretChecksum(client: KubeClient, object: KubeObject): Promise<KubeObject> {
   const names = object.metadata.annotations?.[ANNOTATIONS.rollsWithSecret]?.split(",");
   if (!names) return object;
@@ -100,7 +103,7 @@ async function withSecretChecksum(client: KubeClient, object: KubeObject): Promi
   return { ...object, spec: { ...spec, template: { ...template, metadata: { ...template.metadata, annotations } } } };
 }
 
-/** The set as it stands: each object as declared if it is unchanged, as found if not, and left out if it is gone. */
+/** Returns the set's objects: as declared if unchanged, and as found if they drifted. Deleted objects are left out. */
 export async function observeSet(client: KubeClient, set: ObjectSet, known: Fingerprints): Promise<KubeObject[]> {
   const found = await Promise.all(
     set.objects.map(async (object) => {
@@ -117,7 +120,7 @@ export async function observeSet(client: KubeClient, set: ObjectSet, known: Fing
   return found.flat();
 }
 
-/** Deletes what carries the set's owner label and is no longer in it, however it came to be left. Spares users' data. */
+/** Deletes the objects that have the set's owner label but are no longer in the set, except those with users' data. */
 export async function pruneSet(client: KubeClient, set: ObjectSet): Promise<void> {
   const { namespace, owner, secretName } = set;
   const wanted = set.objects.map(idOf);
@@ -129,9 +132,9 @@ export async function pruneSet(client: KubeClient, set: ObjectSet): Promise<void
             .list(kind, { namespace, labelSelector: `${labelsOf(client).owner}=${owner}` })
             .catch(ignoreNotFound);
     for (const { metadata } of (present ?? []).filter((object) => object !== undefined)) {
-      const isSpare =
+      const isObsolete =
         metadata.labels?.[labelsOf(client).owner] === owner && !wanted.includes(`${kind.kind}/${metadata.name}`);
-      if (isSpare && !metadata.annotations?.[ANNOTATIONS.keptFor]) await client.delete(kind, metadata);
+      if (isObsolete && !metadata.annotations?.[ANNOTATIONS.keptFor]) await client.delete(kind, metadata);
     }
   }
 }

@@ -4,17 +4,17 @@ import { labelsOf } from "../api/labels";
 
 const STACK_PREFIX = "pulumi-";
 
-/** The owner label's value for one resource of one stack. */
+/** Returns the owner label's value for one resource of one stack. */
 export function stackOwner(identity: readonly string[]): string {
   return STACK_PREFIX + contentHash(identity);
 }
 
-/** The owner label's value for the objects of one custom resource that the operator reconciles. */
+/** Returns the owner label's value for the children of one custom resource that the operator reconciles. */
 export function operatorOwner({ name }: { name: string }): string {
   return `operator-${contentHash(name)}`;
 }
 
-/** The operator writes nothing of such an object but its status. */
+/** Returns whether a stack owns the object. The operator writes only the status of such an object. */
 export function isStackOwned({ labels }: { labels?: Record<string, string> }, install: Prefixed): boolean {
   return labels?.[labelsOf(install).owner]?.startsWith(STACK_PREFIX) ?? false;
 }

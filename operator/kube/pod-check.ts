@@ -10,46 +10,46 @@ import { findSparkContainer } from "../build/submission/pods/spark-container";
 import { hasCode } from "./api-error";
 import type { KubeClient } from "./client";
 
-const MAX_REMEMBERED = 1000;
+const MAX_CACHED_RESULTS = 1000;
 
-/** A role with only these needs no check: the schema knows them whole. */
+/** The schema validates these fields completely, so a driver or executor that sets no others needs no dry run. */
 const FULLY_TYPED: readonly string[] = [
   ...["cores", "coreRequest", "coreLimit", "memory", "memoryOverhead", "memoryLimit", "image", "serviceAccount"],
   ...["javaOptions", "labels", "instances", "deleteOnTermination", "podName", "kubernetesMaster", "schedulerName"],
 ];
 
 /**
- * Has the API server check the Kubernetes types that an application embeds, by a strict dry run. That is of a
- * PodTemplate, because a Pod would also meet quotas and webhooks. An executor's pod would otherwise be refused only
- * once its driver runs, where no one is looking.
+ * Validates the Kubernetes types that an application embeds, with a strict dry run. Without it, an invalid executor pod
+ * would be rejected only after the driver starts, and only the driver's log would say so. The dry run creates a
+ * PodTemplate, because a Pod would also be subject to quotas and webhooks.
  */
 export class PodCheck {
-  private readonly verdicts = new Map<string, Promise<string | undefined>>();
+  private readonly results = new Map<string, Promise<string | undefined>>();
 
   constructor(private readonly client: KubeClient) {}
 
-  /** Throws InvalidInput. `root` is where the user wrote the spec. */
+  /** Throws InvalidInput if a pod is rejected. `root` is the path of the spec in the user's object. */
   async check(application: Application, root = "spec"): Promise<void> {
-    const refusals = await Promise.all(ROLES.map((role) => this.verdictOn(application, role)));
-    const problems = refusals.flatMap((message, index) =>
+    const rejections = await Promise.all(ROLES.map((role) => this.checkRole(application, role)));
+    const problems = rejections.flatMap((message, index) =>
       message ? { path: `${root}.${ROLES[index]}`, message } : [],
     );
     if (problems.length > 0) throw new InvalidInput(problems);
   }
 
-  private async verdictOn(application: Application, role: Role): Promise<string | undefined> {
+  private async checkRole(application: Application, role: Role): Promise<string | undefined> {
     const fields = embeddedFields(application.spec[role]);
     if (fields.length === 0) return undefined;
     const hash = contentHash([role, fields, application.spec.volumes]);
-    if (!this.verdicts.has(hash)) {
-      if (this.verdicts.size >= MAX_REMEMBERED) this.verdicts.delete(this.verdicts.keys().next().value!);
-      const verdict = this.dryRun(application, role);
-      this.verdicts.set(hash, verdict);
-      // A refusal may rest on more of the spec than is in the hash, so only approvals are remembered.
-      const forget = (): void => void this.verdicts.delete(hash);
-      verdict.then((refusal) => refusal && forget(), forget);
+    if (!this.results.has(hash)) {
+      if (this.results.size >= MAX_CACHED_RESULTS) this.results.delete(this.results.keys().next().value!);
+      const result = this.dryRun(application, role);
+      this.results.set(hash, result);
+      // A rejection may depend on parts of the spec that are not in the hash, so only successes are cached.
+      const forget = (): void => void this.results.delete(hash);
+      result.then((rejection) => rejection && forget(), forget);
     }
-    return this.verdicts.get(hash);
+    return this.results.get(hash);
   }
 
   private async dryRun(application: Application, role: Role): Promise<string | undefined> {
@@ -76,7 +76,7 @@ function embeddedFields(role: RoleSpec): [string, unknown][] {
   return Object.entries(role).filter(([field]) => !FULLY_TYPED.includes(field));
 }
 
-/** Spark adds the image to an executor's template. */
+/** Adds a placeholder image, because an executor's template has none until Spark sets it. */
 function withImage({ metadata, spec }: V1Pod): V1Pod {
   const spark = findSparkContainer(spec!.containers, "executor");
   const containers = spec!.containers.map((container) =>

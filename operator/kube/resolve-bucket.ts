@@ -4,7 +4,7 @@ import { refuse } from "../api/invalid-input";
 import { BUCKET_KEY, bucketReferenceOf, withBucket } from "../build/history/bucket";
 import type { KubeClient } from "./client";
 
-/** The server with a bucket that it refers to spelt out inline. Throws InvalidInput if an object is missing. */
+/** Returns the server with its S3Bucket reference inlined. Throws InvalidInput if a referenced object is missing. */
 export async function resolveBucket<Server extends HistoryServer>(client: KubeClient, server: Server): Promise<Server> {
   const name = bucketReferenceOf(server.spec);
   if (!name) return server;

@@ -12,7 +12,7 @@ export function isRolledOut({ metadata, spec, status = {} }: Stored<V1Deployment
   );
 }
 
-/** Undefined once every replica is current and available. Until then, the newest pod's own reason. */
+/** Returns why the rollout is incomplete, or undefined once every replica is updated and available. */
 export async function rolloutBlocker(
   client: KubeClient,
   deployment: Stored<V1Deployment>,
@@ -33,13 +33,13 @@ async function podBlocker(client: KubeClient, { metadata, spec }: Stored<V1Deplo
   if (!pod) return undefined;
   const crash = crashOf(pod);
   const reason = crash
-    ? `exited with code ${crash.exitCode} (${crash.reason}): ${summary(crash.message)}`
+    ? `exited with code ${crash.exitCode} (${crash.reason}): ${summariseLog(crash.message)}`
     : (blockerOf(pod.status!) ?? (await latestWarning(client, pod.metadata)));
   return reason && `pod ${pod.metadata.name}: ${reason}`;
 }
 
-/** The end of a container's log, without the frames of its stack traces. */
-function summary(log = ""): string {
+/** Returns the end of a container's log on one line, without stack frames. */
+function summariseLog(log = ""): string {
   return log
     .split("\n")
     .filter((line) => !/^\s+(at |\.\.\. )/.test(line))

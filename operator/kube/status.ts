@@ -6,7 +6,7 @@ const ORDINARY_WAITS = ["ContainerCreating", "PodInitializing"];
 
 export type PodStatus = Wire<V1PodStatus>;
 
-/** Why a pod does not start or does not stay up, in the scheduler's or the kubelet's own words. */
+/** Returns why a pod does not start or keep running, as the scheduler or the kubelet reports it. */
 export function blockerOf({
   conditions,
   initContainerStatuses = [],
@@ -22,7 +22,7 @@ function isStuck({ state }: Wire<V1ContainerStatus>): boolean {
   return state?.waiting?.reason !== undefined && !ORDINARY_WAITS.includes(state.waiting.reason);
 }
 
-/** The latest failure of a container, if the pod has had one. */
+/** Returns how a container last failed, if one of the pod's containers has failed. */
 export function crashOf({ status }: { status?: PodStatus }): Wire<V1ContainerStateTerminated> | undefined {
   return [...(status?.containerStatuses ?? []), ...(status?.initContainerStatuses ?? [])]
     .map(({ state, lastState }) => state?.terminated ?? lastState?.terminated)
@@ -33,7 +33,7 @@ export function sentence(...parts: (string | undefined)[]): string {
   return parts.filter(Boolean).join(": ");
 }
 
-/** The condition of a type, if it holds. */
+/** Returns the condition of this type, if its status is `True`. */
 export function trueCondition<Condition extends { type: string; status: string }>(
   status: { conditions?: Condition[] } | undefined,
   type: string,
@@ -41,7 +41,7 @@ export function trueCondition<Condition extends { type: string; status: string }
   return status?.conditions?.find((each) => each.type === type && each.status === "True");
 }
 
-/** The newest Warning event about an object, as `reason: message`. */
+/** Returns the newest Warning event about an object, as `reason: message`. */
 export async function latestWarning(client: KubeClient, { namespace, uid }: StoredMeta): Promise<string | undefined> {
   const events = await client.list(EVENT, { namespace, fieldSelector: `involvedObject.uid=${uid},type=Warning` });
   const times = events.map((event) => Date.parse(event.lastTimestamp ?? event.metadata.creationTimestamp!));

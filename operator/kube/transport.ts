@@ -1,5 +1,5 @@
-// client-node supplies credentials only. Its own calls open a connection each, drop fields that its models lack,
-// and never time out.
+// client-node supplies only the credentials. Its own calls each open a new connection, drop fields that its models
+// lack, and never time out.
 import type { KubeConfig } from "@kubernetes/client-node";
 import type { IncomingMessage } from "node:http";
 import { Agent, request as httpsRequest, type RequestOptions } from "node:https";
@@ -20,18 +20,18 @@ export interface ApiRequest {
   readonly signal?: AbortSignal;
   /** How long the connection may stay silent. */
   readonly silenceLimitMs?: number;
-  /** Asked at the last moment before each try leaves. Gives a reason if it must not. */
+  /** Called immediately before each try is sent. If it returns a reason, the request fails with that reason instead. */
   readonly veto?: () => string | undefined;
 }
 
 export interface Transport {
-  /** Resolves once a successful response begins. Rejects with ApiError on any other. */
+  /** Resolves when the headers of a successful response arrive. Rejects with ApiError on any other response. */
   open(request: ApiRequest): Promise<IncomingMessage>;
 }
 
 export class HttpsTransport implements Transport {
   readonly server: string;
-  // The idle timeout is below that of common load balancers, which drop connections without a word.
+  // The idle timeout is shorter than that of common load balancers, which drop idle connections silently.
   private readonly agent = new Agent({ keepAlive: true, timeout: 30_000 });
   private credentials?: { options: RequestOptions; expiry: number };
 

@@ -4,8 +4,8 @@ import { hasCode, messageOf } from "./api-error";
 const POLL_MS = 500;
 
 /**
- * Polls until `blocker` gives nothing. A failed call counts as blocked, unless credentials or rights are lacking.
- * Pulumi neither times out nor cancels a dynamic provider, so every wait has its own deadline.
+ * Polls until `blocker` returns undefined. An error counts as still blocked, except that 401 and 403 are rethrown.
+ * Pulumi neither times out nor cancels a dynamic provider, so every wait needs its own deadline.
  */
 export async function waitUntil(
   goal: string,
