@@ -1,4 +1,4 @@
-// The entry point of the bundle.
+// The entry point of the operator's bundle.
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { hostname } from "node:os";

@@ -18,10 +18,10 @@ import { countRequests, operatorMetrics, type OperatorMetrics } from "./runtime/
 import { admissionHandlers } from "./webhook/handlers";
 import { webhookServer } from "./webhook/server";
 
-/** Time for the Service's endpoints to drop this replica, during which admission calls still arrive. */
+/** How long to keep serving admission calls at shutdown, while the Service's endpoints drop this replica. */
 const DRAIN_MS = 3000;
 
-export interface Process {
+export interface OperatorOptions {
   readonly settings: OperatorSettings;
   readonly transport: Transport;
   readonly masterUrl: string;
@@ -31,7 +31,7 @@ export interface Process {
 }
 
 /** Serves the webhook, metrics and probes, and runs the controllers while this replica leads. Resolves after shutdown. */
-export async function runOperator(given: Process): Promise<void> {
+export async function runOperator(given: OperatorOptions): Promise<void> {
   const { settings } = given;
   const metrics = operatorMetrics(settings.metrics);
   const process = { ...given, transport: countRequests(given.transport, metrics.registry) };
@@ -41,8 +41,10 @@ export async function runOperator(given: Process): Promise<void> {
   await Promise.all(servers.map(close));
 }
 
-/** Stands for election, and runs the controllers for each term of office. Resolves after shutdown. */
-export async function leadWhenElected(process: Process, metrics: OperatorMetrics): Promise<void> {
+/**
+ * Tries to acquire the lease, and runs the controllers whenever this replica is the leader. Resolves after shutdown.
+ */
+export async function leadWhenElected(process: OperatorOptions, metrics: OperatorMetrics): Promise<void> {
   const { settings, transport, masterUrl, identity, log, shutdown } = process;
   const clientOn = (each: Transport): KubeClient => new KubeClient(each, OPERATOR_NAME, settings.groupPrefix);
   const lease = { namespace: settings.namespace, name: installName(settings) };
@@ -66,9 +68,9 @@ export async function leadWhenElected(process: Process, metrics: OperatorMetrics
   }, shutdown);
 }
 
-/** The probes come last, so that a ready replica is one that answers admission calls. */
+/** Starts the probe server last, so that a ready replica can always answer admission calls. */
 async function serve(
-  { settings, log, shutdown }: Process,
+  { settings, log, shutdown }: OperatorOptions,
   client: KubeClient,
   { registry }: OperatorMetrics,
 ): Promise<Server[]> {

@@ -1,6 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 
-/** Doubles from `firstMs` up to `maxMs`, with jitter so that retries which failed together spread out. */
+/** Returns a delay that doubles from `firstMs` up to `maxMs`, with jitter to spread out simultaneous retries. */
 export function backoffMs(failures: number, firstMs: number, maxMs: number): number {
   return Math.min(firstMs * 2 ** (failures - 1), maxMs) * (0.75 + Math.random() / 4);
 }

@@ -6,9 +6,9 @@ import { keyOf } from "./keys";
 import { ListWatch, type Sink } from "./list-watch";
 import type { ControllerMetrics } from "./metrics/controller-metrics";
 
-const MAX_DEPARTED = 2000;
+const MAX_TOMBSTONES = 2000;
 
-/** What a controller needs in order to watch and act. All of it ends when the signal fires. */
+/** What a controller needs in order to watch and act. The signal fires on loss of leadership or on shutdown. */
 export interface Runtime {
   readonly client: KubeClient;
   readonly log: Logger;
@@ -20,12 +20,12 @@ export interface Runtime {
 
 export interface CacheOptions<Model, View> {
   readonly kind: Kind<Model>;
-  /** One watch each. Absent for a single watch of the whole cluster. */
+  /** The namespaces to watch, with one watch each. If undefined, a single watch covers the whole cluster. */
   readonly namespaces?: readonly string[];
   readonly labelSelector?: string;
-  /** The kind's CRD need not be installed. */
+  /** True if the kind's CRD may be missing from the cluster. */
   readonly isOptional?: boolean;
-  /** Keeps what is needed of an object. The rest is never stored. */
+  /** Reduces an object to the fields that are needed. The cache stores only the result. */
   readonly view: (object: Stored<Model>) => View;
 }
 
@@ -34,8 +34,11 @@ export type Listener<View> = (change: { view: View; previous?: View; deleted: bo
 /** The objects of one kind, kept current by watching. */
 export class Cache<Model, View extends { metadata: StoredMeta }> {
   private readonly views = new Map<string, View>();
-  /** The versions at which the latest objects went, by UID. A slow reply must not bring one back. */
-  private readonly departed = new Map<string, bigint | number>();
+  /**
+   * The resource version at which each recently deleted object was deleted, by UID. It stops a late response from
+   * putting the object back in the cache.
+   */
+  private readonly tombstones = new Map<string, bigint | number>();
   private readonly listeners: Listener<View>[] = [];
 
   constructor(private readonly options: CacheOptions<Model, View>) {}
@@ -52,7 +55,7 @@ export class Cache<Model, View extends { metadata: StoredMeta }> {
     this.listeners.push(listener);
   }
 
-  /** Resolves when every first list is in, or the runtime ends. */
+  /** Starts the watches. Resolves when every initial list has been loaded, or when the runtime stops. */
   async start({ client, log, signal, resyncSeconds }: Runtime): Promise<void> {
     const { kind, labelSelector, isOptional, namespaces = [undefined] } = this.options;
     const firstLists = namespaces.map(
@@ -75,25 +78,28 @@ export class Cache<Model, View extends { metadata: StoredMeta }> {
     await Promise.all(firstLists);
   }
 
-  /** Asks the API server for one object. */
+  /** Rereads one object from the API server, and updates or removes its cache entry. */
   async refresh(client: KubeClient, ref: ObjectRef): Promise<void> {
     const known = this.get(ref);
     const object = await client.get(this.options.kind, ref);
     if (object) this.put(object);
     if (object || !known || known !== this.get(ref)) return;
-    // A watch that is behind has yet to replay its whole life.
-    this.noteDeparture(known.metadata.uid, Infinity);
+    // A lagging watch may still deliver any version of the deleted object, so ignore them all.
+    this.addTombstone(known.metadata.uid, Infinity);
     this.drop(known);
   }
 
-  private noteDeparture(uid: string, version: bigint | number): void {
-    this.departed.set(uid, version);
-    if (this.departed.size > MAX_DEPARTED) this.departed.delete(this.departed.keys().next().value!);
+  private addTombstone(uid: string, version: bigint | number): void {
+    this.tombstones.set(uid, version);
+    if (this.tombstones.size > MAX_TOMBSTONES) this.tombstones.delete(this.tombstones.keys().next().value!);
   }
 
-  /** Takes an object from a watch, or from the reply to our own write so that no later pass sees the time before it. */
+  /**
+   * Stores an object unless a newer version is known. Callers also put the response to a write here, so that no later
+   * reconcile reads the state from before that write.
+   */
   put(object: Stored<Model>): View {
-    if (versionOf(object) <= (this.departed.get(object.metadata.uid) ?? -1)) return this.options.view(object);
+    if (versionOf(object) <= (this.tombstones.get(object.metadata.uid) ?? -1)) return this.options.view(object);
     const previous = this.get(object.metadata);
     if (previous && versionOf(previous) >= versionOf(object)) return previous;
     const hasOtherUid = previous !== undefined && previous.metadata.uid !== object.metadata.uid;
@@ -115,7 +121,7 @@ export class Cache<Model, View extends { metadata: StoredMeta }> {
     return {
       put: (object) => void this.put(object),
       remove: (object) => {
-        this.noteDeparture(object.metadata.uid, versionOf(object));
+        this.addTombstone(object.metadata.uid, versionOf(object));
         if (this.get(object.metadata)?.metadata.uid === object.metadata.uid) this.drop(this.options.view(object));
       },
       retain: (uids, resourceVersion) => {
@@ -130,18 +136,18 @@ export class Cache<Model, View extends { metadata: StoredMeta }> {
   }
 }
 
-/** Versions of one kind are integers that only grow. */
+/** Within one kind, resource versions are integers that only increase. */
 function versionOf({ metadata }: { metadata: StoredMeta }): bigint {
   return BigInt(metadata.resourceVersion!);
 }
 
-/** Metadata without the bulk: field ownership, and kubectl's copy of the whole object. */
+/** Returns the metadata without its two bulky parts: managed fields and kubectl's last-applied configuration. */
 export function leanMeta({ managedFields, annotations, ...rest }: StoredMeta): StoredMeta {
   const { "kubectl.kubernetes.io/last-applied-configuration": copy, ...kept } = annotations ?? {};
   return { ...rest, annotations: kept };
 }
 
-/** The view of our own kinds, whose objects say which install they belong to. */
+/** Returns the cache view for the operator's own kinds, which adds the install's group prefix to each object. */
 export function viewInInstall({
   groupPrefix,
 }: Prefixed): <Model extends { metadata: StoredMeta }>(object: Model) => Model {

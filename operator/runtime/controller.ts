@@ -7,9 +7,9 @@ import { refOf } from "./keys";
 import { WorkQueue } from "./work-queue";
 
 const FIRST_RETRY_MS = 20;
-const LONGEST_RETRY_MS = 60_000;
+const MAX_RETRY_MS = 60_000;
 
-/** What a pass asks for. It throws to be retried with back-off. */
+/** The result of a successful reconcile. A reconciler that throws is retried with backoff. */
 export interface Result {
   readonly requeueAfterMs?: number;
 }
@@ -17,14 +17,16 @@ export interface Result {
 export interface ControllerOptions {
   readonly name: string;
   readonly concurrency: number;
-  /** Gets a key and never an event, reads the present state, and is safe to repeat. */
+  /** Receives a key rather than an event, reads the current state, and must be safe to repeat. */
   readonly reconcile: (key: string) => Promise<Result>;
-  /** The cache of the reconciled kind. A retry rereads its object, because a write that seemed to fail may have landed. */
+  /**
+   * The cache of the reconciled kind. A retry refreshes its entry, because a failed write may still have been stored.
+   */
   readonly cache?: Pick<Cache<unknown, never>, "refresh">;
   readonly isUrgent?: (key: string) => boolean;
 }
 
-/** Runs a reconciler, and alone handles its retries and logs its failures. */
+/** Runs a reconciler from a work queue, and handles its retries, failure logs and metrics. */
 export class Controller {
   private readonly queue: WorkQueue;
   private readonly failures = new Map<string, number>();
@@ -33,16 +35,20 @@ export class Controller {
     private readonly runtime: Runtime,
     private readonly options: ControllerOptions,
   ) {
-    this.queue = new WorkQueue((key, waitedMs) => this.pass(key, waitedMs), options.concurrency, options.isUrgent);
+    this.queue = new WorkQueue(
+      (key, waitedMs) => this.processKey(key, waitedMs),
+      options.concurrency,
+      options.isUrgent,
+    );
   }
 
-  /** With a delay, what happens until then shares one pass. */
+  /** Queues a reconcile. With a delay, all changes until the delay ends share one reconcile. */
   enqueue(key: string, delayMs = 0): void {
     if (delayMs > 0) this.queue.addAfter(key, delayMs);
     else this.queue.add(key);
   }
 
-  /** Call once the caches are filled. Resolves when the runtime has ended and the last pass with it. */
+  /** Call this after the caches have synced. Resolves when the runtime has stopped and the last reconcile has ended. */
   async run(): Promise<void> {
     if (this.runtime.signal.aborted) return;
     this.runtime.metrics.track(this.options, () => this.queue.depth, this.runtime.signal);
@@ -51,7 +57,7 @@ export class Controller {
     await this.queue.stop();
   }
 
-  private async pass(key: string, waitedMs: number): Promise<void> {
+  private async processKey(key: string, waitedMs: number): Promise<void> {
     const finish = this.runtime.metrics.beginReconcile(this.options.name, waitedMs);
     try {
       if (this.failures.has(key)) await this.options.cache?.refresh(this.runtime.client, refOf(key));
@@ -63,16 +69,16 @@ export class Controller {
       finish("error");
       const failures = (this.failures.get(key) ?? 0) + 1;
       this.failures.set(key, failures);
-      // A conflict only means that someone else wrote first.
+      // A conflict only means that someone else wrote first, so it is not worth a warning unless it repeats.
       const level = hasCode(error, 409) && failures < 5 ? "debug" : "warn";
       const fields = { controller: this.options.name, key, failures, ...errorFields(error) };
-      this.runtime.log[level](fields, "pass failed and will be retried");
-      this.queue.addAfter(key, backoffMs(failures, FIRST_RETRY_MS, LONGEST_RETRY_MS));
+      this.runtime.log[level](fields, "reconcile failed and will be retried");
+      this.queue.addAfter(key, backoffMs(failures, FIRST_RETRY_MS, MAX_RETRY_MS));
     }
   }
 }
 
-export function soonest(...delays: (number | undefined)[]): Result {
+export function earliestRequeue(...delays: (number | undefined)[]): Result {
   const wanted = delays.filter((delay) => delay !== undefined);
   return wanted.length > 0 ? { requeueAfterMs: Math.min(...wanted) } : {};
 }

@@ -12,7 +12,7 @@ export interface Event {
   readonly type: "Normal" | "Warning";
   readonly reason: string;
   readonly message: string;
-  /** The first to be dropped when events come faster than they can be written. */
+  /** Minor events are dropped first when events arrive faster than they can be written. */
   readonly isMinor?: boolean;
 }
 
@@ -20,7 +20,7 @@ export function warning(reason: string, message: string): Event {
   return { type: "Warning", reason, message };
 }
 
-/** Writes events one at a time behind the real work, which never waits for an event or fails over one. */
+/** Writes events one at a time in the background, so that a reconcile never waits for an event or fails over one. */
 export class EventRecorder {
   private backlog = 0;
   private tail: Promise<unknown> = Promise.resolve();
@@ -45,7 +45,7 @@ export class EventRecorder {
     this.backlog++;
     this.tail = this.tail
       .then(() => client.create(EVENT, event))
-      .catch((error) => log.debug({ namespace, name, ...errorFields(error) }, "event not recorded"))
+      .catch((error) => log.debug({ namespace, name, ...errorFields(error) }, "could not record the event"))
       .finally(() => this.backlog--);
   }
 

@@ -1,36 +1,39 @@
 import { refOf } from "./keys";
 
-/** Keys in a line for each namespace. The namespaces take turns, so one team's burst does not hold up another's job. */
+/**
+ * Holds a FIFO queue of keys for each namespace. The namespaces take turns, so that one team's burst does not delay
+ * another team's applications.
+ */
 export class FairQueue {
-  /** In the order of their turns. With each key, the time since which it has waited. */
+  /** Each namespace's queue, in round-robin order. A queue maps each key to the time at which it was added. */
   private readonly namespaces = new Map<string, Map<string, number>>();
   size = 0;
 
-  /** A key that is in line already keeps its place. */
-  add(key: string, since: number): void {
+  /** Adds a key. A key that is already queued keeps its position. */
+  add(key: string, addedAt: number): void {
     const { namespace } = refOf(key);
-    const line = this.namespaces.get(namespace) ?? new Map<string, number>();
-    if (line.has(key)) return;
-    this.namespaces.set(namespace, line.set(key, since));
+    const queue = this.namespaces.get(namespace) ?? new Map<string, number>();
+    if (queue.has(key)) return;
+    this.namespaces.set(namespace, queue.set(key, addedAt));
     this.size++;
   }
 
-  /** Gives the time since which the key had waited, if it had. */
+  /** Removes a key. Returns the time at which it was added, or undefined if it was not queued. */
   remove(key: string): number | undefined {
     const { namespace } = refOf(key);
-    const line = this.namespaces.get(namespace);
-    const since = line?.get(key);
-    if (line?.delete(key)) this.size--;
-    if (line?.size === 0) this.namespaces.delete(namespace);
-    return since;
+    const queue = this.namespaces.get(namespace);
+    const addedAt = queue?.get(key);
+    if (queue?.delete(key)) this.size--;
+    if (queue?.size === 0) this.namespaces.delete(namespace);
+    return addedAt;
   }
 
-  take(): [key: string, since: number] | undefined {
-    const [namespace, line] = this.namespaces.entries().next().value ?? [];
-    if (!line) return undefined;
-    const first = line.entries().next().value!;
+  take(): [key: string, addedAt: number] | undefined {
+    const [namespace, queue] = this.namespaces.entries().next().value ?? [];
+    if (!queue) return undefined;
+    const first = queue.entries().next().value!;
     this.namespaces.delete(namespace!);
-    this.namespaces.set(namespace!, line);
+    this.namespaces.set(namespace!, queue);
     this.remove(first[0]);
     return first;
   }

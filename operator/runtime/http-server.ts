@@ -7,7 +7,7 @@ export async function listen<Listener extends Server>(server: Listener, port: nu
   return server;
 }
 
-/** Resolves when the requests under way have been answered. */
+/** Stops the server, and resolves when the requests in flight have been answered. */
 export function close(server: Server): Promise<unknown> {
   return new Promise((resolve) => server.close(resolve));
 }
@@ -22,7 +22,7 @@ export function metricsServer(registry: Registry, path: string): Server {
   });
 }
 
-/** `/healthz` answers while the event loop turns; `/readyz` while this replica should get admission calls. */
+/** `/healthz` succeeds while the event loop runs. `/readyz` succeeds while this replica should get admission calls. */
 export function healthServer(isReady: () => boolean): Server {
   return createServer(({ url }, response) => {
     const codes: Record<string, number> = { "/healthz": 200, "/readyz": isReady() ? 200 : 503 };

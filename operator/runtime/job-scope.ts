@@ -3,9 +3,11 @@ import { isJobNamespace, type OperatorSettings } from "../api/install/settings";
 import { NAMESPACE, type StoredMeta } from "../api/kinds";
 import { Cache, leanMeta, type Runtime } from "./cache";
 
-/** Which namespaces the operator serves right now. */
+/** Tracks which namespaces are currently job namespaces. */
 export class JobScope {
-  /** The namespaces to watch one by one, which needs only Roles. Undefined where a selector calls for all. */
+  /**
+   * The namespaces to watch individually, which needs only Roles. Undefined if a selector needs cluster-wide watches.
+   */
   readonly watched: readonly string[] | undefined;
   private readonly namespaces = new Cache<V1Namespace, { metadata: StoredMeta }>({
     kind: NAMESPACE,
@@ -22,7 +24,7 @@ export class JobScope {
     return namespace !== undefined && isJobNamespace(this.settings, namespace.metadata);
   }
 
-  /** Calls the listener for each namespace that comes to match the selector. */
+  /** Calls the listener whenever a namespace starts to match the selector. */
   onJoin(listener: (namespace: string) => void): void {
     this.namespaces.onChange(({ view: { metadata }, previous }) => {
       const wasIncluded = previous !== undefined && isJobNamespace(this.settings, previous.metadata);

@@ -9,9 +9,9 @@ import { pause } from "./backoff";
 import { errorFields } from "./error-fields";
 
 export interface LeaseTiming {
-  /** How long others wait for a renewal before they take over. */
+  /** How long the other replicas wait for a renewal before they take over. */
   readonly durationMs: number;
-  /** How long the leader acts without a renewal. The gap to the duration lets its last writes land. */
+  /** How long the leader acts without a renewal. It is below `durationMs`, so that writes in flight can finish. */
   readonly renewDeadlineMs: number;
   readonly retryMs: number;
 }
@@ -26,7 +26,7 @@ export interface ElectionOptions {
   readonly timing: LeaseTiming;
 }
 
-/** Elects one replica through a Lease. Only this process's own clock is read, so skew between nodes is harmless. */
+/** Elects a leader through a Lease. Expiry is measured on this process's own clock, so clock skew is harmless. */
 export class LeaderElection {
   private renewedAt = -Infinity;
   private observed = { record: "", at: 0 };
@@ -37,41 +37,47 @@ export class LeaderElection {
     return performance.now() - this.renewedAt < this.options.timing.renewDeadlineMs;
   }
 
-  /** Refuses writes once the lease may have passed on, as when a frozen process wakes in the middle of a pass. */
-  fence(transport: Transport, term: AbortSignal): Transport {
+  /**
+   * Wraps a transport so that writes fail once another replica may hold the lease, as when a frozen process resumes in
+   * the middle of a reconcile.
+   */
+  fence(transport: Transport, leadership: AbortSignal): Transport {
     const veto = (): string | undefined =>
-      this.isLeader && term.reason !== "lost" ? undefined : "this replica no longer holds the lease";
+      this.isLeader && leadership.reason !== "lost" ? undefined : "this replica no longer holds the lease";
     return { open: (request) => transport.open(request.method === "GET" ? request : { ...request, veto }) };
   }
 
-  /** Calls `lead` for each term of office. Losing the lease ends the term and not the process, which still serves. */
-  async run(lead: (term: AbortSignal) => Promise<void>, shutdown: AbortSignal): Promise<void> {
+  /**
+   * Calls `lead` each time this replica becomes the leader. Losing the lease aborts the signal passed to `lead`, but
+   * the process keeps serving the webhook and tries to acquire the lease again.
+   */
+  async run(lead: (leadership: AbortSignal) => Promise<void>, shutdown: AbortSignal): Promise<void> {
     while (!shutdown.aborted) {
-      await this.tryToHold();
-      if (this.isLeader) await this.serveTerm(lead, shutdown);
+      await this.tryAcquireOrRenew();
+      if (this.isLeader) await this.leadAndRenew(lead, shutdown);
       else await pause(this.options.timing.retryMs, shutdown);
     }
-    await this.release().catch((error) => this.options.log.warn(errorFields(error), "lease not released"));
+    await this.release().catch((error) => this.options.log.warn(errorFields(error), "could not release the lease"));
   }
 
-  private async serveTerm(lead: (term: AbortSignal) => Promise<void>, shutdown: AbortSignal): Promise<void> {
+  private async leadAndRenew(lead: (leadership: AbortSignal) => Promise<void>, shutdown: AbortSignal): Promise<void> {
     const { log, timing } = this.options;
     const loss = new AbortController();
-    const term = AbortSignal.any([loss.signal, shutdown]);
-    setMaxListeners(0, term);
-    log.info("leading");
+    const leadership = AbortSignal.any([loss.signal, shutdown]);
+    setMaxListeners(0, leadership);
+    log.info("became the leader");
     const renew = async (): Promise<void> => {
-      while (!term.aborted) {
-        await pause(timing.retryMs, term);
-        if (this.isLeader) await this.tryToHold();
+      while (!leadership.aborted) {
+        await pause(timing.retryMs, leadership);
+        if (this.isLeader) await this.tryAcquireOrRenew();
         if (!this.isLeader) loss.abort("lost");
       }
     };
-    await Promise.all([lead(term), renew()]);
+    await Promise.all([lead(leadership), renew()]);
     if (loss.signal.aborted) log.warn("lease lost");
   }
 
-  private async tryToHold(): Promise<void> {
+  private async tryAcquireOrRenew(): Promise<void> {
     const { client, lease: ref, log } = this.options;
     const started = performance.now();
     try {
@@ -80,10 +86,10 @@ export class LeaderElection {
         this.renewedAt = -Infinity;
         return;
       }
-      await client.replace(LEASE, this.claimed(lease));
+      await client.replace(LEASE, this.withRenewal(lease));
       this.renewedAt = started;
     } catch (error) {
-      if (!hasCode(error, 409)) log.warn(errorFields(error), "lease not reached");
+      if (!hasCode(error, 409)) log.warn(errorFields(error), "could not acquire or renew the lease");
     }
   }
 
@@ -94,9 +100,9 @@ export class LeaderElection {
     return performance.now() - this.observed.at < this.options.timing.durationMs;
   }
 
-  private claimed(lease: Stored<V1Lease>): Stored<V1Lease> {
+  private withRenewal(lease: Stored<V1Lease>): Stored<V1Lease> {
     const { identity, timing } = this.options;
-    // A Lease's times must have six decimals.
+    // A Lease's times are MicroTime values, which must have six decimal places.
     const now = new Date().toISOString().replace("Z", "000Z");
     const takeOver = { acquireTime: now, leaseTransitions: (lease.spec?.leaseTransitions ?? -1) + 1 };
     const renewal = {
@@ -107,7 +113,7 @@ export class LeaderElection {
     return { ...lease, spec: { ...lease.spec, ...(lease.spec?.holderIdentity !== identity && takeOver), ...renewal } };
   }
 
-  /** Spares the next leader the wait for expiry. */
+  /** Releases the lease, so that the next leader need not wait for it to expire. */
   private async release(): Promise<void> {
     const { client, lease: ref, identity } = this.options;
     if (!this.isLeader) return;

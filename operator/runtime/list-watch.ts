@@ -11,7 +11,7 @@ const SHORTEST_HEALTHY_WATCH_MS = 1000;
 export interface Sink<Model> {
   put(object: Stored<Model>): void;
   remove(object: Stored<Model>): void;
-  /** Called after a whole list has been put, with its objects' UIDs and the version at which it was taken. */
+  /** Called after every object of a list has been put, with their UIDs and the list's resource version. */
   retain(uids: ReadonlySet<string>, resourceVersion: string): void;
 }
 
@@ -21,13 +21,13 @@ export interface ListWatchOptions<Model> {
   readonly kind: Kind<Model>;
   readonly selection: Selection;
   readonly sink: Sink<Model>;
-  /** A fresh list at least this often makes up for an event that was lost on the way. */
+  /** The longest time between two lists. Relisting repairs the sink if a watch event was lost. */
   readonly resyncSeconds: number;
-  /** The kind's CRD need not be installed. Until it is, there are no such objects. */
+  /** True if the kind's CRD may be missing. Until the CRD is installed, the list counts as empty. */
   readonly isOptional?: boolean;
 }
 
-/** Keeps a sink equal to the API server's objects. It survives any error, and ends only with its signal. */
+/** Keeps a sink in sync with the API server. It retries after any error, and stops only when its signal fires. */
 export class ListWatch<Model> {
   private resourceVersion?: string;
   private relistAt = 0;
@@ -83,7 +83,7 @@ export class ListWatch<Model> {
       this.resourceVersion = undefined;
       return pause(MISSING_KIND_POLL_MS, signal);
     }
-    // 410: our version is too old. 504: it is ahead of this API server's. Only a new list mends either.
+    // The resource version is too old (410) or ahead of this API server's (504). Only a new list fixes either.
     const needsList = hasCode(error, 410, 504);
     if (needsList) this.resourceVersion = undefined;
     const fields = { kind: kind.kind, namespace: selection.namespace, ...errorFields(error) };

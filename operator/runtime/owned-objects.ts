@@ -6,18 +6,18 @@ import { applyIfChanged, contentHashOf, withContentHash } from "../kube/apply";
 import { Cache, type CacheOptions, type Runtime } from "./cache";
 
 export interface OwnedOptions<Model, View> extends CacheOptions<Model, View> {
-  /** An owner's object that Kubeflow made only gains our metadata, so that it keeps what was allocated to it. */
+  /** If true, an object that Kubeflow created only gains our metadata, and so keeps values such as its cluster IP. */
   readonly adoptsAsFound?: boolean;
-  /** Puts back what the cluster gave an object at its creation, and would not give it again on an update. */
+  /** Copies into `wanted` the values that the cluster sets only at creation, which an update would otherwise lose. */
   readonly carryOver?: (present: View, wanted: KubeObject) => KubeObject;
   /**
-   * A changed object is replaced whole, and not applied. That suits objects with users' free-form fields, because an
-   * apply would fail on a field that the API server does not know, and would keep the defaults of an earlier spec.
+   * If true, a changed object is replaced rather than applied. That suits objects with users' free-form fields, because
+   * an apply would fail on a field that the API server does not know, and would keep the defaults of an earlier spec.
    */
   readonly isReplaced?: boolean;
 }
 
-/** The children of one kind that the operator keeps in being for their owners. */
+/** Creates, updates and prunes the child objects of one kind for their owners. */
 export class OwnedObjects<Model, View extends { metadata: StoredMeta }> {
   readonly cache: Cache<Model, View>;
   readonly kind: Kind<Model>;
@@ -35,7 +35,7 @@ export class OwnedObjects<Model, View extends { metadata: StoredMeta }> {
     });
   }
 
-  /** Deletes the owner's objects other than those to keep. */
+  /** Deletes each of the owner's objects for which `keep` returns false. */
   async prune(owner: StoredMeta, keep: (object: View) => boolean): Promise<void> {
     for (const object of [...(this.byController.get(owner.uid) ?? [])]) {
       if (!keep(object) && !object.metadata.deletionTimestamp)
@@ -43,7 +43,9 @@ export class OwnedObjects<Model, View extends { metadata: StoredMeta }> {
     }
   }
 
-  /** Creates the object, or rewrites it if it was built from something else. Makes no call when it is current. */
+  /**
+   * Creates the object, or updates it if its content hash differs. Makes no API call if the cached object is current.
+   */
   async ensure(object: { metadata?: V1ObjectMeta }, owner: StoredMeta): Promise<View> {
     const wanted = withContentHash(object);
     const cached = this.cache.get(wanted.metadata);
@@ -59,7 +61,7 @@ export class OwnedObjects<Model, View extends { metadata: StoredMeta }> {
     const metadata = { ...wanted.metadata, uid };
     if (isReplaced)
       return client.replace(kind, { ...wanted, metadata: { ...metadata, resourceVersion } as V1ObjectMeta });
-    // Everything that we have written has a hash.
+    // This operator writes a content hash on every object, so an object without one was created by Kubeflow.
     const isKubeflows = !contentHashOf(present);
     const body = isKubeflows && adoptsAsFound ? {} : (carryOver?.(present, wanted) ?? wanted);
     const live = await client.get(kind, metadata);

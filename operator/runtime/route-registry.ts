@@ -12,12 +12,12 @@ import { OwnedObjects } from "./owned-objects";
 
 export interface Reservation {
   readonly url: RouteUrl;
-  /** The route that is to serve it. */
+  /** The route that will serve the URL. */
   readonly route: { readonly namespace: string; readonly name: string };
-  /** Where a user wrote the URL. Absent for one that the stack's format gave. */
+  /** The path of the field in which a user set the URL. Undefined if the URL comes from the stack's `ui.urlFormat`. */
   readonly key?: string;
-  /** A URL of the same user, beneath which anything may be claimed. */
-  readonly home?: RouteUrl;
+  /** The same application's UI URL. The application may reserve any free URL below it. */
+  readonly parentUrl?: RouteUrl;
 }
 
 export interface RouteView {
@@ -29,14 +29,16 @@ function viewRoute({ metadata, spec }: { metadata: StoredMeta; spec?: { ingressC
   return { metadata: leanMeta(metadata), className: spec?.ingressClassName };
 }
 
-/** Only a new Ingress gets the cluster's default class. */
-function keepingClass({ className }: RouteView, wanted: KubeObject): KubeObject {
+/** Keeps the Ingress's current class, because the cluster sets its default class only at creation. */
+function keepIngressClass({ className }: RouteView, wanted: KubeObject): KubeObject {
   const spec = wanted.spec as { ingressClassName?: string };
   const hasOwn = spec.ingressClassName ?? wanted.metadata.annotations?.[CLASS_ANNOTATION];
   return hasOwn ? wanted : { ...wanted, spec: { ...spec, ingressClassName: className } };
 }
 
-/** Every route of ours, whoever made it: which URLs are taken, and which drivers the stack has routed. */
+/**
+ * Tracks the routes of both the stack and the operator: which URLs are reserved, and which drivers the stack routes.
+ */
 export class RouteRegistry {
   readonly routes: readonly OwnedObjects<unknown, RouteView>[];
   private readonly holders = new Map<string, string>();
@@ -54,7 +56,7 @@ export class RouteRegistry {
         labelSelector: labelsOf(runtime.client).route,
         isOptional: kind === HTTP_ROUTE,
         view: viewRoute,
-        carryOver: keepingClass,
+        carryOver: keepIngressClass,
       });
       routes.cache.onChange(({ view, previous, deleted }) => {
         if (previous) this.forget(previous.metadata);
@@ -72,7 +74,7 @@ export class RouteRegistry {
     return this.routes.find((routes) => routes.kind.kind === kind.kind)!;
   }
 
-  /** The stack's routes for a driver with these labels, in order of name. */
+  /** Returns the stack's routes that select a driver with these labels, sorted by name. */
   declaredFor(namespace: string, labels: Record<string, string>): DeclaredRoute[] {
     return [...this.declared.values()]
       .filter((route) => route.namespace === namespace)
@@ -80,7 +82,10 @@ export class RouteRegistry {
       .sort((left, right) => (left.name < right.name ? -1 : 1));
   }
 
-  /** Runs `create` while holding the URLs, so that of two claims at once only one succeeds. Throws InvalidInput. */
+  /**
+   * Reserves the URLs and then runs `create`, so that only one of two concurrent requests for a URL succeeds. Throws
+   * InvalidInput if a URL is not available.
+   */
   async reserve<Result>(reservations: readonly Reservation[], create: () => Promise<Result>): Promise<Result> {
     const fresh = reservations.filter(
       ({ url, route }) => !this.ui.allowSharedUrls && this.holders.get(reservationKey(url)) !== keyOf(route),
@@ -95,12 +100,12 @@ export class RouteRegistry {
     }
   }
 
-  private checkFree({ url, key, home }: Reservation): void {
+  private checkFree({ url, key, parentUrl }: Reservation): void {
     const remedy = "choose another, or have the stack set ui.allowSharedUrls";
-    const isAtHome = home !== undefined && reservationKey(url).startsWith(`${reservationKey(home)}/`);
-    const mayNest = key === undefined || isAtHome;
-    const holder = (mayNest ? [reservationKey(url)] : placesAbove(url))
-      .map((place) => this.holders.get(place))
+    const isUnderParent = parentUrl !== undefined && reservationKey(url).startsWith(`${reservationKey(parentUrl)}/`);
+    const mayNest = key === undefined || isUnderParent;
+    const holder = (mayNest ? [reservationKey(url)] : selfAndParentKeys(url))
+      .map((candidate) => this.holders.get(candidate))
       .find(Boolean);
     if (holder) refuse(key ?? "the URL", url.href, `belongs to the route ${holder}: ${remedy}`);
     if (!mayNest && this.ui.urlFormat && isWithinFormat(url, this.ui.urlFormat)) {
@@ -128,8 +133,8 @@ function urlOf({ annotations }: StoredMeta): RouteUrl | undefined {
   return url instanceof InvalidInput ? undefined : url;
 }
 
-/** The URL's own place and each one above it, whose holder would lose traffic to it. */
-function placesAbove(url: RouteUrl): string[] {
+/** Returns the reservation keys of the URL and of each parent path, whose routes would lose traffic to the URL. */
+function selfAndParentKeys(url: RouteUrl): string[] {
   return reservationKey(url)
     .split("/")
     .map((_, index, parts) => parts.slice(0, index + 1).join("/"));

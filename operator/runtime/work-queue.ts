@@ -1,17 +1,17 @@
 import { FairQueue } from "./fair-queue";
 
-interface Lane {
+interface WorkerPool {
   readonly waiting: FairQueue;
   busy: number;
 }
 
 /**
- * Keys that wait for work. A key waits at most once, and is never worked on twice at the same time. Urgent keys have
- * workers of their own, so that they never wait behind the others.
+ * A queue of keys to reconcile. A key is queued at most once, and is never processed by two workers at the same time.
+ * Urgent keys have their own pool of workers, so that they never wait behind other keys.
  */
 export class WorkQueue {
-  private readonly urgent: Lane = { waiting: new FairQueue(), busy: 0 };
-  private readonly ordinary: Lane = { waiting: new FairQueue(), busy: 0 };
+  private readonly urgent: WorkerPool = { waiting: new FairQueue(), busy: 0 };
+  private readonly ordinary: WorkerPool = { waiting: new FairQueue(), busy: 0 };
   private readonly active = new Set<string>();
   private readonly addedWhileActive = new Set<string>();
   private readonly timers = new Map<string, { timer: NodeJS.Timeout; due: number }>();
@@ -19,9 +19,9 @@ export class WorkQueue {
   private whenIdle?: () => void;
 
   constructor(
-    /** Must not reject. */
+    /** Processes one key. It must not reject. */
     private readonly work: (key: string, waitedMs: number) => Promise<void>,
-    /** Of each of the two lanes. */
+    /** The number of workers in each of the two pools. */
     private readonly concurrency: number,
     private readonly isUrgent: (key: string) => boolean = () => false,
   ) {}
@@ -33,12 +33,15 @@ export class WorkQueue {
   add(key: string): void {
     if (this.state === "stopped") return;
     if (this.active.has(key)) this.addedWhileActive.add(key);
-    else this.line(key);
-    // Not at once: whoever adds a key may be halfway through updating what the work will read.
+    else this.enqueue(key);
+    // Dispatch later, because the caller may be halfway through updating the state that the worker will read.
     queueMicrotask(() => this.dispatch());
   }
 
-  /** The sooner of two timers holds. Any pass over the key clears it, so each pass says anew when it wants the next. */
+  /**
+   * Adds a key after a delay. If the key already has a timer, the earlier one wins. Processing a key clears its timer,
+   * so each reconcile must request its own requeue.
+   */
   addAfter(key: string, delayMs: number): void {
     const [due, earlier] = [performance.now() + delayMs, this.timers.get(key)];
     if (this.state === "stopped" || (earlier && earlier.due <= due)) return;
@@ -47,7 +50,7 @@ export class WorkQueue {
       this.timers.delete(key);
       this.add(key);
     };
-    // Node fires a longer timeout at once.
+    // Cap the delay, because Node fires a timeout above 2^31 - 1 ms immediately.
     this.timers.set(key, { timer: setTimeout(fire, Math.min(Math.max(delayMs, 0), 2 ** 31 - 1)), due });
   }
 
@@ -56,16 +59,16 @@ export class WorkQueue {
     this.dispatch();
   }
 
-  /** Starts nothing more, and resolves when the work under way has ended. */
+  /** Stops dispatching keys, and resolves when the work in progress has ended. */
   async stop(): Promise<void> {
     this.state = "stopped";
     for (const key of this.timers.keys()) this.clearTimer(key);
     if (this.active.size > 0) await new Promise<void>((resolve) => (this.whenIdle = resolve));
   }
 
-  private line(key: string): void {
-    const [lane, other] = this.isUrgent(key) ? [this.urgent, this.ordinary] : [this.ordinary, this.urgent];
-    lane.waiting.add(key, other.waiting.remove(key) ?? performance.now());
+  private enqueue(key: string): void {
+    const [pool, other] = this.isUrgent(key) ? [this.urgent, this.ordinary] : [this.ordinary, this.urgent];
+    pool.waiting.add(key, other.waiting.remove(key) ?? performance.now());
   }
 
   private clearTimer(key: string): void {
@@ -74,21 +77,21 @@ export class WorkQueue {
   }
 
   private dispatch(): void {
-    for (const lane of [this.urgent, this.ordinary]) {
-      while (this.state === "running" && lane.busy < this.concurrency && lane.waiting.size > 0) {
-        const [key, since] = lane.waiting.take()!;
-        lane.busy++;
+    for (const pool of [this.urgent, this.ordinary]) {
+      while (this.state === "running" && pool.busy < this.concurrency && pool.waiting.size > 0) {
+        const [key, addedAt] = pool.waiting.take()!;
+        pool.busy++;
         this.active.add(key);
         this.clearTimer(key);
-        void this.work(key, performance.now() - since).finally(() => this.finish(key, lane));
+        void this.work(key, performance.now() - addedAt).finally(() => this.finish(key, pool));
       }
     }
   }
 
-  private finish(key: string, lane: Lane): void {
-    lane.busy--;
+  private finish(key: string, pool: WorkerPool): void {
+    pool.busy--;
     this.active.delete(key);
-    if (this.addedWhileActive.delete(key)) this.line(key);
+    if (this.addedWhileActive.delete(key)) this.enqueue(key);
     if (this.active.size === 0) this.whenIdle?.();
     this.dispatch();
   }

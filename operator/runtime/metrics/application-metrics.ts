@@ -10,7 +10,7 @@ const validName = (text: string): string => text.replace(/\W/g, "_");
 const secondsBetween = (from: string | null | undefined, to: number): number =>
   Math.max(0, (to - Date.parse(from!)) / 1000);
 
-/** Jobs and executors, under Kubeflow's metric names. Only the leader counts. */
+/** Application and executor metrics, under Kubeflow's names. Only the leader updates them. */
 export class ApplicationMetrics {
   private applications: () => Iterable<StoredApplication> = () => [];
   private readonly added: Counter;
@@ -24,17 +24,17 @@ export class ApplicationMetrics {
     const counter = (name: string, help: string): Counter => new Counter(this.options(name, help));
     const submitted = counter("spark_application_submit_count", "Drivers created");
     const refused = counter("spark_application_failed_submission_count", "Submissions that failed");
-    const submitLatency = this.latency("submit", "SUBMITTED", exponentialBuckets(0.5, 2, 10));
-    this.added = counter("spark_application_count", "Applications taken up");
+    const submitLatency = this.latencyMetrics("submit", "SUBMITTED", exponentialBuckets(0.5, 2, 10));
+    this.added = counter("spark_application_count", "Applications added");
     this.onEntering = {
       SUBMITTED: (labels, ...rest) => {
         submitted.inc(labels);
         submitLatency(labels, ...rest);
       },
       SUBMISSION_FAILED: (labels) => refused.inc(labels),
-      RUNNING: this.latency("start", "RUNNING", linearBuckets(30, 30, 10)),
-      COMPLETED: this.ending("success", "completed"),
-      FAILED: this.ending("failure", "failed"),
+      RUNNING: this.latencyMetrics("start", "RUNNING", linearBuckets(30, 30, 10)),
+      COMPLETED: this.completionMetrics("success", "completed"),
+      FAILED: this.completionMetrics("failure", "failed"),
     };
     this.executorEnds = {
       COMPLETED: counter("spark_executor_success_count", "Executors that completed"),
@@ -51,18 +51,18 @@ export class ApplicationMetrics {
     );
   }
 
-  /** The gauges are read from these at each scrape, so they are right after a restart too. */
+  /** Computes the gauges from these applications at each scrape, so that they are correct after a restart too. */
   track(applications: () => Iterable<StoredApplication>, until: AbortSignal): void {
     this.applications = applications;
     until.addEventListener("abort", () => (this.applications = () => []));
   }
 
-  /** Counts a change of status that has been stored. */
+  /** Counts a status change. Call it only after the status has been written. */
   count(application: StoredApplication, status: ApplicationStatus): void {
     const [from, to] = [stateOf(application.status), stateOf(status)];
     const labels = this.labelsOf(application, "application");
     if (from === "") this.added.inc(labels);
-    // A driver whose node was out of touch has not started a second time.
+    // Returning from `UNKNOWN` only means that the driver's node is reachable again, so it is not a second start.
     const isReturn = from === "UNKNOWN" && (to === "SUBMITTED" || to === "RUNNING");
     if (from !== to && !isReturn) this.onEntering[to]?.(labels, application, status);
     this.countExecutors(application, status);
@@ -97,8 +97,8 @@ export class ApplicationMetrics {
     return Object.fromEntries(this.settings.labels.map(validName).map((name) => [name, values.get(name) ?? "Unknown"]));
   }
 
-  /** From an application's creation to a state, for its first run alone. */
-  private latency(stage: string, state: string, buckets: number[]): Transition {
+  /** Measures the time from an application's creation to a state, for its first run only. */
+  private latencyMetrics(stage: string, state: string, buckets: number[]): Transition {
     const [name, help] = [`spark_application_${stage}_latency_seconds`, `Time from creation to ${state}`];
     const summary = new Summary({ ...this.options(name, help), percentiles: [] });
     const histogram = new Histogram({ ...this.options(`${name}_histogram`, help), buckets });
@@ -109,7 +109,7 @@ export class ApplicationMetrics {
     };
   }
 
-  private ending(result: string, verb: string): Transition {
+  private completionMetrics(result: string, verb: string): Transition {
     const counter = new Counter(this.options(`spark_application_${result}_count`, `Applications that ${verb}`));
     const help = `Time from the last submission to the end, of applications that ${verb}`;
     const summary = new Summary({

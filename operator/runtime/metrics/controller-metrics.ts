@@ -5,96 +5,105 @@ export type ReconcileResult = "success" | "requeue_after" | "error";
 interface Tracked {
   readonly depth: () => number;
   readonly concurrency: number;
-  /** When each pass under way began. */
-  readonly passes: Set<{ began: number }>;
+  /** The start time of each reconcile in progress. */
+  readonly reconciles: Set<{ startedAt: number }>;
 }
 
-/** The controllers' own work, under controller-runtime's names, which Kubeflow's dashboard reads. */
+/** Reconcile and work queue metrics, under controller-runtime's names, which Kubeflow's dashboard reads. */
 export class ControllerMetrics {
   private readonly controllers = new Map<string, Tracked>();
   private readonly adds: Counter;
   private readonly retries: Counter;
-  private readonly passes: Counter;
+  private readonly reconciles: Counter;
   private readonly errors: Counter;
-  private readonly waiting: Histogram;
-  private readonly working: Histogram;
-  private readonly reconciling: Histogram;
+  private readonly queueDuration: Histogram;
+  private readonly workDuration: Histogram;
+  private readonly reconcileTime: Histogram;
 
   constructor(registry: Registry) {
     const registers = [registry];
     const queue = { registers, labelNames: ["name", "controller"] };
     const controller = { registers, labelNames: ["controller"] };
     const buckets = exponentialBuckets(0.001, 4, 10);
-    this.adds = new Counter({ ...queue, name: "workqueue_adds_total", help: "Keys that have gone through the queue" });
-    this.retries = new Counter({ ...queue, name: "workqueue_retries_total", help: "Keys put back after a failure" });
-    this.waiting = new Histogram({
+    this.adds = new Counter({ ...queue, name: "workqueue_adds_total", help: "Keys taken from the queue" });
+    this.retries = new Counter({ ...queue, name: "workqueue_retries_total", help: "Keys requeued after a failure" });
+    this.queueDuration = new Histogram({
       ...queue,
       buckets,
       name: "workqueue_queue_duration_seconds",
-      help: "Time that a key waited",
+      help: "Time that a key waited in the queue",
     });
-    this.working = new Histogram({
+    this.workDuration = new Histogram({
       ...queue,
       buckets,
       name: "workqueue_work_duration_seconds",
-      help: "Time that a pass took",
+      help: "Duration of a reconcile",
     });
-    this.passes = new Counter({
+    this.reconciles = new Counter({
       registers,
       labelNames: ["controller", "result"],
       name: "controller_runtime_reconcile_total",
-      help: "Passes",
+      help: "Reconciles, by result",
     });
     this.errors = new Counter({
       ...controller,
       name: "controller_runtime_reconcile_errors_total",
-      help: "Failed passes",
+      help: "Failed reconciles",
     });
-    this.reconciling = new Histogram({
+    this.reconcileTime = new Histogram({
       ...controller,
       buckets,
       name: "controller_runtime_reconcile_time_seconds",
-      help: "Time that a pass took",
+      help: "Duration of a reconcile",
     });
 
-    const ages = ({ passes }: Tracked): number[] => [...passes].map(({ began }) => (performance.now() - began) / 1000);
-    this.gauge({ ...queue, name: "workqueue_depth", help: "Keys waiting" }, ({ depth }) => depth());
+    const ages = ({ reconciles }: Tracked): number[] =>
+      [...reconciles].map(({ startedAt }) => (performance.now() - startedAt) / 1000);
+    this.gauge({ ...queue, name: "workqueue_depth", help: "Keys waiting in the queue" }, ({ depth }) => depth());
     this.gauge(
-      { ...queue, name: "workqueue_unfinished_work_seconds", help: "Summed age of the passes under way" },
+      { ...queue, name: "workqueue_unfinished_work_seconds", help: "Total age of the reconciles in progress" },
       (each) => ages(each).reduce((sum, age) => sum + age, 0),
     );
     this.gauge(
-      { ...queue, name: "workqueue_longest_running_processor_seconds", help: "Age of the oldest pass under way" },
+      {
+        ...queue,
+        name: "workqueue_longest_running_processor_seconds",
+        help: "Age of the oldest reconcile in progress",
+      },
       (each) => Math.max(0, ...ages(each)),
     );
     this.gauge(
-      { ...controller, name: "controller_runtime_active_workers", help: "Passes under way" },
-      ({ passes }) => passes.size,
+      { ...controller, name: "controller_runtime_active_workers", help: "Reconciles in progress" },
+      ({ reconciles }) => reconciles.size,
     );
     this.gauge(
-      { ...controller, name: "controller_runtime_max_concurrent_reconciles", help: "Most passes at once" },
+      {
+        ...controller,
+        name: "controller_runtime_max_concurrent_reconciles",
+        help: "Maximum number of concurrent reconciles",
+      },
       ({ concurrency }) => concurrency,
     );
   }
 
   /** Reports a controller's queue until the signal fires. */
   track({ name, concurrency }: { name: string; concurrency: number }, depth: () => number, until: AbortSignal): void {
-    this.controllers.set(name, { depth, concurrency, passes: new Set() });
+    this.controllers.set(name, { depth, concurrency, reconciles: new Set() });
     until.addEventListener("abort", () => this.controllers.delete(name));
   }
 
-  /** Gives the function to call when the pass ends. */
+  /** Records the start of a reconcile, and returns the function to call when it ends. */
   beginReconcile(controller: string, waitedMs: number): (result: ReconcileResult) => void {
-    const [pass, queue] = [{ began: performance.now() }, { name: controller, controller }];
-    const passes = this.controllers.get(controller)?.passes.add(pass);
+    const [reconcile, queue] = [{ startedAt: performance.now() }, { name: controller, controller }];
+    const reconciles = this.controllers.get(controller)?.reconciles.add(reconcile);
     this.adds.inc(queue);
-    this.waiting.observe(queue, waitedMs / 1000);
+    this.queueDuration.observe(queue, waitedMs / 1000);
     return (result) => {
-      const [seconds, failures] = [(performance.now() - pass.began) / 1000, Number(result === "error")];
-      passes?.delete(pass);
-      this.working.observe(queue, seconds);
-      this.reconciling.observe({ controller }, seconds);
-      this.passes.inc({ controller, result });
+      const [seconds, failures] = [(performance.now() - reconcile.startedAt) / 1000, Number(result === "error")];
+      reconciles?.delete(reconcile);
+      this.workDuration.observe(queue, seconds);
+      this.reconcileTime.observe({ controller }, seconds);
+      this.reconciles.inc({ controller, result });
       this.errors.inc({ controller }, failures);
       this.retries.inc(queue, failures);
     };

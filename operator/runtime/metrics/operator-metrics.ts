@@ -11,7 +11,7 @@ export interface OperatorMetrics {
   readonly controllers: ControllerMetrics;
 }
 
-/** One set for the life of the process, so that counters go on from one term of office to the next. */
+/** Call this once per process, so that counters keep their values when leadership is lost and regained. */
 export function operatorMetrics(settings: MetricsSettings | undefined): OperatorMetrics {
   const registry = new Registry();
   const applications = new ApplicationMetrics(registry, settings ?? { prefix: "", labels: [] });
@@ -20,7 +20,7 @@ export function operatorMetrics(settings: MetricsSettings | undefined): Operator
 
 const RESOURCE = /^\/(?:api|apis\/[^/]+)\/[^/]+(?:\/namespaces\/[^/]+(?=\/))?\/([^/]+)/;
 
-/** The transport, with its calls counted under client-go's name. */
+/** Wraps a transport so that its requests are counted, under client-go's metric name. */
 export function countRequests(transport: Transport, registry: Registry): Transport {
   const requests = new Counter({
     name: "rest_client_requests_total",

@@ -1,11 +1,11 @@
 import { operatorMetrics } from "../../../operator/runtime/metrics/operator-metrics";
 import { settingsFor } from "../../support/config";
 
-test("a job's life is counted under Kubeflow's names, with the prefix and labels of the stack", async () => {
+test("an application's lifecycle is counted under Kubeflow's names, with the prefix and labels of the stack", async () => {
   const { applications, registry } = operatorMetrics(
     settingsFor({ metrics: { prefix: "our-", labels: ["app-type", "team", "namespace"] } }).metrics,
   );
-  const job: any = {
+  const application: any = {
     metadata: { namespace: "jobs", labels: { "app-type": "etl" }, creationTimestamp: new Date().toISOString() },
     spec: { executor: {} },
   };
@@ -16,8 +16,8 @@ test("a job's life is counted under Kubeflow's names, with the prefix and labels
   };
   const enter = (state: string, executorState = {}) => {
     const status: any = { ...times, applicationState: { state }, executorState };
-    applications.count(job, status);
-    job.status = status;
+    applications.count(application, status);
+    application.status = status;
   };
   const values = async () => {
     const samples = [
@@ -27,7 +27,7 @@ test("a job's life is counted under Kubeflow's names, with the prefix and labels
     ];
     return Object.fromEntries(samples.map(([, name, value]) => [name, Number(value)]));
   };
-  applications.track(() => [job], new AbortController().signal);
+  applications.track(() => [application], new AbortController().signal);
 
   for (const state of ["SUBMITTED", "RUNNING", "UNKNOWN"]) enter(state);
   enter("RUNNING", { a: "RUNNING", b: "FAILED" });

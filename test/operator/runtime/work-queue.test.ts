@@ -7,7 +7,7 @@ import { Controller } from "../../../operator/runtime/controller";
 import { ControllerMetrics } from "../../../operator/runtime/metrics/controller-metrics";
 import { WorkQueue } from "../../../operator/runtime/work-queue";
 
-test("every add is followed by a pass, within the concurrency, and never two at once for a key", async () => {
+test("every add is followed by a reconcile, within the concurrency, and never two at once for a key", async () => {
   const steps = fc.array(fc.constantFrom("a", "b", "c", "d", "finish"), { maxLength: 40 });
   const property = fc.asyncProperty(steps, async (script) => {
     const owed = new Set<string>();
@@ -27,14 +27,14 @@ test("every add is followed by a pass, within the concurrency, and never two at 
 });
 
 test("a waiting key is worked on once, and a timer of years does not fire at once", async () => {
-  const passes: string[] = [];
-  const queue = new WorkQueue(async (key) => void passes.push(key), 1);
+  const processed: string[] = [];
+  const queue = new WorkQueue(async (key) => void processed.push(key), 1);
   for (const key of ["a", "b", "a"]) queue.add(key);
   queue.addAfter("far", 1e12);
   queue.start();
   await setTimeout(20);
   await queue.stop();
-  expect(passes).toEqual(["a", "b"]);
+  expect(processed).toEqual(["a", "b"]);
 });
 
 test("urgent keys do not wait behind a burst, and namespaces take turns", async () => {
@@ -49,9 +49,9 @@ test("urgent keys do not wait behind a burst, and namespaces take turns", async 
   expect(begun.slice(2)).toEqual(["b/1", "a/2", "a/3"]);
 });
 
-test("a failed pass is retried, and a pass can ask for the next", async () => {
+test("a failed reconcile is retried, and a reconcile can request a requeue", async () => {
   const stop = new AbortController();
-  const outcomes = [
+  const results = [
     () => Promise.reject(new Error("once")),
     async () => ({ requeueAfterMs: 1 }),
     async () => (stop.abort(), {}),
@@ -61,11 +61,11 @@ test("a failed pass is retried, and a pass can ask for the next", async () => {
     signal: stop.signal,
     metrics: new ControllerMetrics(new Registry()),
   };
-  const controller = new Controller(runtime, { name: "test", concurrency: 1, reconcile: () => outcomes.shift()!() });
+  const controller = new Controller(runtime, { name: "test", concurrency: 1, reconcile: () => results.shift()!() });
   const running = controller.run();
   controller.enqueue("key");
   await running;
-  expect(outcomes).toEqual([]);
+  expect(results).toEqual([]);
 });
 
 test.each([
