@@ -21,7 +21,7 @@ export interface ControllersOptions {
   readonly metrics: ApplicationMetrics;
 }
 
-/** One term of office: fills the caches, and runs every controller until the runtime ends. */
+/** Syncs the caches, and runs every controller until this replica loses leadership or shuts down. */
 export async function runControllers(runtime: Runtime, options: ControllersOptions): Promise<void> {
   const { settings, metrics } = options;
   const scope = new JobScope(settings);

@@ -7,10 +7,12 @@ import type { Runtime } from "../../runtime/cache";
 import { Controller } from "../../runtime/controller";
 import type { JobScope } from "../../runtime/job-scope";
 
-/** Gives the Spark account to namespaces that match the selector. Those listed by name get theirs from the stack. */
+/**
+ * Creates the Spark account in each namespace that matches the selector. The stack creates it in those listed by name.
+ */
 export function accountController(runtime: Runtime, scope: JobScope, settings: OperatorSettings): Controller {
   const { client } = runtime;
-  // Teams add pull secrets and cloud identities to the account, and those must stay.
+  // The objects are shared, because teams add pull secrets and cloud identities to the account, and those must stay.
   const ensure = async (kind: Kind, object: { metadata: V1ObjectMeta }): Promise<void> => {
     const live = await client.get(kind, object.metadata);
     await applyIfChanged(client, { kind, wanted: withContentHash(object), live, isShared: true });

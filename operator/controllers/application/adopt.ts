@@ -13,8 +13,9 @@ import { isOurSubmission } from "./submission-id";
 const PROXY_BASE = "spark.ui.proxyBase";
 
 /**
- * The status with which an application of Kubeflow's becomes ours. `drivers` are those that carry its name. Gives
- * undefined, and makes no call, for one that has nothing of Kubeflow's left to take up.
+ * Returns the status with which this operator takes over an application from Kubeflow's operator. `drivers` are the
+ * driver pods labelled with the application's name. Returns undefined, without an API call, if there is nothing to
+ * adopt.
  */
 export async function adopt(
   client: KubeClient,
@@ -24,27 +25,30 @@ export async function adopt(
   const { status = {} } = application;
   const live = drivers.filter(({ isGone, isStopping }) => !isGone && !isStopping);
   const unrecorded = live.find(({ submissionId: id }) => id && id !== status.submissionID && !isOurSubmission(id));
-  const pod = unrecorded && awaitsDriver(status) && (await claimDriver(client, application, unrecorded));
-  if (pod) return withUnrecordedRun(application, await runOf(client, application, pod));
+  const pod = unrecorded && awaitsDriver(status) && (await adoptDriver(client, application, unrecorded));
+  if (pod) return withUnrecordedRun(application, await readForeignRun(client, application, pod));
   if (!isInherited(status)) return undefined;
   const recorded = live.find(({ submissionId }) => submissionId === status.submissionID);
-  return addOwnFields(application, recorded && (await takeUp(client, application, recorded)));
+  return addOwnFields(application, recorded && (await adoptRecordedRun(client, application, recorded)));
 }
 
-async function takeUp(
+async function adoptRecordedRun(
   client: KubeClient,
   application: StoredApplication,
   driver: TrackedPod,
 ): Promise<ForeignRun | undefined> {
   const state = stateOf(application.status);
-  const pod = await claimDriver(client, application, driver);
-  // Ours enters these states only once the last run is gone, and so would not clear it away.
+  const pod = await adoptDriver(client, application, driver);
+  // This operator enters these states only after the previous run is gone, so no later step would delete this driver.
   if (pod && (state === "PENDING_RERUN" || state === "RESUMING")) await client.delete(POD, pod.metadata);
-  return pod && isActive(state) ? runOf(client, application, pod) : undefined;
+  return pod && isActive(state) ? readForeignRun(client, application, pod) : undefined;
 }
 
-/** Gives the pod if it is this application's, and not a deleted namesake's. */
-async function claimDriver(
+/**
+ * Returns the driver pod, and adds its owner reference if that is missing. Returns undefined if the pod is gone or
+ * belongs to another application, such as a deleted one with the same name.
+ */
+async function adoptDriver(
   client: KubeClient,
   { metadata, status }: StoredApplication,
   driver: TrackedPod,
@@ -53,26 +57,31 @@ async function claimDriver(
   if (pod?.metadata.uid !== driver.metadata.uid) return undefined;
   if (isOwnedBy(pod.metadata, metadata)) return pod;
   const { uid, resourceVersion, ownerReferences = [], creationTimestamp } = pod.metadata;
-  const isOfThis = driver.submissionId === status?.submissionID || creationTimestamp! >= metadata.creationTimestamp!;
-  if (ownerReferences.length > 0 || !isOfThis) return undefined;
-  // Without its webhook, an older Kubeflow set no owner, and itself deleted the pod with the application.
+  const belongsToApplication =
+    driver.submissionId === status?.submissionID || creationTimestamp! >= metadata.creationTimestamp!;
+  if (ownerReferences.length > 0 || !belongsToApplication) return undefined;
+  // Without their webhook, older Kubeflow versions set no owner reference, and deleted the pod themselves.
   const owner = controlledBy(SPARK_APPLICATION, { groupPrefix: client.groupPrefix, metadata });
   return client.mergePatch(POD, pod.metadata, { metadata: { uid, resourceVersion, ownerReferences: [owner] } });
 }
 
-async function runOf(client: KubeClient, { spec }: StoredApplication, pod: Stored<V1Pod>): Promise<ForeignRun> {
+async function readForeignRun(
+  client: KubeClient,
+  { spec }: StoredApplication,
+  pod: Stored<V1Pod>,
+): Promise<ForeignRun> {
   const { name, labels = {}, creationTimestamp } = pod.metadata;
   return {
     submissionID: labels[labelsOf(client).submissionId]!,
     podName: name,
     createdAt: creationTimestamp!,
     sparkApplicationId: labels[SPARK_LABELS.appId],
-    uiProxyBase: PROXY_BASE in (spec.sparkConf ?? {}) ? undefined : await proxyBaseOf(client, pod),
+    uiProxyBase: PROXY_BASE in (spec.sparkConf ?? {}) ? undefined : await readProxyBase(client, pod),
   };
 }
 
-/** The path that the driver was started with, which its route must keep. Undefined if that cannot be told. */
-async function proxyBaseOf(client: KubeClient, { metadata, spec }: Stored<V1Pod>): Promise<string | undefined> {
+/** Returns the UI path that the driver was started with, which its route must keep, or undefined if it is unknown. */
+async function readProxyBase(client: KubeClient, { metadata, spec }: Stored<V1Pod>): Promise<string | undefined> {
   const name = spec!.volumes?.find((volume) => volume.name === CONF_VOLUME)?.configMap?.name;
   const configMap = name ? await client.get(CONFIG_MAP, { namespace: metadata.namespace, name }) : undefined;
   const properties = configMap?.data?.["spark.properties"];

@@ -14,24 +14,24 @@ import type { KubeClient } from "../../kube/client";
 import { submissionIdOf } from "./submission-id";
 
 /**
- * Deletes what the application's runs have made, and says whether all of it was gone already. It asks the API server
- * and no cache, as the answer lets the next attempt begin.
+ * Deletes the objects of the application's runs, and returns whether all of them were already gone. It reads from the
+ * API server rather than a cache, because a true result lets the next attempt begin.
  */
 export async function cleanRun(
   client: KubeClient,
   { metadata: application, status }: StoredApplication,
-  furtherKinds: readonly Kind[],
+  extraKinds: readonly Kind[],
 ): Promise<boolean> {
   const selection = {
     namespace: application.namespace,
     labelSelector: `${labelsOf(client).appName}=${application.name}`,
   };
-  // A crash may have kept the last run out of the status, which then has only spent its number.
+  // After a crash, the status may hold the last run's number but not its submission ID, so derive that ID too.
   const runs = [status?.submissionID, submissionIdOf(application.uid, status?.runNumber ?? 0)];
   const isOurs = (object: StoredMeta): boolean =>
     isOwnedBy(object, application) || runs.includes(object.labels?.[labelsOf(client).submissionId] ?? "");
   const counts = await Promise.all(
-    [POD, CONFIG_MAP, VOLUME_CLAIM, DISRUPTION_BUDGET, ...furtherKinds].map(async (kind: Kind) => {
+    [POD, CONFIG_MAP, VOLUME_CLAIM, DISRUPTION_BUDGET, ...extraKinds].map(async (kind: Kind) => {
       const ours = ((await client.list(kind, selection).catch(ignoreNotFound)) ?? [])
         .map(({ metadata }) => metadata)
         .filter(isOurs);

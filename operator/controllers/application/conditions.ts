@@ -5,8 +5,8 @@ import { isActive, stateOf, type ApplicationStatus } from "../../api/spark-appli
 export const EXPOSED = "Exposed";
 
 /**
- * Completes a status for writing: its generation, and conditions for `kubectl wait`. `exposureProblem` is empty when
- * the run's Services and routes are in place, and absent when they were not looked at.
+ * Adds `observedGeneration` and the conditions for `kubectl wait` to a status. `exposureProblem` is empty if the run's
+ * Services and routes are in place, and undefined if they were not checked.
  */
 export function withConditions(
   status: ApplicationStatus,
@@ -39,7 +39,7 @@ function hasDriver(status: ApplicationStatus): boolean {
   return isActive(stateOf(status)) || status.sparkApplicationId !== undefined;
 }
 
-/** PENDING_RERUN becomes PendingRerun. */
+/** Converts a state to a reason: `PENDING_RERUN` becomes `PendingRerun`. */
 export function reasonFor(state: string): string {
   return state.toLowerCase().replace(/(?:^|_)(.)/g, (_, letter: string) => letter.toUpperCase());
 }

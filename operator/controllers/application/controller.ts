@@ -9,7 +9,7 @@ import { withStackDefaults } from "../../build/application/stack-defaults";
 import { groupKindsOf, podGroupOf } from "../../build/submission/gang-schedulers";
 import { sentence } from "../../kube/status";
 import type { Cache, Runtime } from "../../runtime/cache";
-import { Controller, soonest, type Result } from "../../runtime/controller";
+import { Controller, earliestRequeue, type Result } from "../../runtime/controller";
 import { errorFields } from "../../runtime/error-fields";
 import { warning, type Event, type EventRecorder } from "../../runtime/event-recorder";
 import type { JobScope } from "../../runtime/job-scope";
@@ -45,15 +45,15 @@ export interface ApplicationControllerOptions {
   readonly masterUrl: string;
 }
 
-/** Each pass observes, decides in `decide`, acts, and writes the status once. */
+/** Reconciles SparkApplications. A reconcile observes, calls `decide`, acts, and writes the status at most once. */
 export class ApplicationController {
   private readonly applications: Cache<StoredApplication, StoredApplication>;
   private readonly controller: Controller;
   private readonly runs: RunObserver;
   private readonly exposer: Exposer;
   private readonly submitter: Submitter;
-  /** The UIDs of applications that appeared while this replica led, until it first tries to submit them. */
-  private readonly untried = new Set<string>();
+  /** The UIDs of applications that were created under this replica's leadership and that it has not tried to submit. */
+  private readonly neverSubmitted = new Set<string>();
 
   constructor(
     private readonly runtime: Runtime,
@@ -87,17 +87,17 @@ export class ApplicationController {
       settings,
       masterUrl,
       exposer: this.exposer,
-      onDriver: (pod) => this.runs.note(pod),
+      onDriver: (pod) => this.runs.cacheDriver(pod),
       logs: new LogRouter(runtime, servers),
     });
     scope.onJoin(enqueueAllIn);
   }
 
-  /** Call once the applications have been listed. */
+  /** Runs until the runtime stops. Call it only after the application cache has synced. */
   async run(): Promise<void> {
     this.applications.onChange(({ view: { metadata, status }, previous, deleted }) => {
-      if (deleted || status) this.untried.delete(metadata.uid);
-      else if (!previous) this.untried.add(metadata.uid);
+      if (deleted || status) this.neverSubmitted.delete(metadata.uid);
+      else if (!previous) this.neverSubmitted.add(metadata.uid);
     });
     await Promise.all([this.runs.start(), this.exposer.start()]);
     await this.controller.run();
@@ -110,29 +110,35 @@ export class ApplicationController {
       return {};
     }
     const adopted = await adopt(this.runtime.client, application, this.runs.driversOf(key));
-    // The write brings the next pass.
-    if (adopted) return this.record(application, adopted);
+    // The status write triggers the next reconcile.
+    if (adopted) return this.recordStatus(application, adopted);
     const { spec, status = {} } = application;
     const run = await this.runs.observe(application);
     const step = decide({ ...run, spec, status, editedHash: this.editedHash(application), now: this.runtime.now() });
     const { requeueAfterMs } = await this.act(step, application, run);
     run.markRecorded();
-    return soonest(requeueAfterMs, run.pollInMs);
+    return earliestRequeue(requeueAfterMs, run.pollInMs);
   }
 
-  /** A run of ours is followed to its end, even if its namespace stops being a job namespace. Kubeflow's are not. */
+  /**
+   * A run that this operator began is followed to its end, even if its namespace stops being a job namespace. A run
+   * inherited from Kubeflow is not.
+   */
   private isServed({ metadata, status }: StoredApplication): boolean {
     const state = stateOf(status);
     return this.options.scope.includes(metadata.namespace) || (isUnderWay(state) && !isInherited(status));
   }
 
-  /** An edit that is not valid costs no run: the present one goes on, and an event says why. */
+  /**
+   * Returns the spec's new hash if an edit requires a new run. An invalid edit leaves the current run alone, and is
+   * reported in an event.
+   */
   private editedHash(application: StoredApplication): string | undefined {
     const { metadata, spec, status } = application;
     if (!status?.specHash || status.observedGeneration === metadata.generation) return undefined;
     const hash = orInvalid(() => runHash(parseSpec(spec)));
     if (!(hash instanceof InvalidInput)) return hash === status.specHash ? undefined : hash;
-    this.notify(application, [warning("SparkApplicationSpecUpdateFailed", hash.message)]);
+    this.recordEvents(application, [warning("SparkApplicationSpecUpdateFailed", hash.message)]);
     return undefined;
   }
 
@@ -140,15 +146,18 @@ export class ApplicationController {
     const { client, now } = this.runtime;
     switch (step.action) {
       case "record": {
-        const { requeueAfterMs } = await this.record(application, await this.wrapUp(application, step.status, driver));
-        return soonest(requeueAfterMs, step.wakeAt && step.wakeAt - now().getTime());
+        const { requeueAfterMs } = await this.recordStatus(
+          application,
+          await this.finishRun(application, step.status, driver),
+        );
+        return earliestRequeue(requeueAfterMs, step.wakeAt && step.wakeAt - now().getTime());
       }
       case "submit": {
-        const attempt = await this.submitter.submit(application, this.untried.delete(application.metadata.uid));
+        const attempt = await this.submitter.submit(application, this.neverSubmitted.delete(application.metadata.uid));
         if (attempt === "wait") return { requeueAfterMs: POLL_MS };
         const { status, warnings } = attempt;
-        const result = await this.record(application, status);
-        this.notify(
+        const result = await this.recordStatus(application, status);
+        this.recordEvents(
           application,
           warnings.map((message) => warning("SparkApplicationSettingIgnored", message)),
         );
@@ -159,10 +168,10 @@ export class ApplicationController {
           ...this.exposer.kinds,
           ...groupKindsOf(this.options.settings.batchSchedulers),
         ]);
-        return isClean ? this.record(application, step.status) : { requeueAfterMs: POLL_MS };
+        return isClean ? this.recordStatus(application, step.status) : { requeueAfterMs: POLL_MS };
       }
       case "stopSidecars":
-        // The kubelet stops a pod that is past this deadline, and unlike deletion that keeps the driver's log.
+        // The kubelet stops a pod that is past this deadline. Unlike deleting the pod, that keeps the driver's log.
         await client.mergePatch(POD, driver!.metadata, {
           metadata: { uid: driver!.metadata.uid },
           spec: { activeDeadlineSeconds: 1 },
@@ -177,8 +186,8 @@ export class ApplicationController {
     }
   }
 
-  /** What is done once, as a run is seen to end. */
-  private async wrapUp(
+  /** When a run has just ended, deletes its PodGroup and adds the error from the driver's log to the status. */
+  private async finishRun(
     application: StoredApplication,
     status: ApplicationStatus,
     driver?: TrackedPod,
@@ -187,13 +196,16 @@ export class ApplicationController {
     const state = stateOf(status);
     if (!isActive(stateOf(application.status)) || (state !== "SUCCEEDING" && state !== "FAILING")) return status;
     const effective = withStackDefaults(application, this.options.settings);
-    // Its queue would go on holding the room.
+    // Delete the PodGroup, or the batch scheduler keeps its resources reserved.
     const group = podGroupOf(effective);
     if (group && this.options.settings.batchSchedulers.includes(effective.spec.batchScheduler!))
       await client.delete(group.kind, { namespace: application.metadata.namespace, name: group.name });
     if (status.failureCause !== "Program" || !driver || driver.isGone) return status;
     const error = await diagnose(client, driver.metadata, effective.spec).catch((failure: unknown) =>
-      log.info({ application: keyOf(application.metadata), ...errorFields(failure) }, "driver's log not read"),
+      log.info(
+        { application: keyOf(application.metadata), ...errorFields(failure) },
+        "could not read the driver's log",
+      ),
     );
     return error ? inState(status, state, sentence(status.applicationState!.errorMessage, error)) : status;
   }
@@ -205,7 +217,7 @@ export class ApplicationController {
     return isFinished(state) ? this.exposer.redirect(effective) : this.exposer.sync(effective);
   }
 
-  private async record(application: StoredApplication, decided: ApplicationStatus): Promise<Result> {
+  private async recordStatus(application: StoredApplication, decided: ApplicationStatus): Promise<Result> {
     const { client, log, now } = this.runtime;
     const exposure = await this.expose({ ...application, status: decided });
     const driverInfo = exposure?.driverInfo ?? decided.driverInfo;
@@ -213,7 +225,7 @@ export class ApplicationController {
     const previous = application.status ?? {};
     if (contentHash(status) !== contentHash(previous)) {
       this.applications.put(await client.replaceStatus(SPARK_APPLICATION, application, status));
-      this.notify(application, eventsFor(previous, status));
+      this.recordEvents(application, eventsFor(previous, status));
       this.options.metrics.count(application, status);
       const [from, to] = [stateOf(previous), stateOf(status)];
       if (from !== to) log.info({ application: keyOf(application.metadata), from, to }, "state changed");
@@ -221,7 +233,7 @@ export class ApplicationController {
     return exposure?.problem ? { requeueAfterMs: EXPOSURE_RETRY_MS } : {};
   }
 
-  private notify({ metadata }: StoredApplication, events: readonly Event[]): void {
+  private recordEvents({ metadata }: StoredApplication, events: readonly Event[]): void {
     for (const event of events) this.options.events.record(SPARK_APPLICATION, metadata, event);
   }
 }

@@ -4,46 +4,46 @@ import { isActive, stateOf, type ApplicationStatus } from "../../api/spark-appli
 import { nextAttemptTime } from "./restart-policy";
 import { followRun, inState, type Run } from "./run-progress";
 
-/** Time for a sidecar to ship its last logs and leave on its own. */
+/** How long a sidecar has to ship its last logs and exit before it is stopped. */
 const SIDECAR_GRACE_MS = 10_000;
 
 export interface Observation extends Run {
   readonly spec: ApplicationSpec;
   readonly status: ApplicationStatus;
-  /** The spec's new hash, if an edit calls for a new run. */
+  /** The spec's new hash, if an edit requires a new run. */
   readonly editedHash?: string;
   readonly now: Date;
 }
 
 export type Step =
-  /** Write this status, if it differs. Look again at `wakeAt` even if nothing changes. */
+  /** Writes this status if it has changed, and reconciles again at `wakeAt` (epoch milliseconds). */
   | { readonly action: "record"; readonly status: ApplicationStatus; readonly wakeAt?: number }
-  /** Delete every object of the run, and write this status once all are gone. */
+  /** Deletes every object of the run, and writes this status once all of them are gone. */
   | { readonly action: "clean"; readonly status: ApplicationStatus }
   | { readonly action: "submit" | "stopSidecars" | "deleteDriver" | "deleteApplication" };
 
 /**
- * The state machine. A status write always stands between cleaning and submitting: otherwise a pass repeated after a
- * crash would clean away the run that it had just begun, and begin it again.
+ * Chooses the next step of the application's state machine. A status write always separates cleaning from submitting.
+ * Otherwise a reconcile repeated after a crash would delete the run that it had just started, and start it again.
  */
 export function decide(observation: Observation): Step {
   const { spec, status, editedHash } = observation;
-  // Kueue edits the spec whenever it suspends or resumes. The next submission takes the edit up in any case.
+  // Kueue edits the spec on every suspend and resume. Ignoring the edit is safe, as the next submission uses it anyway.
   const isSuspension = spec.suspend || ["SUSPENDING", "SUSPENDED"].includes(stateOf(status));
   if (editedHash && !isSuspension) return record(markInvalidating(status, editedHash));
   switch (stateOf(status)) {
     case "":
     case "PENDING_RERUN":
     case "RESUMING":
-      return spec.suspend ? record(suspending(status)) : { action: "submit" };
+      return spec.suspend ? record(markSuspending(status)) : { action: "submit" };
     case "SUBMITTED":
     case "RUNNING":
     case "UNKNOWN":
-      return whileActive(observation);
+      return decideWhileActive(observation);
     case "SUCCEEDING":
     case "FAILING":
     case "SUBMISSION_FAILED":
-      return afterAttempt(observation);
+      return decideAfterAttempt(observation);
     case "INVALIDATING":
       return {
         action: "clean",
@@ -55,20 +55,20 @@ export function decide(observation: Observation): Step {
       return record(spec.suspend ? status : inState(status, "RESUMING"));
     case "COMPLETED":
     case "FAILED":
-      return whenFinished(observation);
+      return decideWhenFinished(observation);
   }
 }
 
 export function markInvalidating(status: ApplicationStatus, specHash: string): ApplicationStatus {
-  return { ...inState(skippingRun(status), "INVALIDATING"), specHash };
+  return { ...inState(skipRunNumber(status), "INVALIDATING"), specHash };
 }
 
-function suspending(status: ApplicationStatus): ApplicationStatus {
-  return inState(skippingRun(status), "SUSPENDING");
+function markSuspending(status: ApplicationStatus): ApplicationStatus {
+  return inState(skipRunNumber(status), "SUSPENDING");
 }
 
-/** A crash may have left the next run begun and unrecorded. It is about to be cleaned away, so its ID is spent. */
-function skippingRun(status: ApplicationStatus): ApplicationStatus {
+/** Skips a run number. A crash may have left the next run started but unrecorded, so its ID must not be reused. */
+function skipRunNumber(status: ApplicationStatus): ApplicationStatus {
   return { ...status, runNumber: (status.runNumber ?? 0) + 1 };
 }
 
@@ -91,35 +91,35 @@ function record(status: ApplicationStatus, wakeAt?: number): Step {
   return { action: "record", status, wakeAt };
 }
 
-function whileActive(observation: Observation): Step {
+function decideWhileActive(observation: Observation): Step {
   const { spec, status, now } = observation;
   const deadline =
     spec.startDeadlineSeconds && Date.parse(status.lastSubmissionAttemptTime!) + spec.startDeadlineSeconds * 1000;
   const next = followRun(status, observation, now, deadline);
-  // A run that has ended keeps its result: suspending it would run a finished job again.
-  if (spec.suspend && isActive(stateOf(next))) return record(suspending(next));
+  // A run that has ended keeps its result, because suspending it would run the application again on resume.
+  if (spec.suspend && isActive(stateOf(next))) return record(markSuspending(next));
   return record(next, stateOf(next) === "SUBMITTED" ? deadline : undefined);
 }
 
-function afterAttempt(observation: Observation): Step {
+function decideAfterAttempt(observation: Observation): Step {
   const { spec, status, driver, now } = observation;
-  // A driver that missed its start deadline must not start after all.
+  // Delete a driver that missed its start deadline, or it could still start after the run has failed.
   if (driver && !driver.ending && !driver.isStopping && !driver.isGone) return { action: "deleteDriver" };
   const due = nextAttemptTime(spec.restartPolicy ?? {}, status);
-  if (due === undefined) return conclude(status, now);
-  if (spec.suspend) return record(suspending(status));
+  if (due === undefined) return markFinished(status, now);
+  if (spec.suspend) return record(markSuspending(status));
   if (due > now.getTime()) return record(status, due);
   return { action: "clean", status: inState(withoutRun(status), "PENDING_RERUN") };
 }
 
-function conclude(status: ApplicationStatus, now: Date): Step {
+function markFinished(status: ApplicationStatus, now: Date): Step {
   const timed = { ...status, terminationTime: status.terminationTime ?? toTimestamp(now) };
   if (stateOf(status) === "SUCCEEDING") return record(inState(timed, "COMPLETED"));
   const failed = inState(timed, "FAILED", status.applicationState!.errorMessage);
   return stateOf(status) === "SUBMISSION_FAILED" ? { action: "clean", status: failed } : record(failed);
 }
 
-function whenFinished({ spec, status, driver, now }: Observation): Step {
+function decideWhenFinished({ spec, status, driver, now }: Observation): Step {
   if (!status.terminationTime) return record({ ...status, terminationTime: toTimestamp(now) });
   const ended = Date.parse(status.terminationTime);
   const expiry = ended + (spec.timeToLiveSeconds ?? Infinity) * 1000;

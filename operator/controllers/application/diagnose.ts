@@ -8,7 +8,7 @@ import { allContainers } from "../../build/submission/pods/customise-pod";
 import { findSparkContainer } from "../../build/submission/pods/spark-container";
 import type { KubeClient } from "../../kube/client";
 
-/** Spark logs its shutdown after the exception, a few lines for each executor. */
+/** The tail is long because Spark logs its shutdown after the exception, with a few lines for each executor. */
 const TAIL = { tailLines: "1000", limitBytes: String(2 ** 20) };
 const MAX_LENGTH = 1200;
 
@@ -24,7 +24,7 @@ function secretsOf(pod: V1PodSpec): string[] {
   return [...inVariables, ...inVolumes].filter((name) => name !== undefined);
 }
 
-/** An executor's exception reaches the driver's log too. */
+/** Returns the names of the executors' Secrets, because an executor's exception also appears in the driver's log. */
 function executorSecretsOf({ executor, sparkConf = {}, sparkConfFrom = {} }: ApplicationSpec): string[] {
   const { env, envFrom, template, secrets = [], envSecretKeyRefs = {} } = executor;
   const containers = [{ name: "", env, envFrom }, ...(template?.spec?.containers ?? [])];
@@ -37,7 +37,7 @@ function executorSecretsOf({ executor, sparkConf = {}, sparkConfFrom = {} }: App
   return [...secretsOf({ containers, volumes: template?.spec?.volumes }), ...inConf, ...named];
 }
 
-async function secretValues(
+async function readSecretValues(
   client: KubeClient,
   namespace: string,
   pod: V1PodSpec,
@@ -52,16 +52,19 @@ async function secretValues(
   const variables = allContainers(pod).flatMap(({ env = [] }) =>
     env.map(({ name, value = "" }) => [name, value] as const),
   );
-  const typed = [...Object.entries({ ...spec.sparkConf, ...spec.hadoopConf }), ...variables];
+  const inlineSettings = [...Object.entries({ ...spec.sparkConf, ...spec.hadoopConf }), ...variables];
   return [
     ...secrets
       .flatMap((secret) => Object.values(secret?.data ?? {}))
       .flatMap((value) => [value, Buffer.from(value, "base64").toString()]),
-    ...typed.flatMap(([name, value]) => (looksSecret(name) && !/^(true|false)$/.test(value) ? value : [])),
+    ...inlineSettings.flatMap(([name, value]) => (looksSecret(name) && !/^(true|false)$/.test(value) ? value : [])),
   ];
 }
 
-/** The error that ended a driver, from its log, fit for status. Rejects if the log or a Secret cannot be read. */
+/**
+ * Returns the error that ended a driver, taken from its log and redacted for the status. Rejects if the log or a Secret
+ * cannot be read.
+ */
 export async function diagnose(
   client: KubeClient,
   driver: StoredMeta,
@@ -71,7 +74,7 @@ export async function diagnose(
   if (!pod?.nodeName) return undefined;
   const log = await client.log(driver, { ...TAIL, container: findSparkContainer(pod.containers, "driver")!.name });
   if (!exceptionIn(log)) return undefined;
-  // Before anything is cut out of the log, as part of a secret would not be recognised.
-  const exception = exceptionIn(withoutValues(log, await secretValues(client, driver.namespace, pod, spec))) ?? "";
+  // Redact the whole log before extracting the exception, because a truncated secret would not be recognised.
+  const exception = exceptionIn(withoutValues(log, await readSecretValues(client, driver.namespace, pod, spec))) ?? "";
   return [memoryAdvice(exception), withoutCredentials(exception).slice(0, MAX_LENGTH)].filter(Boolean).join(": ");
 }

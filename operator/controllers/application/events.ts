@@ -2,8 +2,8 @@ import { stateOf, type ApplicationState, type ApplicationStatus } from "../../ap
 import { warning, type Event } from "../../runtime/event-recorder";
 import { EXPOSED, reasonFor } from "./conditions";
 
-/** A job with thousands of executors would otherwise bury its own events. */
-const MAX_EXECUTOR_NOTICES = 20;
+/** Without a limit, the events of thousands of executors would bury the application's own events. */
+const MAX_EXECUTOR_EVENTS = 20;
 
 const STATE_EVENTS: Partial<Record<ApplicationState, [Event["type"], reason: string, text: string]>> = {
   SUBMITTED: ["Normal", "SparkApplicationSubmitted", "The driver was created"],
@@ -20,19 +20,19 @@ const STATE_EVENTS: Partial<Record<ApplicationState, [Event["type"], reason: str
   RESUMING: ["Warning", "SparkApplicationResuming", "The application is being resumed"],
 };
 
-/** The events that a change of status calls for. */
+/** Returns the events to record for a change of status. */
 export function eventsFor(before: ApplicationStatus, after: ApplicationStatus): Event[] {
-  const added: Event = { type: "Normal", reason: "SparkApplicationAdded", message: "The application was taken up" };
+  const added: Event = { type: "Normal", reason: "SparkApplicationAdded", message: "The application was added" };
   return [
-    // As in Kubeflow, a job that starts at once has only its Submitted event.
+    // As in Kubeflow, an application that is submitted immediately gets no Added event.
     ...(stateOf(before) === "" && stateOf(after) !== "SUBMITTED" ? [added] : []),
-    ...stateNotices(before, after),
+    ...stateEvents(before, after),
     ...exposureEvents(before, after),
-    ...executorEvents(before, after).slice(0, MAX_EXECUTOR_NOTICES),
+    ...executorEvents(before, after).slice(0, MAX_EXECUTOR_EVENTS),
   ];
 }
 
-function stateNotices(before: ApplicationStatus, after: ApplicationStatus): Event[] {
+function stateEvents(before: ApplicationStatus, after: ApplicationStatus): Event[] {
   const { state, errorMessage } = after.applicationState!;
   if (state === stateOf(before)) {
     const isNewlyBlocked = errorMessage && !before.applicationState!.errorMessage;

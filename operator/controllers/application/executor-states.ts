@@ -1,7 +1,7 @@
 import type { ExecutorState } from "../../api/spark-application/status";
 import type { TrackedPod } from "./pod-ledger";
 
-/** With names of 63 characters, these keep the status under 200 KB. */
+/** These limits keep the status under 200 KB, even with pod names of 63 characters. */
 const MAX_LIVE_EXECUTORS = 2000;
 const MAX_ENDED_EXECUTORS = 200;
 
@@ -10,7 +10,10 @@ export type ExecutorStates = Record<string, ExecutorState>;
 const isLive = (state: ExecutorState): boolean => state === "PENDING" || state === "RUNNING";
 const isSettled = (state?: ExecutorState): boolean => state === "COMPLETED" || state === "FAILED";
 
-/** The live executors and the latest that ended. One that vanished unseen is UNKNOWN. */
+/**
+ * Returns the states of the live executors and of the newest ended ones. An executor whose pod disappeared without
+ * being seen to end is `UNKNOWN`.
+ */
 export function executorStates(recorded: ExecutorStates = {}, pods: readonly TrackedPod[]): ExecutorStates {
   const states = new Map(Object.entries(recorded).map(([name, state]) => [name, isLive(state) ? "UNKNOWN" : state]));
   for (const { metadata, executorState } of pods) {
@@ -23,12 +26,12 @@ export function executorStates(recorded: ExecutorStates = {}, pods: readonly Tra
   ]);
 }
 
-/** Executors end with their driver, so those still open share its result. */
+/** Assigns the driver's result to every executor that has none yet, because executors end with their driver. */
 export function settleExecutors(states: ExecutorStates, result: "COMPLETED" | "FAILED"): ExecutorStates {
   return Object.fromEntries(Object.entries(states).map(([name, state]) => [name, isSettled(state) ? state : result]));
 }
 
-/** Spark names an executor's pod `<prefix>-exec-<id>`, and counts the IDs up. */
+/** Spark names an executor's pod `<prefix>-exec-<id>`, with increasing IDs. */
 function executorId(podName: string): number {
   return Number(podName.slice(podName.lastIndexOf("-") + 1)) || 0;
 }

@@ -29,24 +29,24 @@ export interface ExposerOptions {
   readonly registry: RouteRegistry;
   readonly namespaces?: readonly string[];
   readonly onChange: (applicationKey: string) => void;
-  /** The stack's routes in this namespace have changed. */
+  /** Called when a route that the stack declares in this namespace changes. */
   readonly onDeclaredChange: (namespace: string) => void;
 }
 
 export interface Exposure {
   readonly driverInfo: DriverInfo;
-  /** Empty when all is in place. */
+  /** Empty if every Service and route is in place. */
   readonly problem: string;
 }
 
 const isUiRoute = (name: string): boolean => name.endsWith("-ui-ingress");
 
-/** A server that is served on any host is on the job's own. */
+/** Returns the run's page in the history server. A history URL without a host uses the host of the run's UI. */
 function historyPageOf({ historyUrl, driverInfo }: ApplicationStatus): URL | null {
   return historyUrl ? URL.parse(historyUrl, URL.parse(driverInfo?.webUIIngressAddress ?? "")?.href) : null;
 }
 
-/** Keeps the Services and routes of each running application in being. */
+/** Maintains the Services and routes of each running application. */
 export class Exposer {
   readonly kinds: readonly Kind[];
   private readonly services: OwnedObjects<V1Service, { metadata: StoredMeta; clusterIP: string }>;
@@ -59,7 +59,7 @@ export class Exposer {
       kind: SERVICE,
       adoptsAsFound: true,
       namespaces: options.namespaces,
-      // The second term leaves out the driver's headless Service, which is the submission's.
+      // The second term excludes the driver's headless Service, which is created with the submission.
       labelSelector: `${labelsOf(runtime.client).appName},!${SPARK_LABELS.appId}`,
       view: ({ metadata, spec }) => ({ metadata: leanMeta(metadata), clusterIP: spec!.clusterIP! }),
     });
@@ -78,26 +78,29 @@ export class Exposer {
     return this.services.cache.start(this.runtime);
   }
 
-  /** The URL under which a run that is about to begin will be served. */
+  /** Returns the URL at which the UI of a run that is about to start will be served. */
   uiUrlFor(run: ApplicationRun): RouteUrl | undefined {
     const own = orInvalid(() => uiRouteOf(run, this.options.ui));
     return this.declaredFor(run)[0]?.url ?? (own instanceof InvalidInput ? undefined : own?.url);
   }
 
-  /** Never throws: a job runs whether or not it can be reached. */
+  /**
+   * Applies the run's Services and routes. Returns failures as `problem`, because an unreachable UI must not stop a
+   * run.
+   */
   async sync({ status, ...application }: StoredApplication): Promise<Exposure> {
     const run = { ...application, submissionId: status!.submissionID!, uiPort: status!.uiPort };
     const problems: string[] = [];
-    const noting = (error: unknown): undefined => void problems.push(messageOf(error));
+    const collectProblem = (error: unknown): undefined => void problems.push(messageOf(error));
     const inherited = this.inheritedRoute(run, status!.driverInfo);
-    const service = await this.syncServices(run).catch(noting);
-    const route = await this.syncUiRoute(run, status!.uiProxyBase).catch(noting);
-    await this.syncExtraRoutes(run).catch(noting);
+    const service = await this.syncServices(run).catch(collectProblem);
+    const route = await this.syncUiRoute(run, status!.uiProxyBase).catch(collectProblem);
+    await this.syncExtraRoutes(run).catch(collectProblem);
     const driverInfo = { podName: status!.driverInfo?.podName, ...service, ...inherited, ...route };
     return { driverInfo, problem: problems.join("; ") };
   }
 
-  /** Leads the route that a finished job had to its page in the history server. Never throws. */
+  /** Redirects a finished application's UI route to its page in the history server. Returns failures as `problem`. */
   async redirect({ status = {}, ...application }: StoredApplication): Promise<Exposure | undefined> {
     const { driverInfo = {}, submissionID = "", uiPort } = status;
     const target = historyPageOf(status);
@@ -113,7 +116,7 @@ export class Exposer {
     }
   }
 
-  /** Kubeflow's Ingress goes on serving its run, unless the stack's route has the same path and so replaces it. */
+  /** Keeps reporting Kubeflow's Ingress for an inherited run, unless a stack route with the same path replaces it. */
   private inheritedRoute(run: ApplicationRun, { webUIIngressName, webUIIngressAddress }: DriverInfo = {}): DriverInfo {
     const ref = { namespace: run.metadata.namespace, name: webUIIngressName };
     const isOurs =
@@ -131,21 +134,21 @@ export class Exposer {
     await this.services.prune(run.metadata, ({ metadata }) =>
       ports.some(({ serviceName }) => serviceName === metadata.name),
     );
-    const made = [];
+    const services = [];
     for (const port of ports)
-      made.push(await this.services.ensure(buildPortService(run, port, run.submissionId), run.metadata));
+      services.push(await this.services.ensure(buildPortService(run, port, run.submissionId), run.metadata));
     if (!ui) return {};
-    const { clusterIP } = made[0]!;
+    const { clusterIP } = services[0]!;
     const host = clusterIP.includes(":") ? `[${clusterIP}]` : clusterIP;
     return { webUIServiceName: ui.serviceName, webUIPort: ui.servicePort, webUIAddress: `${host}:${ui.servicePort}` };
   }
 
-  /** A driver learns its path as it starts, so a route under another path would serve a broken page. */
+  /** A driver's UI path is fixed when the driver starts, so a route with another path would serve a broken page. */
   private async syncUiRoute(run: ApplicationRun, proxyBase: string | undefined): Promise<DriverInfo> {
     const own = uiRouteOf(run, this.options.ui);
     const candidates = [...this.declaredFor(run), ...(own ? [own] : [])];
     const chosen = candidates.find(({ url }) => url.path === (proxyBase ?? url.path));
-    if (!chosen && candidates[0]) throw new Error(`the UI moves to ${candidates[0].url.href} with the next run`);
+    if (!chosen && candidates[0]) throw new Error(`the UI will move to ${candidates[0].url.href} with the next run`);
     await this.syncRoutes(run, own && chosen === own ? [own] : [], isUiRoute);
     return chosen ? { webUIIngressName: chosen.name, webUIIngressAddress: chosen.url.href } : {};
   }
@@ -167,8 +170,8 @@ export class Exposer {
     }
     for (const [index, { url, key, isUi }] of routes.entries()) {
       const object = objects[index]!;
-      const asked = isUi ? {} : { key: `${key}.ingressURLFormat`, home: this.uiUrlFor(run) };
-      await registry.reserve([{ url, route: object.metadata, ...asked }], () =>
+      const userFields = isUi ? {} : { key: `${key}.ingressURLFormat`, parentUrl: this.uiUrlFor(run) };
+      await registry.reserve([{ url, route: object.metadata, ...userFields }], () =>
         registry.ofKind(object).ensure(object, run.metadata),
       );
     }

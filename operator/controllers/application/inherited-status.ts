@@ -1,10 +1,10 @@
-// Turns what Kubeflow's operator left of an application into a status that the state machine can go on from.
+// Converts a status written by Kubeflow's operator into one from which the state machine can continue.
 import type { StoredApplication } from "../../api/spark-application/kind";
 import { storedRunHash } from "../../api/spark-application/parse";
 import { stateOf, type ApplicationStatus } from "../../api/spark-application/status";
 import { inState } from "./run-progress";
 
-/** A run that Kubeflow began, as its driver pod tells it. */
+/** A run that Kubeflow's operator started, as read from its driver pod. */
 export interface ForeignRun {
   readonly submissionID: string;
   readonly podName: string;
@@ -13,23 +13,23 @@ export interface ForeignRun {
   readonly uiProxyBase?: string;
 }
 
-/** Each status of ours has a generation, and each write of Kubeflow's drops it. */
+/** Returns whether Kubeflow wrote the status. This operator always sets `observedGeneration`, and Kubeflow drops it. */
 export function isInherited(status: ApplicationStatus | undefined): boolean {
   return stateOf(status) !== "" && status!.observedGeneration === undefined;
 }
 
-/** The states from which Kubeflow creates a driver before it writes the status. */
+/** Returns whether the state is one in which Kubeflow creates a driver before it writes the status. */
 export function awaitsDriver(status: ApplicationStatus | undefined): boolean {
   return ["", "PENDING_RERUN", "RESUMING", "SUBMISSION_FAILED"].includes(stateOf(status));
 }
 
-/** Adds the fields that are ours alone, and changes none of Kubeflow's. */
+/** Adds the status fields that only this operator uses, and keeps the values that Kubeflow wrote. */
 export function addOwnFields(application: StoredApplication, run?: ForeignRun): ApplicationStatus {
   const { status = {} } = application;
   return {
     ...status,
     runNumber: status.runNumber ?? status.submissionAttempts,
-    // The spec as it stands counts as the one that ran: nothing says otherwise, and a guess would run a job twice.
+    // Assume that the current spec is the one that ran, because a different hash would run the application again.
     specHash: storedRunHash(application.spec),
     ...(run && {
       sparkApplicationId: status.sparkApplicationId || run.sparkApplicationId,
@@ -39,11 +39,11 @@ export function addOwnFields(application: StoredApplication, run?: ForeignRun): 
   };
 }
 
-/** The status that Kubeflow would have written, had it not stopped just after it created this driver. */
+/** Returns the status that Kubeflow would have written if it had not stopped just after creating this driver. */
 export function withUnrecordedRun(application: StoredApplication, run: ForeignRun): ApplicationStatus {
   const { runNumber, submissionAttempts = 0, executionAttempts = 0 } = application.status ?? {};
   const status = {
-    // A pass of ours may have begun the next run as well, so its ID is spent.
+    // This operator may also have started the next run, so skip that run number.
     runNumber: (runNumber ?? submissionAttempts) + 1,
     submissionID: run.submissionID,
     submissionAttempts: submissionAttempts + 1,

@@ -19,25 +19,25 @@ import { hasCode, isAlreadyExists, isRefusal } from "../../kube/api-error";
 import type { KubeClient, Manifest } from "../../kube/client";
 import { isOurSubmission } from "./submission-id";
 
-type Result = "launched" | "superseded" | "deleted";
+type LaunchResult = "launched" | "superseded" | "deleted";
 
 export interface Launch {
   readonly application: StoredMeta;
   readonly submission: Submission;
   readonly submissionId: string;
   readonly specHash: string;
-  /** Of all that the submission was built from, which is more than the spec. */
+  /** The hash of everything that the submission was built from, which is more than the spec. */
   readonly inputsHash: string;
-  /** No pass, of this leader or an earlier one, can have begun this run. */
-  readonly isUntried: boolean;
+  /** True if no earlier reconcile, by this leader or a previous one, can have started this run. */
+  readonly isFirstTry: boolean;
   readonly onDriver: (pod: Stored<V1Pod>) => void;
 }
 
 /**
- * Creates a run's objects, each exactly once however often it is called. Gives "superseded" if an earlier call began
- * the run from another spec.
+ * Creates each of a run's objects exactly once, however often it is called. Returns "superseded" if an earlier call
+ * started the run from other inputs, and "deleted" if the application is gone.
  */
-export async function launch(client: KubeClient, run: Launch): Promise<Result> {
+export async function launch(client: KubeClient, run: Launch): Promise<LaunchResult> {
   const { configMaps, claims, budget, group, pod, service } = run.submission;
   const [first, ...others] = configMaps;
   const annotations = {
@@ -50,24 +50,25 @@ export async function launch(client: KubeClient, run: Launch): Promise<Result> {
     { ...first, metadata: { ...first!.metadata, annotations } },
     run,
   );
-  const verdict = earlier && (await judgeEarlierStart(client, earlier, run));
-  if (verdict) return verdict;
+  const earlierResult = earlier && (await checkEarlierLaunch(client, earlier, run));
+  if (earlierResult) return earlierResult;
 
   for (const configMap of others) await createOnce(client, CONFIG_MAP, configMap, run);
   for (const claim of claims) await createOnce(client, VOLUME_CLAIM, claim, run);
   if (budget) await createOnce(client, DISRUPTION_BUDGET, budget, run);
-  if (group) await createGroup(client, group, run);
+  if (group) await createPodGroup(client, group, run);
   if (!(await createDriver(client, pod, run))) return "deleted";
   await createOnce(client, SERVICE, service, run);
   return "launched";
 }
 
 /**
- * Says whether there is a driver. Deleting the application takes an earlier try's objects with it, and this try would
- * make them again. So it asks, in this order: a pod that is absent while its application still exists has never been.
+ * Creates the driver pod unless it exists, and returns false if the application was deleted. Deleting an application
+ * deletes its pod, which a retry must not recreate. The pod is therefore read before the application: if the pod is
+ * absent and the application still exists afterwards, the garbage collector did not delete the pod.
  */
 async function createDriver(client: KubeClient, pod: V1Pod, run: Launch): Promise<boolean> {
-  if (!run.isUntried) {
+  if (!run.isFirstTry) {
     const earlier = await client.get(POD, pod.metadata!);
     if (earlier?.metadata.labels?.[labelsOf(client).submissionId] === run.submissionId) return true;
     const { uid, deletionTimestamp } = (await client.get(SPARK_APPLICATION, run.application))?.metadata ?? {};
@@ -77,7 +78,7 @@ async function createDriver(client: KubeClient, pod: V1Pod, run: Launch): Promis
   return true;
 }
 
-async function createGroup(client: KubeClient, { kind, object }: PodGroup, run: Launch): Promise<void> {
+async function createPodGroup(client: KubeClient, { kind, object }: PodGroup, run: Launch): Promise<void> {
   await createOnce(client, kind, object, run).catch((error: unknown) => {
     if (!hasCode(error, 404)) throw error;
     refuse(
@@ -88,18 +89,22 @@ async function createGroup(client: KubeClient, { kind, object }: PodGroup, run: 
   });
 }
 
-/** Undefined if this call should carry on from where the earlier one stopped. */
-async function judgeEarlierStart(client: KubeClient, configMap: StoredMeta, run: Launch): Promise<Result | undefined> {
+/** Returns the result of an earlier launch of this run, or undefined if this call should resume that launch. */
+async function checkEarlierLaunch(
+  client: KubeClient,
+  configMap: StoredMeta,
+  run: Launch,
+): Promise<LaunchResult | undefined> {
   const [specHash, inputsHash] = configMap.annotations?.[ANNOTATIONS.contentHash]?.split("/") ?? [];
   if (specHash !== run.specHash) return "superseded";
-  // The Service is made after the pod. So it proves that the driver began, even if its pod has since been deleted.
+  // The Service is created after the pod, so it proves that the driver was created even if the pod is now gone.
   if (await client.get(SERVICE, run.submission.service.metadata!)) return "launched";
-  // A new pod would not fit the earlier ConfigMap.
+  // A pod built from the new inputs would not match the existing ConfigMap.
   if (inputsHash !== run.inputsHash && !(await client.get(POD, run.submission.pod.metadata!))) return "superseded";
   return undefined;
 }
 
-/** Gives the metadata of the object if an earlier pass of this run had made it already. */
+/** Creates the object. If an earlier reconcile of this run already created it, returns the existing metadata. */
 async function createOnce<Model extends Manifest>(
   client: KubeClient,
   kind: Kind,
@@ -111,30 +116,34 @@ async function createOnce<Model extends Manifest>(
     if (kind === POD) run.onDriver(created);
     return undefined;
   } catch (error) {
-    // A full quota is reported before a taken name, and our own earlier object may be what fills it.
+    // The API server reports a full quota before a name conflict, and this run's own object may be filling the quota.
     const existing = isAlreadyExists(error) || isRefusal(error) ? await client.get(kind, object.metadata!) : undefined;
     if (!existing) throw error;
     if (existing.metadata.labels?.[labelsOf(client).submissionId] === run.submissionId) return existing.metadata;
-    if (!isOwnedBy(existing.metadata, run.application)) throw nameTaken(kind, existing.metadata, run.application);
-    await clearAway(client, kind, existing.metadata);
-    throw new Error(`an earlier ${kind.kind} ${existing.metadata.name} is still there`, { cause: error });
+    if (!isOwnedBy(existing.metadata, run.application))
+      throw nameConflictError(kind, existing.metadata, run.application);
+    await deleteLeftover(client, kind, existing.metadata);
+    throw new Error(`an earlier ${kind.kind} ${existing.metadata.name} still exists`, { cause: error });
   }
 }
 
-/** A leftover of the application's, or a former leader's late write. The next pass adopts a driver of Kubeflow's. */
-async function clearAway(client: KubeClient, kind: Kind, object: StoredMeta): Promise<void> {
+/**
+ * Deletes an object left by an earlier run, or written late by a former leader. A driver pod that Kubeflow created is
+ * kept, because the next reconcile adopts it.
+ */
+async function deleteLeftover(client: KubeClient, kind: Kind, object: StoredMeta): Promise<void> {
   const submissionId = object.labels?.[labelsOf(client).submissionId] ?? "";
   if (kind !== POD || isOurSubmission(submissionId)) await client.delete(kind, object);
 }
 
-function nameTaken({ kind }: Kind, existing: StoredMeta, application: StoredMeta): Error {
-  const isOfDeletedNamesake = existing.ownerReferences?.some(
+function nameConflictError({ kind }: Kind, existing: StoredMeta, application: StoredMeta): Error {
+  const hasDeletedOwner = existing.ownerReferences?.some(
     (owner) =>
       owner.kind === SPARK_APPLICATION.kind && owner.name === application.name && owner.uid !== application.uid,
   );
-  if (existing.deletionTimestamp || isOfDeletedNamesake)
-    return new Error(`an earlier ${kind} ${existing.name} is still there`);
+  if (existing.deletionTimestamp || hasDeletedOwner)
+    return new Error(`an earlier ${kind} ${existing.name} still exists`);
   return new InvalidInput([
-    { message: `${kind} "${existing.name}" exists and is not this run's: delete it, or use another name` },
+    { message: `${kind} "${existing.name}" exists and does not belong to this run: delete it, or use another name` },
   ]);
 }

@@ -15,12 +15,15 @@ import { keyOf } from "../../runtime/keys";
 import type { ParsedServer, ServerDirectory } from "../history/server-directory";
 import { COLLECTING_LOGS } from "../history/server-status";
 
-/** How long jobs wait for a new server to create their log directory. After that they run without. */
-const PATIENCE_MS = 120_000;
+/** How long an application waits for a new history server to create the log directory, before it runs without a log. */
+const DIRECTORY_WAIT_MS = 120_000;
 
 export type LogRouting = { spec: ApplicationSpec; warnings: string[]; serverUrl?: string } | "wait";
 
-/** Sends a job's event log to the history server of its namespace. A broken server costs the log, never the job. */
+/**
+ * Sends an application's event log to the history server that collects from its namespace. If that server is broken,
+ * the application still runs, without an event log.
+ */
 export class LogRouter {
   constructor(
     private readonly runtime: Runtime,
@@ -35,11 +38,11 @@ export class LogRouter {
       const group = collectingGroup(resolved, groupsOf(resolved))!;
       const store = logStoreOf(resolved, group);
       if (server.status?.preparedDirectory !== store.id) {
-        return this.isWorthWaitingFor(server, application)
+        return this.shouldWaitFor(server, application)
           ? "wait"
           : refuse(store.uri, undefined, "has not been created yet");
       }
-      const keysSecret = store.volume ? undefined : await this.keysFor(application, resolved);
+      const keysSecret = store.volume ? undefined : await this.ensureKeysSecret(application, resolved);
       const serverUrl = publishedUrl(server.status, group.name);
       return {
         spec: withEventLog(application.spec, conf, { server: resolved, store, keysSecret }),
@@ -53,17 +56,20 @@ export class LogRouter {
     }
   }
 
-  private isWorthWaitingFor({ metadata, spec, status }: ParsedServer, job: Application): boolean {
+  private shouldWaitFor({ metadata, spec, status }: ParsedServer, application: Application): boolean {
     if (spec.clusterOperation?.stopped || spec.clusterOperation?.reconciliationPaused) return false;
     const condition = status?.conditions?.find(({ type }) => type === COLLECTING_LOGS);
-    // A status that is behind says nothing of how long the server has been trying.
+    // An outdated condition does not show how long the server has been trying, so use the application's age instead.
     const isCurrent = condition !== undefined && condition.observedGeneration === metadata.generation;
-    const since = isCurrent ? condition.lastTransitionTime : job.metadata.creationTimestamp!;
-    return this.runtime.now().getTime() - Date.parse(since) < PATIENCE_MS;
+    const since = isCurrent ? condition.lastTransitionTime : application.metadata.creationTimestamp!;
+    return this.runtime.now().getTime() - Date.parse(since) < DIRECTORY_WAIT_MS;
   }
 
-  /** A pod reads Secrets of its own namespace only, so a job elsewhere gets a copy that goes when the job does. */
-  private async keysFor(application: Application, server: ParsedServer): Promise<string | undefined> {
+  /**
+   * Returns the name of the Secret with the bucket's keys. A pod can read Secrets only in its own namespace, so an
+   * application in another namespace gets a copy, which is deleted with the application.
+   */
+  private async ensureKeysSecret(application: Application, server: ParsedServer): Promise<string | undefined> {
     const { metadata } = application;
     const { client } = this.runtime;
     const name = keysSecretName(server);

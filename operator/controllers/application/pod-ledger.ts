@@ -3,20 +3,20 @@ import { keyOf } from "../../runtime/keys";
 import type { PodView } from "./pod-view";
 
 export interface TrackedPod extends PodView {
-  /** Deleted, and remembered only until its application's status has taken note. */
+  /** True if the pod no longer exists. The ledger keeps it only until the application's status has recorded its end. */
   readonly isGone: boolean;
   readonly executorState: ExecutorState;
 }
 
 /**
- * Each application's pods. It keeps what a cache of live pods would lose between two passes: how a deleted pod
- * ended, and whether an executor failed before or after Spark dismissed it.
+ * Tracks each application's pods. It keeps what a cache of live pods would lose between two reconciles: how a deleted
+ * pod ended, and whether an executor failed before or after Spark deleted it.
  */
 export class PodLedger {
   private readonly byApplication = new Map<string, Map<string, TrackedPod>>();
 
-  /** Gives the key of the pod's application. */
-  note(view: PodView, isGone: boolean): string {
+  /** Records a pod's latest state, and returns the key of its application. */
+  record(view: PodView, isGone: boolean): string {
     const key = keyOf({ namespace: view.metadata.namespace, name: view.applicationName });
     const pods = this.byApplication.get(key) ?? new Map<string, TrackedPod>();
     const earlier = pods.get(view.metadata.uid)?.executorState;
@@ -29,7 +29,7 @@ export class PodLedger {
     return [...(this.byApplication.get(key)?.values() ?? [])];
   }
 
-  /** Drops those of the given pods that were gone when they were read. */
+  /** Drops the pods in `recorded` that were already gone when the caller read them. */
   forget(key: string, recorded: readonly TrackedPod[]): void {
     const pods = this.byApplication.get(key);
     for (const { isGone, metadata } of recorded) if (isGone) pods?.delete(metadata.uid);
@@ -37,8 +37,8 @@ export class PodLedger {
   }
 }
 
-function executorStateOf({ phase, ending, isDismissed }: PodView, isGone: boolean): ExecutorState {
-  if (isDismissed) return "COMPLETED";
+function executorStateOf({ phase, ending, isDeletedDeliberately }: PodView, isGone: boolean): ExecutorState {
+  if (isDeletedDeliberately) return "COMPLETED";
   if (ending) return ending.succeeded ? "COMPLETED" : "FAILED";
   if (isGone) return "UNKNOWN";
   return phase === "Pending" || phase === "Running" ? (phase.toUpperCase() as ExecutorState) : "UNKNOWN";

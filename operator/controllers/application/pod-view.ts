@@ -6,37 +6,37 @@ import type { FailureCause } from "../../api/spark-application/status";
 import { findSparkContainer } from "../../build/submission/pods/spark-container";
 import { blockerOf, sentence, trueCondition, type PodStatus } from "../../kube/status";
 
-/** The reasons with which a kubelet fails a pod for the node's sake, or reports a container that a reboot took. */
+/** The reasons that a kubelet gives when the node causes a pod to fail, or when a reboot has lost a container. */
 const NODE_REASON =
   /^(Evicted|Preempting|NodeLost|NodeShutdown|Shutdown|Terminated|NodeAffinity|UnexpectedAdmissionError|OutOf.+|Unknown|ContainerStatusUnknown)$/;
-/** It also evicts a pod that has outgrown a limit of its own. */
+/** Matches the eviction of a pod that exceeded its own storage limit, which is not the node's fault. */
 const OWN_STORAGE_LIMIT = /exceeds the (total )?limit|exceeded its local ephemeral storage limit/;
 const DISRUPTED = "DisruptionTarget";
-/** After SIGKILL and SIGTERM. */
+/** The exit codes after SIGKILL and SIGTERM. */
 const STOPPED_CODES = [137, 143];
 
 export interface Ending {
   readonly succeeded: boolean;
   readonly message: string;
   readonly time?: string;
-  /** Of a failure. */
+  /** Meaningful only if `succeeded` is false. */
   readonly cause?: FailureCause;
 }
 
-/** The little that is kept of a Spark pod. */
+/** The fields of a Spark pod that the cache keeps. */
 export interface PodView {
   readonly metadata: StoredMeta;
   readonly applicationName?: string;
   readonly submissionId?: string;
   readonly role?: string;
   readonly phase: string;
-  /** How Spark ended, even while a sidecar keeps the pod running. */
+  /** How the Spark container ended. It is set even while a sidecar keeps the pod running. */
   readonly ending?: Ending;
-  /** Why the pod does not start, as far as its own status says. */
+  /** Why the pod cannot start, according to its own status. */
   readonly blocker?: string;
   readonly isScheduled: boolean;
-  /** Its owner deleted it. An eviction or a preemption is a disruption instead. */
-  readonly isDismissed: boolean;
+  /** True if the pod was deleted deliberately, as Spark does with an executor, rather than evicted or preempted. */
+  readonly isDeletedDeliberately: boolean;
   readonly isStopping: boolean;
 }
 
@@ -58,7 +58,7 @@ export function viewPod(pod: Stored<V1Pod>, install: Prefixed): PodView {
     ),
     blocker: status.phase === "Pending" ? blockerOf(status) : undefined,
     isScheduled: Boolean(spec!.nodeName),
-    isDismissed: isDeleted && !trueCondition(status, DISRUPTED),
+    isDeletedDeliberately: isDeleted && !trueCondition(status, DISRUPTED),
     isStopping: isDeleted || spec!.activeDeadlineSeconds === 1,
   };
 }
@@ -83,15 +83,17 @@ function endingOf(status: PodStatus, container: string, isDeleted: boolean): End
   };
 }
 
-function isOfNode({ reason = "", message = "" }: PodStatus, exitReason = ""): boolean {
+function isCausedByNode({ reason = "", message = "" }: PodStatus, exitReason = ""): boolean {
   return [reason, exitReason].some((each) => NODE_REASON.test(each)) && !OWN_STORAGE_LIMIT.test(message);
 }
 
 function causeOf(status: PodStatus, exit: { exitCode?: number; reason?: string }, isDeleted: boolean): FailureCause {
   if (exit.reason === "OOMKilled") return "OutOfMemory";
-  // A pod that had failed of itself may have been deleted since.
+  // Check the exit code too, because a pod may have failed by itself and been deleted afterwards.
   const wasStopped = isDeleted && (exit.exitCode === undefined || STOPPED_CODES.includes(exit.exitCode));
-  return isOfNode(status, exit.reason) || wasStopped || trueCondition(status, DISRUPTED) ? "Disruption" : "Program";
+  return isCausedByNode(status, exit.reason) || wasStopped || trueCondition(status, DISRUPTED)
+    ? "Disruption"
+    : "Program";
 }
 
 function podFailureOf(status: PodStatus): string {

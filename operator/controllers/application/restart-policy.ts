@@ -6,10 +6,10 @@ const BACKOFF_CAP_SECONDS = 300;
 
 type RestartPolicy = NonNullable<ApplicationSpec["restartPolicy"]>;
 
-/** When the next attempt is due, in epoch milliseconds, after one has ended. Undefined if there is to be none. */
+/** Returns when the next attempt is due, in epoch milliseconds, or undefined if the policy allows no more attempts. */
 export function nextAttemptTime(policy: RestartPolicy, status: ApplicationStatus): number | undefined {
   if (stateOf(status) === "SUCCEEDING") return policy.type === "Always" ? 0 : undefined;
-  const { failures, retries = 0, interval = RETRY_INTERVAL_SECONDS } = failureTerms(policy, status);
+  const { failures, retries = 0, interval = RETRY_INTERVAL_SECONDS } = retrySettings(policy, status);
   if (policy.type !== "Always" && (!isRetried(policy, status) || failures > retries)) return undefined;
   const delay = Math.min(interval * (status.consecutiveFailures ?? 1), Math.max(interval, BACKOFF_CAP_SECONDS));
   return Date.parse(status.terminationTime ?? status.lastSubmissionAttemptTime!) + delay * 1000;
@@ -22,7 +22,7 @@ function isRetried({ type, onlyAfterDisruption }: RestartPolicy, status: Applica
   );
 }
 
-function failureTerms(
+function retrySettings(
   policy: RestartPolicy,
   status: ApplicationStatus,
 ): { failures: number; retries?: number; interval?: number } {

@@ -14,16 +14,16 @@ import { viewPod, type PodView } from "./pod-view";
 import type { Run } from "./run-progress";
 
 const POLL_MS = 10_000;
-/** Executors come and go in swarms. What they do within this time takes one status write. */
+/** Executors change in bursts, so their changes within this delay are batched into one status write. */
 const EXECUTOR_DELAY_MS = 500;
 
 export interface ObservedRun extends Run {
   readonly pollInMs?: number;
-  /** Call once the status reflects this observation. */
+  /** Call this once the status reflects the observation, so that deleted pods can be forgotten. */
   readonly markRecorded: () => void;
 }
 
-/** Watches Spark's pods, and tells what they show of an application's present run. */
+/** Watches Spark's pods, and reports what they show about an application's current run. */
 export class RunObserver {
   private readonly ledger = new PodLedger();
   private readonly pods: Cache<V1Pod, PodView>;
@@ -37,7 +37,7 @@ export class RunObserver {
     const labelSelector = `${launched}=true,${appName}`;
     this.pods = new Cache({ kind: POD, namespaces, labelSelector, view: (pod) => viewPod(pod, runtime.client) });
     this.pods.onChange(({ view, deleted }) =>
-      onChange(this.ledger.note(view, deleted), view.role === "executor" ? EXECUTOR_DELAY_MS : 0),
+      onChange(this.ledger.record(view, deleted), view.role === "executor" ? EXECUTOR_DELAY_MS : 0),
     );
   }
 
@@ -45,17 +45,17 @@ export class RunObserver {
     return this.pods.start(this.runtime);
   }
 
-  /** Of any run, and of any application of this name. */
+  /** Returns the driver pods of every run, including those of a deleted application with the same name. */
   driversOf(key: string): TrackedPod[] {
     return this.ledger.podsOf(key).filter(({ role }) => role === "driver");
   }
 
-  /** A driver that has just been made, which the watch may not have shown yet. */
-  note(pod: Stored<V1Pod>): void {
+  /** Caches a driver pod that was just created, because the watch may not have delivered it yet. */
+  cacheDriver(pod: Stored<V1Pod>): void {
     this.pods.put(pod);
   }
 
-  /** For an application that is gone or no longer served. */
+  /** Forgets the deleted pods of an application that is gone or no longer served. */
   discard(key: string): void {
     this.ledger.forget(key, this.ledger.podsOf(key));
   }
@@ -76,7 +76,7 @@ export class RunObserver {
     return isRunning ? this.withBlockers(application, run) : run;
   }
 
-  /** Some reasons for a wait show in no pod's status, and have to be asked for now and then. */
+  /** Adds the reasons for waiting that appear in no pod's status, and so have to be polled. */
   private async withBlockers(application: StoredApplication, run: ObservedRun): Promise<ObservedRun> {
     const { client, now } = this.runtime;
     const { driver, executors } = run;
@@ -95,7 +95,7 @@ export class RunObserver {
     };
   }
 
-  /** The cache may lag, so only the API server can say that a driver is absent. */
+  /** The cache may lag, so only the API server can confirm that a driver is absent. */
   private async fetchDriver({ metadata, status }: StoredApplication): Promise<void> {
     const name = status?.driverInfo?.podName;
     const pod = name && (await this.runtime.client.get(POD, { namespace: metadata.namespace, name }));
@@ -103,19 +103,19 @@ export class RunObserver {
   }
 }
 
-/** As when a volume cannot be mounted, which only an event tells. */
+/** Returns whether the driver is stuck for a reason that only an event reports, such as a failed volume mount. */
 function isSilentlyPending(driver: TrackedPod): boolean {
   return driver.phase === "Pending" && driver.isScheduled && !driver.blocker && !driver.isGone;
 }
 
-/** Why the API server cannot call our pod webhook, if it cannot. A driver only writes that to its own log. */
+/** Returns a message if the API server cannot call the pod webhook. A driver reports that only in its own log. */
 async function podWebhookFailure(client: KubeClient, namespace: string): Promise<string | undefined> {
   const pod = {
     metadata: { namespace, generateName: "webhook-check-", labels: { [labelsOf(client).launched]: "true" } },
     spec: { containers: [{ name: "check", image: "check" }] },
   };
   const failure = await client.create(POD, pod, { dryRun: "All" }).then(() => "", messageOf);
-  // The rest of the message names addresses and ports, and would change the status with every try.
+  // Keep only the webhook's name. The rest of the message has addresses and ports, which change on every try.
   const webhook = /failed calling webhook "([-\w.]+\.sparkoperator\.k8s\.io)"/.exec(failure)?.[1];
   return (
     webhook && `executors cannot be created, as the API server cannot call the webhook ${webhook}: run \`pulumi up\``

@@ -10,7 +10,7 @@ const HEALTHY_RUN_MS = 10 * 60_000;
 const STATE_BY_PHASE: Record<string, ApplicationState> = { Pending: "SUBMITTED", Running: "RUNNING" };
 
 export interface Run {
-  /** Absent only when the API server has confirmed that there is none. */
+  /** Undefined only if the API server has confirmed that the driver pod does not exist. */
   readonly driver?: TrackedPod;
   readonly executors: readonly TrackedPod[];
   /** Why the driver cannot create executors. */
@@ -21,11 +21,11 @@ export function inState(status: ApplicationStatus, state: ApplicationState, erro
   return { ...status, applicationState: { state, errorMessage: errorMessage?.slice(0, MAX_MESSAGE_LENGTH) } };
 }
 
-/** The status of an active application, given what its pods show. */
+/** Returns the next status of an active application, based on its pods. */
 export function followRun(status: ApplicationStatus, run: Run, now: Date, startDeadlineMs?: number): ApplicationStatus {
   const next = { ...status, executorState: executorStates(status.executorState, run.executors) };
   const ending = endingOf(run.driver, now.getTime() >= (startDeadlineMs ?? Infinity));
-  if (ending) return ended(next, ending, now);
+  if (ending) return markEnded(next, ending, now);
   return inState(next, STATE_BY_PHASE[run.driver!.phase] ?? "UNKNOWN", run.driver!.blocker ?? run.executorBlocker);
 }
 
@@ -40,9 +40,13 @@ function endingOf(driver: TrackedPod | undefined, isPastStartDeadline: boolean):
   return { succeeded: false, message, cause: "StartDeadline" };
 }
 
-function ended(status: ApplicationStatus, { succeeded, message, time, cause }: Ending, now: Date): ApplicationStatus {
+function markEnded(
+  status: ApplicationStatus,
+  { succeeded, message, time, cause }: Ending,
+  now: Date,
+): ApplicationStatus {
   const submitted = Date.parse(status.lastSubmissionAttemptTime!);
-  // A container that never ran reports the start of the epoch, and a node's clock may be off.
+  // Distrust an implausible time: a container that never ran reports the Unix epoch, and a node's clock may be wrong.
   const terminationTime = time && Date.parse(time) >= submitted && new Date(time) <= now ? time : toTimestamp(now);
   const earlierFailures = now.getTime() - submitted >= HEALTHY_RUN_MS ? 0 : (status.consecutiveFailures ?? 0);
   return {

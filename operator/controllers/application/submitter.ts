@@ -38,7 +38,7 @@ export interface SubmitterOptions extends Pick<Launch, "onDriver"> {
   readonly exposer: Exposer;
 }
 
-/** Begins an application's next run. */
+/** Starts an application's next run. */
 export class Submitter {
   private readonly podCheck: PodCheck;
 
@@ -49,13 +49,16 @@ export class Submitter {
     this.podCheck = new PodCheck(runtime.client);
   }
 
-  /** A refusal uses up an attempt. Any other failure throws, and the same attempt is taken up again. */
-  async submit(application: StoredApplication, isUntried: boolean): Promise<Attempt | "wait"> {
+  /**
+   * Invalid input or a rejection by the API server counts as a failed attempt. Any other error is thrown, so that the
+   * next reconcile retries the same attempt.
+   */
+  async submit(application: StoredApplication, isFirstTry: boolean): Promise<Attempt | "wait"> {
     const attempt = this.nextAttempt(application);
     try {
       const spec = parseSpec(application.spec);
       attempt.specHash = runHash(spec);
-      return await this.start({ ...application, spec }, attempt, isUntried);
+      return await this.start({ ...application, spec }, attempt, isFirstTry);
     } catch (error) {
       if (!(error instanceof InvalidInput || isRefusal(error))) throw error;
       const failed = {
@@ -82,7 +85,7 @@ export class Submitter {
   private async start(
     application: Application,
     attempt: ApplicationStatus,
-    isUntried: boolean,
+    isFirstTry: boolean,
   ): Promise<Attempt | "wait"> {
     const { client, now } = this.runtime;
     const { settings, masterUrl, logs, exposer, onDriver } = this.options;
@@ -113,10 +116,10 @@ export class Submitter {
       submissionId,
       specHash,
       inputsHash,
-      isUntried,
+      isFirstTry,
       onDriver,
     });
-    if (result === "deleted") throw new Error("the application was deleted as it was being submitted");
+    if (result === "deleted") throw new Error("the application was deleted during submission");
     if (result === "superseded") return { status: markInvalidating(attempt, specHash), warnings: [] };
     const submitted = {
       ...attempt,
@@ -135,11 +138,13 @@ export class Submitter {
 }
 
 export interface Configured extends Pick<SubmissionRequest, "application" | "sparkConfigMapData"> {
-  /** The properties that the job sets, in sparkConf or its spark-defaults.conf, over the stack's. */
+  /**
+   * The Spark properties from the application's sparkConf and spark-defaults.conf, merged over the stack's defaults.
+   */
   readonly conf: Readonly<Record<string, string>>;
 }
 
-/** Reads the application's sparkConfigMap, and fills the defaults that had to wait for it. */
+/** Reads the application's sparkConfigMap, and fills in the defaults that depend on its content. */
 export async function configure(client: KubeClient, own: Application, settings: OperatorSettings): Promise<Configured> {
   const { metadata, spec } = own;
   const configMap = spec.sparkConfigMap

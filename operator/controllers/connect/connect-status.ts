@@ -11,7 +11,8 @@ export interface ServerPod {
   readonly podIp?: string;
 }
 
-export type ConnectObservation = { failure: string } | { built: BuiltConnect; job: StoredApplication; pod?: ServerPod };
+export type ConnectObservation =
+  { failure: string } | { built: BuiltConnect; application: StoredApplication; pod?: ServerPod };
 
 function isServing({ metadata, status }: StoredApplication, pod: ServerPod | undefined): boolean {
   const isCurrent = status?.observedGeneration === metadata.generation && pod?.submissionId === status?.submissionID;
@@ -28,11 +29,11 @@ function countLive(executors: Record<string, string> = {}): Record<string, numbe
 
 function fieldsOf(observation: ConnectObservation): { fields: ConnectStatus; message: string } {
   if ("failure" in observation) return { fields: { state: "Failed" }, message: observation.failure };
-  const { built, job, pod } = observation;
-  const { executorState, driverInfo, applicationState, lastSubmissionAttemptTime } = job.status ?? {};
-  const unready = job.status ? "NotReady" : "Provisioning";
+  const { built, application, pod } = observation;
+  const { executorState, driverInfo, applicationState, lastSubmissionAttemptTime } = application.status ?? {};
+  const unready = application.status ? "NotReady" : "Provisioning";
   const fields = {
-    state: isServing(job, pod) ? "Ready" : unready,
+    state: isServing(application, pod) ? "Ready" : unready,
     server: { podName: built.job.spec.driver.podName, podIp: pod?.podIp, serviceName: built.service.metadata!.name },
     executors: countLive(executorState),
     url: built.url,
@@ -42,7 +43,7 @@ function fieldsOf(observation: ConnectObservation): { fields: ConnectStatus; mes
   return { fields, message: applicationState?.errorMessage ?? "" };
 }
 
-/** Undefined if the stored one still holds. */
+/** Returns the status to write, or undefined if the stored status is still current. */
 export function connectStatus(
   connect: StoredConnect,
   observation: ConnectObservation,

@@ -22,11 +22,11 @@ export interface ConnectControllerOptions {
   readonly scope: JobScope;
 }
 
-/** Keeps the job and the Service of each SparkConnect in being, and reports on them. */
+/** Maintains the SparkApplication and the Service of each SparkConnect, and reports their state in its status. */
 export class ConnectController {
   private readonly controller: Controller;
   private readonly connects: Cache<StoredConnect, StoredConnect>;
-  private readonly jobs: OwnedObjects<StoredApplication, StoredApplication>;
+  private readonly applications: OwnedObjects<StoredApplication, StoredApplication>;
   private readonly services: OwnedObjects<V1Service, { metadata: StoredMeta }>;
   private readonly pods: Cache<V1Pod, ServerPod & { metadata: StoredMeta }>;
 
@@ -50,7 +50,7 @@ export class ConnectController {
       isReady: !metadata.deletionTimestamp && Boolean(trueCondition(status, "Ready")),
       podIp: status?.podIP,
     });
-    this.jobs = new OwnedObjects(runtime, {
+    this.applications = new OwnedObjects(runtime, {
       ...children,
       kind: SPARK_APPLICATION,
       isReplaced: true,
@@ -71,7 +71,7 @@ export class ConnectController {
     const enqueue = ({ metadata }: { metadata: StoredMeta }, name = metadata.name): void =>
       this.controller.enqueue(keyOf({ ...metadata, name }));
     this.connects.onChange(({ view }) => enqueue(view));
-    for (const cache of [this.jobs.cache, this.services.cache, this.pods]) {
+    for (const cache of [this.applications.cache, this.services.cache, this.pods]) {
       cache.onChange(({ view }: { view: { metadata: StoredMeta } }) =>
         enqueue(view, view.metadata.labels?.[connectName]),
       );
@@ -81,7 +81,9 @@ export class ConnectController {
 
   async run(): Promise<void> {
     await Promise.all(
-      [this.connects, this.jobs.cache, this.services.cache, this.pods].map((cache) => cache.start(this.runtime)),
+      [this.connects, this.applications.cache, this.services.cache, this.pods].map((cache) =>
+        cache.start(this.runtime),
+      ),
     );
     await this.controller.run();
   }
@@ -102,13 +104,13 @@ export class ConnectController {
 
   private async converge({ metadata, spec }: StoredConnect): Promise<ConnectObservation> {
     const built = checkConnect(metadata, spec, this.options.settings);
-    const job = await this.jobs.ensure(built.job as { metadata: V1ObjectMeta }, metadata);
+    const application = await this.applications.ensure(built.job as { metadata: V1ObjectMeta }, metadata);
     const pod = this.pods.get({ namespace: metadata.namespace, name: serverPodName(metadata.name) });
-    // Kubeflow's bare pod, which has the name that the job needs.
+    // Kubeflow ran the server as a bare pod owned by the SparkConnect. Delete it, because the driver needs its name.
     if (pod && isOwnedBy(pod.metadata, metadata) && !pod.metadata.deletionTimestamp)
       await this.runtime.client.delete(POD, pod.metadata);
     await this.services.prune(metadata, (service) => service.metadata.name === built.service.metadata!.name);
     await this.services.ensure(built.service, metadata);
-    return { built, job, pod };
+    return { built, application, pod };
   }
 }

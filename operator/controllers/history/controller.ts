@@ -22,9 +22,9 @@ import type { JobScope } from "../../runtime/job-scope";
 import { keyOf, refOf } from "../../runtime/keys";
 import type { RouteRegistry } from "../../runtime/route-registry";
 import type { ParsedServer, ServerDirectory } from "./server-directory";
-import { serverStatus, type Finding, type ServerObservation } from "./server-status";
+import { serverStatus, type ConditionReason, type ServerObservation } from "./server-status";
 
-/** Secrets and buckets are not watched, so a change to one is found by looking again. */
+/** Secrets and buckets are not watched, so their changes are found by a periodic reconcile. */
 const RESYNC_MS = 30_000;
 const UNREADY_POLL_MS = 5000;
 
@@ -35,7 +35,9 @@ export interface HistoryControllerOptions {
   readonly registry: RouteRegistry;
 }
 
-/** Reconciles the history servers made with kubectl. Of those that the stack declares, it writes only the status. */
+/**
+ * Reconciles the history servers created with kubectl. For those that the stack declares, it writes only the status.
+ */
 export class HistoryController {
   private readonly controller: Controller;
   private readonly deployments: Cache<V1Deployment, Stored<V1Deployment>>;
@@ -67,7 +69,7 @@ export class HistoryController {
         ),
       );
     }
-    // One server's claim to a namespace bears on the others' status.
+    // When one server reserves or releases a namespace's logs, the status of the other servers can change.
     const enqueueAll = (): void =>
       [...servers.cache.values()].forEach(({ metadata }) => this.controller.enqueue(keyOf(metadata)));
     servers.cache.onChange(({ view, previous, deleted }) => {
@@ -97,12 +99,12 @@ export class HistoryController {
     if (contentHash(status) !== contentHash(server.status)) {
       servers.cache.put(await this.runtime.client.replaceStatus(SPARK_HISTORY_SERVER, server, status));
     }
-    return { requeueAfterMs: observation.obstacle ? UNREADY_POLL_MS : RESYNC_MS };
+    return { requeueAfterMs: observation.blocker ? UNREADY_POLL_MS : RESYNC_MS };
   }
 
   private async convergeAndObserve(declared: ParsedServer): Promise<Omit<ServerObservation, "reservationProblems">> {
     try {
-      if (declared.refusal) throw declared.refusal;
+      if (declared.specError) throw declared.specError;
       const server = await resolveBucket(this.runtime.client, declared);
       const built = buildServer(server, this.options.settings);
       const isOursToWrite =
@@ -110,12 +112,12 @@ export class HistoryController {
       if (isOursToWrite) await this.converge(server, built);
       return await this.observe(server, built);
     } catch (error) {
-      const obstacle = {
+      const blocker = {
         reason: error instanceof InvalidInput ? "InvalidSpec" : "ApplyFailed",
         message: messageOf(error),
       };
       const { urls = [], preparedDirectory } = declared.status ?? {};
-      return { ...this.countReplicas(declared), urls, preparedDirectory, obstacle };
+      return { ...this.countReplicas(declared), urls, preparedDirectory, blocker };
     }
   }
 
@@ -152,13 +154,13 @@ export class HistoryController {
     built: BuiltServer,
   ): Promise<Omit<ServerObservation, "reservationProblems">> {
     const urls = built.urls.map(({ name, url }) => ({ name, url: url.href }));
-    const obstacle = await this.firstObstacle(built.objects.filter(({ kind }) => kind === DEPLOYMENT.kind));
-    return { ...this.countReplicas(server), urls, obstacle, preparedDirectory: this.preparedDirectory(server) };
+    const blocker = await this.firstBlocker(built.objects.filter(({ kind }) => kind === DEPLOYMENT.kind));
+    return { ...this.countReplicas(server), urls, blocker, preparedDirectory: this.preparedDirectory(server) };
   }
 
-  private async firstObstacle(wanted: KubeObject[]): Promise<Finding | undefined> {
+  private async firstBlocker(wanted: KubeObject[]): Promise<ConditionReason | undefined> {
     for (const { metadata } of wanted) {
-      // The cache may not have seen our own write yet.
+      // Read from the API server, because the cache may not have this reconcile's write yet.
       const deployment = await this.runtime.client.get(DEPLOYMENT, metadata);
       if (!deployment) return { reason: "Missing", message: `Deployment ${metadata.name} does not exist` };
       const message = await rolloutBlocker(this.runtime.client, deployment);
@@ -184,10 +186,12 @@ export class HistoryController {
   private preparedDirectory(server: ParsedServer): string | undefined {
     const group = collectingGroup(server, groupsOf(server));
     const id = group && logStoreOf(server, group).id;
-    const isUpOnIt = (deployment: Stored<V1Deployment>): boolean =>
+    const isReadyWithDirectory = (deployment: Stored<V1Deployment>): boolean =>
       deployment.metadata.annotations?.[ANNOTATIONS.logDirectory] === id &&
       deployment.spec!.replicas! > 0 &&
       isRolledOut(deployment);
-    return id === server.status?.preparedDirectory || this.deploymentsOf(server).some(isUpOnIt) ? id : undefined;
+    return id === server.status?.preparedDirectory || this.deploymentsOf(server).some(isReadyWithDirectory)
+      ? id
+      : undefined;
   }
 }

@@ -10,13 +10,13 @@ import type { JobScope } from "../../runtime/job-scope";
 import { keyOf } from "../../runtime/keys";
 
 export interface ParsedServer extends StoredHistoryServer {
-  /** Why its spec cannot be used. Otherwise `spec` is in canonical form. */
-  readonly refusal?: InvalidInput;
-  /** The namespaces whose event logs it asks for. */
+  /** Why the spec is invalid. If this is undefined, `spec` is in canonical form. */
+  readonly specError?: InvalidInput;
+  /** The namespaces whose event logs the server asks to collect. */
   readonly reservedNamespaces: readonly string[];
 }
 
-/** Every history server, whoever declared it, and which one each namespace's jobs log to. */
+/** Tracks every history server, and decides which one collects each namespace's event logs. */
 export class ServerDirectory {
   readonly cache: Cache<StoredHistoryServer, ParsedServer>;
 
@@ -35,14 +35,17 @@ export class ServerDirectory {
     return this.cache.start(runtime);
   }
 
-  /** Of several that claim the namespace, the oldest, so that a mistake takes no logs from a working server. */
+  /**
+   * Returns the server that collects the namespace's logs. If several reserve it, the oldest wins, so that a mistake in
+   * a new server cannot take the logs from a working one.
+   */
   collectorFor(namespace: string): ParsedServer | undefined {
     return [...this.cache.values()]
-      .filter((server) => server.reservedNamespaces.includes(namespace) && !this.objectionTo(server, namespace))
+      .filter((server) => server.reservedNamespaces.includes(namespace) && !this.whyNotAllowed(server, namespace))
       .sort(byAge)[0];
   }
 
-  /** Why the server does not get all the logs that it asks for. */
+  /** Returns the reasons why the server does not get all the logs that it asks for. */
   reservationProblems(server: ParsedServer): string[] {
     return server.reservedNamespaces.flatMap((namespace) => {
       const holder = this.collectorFor(namespace);
@@ -50,14 +53,17 @@ export class ServerDirectory {
       const conflict = isTaken
         ? `${keyOf(holder.metadata)} already collects the event logs of ${namespace}: turn eventLog.enabled off in one`
         : [];
-      return this.objectionTo(server, namespace) ?? conflict;
+      return this.whyNotAllowed(server, namespace) ?? conflict;
     });
   }
 
-  /** A server reads what it collects, and puts its jars in the drivers, so other namespaces need the stack's word. */
-  private objectionTo({ metadata }: ParsedServer, namespace: string): string | undefined {
-    const outsider = [metadata.namespace, namespace].find((each) => !this.scope.includes(each));
-    if (outsider) return `${outsider} is not a job namespace`;
+  /**
+   * Returns why the server may not collect from the namespace. A server reads the logs and adds its jars to the
+   * drivers, so collecting from another namespace needs the stack's permission.
+   */
+  private whyNotAllowed({ metadata }: ParsedServer, namespace: string): string | undefined {
+    const unserved = [metadata.namespace, namespace].find((each) => !this.scope.includes(each));
+    if (unserved) return `${unserved} is not a job namespace`;
     if (namespace === metadata.namespace || this.settings.logCollectorNamespaces.includes(metadata.namespace))
       return undefined;
     return `collecting from ${namespace} needs ${metadata.namespace} in the stack's operator.logCollectorNamespaces`;
@@ -69,5 +75,5 @@ function parseServer(stored: StoredHistoryServer): ParsedServer {
     const server = { ...stored, spec: parseServerSpec(stored.spec) };
     return { ...server, reservedNamespaces: reservedNamespaces(server, groupsOf(server)) };
   });
-  return known instanceof InvalidInput ? { ...stored, refusal: known, reservedNamespaces: [] } : known;
+  return known instanceof InvalidInput ? { ...stored, specError: known, reservedNamespaces: [] } : known;
 }

@@ -5,7 +5,7 @@ import type { ParsedServer } from "./server-directory";
 
 export const COLLECTING_LOGS = "CollectingLogs";
 
-export interface Finding {
+export interface ConditionReason {
   readonly reason: string;
   readonly message: string;
 }
@@ -14,14 +14,14 @@ export interface ServerObservation {
   readonly replicas: number;
   readonly readyReplicas: number;
   readonly urls: { name: string; url: string }[];
-  /** What keeps the server from being as its spec says. */
-  readonly obstacle?: Finding;
-  /** The directory for jobs, if a pod has ever come up on it. */
+  /** Why the server does not match its spec yet. */
+  readonly blocker?: ConditionReason;
+  /** The ID of the directory that applications log to, once a server pod has become ready with it. */
   readonly preparedDirectory?: string;
   readonly reservationProblems: readonly string[];
 }
 
-const because = (reason: string, message = ""): Finding => ({ reason, message });
+const reasonOf = (reason: string, message = ""): ConditionReason => ({ reason, message });
 
 export function serverStatus(server: ParsedServer, observation: ServerObservation, now: Date): HistoryServerStatus {
   const { metadata, spec } = server;
@@ -41,7 +41,7 @@ export function serverStatus(server: ParsedServer, observation: ServerObservatio
     {
       type: COLLECTING_LOGS,
       holds: !notCollecting,
-      ...(notCollecting ?? because("Collecting", `from ${server.reservedNamespaces.join(", ")}`)),
+      ...(notCollecting ?? reasonOf("Collecting", `from ${server.reservedNamespaces.join(", ")}`)),
     },
   ];
   return {
@@ -58,20 +58,22 @@ export function serverStatus(server: ParsedServer, observation: ServerObservatio
 
 function whyNotReady(
   { spec }: ParsedServer,
-  { obstacle, reservationProblems }: ServerObservation,
-): Finding | undefined {
+  { blocker, reservationProblems }: ServerObservation,
+): ConditionReason | undefined {
   if (spec.clusterOperation?.reconciliationPaused)
-    return because("Paused", "reconciliation is paused, so the spec may not be in effect");
-  if (obstacle) return obstacle;
-  if (reservationProblems.length > 0) return because("NamespaceConflict", reservationProblems.join("; "));
-  return spec.clusterOperation?.stopped ? because("Stopped") : undefined;
+    return reasonOf("Paused", "reconciliation is paused, so the spec may not be in effect");
+  if (blocker) return blocker;
+  if (reservationProblems.length > 0) return reasonOf("NamespaceConflict", reservationProblems.join("; "));
+  return spec.clusterOperation?.stopped ? reasonOf("Stopped") : undefined;
 }
 
 function whyNotCollecting(
   { reservedNamespaces }: ParsedServer,
   { reservationProblems, preparedDirectory }: ServerObservation,
-): Finding | undefined {
-  if (reservedNamespaces.length === 0) return because("NotEnabled");
-  if (reservationProblems.length > 0) return because("NamespaceConflict", reservationProblems.join("; "));
-  return preparedDirectory ? undefined : because("DirectoryNotCreated", "no pod has come up on the log directory yet");
+): ConditionReason | undefined {
+  if (reservedNamespaces.length === 0) return reasonOf("NotEnabled");
+  if (reservationProblems.length > 0) return reasonOf("NamespaceConflict", reservationProblems.join("; "));
+  return preparedDirectory
+    ? undefined
+    : reasonOf("DirectoryNotCreated", "no pod has become ready with the log directory yet");
 }

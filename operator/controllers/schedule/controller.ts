@@ -16,11 +16,11 @@ import { Controller, type Result } from "../../runtime/controller";
 import { warning, type Event, type EventRecorder } from "../../runtime/event-recorder";
 import type { JobScope } from "../../runtime/job-scope";
 import { keyOf, refOf } from "../../runtime/keys";
-import { historyOf, planRequest, planTick, type SchedulePlan } from "./decide";
+import { historyOf, planRunNow, planTick, type SchedulePlan } from "./decide";
 
 const REPLACE_POLL_MS = 1000;
-/** Timers stand still while a node sleeps, and clocks get set. */
-const LONGEST_SLEEP_MS = 600_000;
+/** Limits the requeue delay, because timers pause while a node sleeps and the clock can be changed. */
+const MAX_REQUEUE_MS = 600_000;
 
 export interface ScheduleControllerOptions {
   readonly settings: OperatorSettings;
@@ -92,19 +92,21 @@ export class ScheduleController {
     if (!schedule || schedule.metadata.deletionTimestamp || !this.options.scope.includes(schedule.metadata.namespace))
       return {};
     const checked = orInvalid(() => checkSchedule(schedule.metadata, schedule.spec, this.options.settings));
-    if (!(checked instanceof InvalidInput)) return this.keepToTimetable(schedule, checked.timetable);
-    await this.record(schedule, { scheduleState: "FailedValidation", reason: checked.message, nextRun: undefined }, [
-      warning("ScheduledSparkApplicationFailedValidation", checked.message),
-    ]);
+    if (!(checked instanceof InvalidInput)) return this.reconcileRuns(schedule, checked.timetable);
+    await this.recordStatus(
+      schedule,
+      { scheduleState: "FailedValidation", reason: checked.message, nextRun: undefined },
+      [warning("ScheduledSparkApplicationFailedValidation", checked.message)],
+    );
     return {};
   }
 
-  private async keepToTimetable(schedule: StoredSchedule, timetable: Timetable): Promise<Result> {
+  private async reconcileRuns(schedule: StoredSchedule, timetable: Timetable): Promise<Result> {
     const { client, now } = this.runtime;
     const runs = this.runsOf(schedule);
     const observation = { ...schedule, timetable, runs, now: now().getTime() };
-    const plan = planRequest(observation) ?? planTick(observation);
-    if (!(await this.makeWay(schedule, plan))) return { requeueAfterMs: REPLACE_POLL_MS };
+    const plan = planRunNow(observation) ?? planTick(observation);
+    if (!(await this.clearReplacedRuns(schedule, plan))) return { requeueAfterMs: REPLACE_POLL_MS };
     const { events, ...result } = await this.startRun(schedule, plan);
     const { expired, ...history } = historyOf(schedule.spec, runs);
     const timing = {
@@ -113,14 +115,20 @@ export class ScheduleController {
       observedSchedule: timetable.id,
       observedRunNow: plan.request ?? schedule.status?.observedRunNow,
     };
-    await this.record(schedule, { ...result, ...history, ...timing }, events);
-    // Only now: until a tick is recorded, its run is what shows that it has been handled.
+    await this.recordStatus(schedule, { ...result, ...history, ...timing }, events);
+    // Prune only after the status write. Until then, the run is the only evidence that its tick was handled.
     for (const { metadata } of expired) await client.delete(SPARK_APPLICATION, metadata);
-    return schedule.spec.suspend ? {} : { requeueAfterMs: Math.min(plan.nextRun - now().getTime(), LONGEST_SLEEP_MS) };
+    return schedule.spec.suspend ? {} : { requeueAfterMs: Math.min(plan.nextRun - now().getTime(), MAX_REQUEUE_MS) };
   }
 
-  /** Under Replace, says whether the replaced runs' pods are gone, so that two runs never overlap. */
-  private async makeWay({ metadata, spec }: StoredSchedule, { start, replace }: SchedulePlan): Promise<boolean> {
+  /**
+   * Under the Replace policy, deletes the unfinished runs. Returns whether the new run can start without overlapping
+   * their pods.
+   */
+  private async clearReplacedRuns(
+    { metadata, spec }: StoredSchedule,
+    { start, replace }: SchedulePlan,
+  ): Promise<boolean> {
     const { client } = this.runtime;
     if (start === undefined || spec.concurrencyPolicy !== "Replace") return true;
     for (const run of replace) await client.delete(SPARK_APPLICATION, run.metadata);
@@ -161,7 +169,11 @@ export class ScheduleController {
     };
   }
 
-  private async record(schedule: StoredSchedule, changes: ScheduleStatus, events: readonly Event[]): Promise<void> {
+  private async recordStatus(
+    schedule: StoredSchedule,
+    changes: ScheduleStatus,
+    events: readonly Event[],
+  ): Promise<void> {
     const { metadata, status: previous = {} } = schedule;
     const [observedGeneration, reason] = [metadata.generation, changes.reason?.slice(0, MAX_MESSAGE_LENGTH)];
     const state = changes.scheduleState!;

@@ -8,8 +8,8 @@ import { isFinished, stateOf } from "../../api/spark-application/status";
 import { runName, type Occasion } from "../../build/schedule/runs";
 import type { Timetable } from "../../build/schedule/timetable";
 
-/** A schedule of seconds that was down for days would otherwise flood the namespace. */
-const MAX_SKIP_NOTICES = 100;
+/** Without a limit, a frequent schedule would flood the namespace with events after days of downtime. */
+const MAX_SKIP_EVENTS = 100;
 const MAX_REQUEST_LENGTH = 256;
 
 export interface ScheduleObservation extends StoredSchedule {
@@ -20,21 +20,21 @@ export interface ScheduleObservation extends StoredSchedule {
 
 export interface SchedulePlan {
   readonly start?: Occasion;
-  /** The value of the annotation that this plan answers. */
+  /** The value of the run-now annotation that this plan handles. */
   readonly request?: string;
-  /** Unfinished runs that must be gone before that. */
+  /** The unfinished runs that must be gone before the new run starts. */
   readonly replace: readonly StoredApplication[];
-  /** One for each tick that starts no run. */
+  /** One message for each tick that starts no run. */
   readonly skips: readonly string[];
   readonly nextRun: number;
 }
 
-/** A run that an annotation asks for, even of a suspended schedule. It leaves the ticks as they are. */
-export function planRequest(observation: ScheduleObservation): SchedulePlan | undefined {
+/** Plans the run that the run-now annotation requests, even if the schedule is suspended. Ticks are not affected. */
+export function planRunNow(observation: ScheduleObservation): SchedulePlan | undefined {
   const { metadata, spec, status = {}, runs } = observation;
   const request = metadata.annotations?.[ANNOTATIONS.runNow]?.slice(0, MAX_REQUEST_LENGTH);
   if (!request || request === status.observedRunNow) return undefined;
-  // The last run's name tells a value that is used again from its first use.
+  // Hashing the last run's name as well gives a new run name when an annotation value is reused.
   const start = `now-${contentHash([request, status.lastRunName]).slice(0, 8)}`;
   const plan = { request, replace: [], skips: [], nextRun: dueTick(observation) };
   const name = runName(metadata.name, start);
@@ -42,20 +42,20 @@ export function planRequest(observation: ScheduleObservation): SchedulePlan | un
   if (spec.concurrencyPolicy !== "Forbid" || !unfinished[0]) {
     return { ...plan, start, replace: spec.concurrencyPolicy === "Replace" ? unfinished : [] };
   }
-  return { ...plan, skips: [`The run that was asked for was skipped: ${forbiddenBy(unfinished[0])}`] };
+  return { ...plan, skips: [`The requested run was skipped: ${forbidMessage(unfinished[0])}`] };
 }
 
-function forbiddenBy({ metadata }: StoredApplication): string {
+function forbidMessage({ metadata }: StoredApplication): string {
   return `${metadata.name} has not finished, and concurrencyPolicy is Forbid`;
 }
 
-/** Ticks that were missed, during downtime or suspension, collapse into one late run. */
+/** Plans the run for the tick that is due. Ticks missed during downtime or suspension collapse into one late run. */
 export function planTick(observation: ScheduleObservation): SchedulePlan {
   const { metadata, spec, timetable, runs, now } = observation;
   const due = dueTick(observation);
   const idle = { replace: [], skips: [] };
   if (spec.suspend || due > now) return { ...idle, nextRun: due };
-  // A crash has kept this tick's run from being recorded. Later ticks get their own turn.
+  // This tick's run exists, but a crash left it unrecorded. Record it now, and leave later ticks to the next reconcile.
   if (runs.some((run) => run.metadata.name === runName(metadata.name, due)))
     return { ...idle, start: due, nextRun: timetable.after(due, due) };
 
@@ -66,31 +66,38 @@ export function planTick(observation: ScheduleObservation): SchedulePlan {
   const skips = missedTicks(timetable, due, now);
   const unfinished = runs.filter(({ status }) => !isFinished(stateOf(status)));
   if (spec.concurrencyPolicy === "Forbid" && unfinished[0]) {
-    const skip = `${skipped(due)}: ${forbiddenBy(unfinished[0])}`;
+    const skip = `${skipMessage(due)}: ${forbidMessage(unfinished[0])}`;
     return { replace: [], skips: [skip, ...skips], nextRun };
   }
   return { start: due, replace: spec.concurrencyPolicy === "Replace" ? unfinished : [], skips, nextRun };
 }
 
-/** The stored tick, unless the schedule has been edited since. Kubeflow's operator stores one without its schedule. */
+/**
+ * Returns the stored next tick, unless the schedule has been edited since. A status from Kubeflow has no
+ * `observedSchedule`, so its tick is trusted.
+ */
 function dueTick({ status = {}, timetable, now }: ScheduleObservation): number {
   const isCurrent = (status.observedSchedule ?? timetable.id) === timetable.id;
   return status.nextRun && isCurrent ? Date.parse(status.nextRun) : timetable.after(now);
 }
 
-/** When Kubeflow began this tick's run, if it stopped before recording that. It names runs after the clock. */
+/**
+ * Returns when Kubeflow started this tick's run, if it stopped before recording the run. Kubeflow names runs after the
+ * current time rather than the tick, so the run is found by its creation time.
+ */
 function unrecordedStart({ status, runs }: ScheduleObservation, due: number): number | undefined {
   if (status?.observedSchedule !== undefined) return undefined;
   return runs.map(({ metadata }) => Date.parse(metadata.creationTimestamp!)).find((created) => created >= due);
 }
 
-const skipped = (tick: number): string => `The run due at ${toTimestamp(new Date(tick))} was skipped`;
+const skipMessage = (tick: number): string => `The run due at ${toTimestamp(new Date(tick))} was skipped`;
 
 function missedTicks(timetable: Timetable, due: number, now: number): string[] {
   const skips: string[] = [];
   for (let tick = timetable.after(due, due); tick <= now; tick = timetable.after(tick, due)) {
-    if (skips.length === MAX_SKIP_NOTICES) return [...skips, `${skipped(tick)}, and so were all later ones until now`];
-    skips.push(`${skipped(tick)}: an earlier one was still overdue`);
+    if (skips.length === MAX_SKIP_EVENTS)
+      return [...skips, `${skipMessage(tick)}, and so were all later ones until now`];
+    skips.push(`${skipMessage(tick)}: an earlier run was still overdue`);
   }
   return skips;
 }

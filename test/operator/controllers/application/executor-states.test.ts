@@ -9,7 +9,7 @@ const evicted = { conditions: [{ type: "DisruptionTarget", status: "True" }] };
 
 test.each<[string, [any, any?][], string]>([
   [
-    "is dismissed and then killed",
+    "is deleted by Spark and then killed",
     [
       [{ phase: "Running" }, deleted],
       [exited(143), deleted],
@@ -25,14 +25,14 @@ test.each<[string, [any, any?][], string]>([
     ],
     "FAILED",
   ],
-])("an executor that %s between two passes", (_, history, state) => {
+])("an executor that %s between two reconciles", (_, history, state) => {
   const ledger = new PodLedger();
   for (const [status, metadata] of history)
-    ledger.note(viewPod(pod(status, { name: "pi-exec-1", ...metadata }), {} as any), false);
+    ledger.record(viewPod(pod(status, { name: "pi-exec-1", ...metadata }), {} as any), false);
   expect(executorStates({}, ledger.podsOf(KEY))).toEqual({ "pi-exec-1": state });
 });
 
-test("one that vanished unseen is UNKNOWN, and then shares the driver's result", () => {
+test("an executor that disappears without being seen to end is UNKNOWN, and then shares the driver's result", () => {
   const states = executorStates({ "pi-exec-1": "RUNNING", "pi-exec-2": "FAILED" }, []);
   expect(states).toEqual({ "pi-exec-1": "UNKNOWN", "pi-exec-2": "FAILED" });
   expect(settleExecutors(states, "COMPLETED")).toEqual({ "pi-exec-1": "COMPLETED", "pi-exec-2": "FAILED" });
@@ -43,8 +43,8 @@ test("after 50,000 executors, ten alive at a time, status is small and lists tho
   const name = (id: number) => `${"p".repeat(47)}-exec-${id}`;
   let states = {};
   for (let id = 1; id <= 50_000; id++) {
-    ledger.note(viewPod(pod({ phase: "Running" }, { name: name(id) }), {} as any), false);
-    if (id > 10) ledger.note(viewPod(pod(exited(0), { name: name(id - 10) }), {} as any), true);
+    ledger.record(viewPod(pod({ phase: "Running" }, { name: name(id) }), {} as any), false);
+    if (id > 10) ledger.record(viewPod(pod(exited(0), { name: name(id - 10) }), {} as any), true);
     if (id % 100 > 0) continue;
     const pods = ledger.podsOf(KEY);
     states = executorStates(states, pods);

@@ -23,5 +23,5 @@ export const exited = (exitCode: number, phase = exitCode ? "Failed" : "Succeede
 
 export function tracked(status: any, isGone = false) {
   const ledger = new PodLedger();
-  return ledger.podsOf(ledger.note(viewPod(pod(status), {} as any), isGone))[0];
+  return ledger.podsOf(ledger.record(viewPod(pod(status), {} as any), isGone))[0];
 }

@@ -77,7 +77,7 @@ test("a run's name is valid whatever the schedule's, and differs from tick to ti
   expect(names[0]).not.toBe(names[1]);
 });
 
-describe("a pass", () => {
+describe("a reconcile", () => {
   const DUE = at("01-01T10:00:00");
   const timetable = parseTimetable({ schedule: "@every 1m" });
   const run = (name: string, state: string): any => ({
@@ -116,7 +116,7 @@ describe("a pass", () => {
     expect(plan(9, { runs: begun, status: { observedSchedule: timetable.id } }).start).toBe(DUE);
   });
 
-  test("downtime gives one run, and a notice for each other tick, up to a limit", () => {
+  test("downtime gives one run, and an event for each other tick, up to a limit", () => {
     expect(plan(190)).toMatchObject({ start: DUE, skips: { length: 3 }, nextRun: DUE + 240_000 });
     expect(plan(1e7).skips).toHaveLength(101);
   });
