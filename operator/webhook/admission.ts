@@ -13,7 +13,7 @@ export interface Verdict {
   readonly warnings?: readonly string[];
 }
 
-/** Refuses by throwing InvalidInput. */
+/** A handler denies a request by throwing InvalidInput. */
 export type AdmissionHandler<Model = never> = (request: AdmissionRequest<Model>) => Verdict | Promise<Verdict>;
 
 /** Answers an AdmissionReview. */

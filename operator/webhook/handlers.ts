@@ -28,13 +28,15 @@ interface Admitted {
 }
 
 interface SpecRules {
-  /** The canonical form with its defaults. It runs before the CRD's schema, so it words the errors too. */
+  /** Returns the canonical spec with its defaults. It runs before CRD validation, so users see its error messages. */
   readonly parse: (spec: unknown) => object;
-  /** Gives warnings. */
+  /** Returns warnings, and throws InvalidInput if the spec is invalid. */
   readonly check: (metadata: StoredMeta, spec: unknown, isNew: boolean) => Problem[] | Promise<Problem[]>;
 }
 
-/** The webhook's handlers by path. They ask the API server and no cache, so every replica can serve them. */
+/**
+ * Returns the webhook's handlers by path. They read from the API server, not a cache, so any replica can serve them.
+ */
 export function admissionHandlers(settings: OperatorSettings, client: KubeClient): Record<string, AdmissionHandler> {
   const podCheck = new PodCheck(client);
   return {
@@ -43,9 +45,9 @@ export function admissionHandlers(settings: OperatorSettings, client: KubeClient
       async check(metadata, spec, isNew) {
         const { application, submission, warnings } = checkApplication(metadata, spec, settings);
         await podCheck.check(application);
-        // A suspended application takes nothing yet, and an edited one's present run is already counted.
-        const needsRoom = settings.webhook?.resourceQuotaEnforcement && isNew && !application.spec.suspend;
-        if (needsRoom) checkQuota(submission, await client.list(RESOURCE_QUOTA, { namespace: metadata.namespace }));
+        // A suspended application uses no quota yet, and the quota already counts an edited application's current run.
+        const needsQuota = settings.webhook?.resourceQuotaEnforcement && isNew && !application.spec.suspend;
+        if (needsQuota) checkQuota(submission, await client.list(RESOURCE_QUOTA, { namespace: metadata.namespace }));
         return warnings;
       },
     }),
@@ -88,11 +90,11 @@ function specHandlers(kind: Kind, { parse, check }: SpecRules): Record<string, A
   return {
     [webhookPath("default", kind)]: (request) => {
       const { spec } = request.object;
-      return keepsSpec(request) ? {} : { patch: compare({ spec }, { spec: parse(spec) }) };
+      return changesOnlySuspend(request) ? {} : { patch: compare({ spec }, { spec: parse(spec) }) };
     },
     [webhookPath("validate", kind)]: async (request) => {
       const { metadata, spec } = request.object;
-      return keepsSpec(request)
+      return changesOnlySuspend(request)
         ? {}
         : {
             warnings: (await check({ ...metadata, namespace: request.namespace }, spec, !request.oldObject)).map(
@@ -103,14 +105,17 @@ function specHandlers(kind: Kind, { parse, check }: SpecRules): Record<string, A
   };
 }
 
-/** Whatever is stored, valid or not, can still be suspended. */
-function keepsSpec({ object, oldObject }: AdmissionRequest<Admitted>): boolean {
+/**
+ * Returns whether an update changes nothing in the spec but `suspend`. Such an update skips defaulting and validation,
+ * so that even an invalid object can be suspended.
+ */
+function changesOnlySuspend({ object, oldObject }: AdmissionRequest<Admitted>): boolean {
   if (!oldObject || typeof (object.spec?.suspend ?? false) !== "boolean") return false;
   const [before, after] = [oldObject, object].map(({ spec }) => contentHash({ ...spec, suspend: undefined }));
   return before === after;
 }
 
-/** Gives a labelled pod its role's fields, whether Spark made it or something else did. */
+/** Patches a labelled pod with its application's driver or executor fields, whether or not Spark created the pod. */
 async function patchPod(client: KubeClient, { namespace, object: pod }: AdmissionRequest<V1Pod>): Promise<Verdict> {
   const { [labelsOf(client).appName]: name, [SPARK_LABELS.role]: role } = pod.metadata?.labels ?? {};
   if (!name || (role !== "driver" && role !== "executor")) return {};

@@ -9,16 +9,16 @@ import { review, type AdmissionHandler } from "./admission";
 import { BadReview, ReviewReader } from "./review-body";
 
 const CERTIFICATE_POLL_MS = 2000;
-/** Longer than the API server keeps an idle connection, so that it never writes to one that we are closing. */
+/** This exceeds the API server's idle timeout, so that it never writes to a connection that the webhook is closing. */
 const KEEP_ALIVE_MS = 120_000;
-/** The API server gives up after 10 s, and a body that trickles in holds memory. */
+/** The request timeout frees the memory of a slow upload, which the API server abandons after 10 s anyway. */
 const TIMEOUTS = { keepAliveTimeout: KEEP_ALIVE_MS, requestTimeout: 15_000, connectionsCheckingInterval: 5000 };
 
 export interface WebhookOptions {
   readonly handlers: Readonly<Record<string, AdmissionHandler>>;
   readonly certificateDirectory: string;
   readonly log: Logger;
-  /** Told when the certificate being served expires, in epoch seconds. */
+  /** Called with the expiry of each certificate that is loaded, in epoch seconds. */
   readonly onCertificate?: (expiry: number) => void;
   /** Fires when the replica begins to shut down. */
   readonly draining: AbortSignal;
@@ -31,7 +31,7 @@ export async function webhookServer(options: WebhookOptions): Promise<Server> {
   const server = createServer({ ...pair, ...TIMEOUTS }, (request, response) => {
     answer(request, reader, options).then(
       (reply) => {
-        // Closing after the reply moves the API server to another replica without a failed call.
+        // Closing the connection after the reply moves the API server to another replica without a failed call.
         if (options.draining.aborted) response.setHeader("connection", "close");
         response.writeHead(200, { "content-type": "application/json" }).end(reply);
       },
@@ -47,7 +47,7 @@ export async function webhookServer(options: WebhookOptions): Promise<Server> {
   report();
   const reload = async (): Promise<void> => {
     const latest = await readKeyPair(certificateDirectory);
-    // An emptied Secret must not take the place of a certificate that works.
+    // Keep the working certificate if the Secret has been emptied.
     if (latest.cert === pair.cert || !latest.cert || !latest.key) return;
     server.setSecureContext(latest);
     pair = latest;
@@ -55,7 +55,7 @@ export async function webhookServer(options: WebhookOptions): Promise<Server> {
     log.info("certificate reloaded");
   };
   const poll = setInterval(
-    () => void reload().catch((error) => log.warn(errorFields(error), "certificate not reloaded")),
+    () => void reload().catch((error) => log.warn(errorFields(error), "could not reload the certificate")),
     CERTIFICATE_POLL_MS,
   );
   return server.on("close", () => clearInterval(poll));

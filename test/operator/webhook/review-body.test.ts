@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { checkSpecSize } from "../../../operator/api/spec-size";
-import { isModest } from "../../../operator/webhook/review-body";
+import { isSafeToParse } from "../../../operator/webhook/review-body";
 import { holds } from "../../support/property";
 
 const nested = (depth: number, core: unknown): unknown => (depth === 0 ? core : [nested(depth - 1, core)]);
@@ -8,7 +8,7 @@ const nested = (depth: number, core: unknown): unknown => (depth === 0 ? core : 
 test("only nesting counts, whatever brackets and quotes the text holds", () =>
   holds(
     fc.property(fc.string({ unit: fc.constantFrom(...'[]{}"\\a') }), fc.nat(200), (text, depth) => {
-      expect(isModest(Buffer.from(JSON.stringify([text, nested(depth, text)])))).toBe(depth < 100);
+      expect(isSafeToParse(Buffer.from(JSON.stringify([text, nested(depth, text)])))).toBe(depth < 100);
     }),
   ));
 
