@@ -1,4 +1,4 @@
-// The set-up Job of a rendered install. Its argument is the certificate's terms, as JSON.
+// The script of a rendered install's set-up Job. Its argument is a `WebhookCertificateTerms` object, as JSON.
 import { type WebhookCertificateTerms } from "../build/certificates/issue";
 import { KubeClient } from "../kube/client";
 import { inClusterTransport } from "../kube/in-cluster";
@@ -8,6 +8,6 @@ import { runScript, say } from "./lib/script";
 runScript(async () => {
   const terms = JSON.parse(process.argv[2]!) as WebhookCertificateTerms;
   const isNew = await ensureWebhookCertificate(new KubeClient(inClusterTransport(), "spark-operator-setup"), terms);
-  say(isNew ? "issued a certificate" : "the certificate is in order");
+  say(isNew ? "issued a certificate" : "the certificate is still valid");
   return 0;
 });

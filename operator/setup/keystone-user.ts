@@ -5,7 +5,7 @@ import { readCredentials } from "./keystone/credentials";
 import { ensureUser } from "./keystone/ensure-user";
 import { describe, runScript, say } from "./lib/script";
 
-/** Each exit leaves a failed pod behind, so a Keystone that is still starting is waited for here. */
+/** Retry within the pod while Keystone is starting, because each exit would leave a failed pod behind. */
 const TRIES_PER_POD = 60;
 const PAUSE_MS = 5000;
 

@@ -1,4 +1,5 @@
-// The init container of a set-up Job. Its arguments, such as Service/db and Job/db-init, are of its own namespace.
+// The init container of a set-up Job. Its arguments, such as Service/db and Job/db-init, name the objects to wait for
+// in the Job's namespace.
 import type { V1EndpointSlice } from "@kubernetes/client-node";
 import { setTimeout } from "node:timers/promises";
 import { JOB, SERVICE, type Kind, type Stored } from "../api/kinds";
@@ -27,7 +28,7 @@ async function serviceBlocker(name: string): Promise<string | undefined> {
   const { spec } = await get(SERVICE, name);
   if (spec?.type === "ExternalName") return undefined;
   const items = await client.list(ENDPOINT_SLICE, { namespace, labelSelector: `kubernetes.io/service-name=${name}` });
-  // An endpoint that does not say counts as ready.
+  // An endpoint without a `ready` condition counts as ready.
   const isReady = items.some(({ endpoints }) => endpoints?.some(({ conditions }) => conditions?.ready !== false));
   return isReady ? undefined : "it has no ready endpoint";
 }
@@ -35,7 +36,7 @@ async function serviceBlocker(name: string): Promise<string | undefined> {
 async function jobBlocker(name: string): Promise<string | undefined> {
   const { metadata, status } = await get(JOB, name);
   if (metadata.deletionTimestamp) return "it is being deleted";
-  // A failed Job is waited for too, since another may take its place.
+  // Keep waiting for a failed Job, because a new Job may replace it.
   if (trueCondition(status, "Failed")) return "it has failed";
   return trueCondition(status, "Complete") ? undefined : "it is not complete";
 }

@@ -1,4 +1,5 @@
-// How an install without Pulumi keeps its webhook's certificate. No authority's key is stored: each issue has its own.
+// Maintains the webhook's certificate in an install without Pulumi. The CA's key is never stored, so each new
+// certificate gets a new CA.
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { MUTATING_WEBHOOKS, objectOf, SECRET, VALIDATING_WEBHOOKS } from "../../api/kinds";
 import { isSignedByOneOf, splitPem } from "../../build/certificates/inspect";
@@ -7,7 +8,7 @@ import type { KubeClient } from "../../kube/client";
 
 type Files = Record<"ca.crt" | "tls.crt" | "tls.key", string>;
 
-export function isFitToServe(
+export function isUsableCertificate(
   files: Partial<Files>,
   { dnsName, lifetimeDays }: WebhookCertificateTerms,
   now: number,
@@ -36,13 +37,16 @@ async function issueFiles({ dnsName, lifetimeDays }: WebhookCertificateTerms): P
   return { "ca.crt": issuer.certificate, "tls.crt": server.certificate, "tls.key": server.privateKey };
 }
 
-/** The authority before it stays trusted, as the pods serve its certificate for up to a minute more. */
-async function trust(client: KubeClient, name: string, authority: string): Promise<void> {
+/**
+ * Adds the CA to both webhook configurations. The previous CA stays in the bundle, because the pods serve the old
+ * certificate for up to another minute.
+ */
+async function addToCaBundles(client: KubeClient, name: string, ca: string): Promise<void> {
   for (const kind of [MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS]) {
     const configuration = await client.get(kind, { name });
     if (!configuration) throw new Error(`${kind.kind} ${name} does not exist yet`);
     const webhooks = configuration.webhooks!.map((hook) => {
-      const trusted = new Set([authority, ...splitPem(atob(hook.clientConfig.caBundle ?? ""))]);
+      const trusted = new Set([ca, ...splitPem(atob(hook.clientConfig.caBundle ?? ""))]);
       return { ...hook, clientConfig: { ...hook.clientConfig, caBundle: btoa([...trusted].slice(0, 2).join("")) } };
     });
     const updated = { ...configuration, webhooks };
@@ -50,15 +54,15 @@ async function trust(client: KubeClient, name: string, authority: string): Promi
   }
 }
 
-/** Safe to repeat. Says whether it had to issue a certificate. */
+/** Issues a certificate unless the stored one is usable, and returns whether it issued one. It is safe to repeat. */
 export async function ensureWebhookCertificate(client: KubeClient, terms: WebhookCertificateTerms): Promise<boolean> {
   const metadata = { namespace: terms.namespace, name: terms.secretName };
   const stored = Object.entries((await client.get(SECRET, metadata))?.data ?? {});
   const present: Partial<Files> = Object.fromEntries(stored.map(([key, value]) => [key, atob(value)]));
-  const isFit = isFitToServe(present, terms, Date.now());
-  const files = isFit ? (present as Files) : await issueFiles(terms);
-  await trust(client, terms.configuration, files["ca.crt"]);
+  const isUsable = isUsableCertificate(present, terms, Date.now());
+  const files = isUsable ? (present as Files) : await issueFiles(terms);
+  await addToCaBundles(client, terms.configuration, files["ca.crt"]);
   const data = Object.fromEntries(Object.entries(files).map(([key, value]) => [key, btoa(value)]));
-  if (!isFit) await client.apply(SECRET, objectOf(SECRET, metadata, { data }));
-  return !isFit;
+  if (!isUsable) await client.apply(SECRET, objectOf(SECRET, metadata, { data }));
+  return !isUsable;
 }

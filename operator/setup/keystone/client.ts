@@ -3,7 +3,10 @@ import { describe } from "../lib/script";
 import type { Login } from "./credentials";
 
 const REQUEST_LIMIT_MS = 60_000;
-/** Besides 5xx. A conflict means that another Job has just made the same thing, which the next try finds. */
+/**
+ * These statuses are retried, as is any 5xx. A 409 means that another Job has just created the same entity, which the
+ * next try finds.
+ */
 const PASSING_STATUSES = [408, 409, 429];
 
 export interface Entity {
@@ -19,18 +22,18 @@ export interface Token {
 
 interface CallOptions {
   readonly body?: object;
-  /** A status that is an answer and no failure. */
+  /** An error status to return to the caller instead of throwing. */
   readonly tolerate?: number;
 }
 
-/** Keystone's Identity API v3, at one URL: the catalogue may name addresses that a pod cannot reach. */
+/** A client for Keystone's Identity API v3. It ignores the catalogue, whose addresses a pod may be unable to reach. */
 export class Keystone {
   constructor(
     private readonly url: string,
     private readonly token?: string,
   ) {}
 
-  /** Gives nothing if Keystone answers 401. */
+  /** Returns a token, or undefined if Keystone answers 401. */
   async logIn(user: Login, scope: object): Promise<Token | undefined> {
     const body = { auth: { identity: { methods: ["password"], password: { user } }, scope } };
     const { status, headers, text } = await this.call("POST", "auth/tokens?nocatalog", { body, tolerate: 401 });
@@ -63,7 +66,7 @@ export class Keystone {
         method,
         headers: { "content-type": "application/json", ...(this.token && { "x-auth-token": this.token }) },
         body: body && JSON.stringify(body),
-        // A password goes to the address in the Secret and to no other.
+        // Do not follow redirects, so that a password goes only to the address in the Secret.
         redirect: "manual",
         signal: AbortSignal.timeout(REQUEST_LIMIT_MS),
       });
@@ -77,7 +80,7 @@ export class Keystone {
   }
 }
 
-/** Keystone's own words, unless they might quote the password that was sent. */
+/** Returns Keystone's error message, or a generic one if the message might quote the password that was sent. */
 function explanation(text: string, sent?: object): string | undefined {
   try {
     const { message } = (JSON.parse(text) as { error: { message: string } }).error;

@@ -10,7 +10,7 @@ export interface Login {
 }
 
 export interface Credentials {
-  /** Ends in /v3. */
+  /** Keystone's URL, ending in /v3. */
   readonly url: string;
   readonly admin: Login;
   readonly adminScope: object;
@@ -18,7 +18,7 @@ export interface Credentials {
   readonly project: { readonly name: string; readonly domain: DomainRef };
 }
 
-/** The keys of one Secret, which reach the pod under a prefix. */
+/** Reads the keys of one Secret, which reach the pod as environment variables with a prefix. */
 class Keys {
   constructor(
     private readonly environment: Environment,
@@ -26,7 +26,7 @@ class Keys {
     private readonly secret: string,
   ) {}
 
-  /** A Secret made from a file often ends in a line break. Only in a password could it be meant. */
+  /** Trims the value, because a Secret made from a file often ends in a line break. A password is never trimmed. */
   optional(key: string): string | undefined {
     const value = this.environment[this.prefix + key];
     return (key === "OS_PASSWORD" ? value : value?.trim()) || undefined;

@@ -9,7 +9,7 @@ type Kind = "domain" | "project" | "user" | "role";
 async function ensure(admin: Keystone, kind: Kind, identity: Record<string, string>, more = {}): Promise<Entity> {
   const found = await admin.get<Record<string, Entity[]>>(`${kind}s?${new URLSearchParams(identity).toString()}`);
   const [existing] = found[`${kind}s`]!;
-  // Someone decided that, and a deployment should not undo it.
+  // Someone disabled the entity on purpose, and a deployment should not undo that.
   if (existing?.enabled === false) throw new Fatal(`the ${kind} ${existing.name} is disabled: enable it in Keystone`);
   if (existing) return existing;
   const { text } = await admin.call("POST", `${kind}s`, { body: { [kind]: { ...identity, ...more } } });
@@ -53,10 +53,10 @@ export async function ensureUser(credentials: Credentials, wanted: WantedUser): 
     throw new Fatal(`the Secret ${wanted.userSecret} would change the admin's own password: name another user in it`);
   for (const role of wanted.roles) await grant(admin, project, user, role);
 
-  // Setting a password revokes the user's tokens, even if it is the same one, so it is tried first.
+  // Setting a password revokes the user's tokens even if it is unchanged, so try to log in with it first.
   const scope = { project: { id: project.id } };
   if (!(await anonymous.logIn(login, scope))) {
-    // Enabling also clears the count of failed logins, to which that try has added.
+    // Enabling the user also resets the count of failed logins, which the login above has just increased.
     await admin.call("PATCH", `users/${user.id}`, { body: { user: { password: login.password, enabled: true } } });
     say(`set the password of ${user.name}`);
     if (!(await anonymous.logIn(login, scope)))

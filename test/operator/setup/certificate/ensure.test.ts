@@ -1,5 +1,5 @@
 import { issueCertificate } from "../../../../operator/build/certificates/issue";
-import { isFitToServe } from "../../../../operator/setup/certificate/ensure";
+import { isUsableCertificate } from "../../../../operator/setup/certificate/ensure";
 
 test("only a whole, current certificate for the right name is kept", async () => {
   const terms: any = { dnsName: "webhook.home.svc", lifetimeDays: 100 };
@@ -7,10 +7,10 @@ test("only a whole, current certificate for the right name is kept", async () =>
   const server = await issueCertificate({ ...terms, commonName: "webhook", dnsNames: [terms.dnsName], issuer });
   const files = { "ca.crt": issuer.certificate, "tls.crt": server.certificate, "tls.key": server.privateKey };
   const now = Date.now();
-  expect(isFitToServe(files, terms, now)).toBe(true);
-  expect(isFitToServe(files, terms, now + 81 * 86_400_000)).toBe(false);
-  expect(isFitToServe(files, { ...terms, dnsName: "renamed.home.svc" }, now)).toBe(false);
+  expect(isUsableCertificate(files, terms, now)).toBe(true);
+  expect(isUsableCertificate(files, terms, now + 81 * 86_400_000)).toBe(false);
+  expect(isUsableCertificate(files, { ...terms, dnsName: "renamed.home.svc" }, now)).toBe(false);
   for (const fault of [{ "tls.crt": "" }, { "tls.key": other.privateKey }, { "ca.crt": other.certificate }]) {
-    expect(isFitToServe({ ...files, ...fault }, terms, now)).toBe(false);
+    expect(isUsableCertificate({ ...files, ...fault }, terms, now)).toBe(false);
   }
 });
