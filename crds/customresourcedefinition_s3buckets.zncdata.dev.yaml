@@ -32,20 +32,20 @@ spec:
                   description: Name of the bucket.
                   type: string
                 reference:
-                  description: The S3Connection of its store. Default AWS.
+                  description: Name of the S3Connection for the bucket's object store. Without one, the store is AWS.
                   type: string
                 credential:
                   type: object
-                  description: Keys. Without any, the pod's cloud identity is used.
+                  description: Credentials for the object store. Without them, the pod's cloud identity is used.
                   properties:
                     accessKey:
-                      description: Access key. It reaches pods only through a Secret.
+                      description: S3 access key. Pods receive it only through a Secret.
                       type: string
                     secretKey:
-                      description: Secret key, likewise.
+                      description: S3 secret key. Pods receive it only through a Secret.
                       type: string
                     existSecret:
-                      description: Or an existing Secret with the keys ACCESS_KEY and SECRET_KEY.
+                      description: An existing Secret with the keys ACCESS_KEY and SECRET_KEY, to use instead of accessKey and secretKey.
                       type: string
       additionalPrinterColumns:
         - name: Age

@@ -27,29 +27,29 @@ spec:
               type: object
               properties:
                 endpoint:
-                  description: The object store, as host:port or a URL. Default AWS.
+                  description: Endpoint of the object store, as host:port or a URL. Default AWS.
                   type: string
                 region:
                   description: Region of the bucket. Default us-east-1.
                   type: string
                 ssl:
-                  description: Use TLS for an endpoint written without a scheme. Default false; AWS always uses it.
+                  description: Use TLS for an endpoint written without a scheme. Default false; connections to AWS always use TLS.
                   type: boolean
                 pathStyle:
-                  description: Put the bucket in the path and not in the host name. Default false.
+                  description: Put the bucket name in the URL's path instead of its host name. Default false.
                   type: boolean
                 credential:
                   type: object
-                  description: Keys. Without any, the pod's cloud identity is used.
+                  description: Credentials for the object store. Without them, the pod's cloud identity is used.
                   properties:
                     accessKey:
-                      description: Access key. It reaches pods only through a Secret.
+                      description: S3 access key. Pods receive it only through a Secret.
                       type: string
                     secretKey:
-                      description: Secret key, likewise.
+                      description: S3 secret key. Pods receive it only through a Secret.
                       type: string
                     existSecret:
-                      description: Or an existing Secret with the keys ACCESS_KEY and SECRET_KEY.
+                      description: An existing Secret with the keys ACCESS_KEY and SECRET_KEY, to use instead of accessKey and secretKey.
                       type: string
       additionalPrinterColumns:
         - name: Age

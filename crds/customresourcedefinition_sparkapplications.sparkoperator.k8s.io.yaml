@@ -42,7 +42,7 @@ spec:
                     - Python
                     - R
                 mode:
-                  description: Only cluster runs.
+                  description: Deploy mode. Only cluster is supported.
                   type: string
                   enum:
                     - cluster
@@ -71,7 +71,7 @@ spec:
                   description: Image of the driver and the executors.
                   type: string
                 imagePullPolicy:
-                  description: Pull policy of that image. Default IfNotPresent.
+                  description: Pull policy of the driver's and executors' image. Default IfNotPresent.
                   type: string
                   enum:
                     - Always
@@ -79,12 +79,12 @@ spec:
                     - Never
                 imagePullSecrets:
                   type: array
-                  description: Secrets for pulling it.
+                  description: Names of the Secrets for pulling the image.
                   items:
                     type: string
                 sparkConf:
                   type: object
-                  description: Spark properties. Typed fields win over them.
+                  description: Spark properties. A dedicated field of the spec overrides the matching property.
                   additionalProperties:
                     type: string
                 hadoopConf:
@@ -107,7 +107,7 @@ spec:
                         type: string
                 hadoopConfFrom:
                   type: object
-                  description: Hadoop properties, likewise.
+                  description: Hadoop properties, each from one key of a Secret.
                   additionalProperties:
                     type: object
                     required:
@@ -125,11 +125,11 @@ spec:
                   description: ConfigMap of Hadoop's configuration files, such as core-site.xml.
                   type: string
                 memoryOverheadFactor:
-                  description: Overhead as a share of the heap. Default 0.1, or 0.4 for Python and R.
+                  description: Memory overhead as a fraction of the heap. Default 0.1, or 0.4 for Python and R.
                   type: string
                 volumes:
                   type: array
-                  description: Volumes that the roles may mount.
+                  description: Volumes that the driver and the executors may mount.
                   items:
                     type: object
                     required:
@@ -137,12 +137,12 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                 nodeSelector:
                   type: object
-                  description: Node labels for both roles.
+                  description: Node selector of the driver and executor pods.
                   additionalProperties:
                     type: string
                 deps:
                   type: object
-                  description: What the program needs beside its main file.
+                  description: Dependencies of the program, in addition to its main file.
                   properties:
                     jars:
                       type: array
@@ -151,7 +151,7 @@ spec:
                         type: string
                     files:
                       type: array
-                      description: Files for each working directory.
+                      description: Files to place in the working directory of each pod.
                       items:
                         type: string
                     pyFiles:
@@ -161,7 +161,7 @@ spec:
                         type: string
                     archives:
                       type: array
-                      description: Archives to unpack in each working directory.
+                      description: Archives to unpack in the working directory of each pod.
                       items:
                         type: string
                     packages:
@@ -171,16 +171,16 @@ spec:
                         type: string
                     excludePackages:
                       type: array
-                      description: group:artifact pairs to leave out of that resolution.
+                      description: group:artifact pairs to exclude when resolving packages.
                       items:
                         type: string
                     repositories:
                       type: array
-                      description: Further Maven repositories.
+                      description: Additional Maven repositories for resolving packages.
                       items:
                         type: string
                 suspend:
-                  description: Stop the run and start none until this is false again.
+                  description: Stop the current run, and start no other until this is false again.
                   type: boolean
                 timeToLiveSeconds:
                   description: Delete the application this long after it ends. Default never.
@@ -191,32 +191,32 @@ spec:
                   minimum: 1
                 restartPolicy:
                   type: object
-                  description: Whether and when to run again.
+                  description: Whether and when to run the application again.
                   properties:
                     type:
-                      description: When to run again. Default Never.
+                      description: When to run the application again. Default Never.
                       type: string
                       enum:
                         - Never
                         - OnFailure
                         - Always
                     onFailureRetries:
-                      description: With OnFailure, how often to retry a failed run. Default 0.
+                      description: With OnFailure, how many times to retry a failed run. Default 0.
                       type: integer
                       minimum: 0
                     onlyAfterDisruption:
-                      description: With OnFailure, retry a lost node or an eviction, and no failure of the program.
+                      description: With OnFailure, retry a run only after a disruption such as a lost node or an eviction, not after a program failure.
                       type: boolean
                     onFailureRetryInterval:
-                      description: Seconds of back-off for each failed run in a row. Default 5.
+                      description: Seconds to wait before retrying a failed run, multiplied by the number of consecutive failures. Default 5.
                       type: integer
                       minimum: 1
                     onSubmissionFailureRetries:
-                      description: With OnFailure, how often to retry a submission. Default 0.
+                      description: With OnFailure, how many times to retry a failed submission. Default 0.
                       type: integer
                       minimum: 0
                     onSubmissionFailureRetryInterval:
-                      description: Seconds of back-off for each failed submission. Default 5.
+                      description: Seconds to wait before retrying a failed submission, multiplied by the number of consecutive failures. Default 5.
                       type: integer
                       minimum: 1
                 failureRetries:
@@ -236,40 +236,40 @@ spec:
                       description: Let Spark add and remove executors.
                       type: boolean
                     initialExecutors:
-                      description: Executors to start with.
+                      description: Number of executors to start with.
                       type: integer
                       minimum: 0
                     minExecutors:
-                      description: Fewest executors.
+                      description: Minimum number of executors.
                       type: integer
                       minimum: 0
                     maxExecutors:
-                      description: Most executors.
+                      description: Maximum number of executors.
                       type: integer
                       minimum: 0
                     shuffleTrackingEnabled:
                       description: Keep executors that hold shuffle data. Default true.
                       type: boolean
                     shuffleTrackingTimeout:
-                      description: Milliseconds for which to keep them.
+                      description: How long to keep an executor that holds shuffle data, in milliseconds.
                       type: integer
                       minimum: 0
                 batchScheduler:
-                  description: volcano, yunikorn, or the name of a scheduler with scheduler-plugins' coscheduling.
+                  description: "The gang scheduler to use: volcano, yunikorn, or the name of a scheduler with scheduler-plugins' coscheduling."
                   type: string
                 batchSchedulerOptions:
                   type: object
-                  description: What that scheduler is told.
+                  description: Options for the scheduler that batchScheduler names.
                   properties:
                     queue:
-                      description: The queue, for Volcano and YuniKorn.
+                      description: The Volcano or YuniKorn queue to submit to.
                       type: string
                     priorityClassName:
                       description: Priority class of Volcano's PodGroup.
                       type: string
                     resources:
                       type: object
-                      description: "What the PodGroup reserves. Default: the driver and the first executors."
+                      description: "Resources that the PodGroup reserves. Default: enough for the driver and the initial executors."
                       x-kubernetes-preserve-unknown-fields: true
                 sparkUIOptions:
                   type: object
@@ -281,7 +281,7 @@ spec:
                       minimum: 1
                       maximum: 65535
                     servicePortName:
-                      description: Name of that port.
+                      description: Name of the Service's port.
                       type: string
                     serviceType:
                       description: Type of the Service. Default ClusterIP.
@@ -302,12 +302,12 @@ spec:
                         type: string
                     ingressAnnotations:
                       type: object
-                      description: Annotations of the route, in place of the stack's defaults.
+                      description: Annotations of the route. They replace the stack's ui.annotations.
                       additionalProperties:
                         type: string
                     ingressTLS:
                       type: array
-                      description: TLS of the Ingress, in place of the stack's.
+                      description: TLS settings of the Ingress. They replace the stack's ui.tls.
                       items:
                         type: object
                         properties:
@@ -319,7 +319,7 @@ spec:
                             type: string
                 driverIngressOptions:
                   type: array
-                  description: A Service and a route for each further driver port.
+                  description: A Service and a route for each additional driver port.
                   items:
                     type: object
                     required:
@@ -332,7 +332,7 @@ spec:
                         minimum: 1
                         maximum: 65535
                       servicePortName:
-                        description: Name of that port.
+                        description: Name of the Service's port.
                         type: string
                       serviceType:
                         description: Type of the Service. Default ClusterIP.
@@ -353,12 +353,12 @@ spec:
                           type: string
                       ingressAnnotations:
                         type: object
-                        description: Annotations of the route, in place of the stack's defaults.
+                        description: Annotations of the route. They replace the stack's ui.annotations.
                         additionalProperties:
                           type: string
                       ingressTLS:
                         type: array
-                        description: TLS of the Ingress, in place of the stack's.
+                        description: TLS settings of the Ingress. They replace the stack's ui.tls.
                         items:
                           type: object
                           properties:
@@ -369,11 +369,11 @@ spec:
                             secretName:
                               type: string
                       ingressURLFormat:
-                        description: URL of the route, written like ui.urlFormat.
+                        description: URL of the route, in the format of the stack's ui.urlFormat.
                         type: string
                 monitoring:
                   type: object
-                  description: Metrics of the job itself.
+                  description: Export of the driver's and executors' metrics.
                   properties:
                     exposeDriverMetrics:
                       description: Export the driver's metrics.
@@ -402,16 +402,16 @@ spec:
                           minimum: 1024
                           maximum: 49151
                         portName:
-                          description: Name of that port. Default jmx-exporter.
+                          description: Name of the exporter's port. Default jmx-exporter.
                           type: string
                         configFile:
                           description: Path of the exporter's configuration in the image.
                           type: string
                         configuration:
-                          description: The exporter's configuration, where configFile is not set.
+                          description: Content of the exporter's configuration. Used if configFile is not set.
                           type: string
                 mainApplicationFile:
-                  description: "The program: local:///path in the image, or a URI that the driver can fetch."
+                  description: "The program's main file: local:///path in the image, or a URI that the driver can fetch."
                   type: string
                 driver:
                   type: object
@@ -431,24 +431,24 @@ spec:
                       description: JVM heap, such as 512m or 2g. Default 1g.
                       type: string
                     memoryOverhead:
-                      description: Memory beyond the heap. Replaces memoryOverheadFactor for this role.
+                      description: Memory in addition to the heap. Overrides memoryOverheadFactor for this pod.
                       type: string
                     memoryLimit:
-                      description: Memory limit, where it should exceed the request of heap plus overhead.
+                      description: Memory limit of the Spark container, if it should exceed the request of heap plus overhead.
                       type: string
                     gpu:
                       type: object
                       required:
                         - name
                         - quantity
-                      description: A GPU resource name and how many to take.
+                      description: The name of a GPU resource, and the quantity to request.
                       properties:
                         name:
                           type: string
                         quantity:
                           type: integer
                     image:
-                      description: Image for this role alone.
+                      description: Image of the Spark container. Overrides spec.image.
                       type: string
                     serviceAccount:
                       description: Service account of the pod.
@@ -468,7 +468,7 @@ spec:
                         type: string
                     env:
                       type: array
-                      description: Variables of the Spark container, each an EnvVar.
+                      description: Environment variables of the Spark container, each an EnvVar.
                       items:
                         type: object
                         required:
@@ -476,18 +476,18 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                     envFrom:
                       type: array
-                      description: ConfigMaps and Secrets to read as variables.
+                      description: ConfigMaps and Secrets to read environment variables from.
                       items:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                     envVars:
                       type: object
-                      description: Variables as a plain map.
+                      description: Environment variables as a map of names to values.
                       additionalProperties:
                         type: string
                     envSecretKeyRefs:
                       type: object
-                      description: Variables, each from one key of a Secret.
+                      description: Environment variables, each from one key of a Secret.
                       additionalProperties:
                         type: object
                         required:
@@ -500,7 +500,7 @@ spec:
                             type: string
                     secrets:
                       type: array
-                      description: Secrets to mount. The types GCPServiceAccount and HadoopDelegationToken also set their variable.
+                      description: Secrets to mount. The types GCPServiceAccount and HadoopDelegationToken also set the matching environment variable.
                       items:
                         type: object
                         required:
@@ -564,7 +564,7 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                     nodeSelector:
                       type: object
-                      description: Node labels for this role. Cannot be combined with spec.nodeSelector.
+                      description: Node selector of the pod. Cannot be combined with spec.nodeSelector.
                       additionalProperties:
                         type: string
                     schedulerName:
@@ -574,7 +574,7 @@ spec:
                       description: Priority class of the pod.
                       type: string
                     securityContext:
-                      description: SecurityContext of the Spark container. Fields that only a pod has, such as fsGroup, go on the pod.
+                      description: SecurityContext of the Spark container. Pod-level fields, such as fsGroup, are applied to the pod.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     podSecurityContext:
@@ -622,7 +622,7 @@ spec:
                       description: Let the pod's containers see each other's processes.
                       type: boolean
                     template:
-                      description: A pod template to start from. Other fields win over it.
+                      description: A pod template to start from. The other fields override it.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     podName:
@@ -659,24 +659,24 @@ spec:
                       description: JVM heap, such as 512m or 2g. Default 1g.
                       type: string
                     memoryOverhead:
-                      description: Memory beyond the heap. Replaces memoryOverheadFactor for this role.
+                      description: Memory in addition to the heap. Overrides memoryOverheadFactor for this pod.
                       type: string
                     memoryLimit:
-                      description: Memory limit, where it should exceed the request of heap plus overhead.
+                      description: Memory limit of the Spark container, if it should exceed the request of heap plus overhead.
                       type: string
                     gpu:
                       type: object
                       required:
                         - name
                         - quantity
-                      description: A GPU resource name and how many to take.
+                      description: The name of a GPU resource, and the quantity to request.
                       properties:
                         name:
                           type: string
                         quantity:
                           type: integer
                     image:
-                      description: Image for this role alone.
+                      description: Image of the Spark container. Overrides spec.image.
                       type: string
                     serviceAccount:
                       description: Service account of the pod.
@@ -696,7 +696,7 @@ spec:
                         type: string
                     env:
                       type: array
-                      description: Variables of the Spark container, each an EnvVar.
+                      description: Environment variables of the Spark container, each an EnvVar.
                       items:
                         type: object
                         required:
@@ -704,18 +704,18 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                     envFrom:
                       type: array
-                      description: ConfigMaps and Secrets to read as variables.
+                      description: ConfigMaps and Secrets to read environment variables from.
                       items:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                     envVars:
                       type: object
-                      description: Variables as a plain map.
+                      description: Environment variables as a map of names to values.
                       additionalProperties:
                         type: string
                     envSecretKeyRefs:
                       type: object
-                      description: Variables, each from one key of a Secret.
+                      description: Environment variables, each from one key of a Secret.
                       additionalProperties:
                         type: object
                         required:
@@ -728,7 +728,7 @@ spec:
                             type: string
                     secrets:
                       type: array
-                      description: Secrets to mount. The types GCPServiceAccount and HadoopDelegationToken also set their variable.
+                      description: Secrets to mount. The types GCPServiceAccount and HadoopDelegationToken also set the matching environment variable.
                       items:
                         type: object
                         required:
@@ -792,7 +792,7 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                     nodeSelector:
                       type: object
-                      description: Node labels for this role. Cannot be combined with spec.nodeSelector.
+                      description: Node selector of the pod. Cannot be combined with spec.nodeSelector.
                       additionalProperties:
                         type: string
                     schedulerName:
@@ -802,7 +802,7 @@ spec:
                       description: Priority class of the pod.
                       type: string
                     securityContext:
-                      description: SecurityContext of the Spark container. Fields that only a pod has, such as fsGroup, go on the pod.
+                      description: SecurityContext of the Spark container. Pod-level fields, such as fsGroup, are applied to the pod.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     podSecurityContext:
@@ -850,7 +850,7 @@ spec:
                       description: Let the pod's containers see each other's processes.
                       type: boolean
                     template:
-                      description: A pod template to start from. Other fields win over it.
+                      description: A pod template to start from. The other fields override it.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     instances:
@@ -870,9 +870,9 @@ spec:
                   properties:
                     state:
                       type: string
-                      description: Where the application is in its life.
+                      description: The application's current state, such as RUNNING or COMPLETED.
                     errorMessage:
-                      description: Why it failed, or what blocks its driver.
+                      description: Why the application failed, or what keeps its driver from starting.
                       type: string
                 driverInfo:
                   type: object
@@ -886,19 +886,19 @@ spec:
                       description: Name of the UI's Service.
                     webUIAddress:
                       type: string
-                      description: Address of that Service in the cluster.
+                      description: In-cluster address of the UI's Service.
                     webUIPort:
                       type: integer
-                      description: Port of that Service.
+                      description: Port of the UI's Service.
                     webUIIngressName:
                       type: string
-                      description: Name of the UI's route.
+                      description: Name of the UI's Ingress or HTTPRoute.
                     webUIIngressAddress:
                       type: string
                       description: URL of the UI.
                 executorState:
                   type: object
-                  description: "State by pod name: the live executors, then the latest that ended."
+                  description: "Executor states by pod name: the live executors, then those that ended most recently."
                   additionalProperties:
                     type: string
                 sparkApplicationId:
@@ -906,13 +906,13 @@ spec:
                   description: Spark's ID of the run, as the history server lists it.
                 submissionID:
                   type: string
-                  description: ID of the run, which labels its objects.
+                  description: ID of the run. The run's objects carry it as a label.
                 submissionAttempts:
                   type: integer
-                  description: Submissions since the spec last changed.
+                  description: Number of submissions since the spec last changed.
                 executionAttempts:
                   type: integer
-                  description: Drivers started since the spec last changed.
+                  description: Number of drivers started since the spec last changed.
                 lastSubmissionAttemptTime:
                   nullable: true
                   description: When the run was submitted.
@@ -925,7 +925,7 @@ spec:
                   format: date-time
                 failureCause:
                   type: string
-                  description: "Of a failed run: Program, OutOfMemory, Disruption or StartDeadline."
+                  description: "Why the run failed: Program, OutOfMemory, Disruption or StartDeadline."
                 historyUrl:
                   type: string
                   description: The run's page in the history server that collects its event log.
@@ -934,22 +934,22 @@ spec:
                   description: The port on which the run's driver serves its UI, or 0 if it has none.
                 uiProxyBase:
                   type: string
-                  description: The path under which the run's UI was told that it is served.
+                  description: The URL path that the operator configured the run's UI to be served under.
                 runNumber:
                   type: integer
-                  description: Counts every submission, and is never reset.
+                  description: Total number of submissions. It is never reset.
                 specHash:
                   type: string
                   description: Hash of the parts of the spec whose change causes a new run.
                 consecutiveFailures:
                   type: integer
-                  description: Failures since the last healthy run. Sets the back-off.
+                  description: Number of failures since the last healthy run, which determines the retry backoff.
                 observedGeneration:
                   type: integer
                   description: The metadata.generation that this status describes.
                 conditions:
                   type: array
-                  description: Submitted, Running, Complete, Failed and Exposed.
+                  description: The conditions Submitted, Running, Complete, Failed and Exposed.
                   items:
                     type: object
                     required:

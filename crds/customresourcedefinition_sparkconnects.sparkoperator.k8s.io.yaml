@@ -40,7 +40,7 @@ spec:
                   type: string
                 sparkConf:
                   type: object
-                  description: Spark properties. Typed fields win over them.
+                  description: Spark properties. A dedicated field of the spec overrides the matching property.
                   additionalProperties:
                     type: string
                 hadoopConf:
@@ -63,7 +63,7 @@ spec:
                         type: string
                 hadoopConfFrom:
                   type: object
-                  description: Hadoop properties, likewise.
+                  description: Hadoop properties, each from one key of a Secret.
                   additionalProperties:
                     type: object
                     required:
@@ -82,22 +82,22 @@ spec:
                       description: Let Spark add and remove executors.
                       type: boolean
                     initialExecutors:
-                      description: Executors to start with.
+                      description: Number of executors to start with.
                       type: integer
                       minimum: 0
                     minExecutors:
-                      description: Fewest executors.
+                      description: Minimum number of executors.
                       type: integer
                       minimum: 0
                     maxExecutors:
-                      description: Most executors.
+                      description: Maximum number of executors.
                       type: integer
                       minimum: 0
                     shuffleTrackingEnabled:
                       description: Keep executors that hold shuffle data. Default true.
                       type: boolean
                     shuffleTrackingTimeout:
-                      description: Milliseconds for which to keep them.
+                      description: How long to keep an executor that holds shuffle data, in milliseconds.
                       type: integer
                       minimum: 0
                 server:
@@ -112,11 +112,11 @@ spec:
                       description: JVM heap, such as 512m or 2g. Default 1g.
                       type: string
                     template:
-                      description: A pod template to start from. Other fields win over it.
+                      description: A pod template to start from. The other fields override it.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     service:
-                      description: A Service to start from, for its name, type or annotations.
+                      description: A template for the server's Service, which can set its name, type or annotations.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                 executor:
@@ -131,7 +131,7 @@ spec:
                       description: JVM heap, such as 512m or 2g. Default 1g.
                       type: string
                     template:
-                      description: A pod template to start from. Other fields win over it.
+                      description: A pod template to start from. The other fields override it.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     instances:
@@ -143,7 +143,7 @@ spec:
               properties:
                 state:
                   type: string
-                  description: Provisioning, Ready, NotReady, or Failed for a spec that cannot run.
+                  description: "State of the server: Provisioning, Ready, NotReady, or Failed for a spec that cannot run."
                 server:
                   type: object
                   description: The server's pod and Service.
@@ -161,13 +161,13 @@ spec:
                     type: integer
                 url:
                   type: string
-                  description: Where clients in the cluster connect.
+                  description: URL at which clients in the cluster connect to the server.
                 webUIAddress:
                   type: string
                   description: URL of the Spark UI.
                 startTime:
                   nullable: true
-                  description: When the present server was submitted.
+                  description: When the current server pod was submitted.
                   type: string
                   format: date-time
                 lastUpdateTime:
@@ -180,7 +180,7 @@ spec:
                   description: The metadata.generation that this status describes.
                 conditions:
                   type: array
-                  description: ServerPodReady.
+                  description: The ServerPodReady condition.
                   items:
                     type: object
                     required:

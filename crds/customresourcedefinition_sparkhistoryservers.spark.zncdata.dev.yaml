@@ -21,7 +21,7 @@ spec:
           type: object
           required:
             - spec
-          description: A Spark history server, and the place where jobs leave their event logs for it.
+          description: A Spark history server, and the storage to which applications write their event logs.
           properties:
             spec:
               type: object
@@ -33,24 +33,24 @@ spec:
                   type: object
                   properties:
                     repository:
-                      description: An image with Spark at SPARK_HOME. Default apache/spark.
+                      description: Repository of an image that has Spark at SPARK_HOME. Default apache/spark.
                       type: string
                     tag:
-                      description: Default 4.1.2.
+                      description: Tag of the image. Default 4.1.2.
                       type: string
                     pullPolicy:
-                      description: Default IfNotPresent.
+                      description: Pull policy of the image. Default IfNotPresent.
                       type: string
                       enum:
                         - Always
                         - IfNotPresent
                         - Never
                 clusterConfig:
-                  description: What all groups share.
+                  description: Settings that all role groups share.
                   type: object
                   properties:
                     listenerClass:
-                      description: ClusterIP (the default), NodePort or LoadBalancer.
+                      description: "Type of the Service: cluster-internal (the default) is ClusterIP, external-unstable is NodePort, and external-stable is LoadBalancer."
                       type: string
                       enum:
                         - cluster-internal
@@ -58,20 +58,20 @@ spec:
                         - external-stable
                     ingress:
                       type: object
-                      description: The route. Without this block there is none.
+                      description: The server's Ingress or HTTPRoute. Without this block, no route is created.
                       properties:
                         enabled:
-                          description: Default true.
+                          description: Whether to create the route. Default true.
                           type: boolean
                         host:
-                          description: Host, with a scheme and a port if need be. Default spark-history-server.example.com.
+                          description: Host of the route, optionally with a scheme and a port. Default spark-history-server.example.com.
                           type: string
                         path:
-                          description: A subpath to serve under.
+                          description: URL path under which the server is served.
                           type: string
                         tls:
                           type: object
-                          description: TLS of the Ingress.
+                          description: TLS settings of the Ingress.
                           properties:
                             hosts:
                               type: array
@@ -81,78 +81,78 @@ spec:
                               type: string
                         annotations:
                           type: object
-                          description: In place of the stack's defaults.
+                          description: Annotations of the route. They replace the stack's ui.annotations.
                           additionalProperties:
                             type: string
                         className:
-                          description: An ingress class, in place of the stack's class or Gateway.
+                          description: Ingress class to use instead of the stack's ingress class or Gateway.
                           type: string
                         gateway:
                           type: object
                           required:
                             - name
-                          description: A Gateway, likewise.
+                          description: Gateway to use instead of the stack's ingress class or Gateway.
                           properties:
                             name:
                               description: Name of the Gateway.
                               type: string
                             namespace:
-                              description: "Its namespace. Default: that of each route."
+                              description: "Namespace of the Gateway. Default: the namespace of each route."
                               type: string
                             sectionName:
-                              description: "One of its listeners. Default: all."
+                              description: "Name of the Gateway listener to attach to. Default: all listeners."
                               type: string
                     s3Bucket:
                       type: object
-                      description: The bucket for mountMode s3.
+                      description: The bucket that holds the event logs when eventLog.mountMode is s3.
                       properties:
                         maxConnect:
-                          description: Most connections to the store. Default 20.
+                          description: Maximum number of connections to the object store. Default 20.
                           type: integer
                           minimum: 1
                         pathStyle_access:
-                          description: Path-style access, whatever the bucket's own setting says.
+                          description: Use path-style access, regardless of the bucket's own pathStyle.
                           type: boolean
                         inline:
                           type: object
                           required:
                             - bucket
-                          description: The bucket, spelt out.
+                          description: The bucket and its connection settings. An alternative to reference.
                           properties:
                             endpoints:
-                              description: The object store, as host:port or a URL. Default AWS.
+                              description: Endpoint of the object store, as host:port or a URL. Default AWS.
                               type: string
                             region:
                               description: Region of the bucket. Default us-east-1.
                               type: string
                             ssl:
-                              description: Use TLS for an endpoint written without a scheme. Default false; AWS always uses it.
+                              description: Use TLS for an endpoint written without a scheme. Default false; connections to AWS always use TLS.
                               type: boolean
                             pathStyle:
-                              description: Put the bucket in the path and not in the host name. Default false.
+                              description: Put the bucket name in the URL's path instead of its host name. Default false.
                               type: boolean
                             accessKey:
-                              description: Access key. It reaches pods only through a Secret.
+                              description: S3 access key. Pods receive it only through a Secret.
                               type: string
                             secretKey:
-                              description: Secret key, likewise.
+                              description: S3 secret key. Pods receive it only through a Secret.
                               type: string
                             existSecret:
-                              description: Or an existing Secret with the keys ACCESS_KEY and SECRET_KEY.
+                              description: An existing Secret with the keys ACCESS_KEY and SECRET_KEY, to use instead of accessKey and secretKey.
                               type: string
                             bucket:
                               description: Name of the bucket.
                               type: string
                         reference:
-                          description: Or the name of an S3Bucket in the same namespace.
+                          description: Name of an S3Bucket in the same namespace. An alternative to inline.
                           type: string
                     extraJars:
                       type: object
-                      description: Connectors, for the server and for the drivers that log to it.
+                      description: Extra jars, such as storage connectors, for the server and for the drivers that log to it.
                       properties:
                         urls:
                           type: array
-                          description: Jars that each pod downloads as it starts.
+                          description: URLs of jars that each pod downloads when it starts.
                           items:
                             type: string
                         volume:
@@ -163,22 +163,22 @@ spec:
                       description: An existing service account for the pods, such as one with a cloud identity.
                       type: string
                 clusterOperation:
-                  description: Stopping and pausing.
+                  description: Switches that stop the server or pause its reconciliation.
                   type: object
                   properties:
                     stopped:
-                      description: Run no pods, and keep the data.
+                      description: Scale the server to zero pods, and keep its data.
                       type: boolean
                     reconciliationPaused:
-                      description: Leave the server's objects as they are.
+                      description: Stop updating the server's objects until this is false again.
                       type: boolean
                 sparkHistory:
                   type: object
-                  description: The server's pods.
+                  description: Settings of the server's pods, and its role groups.
                   properties:
                     config:
                       type: object
-                      description: Settings. A group's are merged over the role's, field by field.
+                      description: Settings of the server. A role group's are merged over those in sparkHistory.config, field by field.
                       properties:
                         affinity:
                           type: object
@@ -186,7 +186,7 @@ spec:
                           x-kubernetes-preserve-unknown-fields: true
                         nodeSelector:
                           type: object
-                          description: Node labels for the pods.
+                          description: Node selector of the pods.
                           additionalProperties:
                             type: string
                         tolerations:
@@ -197,32 +197,32 @@ spec:
                             x-kubernetes-preserve-unknown-fields: true
                         podDisruptionBudget:
                           type: object
-                          description: A budget for each group on its own.
+                          description: A separate PodDisruptionBudget for each role group.
                           properties:
                             minAvailable:
-                              description: Pods that must stay up during a drain.
+                              description: Number of pods that must stay available during a node drain.
                               type: integer
                               minimum: 0
                             maxUnavailable:
-                              description: Or pods that may be down.
+                              description: Number of pods that may be unavailable during a node drain. An alternative to minAvailable.
                               type: integer
                               minimum: 0
                         gracefulShutdownTimeout:
                           description: How long a pod may take to stop.
                           type: string
                         storageClass:
-                          description: Class of the volume claim.
+                          description: Storage class of the PersistentVolumeClaim.
                           type: string
                         size:
                           x-kubernetes-int-or-string: true
-                          description: Size of the volume claim. Default 10Gi.
+                          description: Size of the PersistentVolumeClaim. Default 10Gi.
                         resources:
                           type: object
-                          description: CPU, memory and storage.
+                          description: CPU, memory and storage of the server.
                           properties:
                             cpu:
                               type: object
-                              description: Request and limit.
+                              description: CPU request (min) and limit (max) of the container.
                               properties:
                                 min:
                                   x-kubernetes-int-or-string: true
@@ -230,13 +230,13 @@ spec:
                                   x-kubernetes-int-or-string: true
                             memory:
                               type: object
-                              description: Request and limit. The JVM's heap is sized from it.
+                              description: Memory of the container, used as both request and limit. The JVM heap is sized from it.
                               properties:
                                 limit:
                                   x-kubernetes-int-or-string: true
                             storage:
                               type: object
-                              description: Wins over size and storageClass.
+                              description: Capacity and storage class of the PersistentVolumeClaim. Overrides config.size and config.storageClass.
                               properties:
                                 capacity:
                                   x-kubernetes-int-or-string: true
@@ -244,19 +244,19 @@ spec:
                                   type: string
                         logging:
                           type: object
-                          description: The server's own log.
+                          description: Logging of the history server process itself.
                           properties:
                             sparkHistory:
                               type: object
                               properties:
                                 loggers:
                                   type: object
-                                  description: By logger name, or root.
+                                  description: Log levels by logger name. Use root for the root logger.
                                   additionalProperties:
                                     type: object
                                     properties:
                                       level:
-                                        description: Default INFO.
+                                        description: Lowest level that is logged. Default INFO.
                                         type: string
                                         enum:
                                           - FATAL
@@ -267,10 +267,10 @@ spec:
                                           - TRACE
                                 console:
                                   type: object
-                                  description: The container's log.
+                                  description: Logging to the container's console.
                                   properties:
                                     level:
-                                      description: Default INFO.
+                                      description: Lowest level that is logged. Default INFO.
                                       type: string
                                       enum:
                                         - FATAL
@@ -281,10 +281,10 @@ spec:
                                         - TRACE
                                 file:
                                   type: object
-                                  description: A rolling file in the pod. Without this block there is none.
+                                  description: Logging to a rolling file in the pod. Without this block, no file is written.
                                   properties:
                                     level:
-                                      description: Default INFO.
+                                      description: Lowest level that is logged. Default INFO.
                                       type: string
                                       enum:
                                         - FATAL
@@ -295,24 +295,24 @@ spec:
                                         - TRACE
                         history:
                           type: object
-                          description: Cleaning and compaction. Without this block neither happens.
+                          description: Cleaning and compaction of event logs. Without this block, neither happens.
                           properties:
                             fsCleaner:
                               type: object
                               description: Deletes old event logs. Without this block nothing is deleted.
                               properties:
                                 enabled:
-                                  description: Default true.
+                                  description: Whether the cleaner runs. Default true.
                                   type: boolean
                                 maxNum:
-                                  description: Most logs to keep. Default 50.
+                                  description: Maximum number of event logs to keep. Default 50.
                                   type: integer
                                   minimum: 1
                                 maxAge:
-                                  description: Default 7d.
+                                  description: Age after which an event log is deleted. Default 7d.
                                   type: string
                             fsEventLogRollingMaxFiles:
-                              description: Event log files of an application to leave uncompacted. Default 20.
+                              description: Number of each application's event log files to leave uncompacted. Default 20.
                               type: integer
                               minimum: 1
                             fsEnentLogRollingMaxFiles:
@@ -321,38 +321,38 @@ spec:
                               minimum: 1
                         eventLog:
                           type: object
-                          description: Where event logs lie, and whose.
+                          description: Where event logs are stored, and which applications write them there.
                           properties:
                             dir:
-                              description: A path on the volume or in the bucket, or a whole URI. Default /tmp/spark-events.
+                              description: "Event log directory: a path on the volume or in the bucket, or a full URI. Default /tmp/spark-events."
                               type: string
                             mountMode:
-                              description: Where a path lies. Default pvc.
+                              description: Whether a path in dir is on a volume (pvc) or in the bucket (s3). Default pvc.
                               type: string
                               enum:
                                 - pvc
                                 - s3
                             enabled:
-                              description: Send the event logs of the namespace's applications here. Default false.
+                              description: Make the applications in the server's namespace write their event logs here. Default false.
                               type: boolean
                             namespaces:
                               type: array
-                              description: Further job namespaces to collect from. Not for a volume.
+                              description: Additional job namespaces to collect event logs from. Cannot be used with a volume.
                               items:
                                 type: string
                             existingClaim:
-                              description: A claim to use, in place of a new one.
+                              description: An existing PersistentVolumeClaim to use instead of creating one.
                               type: string
                             accessModes:
                               type: array
-                              description: Of the new claim. Default ReadWriteOnce; jobs on other nodes need ReadWriteMany.
+                              description: Access modes of the PersistentVolumeClaim that is created. Default ReadWriteOnce; drivers on other nodes need ReadWriteMany.
                               items:
                                 type: string
                                 enum:
                                   - ReadWriteOnce
                                   - ReadWriteMany
                             keepClaim:
-                              description: Keep the new claim, and so the logs, when the server is deleted. Default true.
+                              description: Keep the created PersistentVolumeClaim, and the logs on it, when the server is deleted. Default true.
                               type: boolean
                     commandArgsOverrides:
                       type: array
@@ -361,12 +361,12 @@ spec:
                         type: string
                     envOverrides:
                       type: object
-                      description: Variables of the container.
+                      description: Environment variables of the container.
                       additionalProperties:
                         type: string
                     configOverrides:
                       type: object
-                      description: Spark properties, which win over all others.
+                      description: Spark properties of the server, which override those from any other field.
                       properties:
                         spark-defaults.conf:
                           type: object
@@ -374,34 +374,34 @@ spec:
                             type: string
                     podOverride:
                       type: object
-                      description: A strategic merge patch of the pod. Its container is spark-history.
+                      description: A strategic merge patch of the pod template. The server's container is named spark-history.
                       x-kubernetes-preserve-unknown-fields: true
                     podDisruptionBudget:
                       type: object
-                      description: One budget over all groups that have none of their own.
+                      description: One PodDisruptionBudget that covers all role groups without a budget of their own.
                       properties:
                         minAvailable:
-                          description: Pods that must stay up during a drain.
+                          description: Number of pods that must stay available during a node drain.
                           type: integer
                           minimum: 0
                         maxUnavailable:
-                          description: Or pods that may be down.
+                          description: Number of pods that may be unavailable during a node drain. An alternative to minAvailable.
                           type: integer
                           minimum: 0
                     roleGroups:
                       type: object
-                      description: "Each gets a Deployment. Default: one, named default."
+                      description: "Role groups by name, each of which gets a Deployment. Default: one group, named default."
                       additionalProperties:
                         type: object
                         properties:
                           replicas:
-                            description: Default 1.
+                            description: Number of pods in the role group. Default 1.
                             type: integer
                             minimum: 0
                             maximum: 100
                           config:
                             type: object
-                            description: Settings. A group's are merged over the role's, field by field.
+                            description: Settings of the server. A role group's are merged over those in sparkHistory.config, field by field.
                             properties:
                               affinity:
                                 type: object
@@ -409,7 +409,7 @@ spec:
                                 x-kubernetes-preserve-unknown-fields: true
                               nodeSelector:
                                 type: object
-                                description: Node labels for the pods.
+                                description: Node selector of the pods.
                                 additionalProperties:
                                   type: string
                               tolerations:
@@ -420,32 +420,32 @@ spec:
                                   x-kubernetes-preserve-unknown-fields: true
                               podDisruptionBudget:
                                 type: object
-                                description: A budget for each group on its own.
+                                description: A separate PodDisruptionBudget for each role group.
                                 properties:
                                   minAvailable:
-                                    description: Pods that must stay up during a drain.
+                                    description: Number of pods that must stay available during a node drain.
                                     type: integer
                                     minimum: 0
                                   maxUnavailable:
-                                    description: Or pods that may be down.
+                                    description: Number of pods that may be unavailable during a node drain. An alternative to minAvailable.
                                     type: integer
                                     minimum: 0
                               gracefulShutdownTimeout:
                                 description: How long a pod may take to stop.
                                 type: string
                               storageClass:
-                                description: Class of the volume claim.
+                                description: Storage class of the PersistentVolumeClaim.
                                 type: string
                               size:
                                 x-kubernetes-int-or-string: true
-                                description: Size of the volume claim. Default 10Gi.
+                                description: Size of the PersistentVolumeClaim. Default 10Gi.
                               resources:
                                 type: object
-                                description: CPU, memory and storage.
+                                description: CPU, memory and storage of the server.
                                 properties:
                                   cpu:
                                     type: object
-                                    description: Request and limit.
+                                    description: CPU request (min) and limit (max) of the container.
                                     properties:
                                       min:
                                         x-kubernetes-int-or-string: true
@@ -453,13 +453,13 @@ spec:
                                         x-kubernetes-int-or-string: true
                                   memory:
                                     type: object
-                                    description: Request and limit. The JVM's heap is sized from it.
+                                    description: Memory of the container, used as both request and limit. The JVM heap is sized from it.
                                     properties:
                                       limit:
                                         x-kubernetes-int-or-string: true
                                   storage:
                                     type: object
-                                    description: Wins over size and storageClass.
+                                    description: Capacity and storage class of the PersistentVolumeClaim. Overrides config.size and config.storageClass.
                                     properties:
                                       capacity:
                                         x-kubernetes-int-or-string: true
@@ -467,19 +467,19 @@ spec:
                                         type: string
                               logging:
                                 type: object
-                                description: The server's own log.
+                                description: Logging of the history server process itself.
                                 properties:
                                   sparkHistory:
                                     type: object
                                     properties:
                                       loggers:
                                         type: object
-                                        description: By logger name, or root.
+                                        description: Log levels by logger name. Use root for the root logger.
                                         additionalProperties:
                                           type: object
                                           properties:
                                             level:
-                                              description: Default INFO.
+                                              description: Lowest level that is logged. Default INFO.
                                               type: string
                                               enum:
                                                 - FATAL
@@ -490,10 +490,10 @@ spec:
                                                 - TRACE
                                       console:
                                         type: object
-                                        description: The container's log.
+                                        description: Logging to the container's console.
                                         properties:
                                           level:
-                                            description: Default INFO.
+                                            description: Lowest level that is logged. Default INFO.
                                             type: string
                                             enum:
                                               - FATAL
@@ -504,10 +504,10 @@ spec:
                                               - TRACE
                                       file:
                                         type: object
-                                        description: A rolling file in the pod. Without this block there is none.
+                                        description: Logging to a rolling file in the pod. Without this block, no file is written.
                                         properties:
                                           level:
-                                            description: Default INFO.
+                                            description: Lowest level that is logged. Default INFO.
                                             type: string
                                             enum:
                                               - FATAL
@@ -518,24 +518,24 @@ spec:
                                               - TRACE
                               history:
                                 type: object
-                                description: Cleaning and compaction. Without this block neither happens.
+                                description: Cleaning and compaction of event logs. Without this block, neither happens.
                                 properties:
                                   fsCleaner:
                                     type: object
                                     description: Deletes old event logs. Without this block nothing is deleted.
                                     properties:
                                       enabled:
-                                        description: Default true.
+                                        description: Whether the cleaner runs. Default true.
                                         type: boolean
                                       maxNum:
-                                        description: Most logs to keep. Default 50.
+                                        description: Maximum number of event logs to keep. Default 50.
                                         type: integer
                                         minimum: 1
                                       maxAge:
-                                        description: Default 7d.
+                                        description: Age after which an event log is deleted. Default 7d.
                                         type: string
                                   fsEventLogRollingMaxFiles:
-                                    description: Event log files of an application to leave uncompacted. Default 20.
+                                    description: Number of each application's event log files to leave uncompacted. Default 20.
                                     type: integer
                                     minimum: 1
                                   fsEnentLogRollingMaxFiles:
@@ -544,38 +544,38 @@ spec:
                                     minimum: 1
                               eventLog:
                                 type: object
-                                description: Where event logs lie, and whose.
+                                description: Where event logs are stored, and which applications write them there.
                                 properties:
                                   dir:
-                                    description: A path on the volume or in the bucket, or a whole URI. Default /tmp/spark-events.
+                                    description: "Event log directory: a path on the volume or in the bucket, or a full URI. Default /tmp/spark-events."
                                     type: string
                                   mountMode:
-                                    description: Where a path lies. Default pvc.
+                                    description: Whether a path in dir is on a volume (pvc) or in the bucket (s3). Default pvc.
                                     type: string
                                     enum:
                                       - pvc
                                       - s3
                                   enabled:
-                                    description: Send the event logs of the namespace's applications here. Default false.
+                                    description: Make the applications in the server's namespace write their event logs here. Default false.
                                     type: boolean
                                   namespaces:
                                     type: array
-                                    description: Further job namespaces to collect from. Not for a volume.
+                                    description: Additional job namespaces to collect event logs from. Cannot be used with a volume.
                                     items:
                                       type: string
                                   existingClaim:
-                                    description: A claim to use, in place of a new one.
+                                    description: An existing PersistentVolumeClaim to use instead of creating one.
                                     type: string
                                   accessModes:
                                     type: array
-                                    description: Of the new claim. Default ReadWriteOnce; jobs on other nodes need ReadWriteMany.
+                                    description: Access modes of the PersistentVolumeClaim that is created. Default ReadWriteOnce; drivers on other nodes need ReadWriteMany.
                                     items:
                                       type: string
                                       enum:
                                         - ReadWriteOnce
                                         - ReadWriteMany
                                   keepClaim:
-                                    description: Keep the new claim, and so the logs, when the server is deleted. Default true.
+                                    description: Keep the created PersistentVolumeClaim, and the logs on it, when the server is deleted. Default true.
                                     type: boolean
                           commandArgsOverrides:
                             type: array
@@ -584,12 +584,12 @@ spec:
                               type: string
                           envOverrides:
                             type: object
-                            description: Variables of the container.
+                            description: Environment variables of the container.
                             additionalProperties:
                               type: string
                           configOverrides:
                             type: object
-                            description: Spark properties, which win over all others.
+                            description: Spark properties of the server, which override those from any other field.
                             properties:
                               spark-defaults.conf:
                                 type: object
@@ -597,14 +597,14 @@ spec:
                                   type: string
                           podOverride:
                             type: object
-                            description: A strategic merge patch of the pod. Its container is spark-history.
+                            description: A strategic merge patch of the pod template. The server's container is named spark-history.
                             x-kubernetes-preserve-unknown-fields: true
             status:
               type: object
               properties:
                 conditions:
                   type: array
-                  description: Ready, Available, Stopped, Paused and CollectingLogs.
+                  description: The conditions Ready, Available, Stopped, Paused and CollectingLogs.
                   items:
                     type: object
                     required:
@@ -639,16 +639,16 @@ spec:
                   description: "Who writes the server's objects: pulumi or operator."
                 replicas:
                   type: integer
-                  description: Pods wanted, over all groups.
+                  description: Desired number of pods, across all role groups.
                 readyReplicas:
                   type: integer
-                  description: Pods ready.
+                  description: Number of ready pods, across all role groups.
                 url:
                   type: string
-                  description: URL of the first group.
+                  description: URL of the first role group.
                 urls:
                   type: array
-                  description: URL of each group.
+                  description: URL of each role group.
                   items:
                     type: object
                     required:
@@ -661,7 +661,7 @@ spec:
                         type: string
                 preparedDirectory:
                   type: string
-                  description: The log directory for jobs, once a pod has created it.
+                  description: The directory for applications' event logs. Set once a server pod has created it.
       subresources:
         status: {}
       additionalPrinterColumns:

@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-/** Of any text in a status. */
+/** The maximum length of any message in a status. */
 export const MAX_MESSAGE_LENGTH = 2048;
 
 export const timestamp = z.string().meta({ format: "date-time" });
@@ -16,7 +16,7 @@ export const conditionSchema = z.object({
 
 export type Condition = z.output<typeof conditionSchema>;
 
-/** Kubernetes keeps times to the second. */
+/** Formats a time to the second, which is the precision that Kubernetes stores. */
 export function toTimestamp(time: Date): string {
   return `${time.toISOString().slice(0, 19)}Z`;
 }
@@ -28,7 +28,7 @@ export interface Verdict {
   readonly message?: string;
 }
 
-/** An object's next conditions, each with the time at which its status last changed. */
+/** Returns an object's new conditions. A condition keeps its `lastTransitionTime` while its status is unchanged. */
 export function conditionsFor(
   owner: { metadata: { generation?: number }; status?: { conditions?: readonly Condition[] } },
   verdicts: readonly Verdict[],

@@ -1,6 +1,9 @@
 import { createHash } from "node:crypto";
 
-/** A short hash that ignores the order of keys, and fields that are absent, null or empty. Stored: never change it. */
+/**
+ * Returns a short hash that ignores the order of keys, and fields that are absent, null or empty. The hashes are stored
+ * in clusters and in Pulumi state, so the algorithm must never change.
+ */
 export function contentHash(value: unknown): string {
   const json = JSON.stringify(canonical(value) ?? null);
   return createHash("sha256").update(json).digest("hex").slice(0, 16);

@@ -20,7 +20,10 @@ export interface Crd {
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 
-/** The API server demands this of any group under k8s.io. The group is Kubeflow's, and so is its approval. */
+/**
+ * The API server requires this annotation for any group under k8s.io. We serve Kubeflow's group, so we cite Kubeflow's
+ * approval.
+ */
 const API_APPROVAL = { "api-approved.kubernetes.io": "https://github.com/kubeflow/spark-operator/pull/1298" };
 
 export function buildCrd(given: CustomKind, install: Prefixed = { groupPrefix: undefined }): Crd {
@@ -50,7 +53,7 @@ export function buildCrd(given: CustomKind, install: Prefixed = { groupPrefix: u
   };
 }
 
-/** The subset of OpenAPI that a CRD may use. */
+/** Converts a schema to a structural schema, the subset of OpenAPI that a CRD may use. */
 function structuralSchema(schema: z.ZodType): JsonSchema {
   return structural(z.toJSONSchema(schema, { target: "openapi-3.0" }));
 }

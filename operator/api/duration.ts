@@ -1,6 +1,6 @@
 const SECONDS_PER_UNIT: Record<string, number> = { ns: 1e-9, us: 1e-6, µs: 1e-6, ms: 1e-3, s: 1, m: 60, h: 3600 };
 
-/** A duration as Go writes it, such as 1m30s. */
+/** Matches a duration in Go's format, such as 1m30s. */
 export const DURATION = /^(0|(\d+(\.\d+)?(ns|us|µs|ms|s|m|h))+)$/;
 
 export function durationSeconds(duration: string): number {

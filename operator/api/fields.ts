@@ -1,4 +1,5 @@
-// Field types shared by every schema. Each reads a value as people type it in YAML, and gives one canonical type.
+// Field types shared by every schema. Each accepts the ways people write a value in YAML, and returns one canonical
+// type.
 import { z } from "zod";
 import {
   BAD_CPU_QUANTITY,
@@ -23,9 +24,9 @@ function unquoteFlag(value: unknown): unknown {
   return typeof value === "string" ? (parseFlag(value) ?? value) : value;
 }
 
-/** An unquoted fraction is refused: YAML has already made 3.10 into 3.1. */
+/** A string. An unquoted decimal number is rejected, because the YAML parser has already turned 3.10 into 3.1. */
 export const text = z.preprocess(quoteWhole, z.string());
-/** Text that often means a number, so an unquoted fraction loses nothing. */
+/** A string that often holds a number, so an unquoted decimal number is accepted too. */
 export const numericText = z.preprocess(quoteAny, z.string());
 export const flag = z.preprocess(unquoteFlag, z.boolean());
 export const textList = z.array(text);
@@ -36,7 +37,10 @@ export function integer(minimum = Number.MIN_SAFE_INTEGER, maximum = Number.MAX_
   return z.preprocess(unquoteNumber, z.int().min(minimum).max(maximum));
 }
 
-/** The pattern stays out of the CRD, where the API server would answer with a regular expression and no remedy. */
+/**
+ * Returns a string schema that checks `pattern`. The pattern is left out of the CRD, because the API server's error
+ * would show a regular expression and no remedy.
+ */
 export function matching(pattern: RegExp, remedy: string, base: z.ZodType<string> = text): z.ZodType<string> {
   return base.refine((value) => pattern.test(value), remedy);
 }
@@ -45,7 +49,10 @@ export function oneOf<const Value extends string>(...values: [Value, ...Value[]]
   return z.preprocess(quoteWhole, z.enum(values));
 }
 
-/** A Kubernetes type, which the API server checks. Spelling it out would make a CRD ten times larger. */
+/**
+ * Returns an opaque schema for a Kubernetes type, which the API server validates. A full schema would make the CRD ten
+ * times larger.
+ */
 export function kubernetesType<Type>(): z.ZodType<Type> {
   return z.looseObject({}) as unknown as z.ZodType<Type>;
 }

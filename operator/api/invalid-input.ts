@@ -15,7 +15,7 @@ const TYPE_REMEDIES: Record<string, string> = {
   record: "is not a map",
 };
 
-/** Input that no retry can mend. Each problem names a key, its value and the remedy. */
+/** An error in the input, which no retry can fix. Each problem names a key, its value and the remedy. */
 export class InvalidInput extends Error {
   constructor(readonly problems: readonly Problem[]) {
     const hidden = problems.length - MAX_PROBLEMS_SHOWN;
@@ -28,7 +28,7 @@ export class InvalidInput extends Error {
   }
 }
 
-/** Gives the result, or the InvalidInput that was thrown in its place. */
+/** Returns the result of `attempt`, or the InvalidInput that it throws. Any other error is rethrown. */
 export function orInvalid<Result>(attempt: () => Result): Result | InvalidInput {
   try {
     return attempt();
@@ -49,11 +49,11 @@ export interface ParseOptions {
   readonly secretKeys?: readonly string[];
 }
 
-/** Gives the canonical value, or throws InvalidInput. */
+/** Returns the input in canonical form, or throws InvalidInput. */
 export function parseInput<Value>(schema: z.ZodType<Value>, input: unknown, options: ParseOptions = {}): Value {
   const result = schema.safeParse(input);
   if (result.success) return result.data;
-  // Custom wording would slow every parse, so only a failed one is repeated with it.
+  // Custom error messages would slow down every parse, so they are used only in a second parse after a failure.
   const { issues } = schema.safeParse(input, { error: remedyFor, reportInput: true }).error!;
   throw new InvalidInput(
     issues.map(({ path, input: value, message }) => {

@@ -9,7 +9,7 @@ export interface ObjectMeta extends Omit<k8s.V1ObjectMeta, "creationTimestamp" |
 /** The metadata of an object that the API server has stored. */
 export type StoredMeta = ObjectMeta & { name: string; namespace: string; uid: string };
 
-/** A client-node model as it travels: plain JSON, in which times are text. */
+/** A client-node model as the API sends it: plain JSON, in which timestamps are strings. */
 export type Wire<Model> = Model extends Date
   ? string
   : Model extends object
@@ -24,7 +24,7 @@ export interface Kind<Model = unknown> {
   readonly apiVersion: string;
   readonly kind: string;
   readonly plural: string;
-  /** Never set: it carries the type of the kind's objects. */
+  /** Never set at runtime. The field only carries the TypeScript type of the kind's objects. */
   readonly model?: Model;
 }
 
@@ -75,7 +75,7 @@ export const SERVICE_ACCOUNT: Kind = { apiVersion: "v1", kind: "ServiceAccount",
 export const ROLE: Kind = { apiVersion: RBAC, kind: "Role", plural: "roles" };
 export const ROLE_BINDING: Kind = { apiVersion: RBAC, kind: "RoleBinding", plural: "rolebindings" };
 
-/** A whole object, ready to be applied. */
+/** A complete object, ready to be applied. */
 export interface KubeObject {
   apiVersion: string;
   kind: string;
@@ -87,7 +87,7 @@ export function objectOf({ apiVersion, kind }: Kind, metadata: KubeObject["metad
   return { apiVersion, kind, metadata, ...body };
 }
 
-/** A kind without its schemas, so that it can be a resource's input. */
+/** Returns a kind without its schemas, so that it can be serialised as a Pulumi resource's input. */
 export function plainKind<Model>({ apiVersion, kind, plural }: Kind<Model>): Kind<Model> {
   return { apiVersion, kind, plural };
 }
@@ -96,7 +96,10 @@ export function groupOf({ apiVersion }: Pick<Kind, "apiVersion">): string {
   return apiVersion.includes("/") ? apiVersion.split("/")[0]! : "";
 }
 
-/** `blockOwnerDeletion` is left out: some clusters grant it only with the right to update the owner's finalizers. */
+/**
+ * Returns a controller reference to `owner`. It omits `blockOwnerDeletion`, which some clusters allow only with
+ * permission to update the owner's finalizers.
+ */
 export function controlledBy(kind: Kind, owner: Prefixed & { metadata: StoredMeta }): k8s.V1OwnerReference {
   const { name, uid } = owner.metadata;
   return { apiVersion: prefixedKind(kind, owner).apiVersion, kind: kind.kind, name, uid, controller: true };
@@ -106,7 +109,7 @@ export function isOwnedBy({ ownerReferences = [] }: ObjectMeta, owner: { uid: st
   return ownerReferences.some(({ uid }) => uid === owner.uid);
 }
 
-/** For sorting, oldest first. Times are kept to the second, so the name decides a tie. */
+/** Compares objects for sorting, oldest first. Timestamps have only seconds, so namespace and name break a tie. */
 export function byAge(...pair: [{ metadata: StoredMeta }, { metadata: StoredMeta }]): number {
   const [left, right] = pair.map(
     ({ metadata }) => `${metadata.creationTimestamp} ${metadata.namespace}/${metadata.name}`,

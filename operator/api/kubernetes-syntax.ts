@@ -1,5 +1,5 @@
-// The API server's rules for names, labels and quantities. It would refuse an executor only once the driver runs, and
-// would not name the field or property at fault.
+// The API server's rules for names, labels and quantities. We check them early, because the API server would reject an
+// executor pod only once the driver is running, and would not name the spec field or Spark property at fault.
 
 export const BAD_LABEL_VALUE = "is not a label value: use at most 63 letters, digits and inner -, _ or .";
 export const BAD_CPU_QUANTITY = "is not a CPU quantity: write cores, such as 1 or 0.5, or millicores, such as 500m";
@@ -24,7 +24,7 @@ export const isPortName = (text: string): boolean =>
 
 export const isCpuQuantity = (text: string): boolean => /^(\d+(\.\d+)?|\.\d+)m?$/.test(text);
 
-/** The number that a quantity such as 500m or 2Gi stands for, or undefined for anything else. */
+/** Returns the value of a quantity such as 500m or 2Gi, or undefined if the text is not a quantity. */
 export function parseQuantity(text: string): number | undefined {
   const match = /^\+?((?:\d+(?:\.\d*)?|\.\d+))(?:([KMGTPE])i|([numkMGTPE])|([eE][-+]?\d+))?$/.exec(text);
   if (!match) return undefined;
@@ -33,7 +33,7 @@ export function parseQuantity(text: string): number | undefined {
   return Number(amount + (decimal ? `e${3 * ("num kMGTPE".indexOf(decimal) - 3)}` : exponent));
 }
 
-/** Kubernetes would expand `$(NAME)` in a container's arguments and variables. */
+/** Escapes `$`, because Kubernetes would expand `$(NAME)` in a container's arguments and environment variables. */
 export function literal(text: string): string {
   return text.replaceAll("$", () => "$$");
 }

@@ -32,7 +32,7 @@ export function matchesSelector(selector: LabelSelector, labels: Record<string, 
   );
 }
 
-/** The selector that matches all of these labels, as the API's `labelSelector` parameter takes it. */
+/** Returns a selector that requires all of these labels, in the format of the API's `labelSelector` parameter. */
 export function selectorText(labels: Record<string, string>): string {
   return Object.entries(labels)
     .map((label) => label.join("="))

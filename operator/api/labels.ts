@@ -11,13 +11,13 @@ export interface Labels {
   readonly launched: string;
   readonly created: string;
   readonly mutated: string;
-  /** On a pod that already has all that its application asks for, so that the pod webhook is not called. */
+  /** Marks a pod that already has everything that its application specifies, so that the pod webhook skips it. */
   readonly customised: string;
-  /** On the dry-run application with which `pulumi up` proves that the API server reaches the webhook. */
+  /** Marks the dry-run application with which `pulumi up` checks that the API server can reach the webhook. */
   readonly admissionProbe: string;
-  /** Names the one writer of an object of a route or a history server: a stack's resource, or the operator. */
+  /** Names the only writer of a route's or history server's object: either a Pulumi resource or the operator. */
   readonly owner: string;
-  /** On every Ingress and HTTPRoute. */
+  /** Marks every Ingress and HTTPRoute that the install creates. */
   readonly route: string;
   readonly historyServer: string;
   readonly historyGroup: string;
@@ -47,24 +47,26 @@ export function labelsOf(install: Prefixed): Labels {
   return install.groupPrefix ? labelsUnder(prefixedDomain(PREFIX, install)) : UNPREFIXED;
 }
 
-/** Those that Spark sets itself. */
+/** The label keys that Spark itself sets on pods. */
 export const SPARK_LABELS = { role: "spark-role", appId: "spark-app-selector", executorId: "spark-exec-id" } as const;
 
-/** The API server puts it on every namespace. */
+/** The API server sets this label on every namespace. */
 export const NAMESPACE_NAME_LABEL = "kubernetes.io/metadata.name";
 
 export const ANNOTATIONS = {
-  /** On a schedule: each new value starts a run. */
+  /** On a ScheduledSparkApplication: each new value starts a run. */
   runNow: `${PREFIX}/run-now`,
-  /** The hash of what an object was built from, which tells whether it is still current. */
+  /** The hash of the inputs that an object was built from, which shows whether the object is up to date. */
   contentHash: `${PREFIX}/content-hash`,
   /** The URL that a route serves. */
   url: `${PREFIX}/url`,
   /** On a route that the stack declares: the labels of the drivers that it serves, as JSON. */
   selects: `${PREFIX}/selects`,
-  /** On an object that holds users' data and outlives its owner. Another owner with the same value may adopt it. */
+  /**
+   * On an object that holds user data and outlives its owner. A later owner with the same value may adopt the object.
+   */
   keptFor: `${PREFIX}/kept-for`,
-  /** On a Deployment whose pods restart when this Secret changes. */
+  /** On a Deployment: the comma-separated names of the Secrets whose changes restart its pods. */
   rollsWithSecret: `${PREFIX}/rolls-with-secret`,
   /** On a history server's Deployment: the log directory that its pods create and read. */
   logDirectory: `${PREFIX}/log-directory`,

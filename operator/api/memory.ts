@@ -4,8 +4,8 @@ const MEBIBYTES_PER_UNIT: Record<string, number> = { k: 2 ** -10, m: 1, g: 2 ** 
 export const BAD_MEMORY_SIZE = "is not a memory size: write a number and a unit, such as 512m, 2g or 2Gi";
 
 /**
- * Reads a size as Spark does, where every unit is binary and a bare number counts mebibytes. Kubernetes' spelling
- * (`2Gi`) and fractions (`1.5g`) are read too. Gives undefined for anything else.
+ * Parses a size as Spark does: every unit is binary, and a bare number means mebibytes. Kubernetes' units (`2Gi`) and
+ * fractions (`1.5g`) are accepted too. Returns undefined for any other text.
  */
 export function parseMebibytes(size: string): number | undefined {
   const match = /^(\d{1,15}(?:\.\d{1,9})?) ?(?:(b)|([kmgtp])i?b?)?$/.exec(size.trim().toLowerCase());
@@ -16,7 +16,10 @@ export function parseMebibytes(size: string): number | undefined {
 
 export const isMemorySize = (size: string): boolean => parseMebibytes(size) !== undefined;
 
-/** Spark's `512m` would be half a byte to Kubernetes, and `2g` no quantity at all, so they become 512Mi and 2Gi. */
+/**
+ * Converts a Spark size to a Kubernetes quantity, such as `512m` to 512Mi and `2g` to 2Gi. Kubernetes would read `512m`
+ * as half a byte, and would reject `2g`.
+ */
 export function toQuantity(size: string): string {
   return size.replace(/[kmgtK]$/, (unit) => `${unit.toUpperCase()}i`);
 }

@@ -4,7 +4,10 @@ import { refuse } from "./invalid-input";
 const MAX_LABEL_LENGTH = 63;
 const HASH_LENGTH = 8;
 
-/** `<stem>-<suffix>`, shortened with a hash to fit a DNS label. The rule is Kubeflow's, so that names carry over. */
+/**
+ * Returns `<stem>-<suffix>`, shortened with a hash if it does not fit a DNS label. The rule matches Kubeflow's, so that
+ * objects keep their names after a migration.
+ */
 export function derivedName(stem: string, suffix: string): string {
   const name = `${stem}-${suffix}`;
   if (name.length <= MAX_LABEL_LENGTH) return name;
@@ -12,7 +15,7 @@ export function derivedName(stem: string, suffix: string): string {
   return `${stem.slice(0, MAX_LABEL_LENGTH - HASH_LENGTH - 2 - suffix.length)}-${hash}-${suffix}`;
 }
 
-/** For a name that becomes a label value and starts the names of Services. */
+/** Throws InvalidInput unless the name is valid both as a label value and as the start of a Service's name. */
 export function checkServiceName(name: string, key: string): void {
   if (/^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$/.test(name)) return;
   refuse(key, name, "is not a valid name: use at most 63 lower-case letters, digits and inner hyphens, a letter first");

@@ -1,22 +1,22 @@
-// What is wrong with an input, as data. It becomes text only when it is shown, so that a caller can first move it to
-// the place where the user wrote the value.
+// Validation problems as data. A problem becomes text only when it is shown, so that a caller can first rewrite its
+// path to the place where the user wrote the value.
 import { SPARK_REDACTION } from "./spark-properties";
 
 const MAX_VALUE_SHOWN = 80;
-/** Spark's rule, widened to the other places where users type credentials. */
+/** Spark's redaction pattern, extended to the other keys under which users write credentials. */
 const SECRET_KEY = new RegExp(`${SPARK_REDACTION}|credential|kubeconfig`, "i");
 
-/** Plain text, or text that names other fields. Write the latter with `mentioning`. */
+/** Plain text, or text that names other fields. Build the second form with `mentioning`. */
 export type Message = string | { readonly texts: readonly string[]; readonly paths: readonly string[] };
 
 export interface Problem {
   /** The field or key at fault, such as `spec.driver.memory`. Absent if the message stands alone. */
   readonly path?: string;
-  /** The value as it may be shown. */
+  /** The bad value, formatted for display. Absent if it must not be shown. */
   readonly value?: string;
   /** What is wrong and how to fix it, worded to follow the path. */
   readonly message: Message;
-  /** Shown first: the stack's entry that the path is in, or what follows from the problem. */
+  /** A prefix for the message: the stack entry that contains the path, or the consequence of the problem. */
   readonly context?: string;
 }
 
@@ -24,7 +24,7 @@ export function looksSecret(key: string): boolean {
   return SECRET_KEY.test(key);
 }
 
-/** The value is left out if it is a map or a list, or if the path suggests a credential. */
+/** Builds a problem. The value is left out if it is a map or a list, or if the path suggests a credential. */
 export function problem(path: string, value: unknown, message: Message): Problem {
   if (value === undefined || looksSecret(path) || (typeof value === "object" && value !== null))
     return { path, message };
@@ -43,7 +43,10 @@ export function describeProblem({ context, path, value, message }: Problem): str
   return `${context ? `${context}: ` : ""}${subject ? `${subject} ` : ""}${text}`;
 }
 
-/** Moves problems at or below the field `from` to the field `to`. A schedule has its job's spec in `spec.template`. */
+/**
+ * Rewrites the paths at or below the field `from` to start with `to`. For example, a schedule holds its application's
+ * spec in `spec.template`.
+ */
 export function moveProblems(problems: readonly Problem[], from: string, to: string): Problem[] {
   const move = (path: string): string =>
     path === from || path.startsWith(`${from}.`) ? to + path.slice(from.length) : path;

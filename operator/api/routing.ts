@@ -5,22 +5,34 @@ export const ingressTlsSchema = z.strictObject({ hosts: textList, secretName: ob
 
 export const gatewaySchema = z.strictObject({
   name: objectName.describe("Name of the Gateway."),
-  namespace: dnsLabel.optional().describe("Its namespace. Default: that of each route."),
-  sectionName: objectName.optional().describe("One of its listeners. Default: all."),
+  namespace: dnsLabel.optional().describe("Namespace of the Gateway. Default: the namespace of each route."),
+  sectionName: objectName.optional().describe("Name of the Gateway listener to attach to. Default: all listeners."),
 });
 
 export const uiSettingsSchema = z.strictObject({
-  service: flag.default(true).describe("Give each job a Service for its UI."),
-  urlFormat: text.optional().describe("URL of each job's UI, with {{$appName}}, {{$appNamespace}} or {{$appId}}."),
-  ingressClassName: objectName.optional().describe("Class of the Ingresses. Default: the cluster's."),
-  gateway: gatewaySchema.optional().describe("Make HTTPRoutes on this Gateway, and no Ingresses."),
-  tls: z.array(ingressTlsSchema).optional().describe("TLS of each job's Ingress, unless it has its own."),
+  service: flag.default(true).describe("Create a Service for each application's UI."),
+  urlFormat: text
+    .optional()
+    .describe("URL of each application's UI, with the placeholders {{$appName}}, {{$appNamespace}} or {{$appId}}."),
+  ingressClassName: objectName.optional().describe("Class of the Ingresses. Default: the cluster's default class."),
+  gateway: gatewaySchema.optional().describe("Create HTTPRoutes on this Gateway instead of Ingresses."),
+  tls: z
+    .array(ingressTlsSchema)
+    .optional()
+    .describe("TLS settings of each application's Ingress, unless the application sets its own."),
   annotations: textMap.default({}).describe("Annotations of each route that has none of its own."),
-  enforcedAnnotations: textMap.default({}).describe("Annotations of every route, which nothing can remove."),
-  enforcedFilters: z.array(kubernetesType<object>()).default([]).describe("Filters of every HTTPRoute, likewise."),
-  killEnabled: flag.default(true).describe("False takes the kill links off every job's UI, whatever the job sets."),
-  allowSnippets: flag.default(false).describe("Let users' annotations carry proxy configuration."),
-  allowSharedUrls: flag.default(false).describe("Let users claim a URL that is another's."),
+  enforcedAnnotations: textMap.default({}).describe("Annotations of every route, which users cannot remove."),
+  enforcedFilters: z
+    .array(kubernetesType<object>())
+    .default([])
+    .describe("Filters of every HTTPRoute, which users cannot remove."),
+  killEnabled: flag
+    .default(true)
+    .describe("Set to false to remove the kill links from every application's UI, whatever the application sets."),
+  allowSnippets: flag
+    .default(false)
+    .describe("Allow users' route annotations to contain proxy configuration snippets."),
+  allowSharedUrls: flag.default(false).describe("Allow a route to use a URL that another route has reserved."),
 });
 
 export type IngressTls = z.output<typeof ingressTlsSchema>;

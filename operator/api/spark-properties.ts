@@ -1,7 +1,7 @@
-/** Spark's default `spark.redaction.regex`, which ignores case: the names whose values it hides. */
+/** Spark's default `spark.redaction.regex`. Spark hides the values of properties whose names match it in any case. */
 export const SPARK_REDACTION = "secret|password|token|access[._]?key";
 
-/** A property's truth as Spark reads it. Undefined if it is unset, or neither true nor false. */
+/** Parses a boolean property as Spark does. Returns undefined if the value is unset, or is neither true nor false. */
 export function parseFlag(value: string | undefined): boolean | undefined {
   const word = value?.trim().toLowerCase();
   return word === "true" || word === "false" ? word === "true" : undefined;

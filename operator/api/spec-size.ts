@@ -1,9 +1,9 @@
 import { refuse } from "./invalid-input";
 import type { Tree } from "./tree";
 
-/** Half of what a ConfigMap may hold, and a third of etcd's limit for the whole object. */
+/** This limit is half of what a ConfigMap may hold, and a third of etcd's limit for the whole object. */
 const MAX_SPEC_BYTES = 512 * 1024;
-/** These two bound the time and the memory that any check of a spec can take. */
+/** The limits on values and depth bound the time and memory that validating a spec can take. */
 const MAX_VALUES = 20_000;
 const MAX_DEPTH = 32;
 

@@ -10,12 +10,12 @@ export function mergeTrees(base: unknown, over: unknown): unknown {
   return Object.fromEntries(Object.keys({ ...base, ...over }).map((key) => [key, mergeTrees(base[key], over[key])]));
 }
 
-/** As JSON would carry it: without undefined, and with no part shared. */
+/** Returns a deep copy through JSON, which drops undefined values and shares no references. */
 export function asJson<Value>(value: Value): Value {
   return JSON.parse(JSON.stringify(value)) as Value;
 }
 
-/** Clients in Go write null for what is unset. */
+/** Drops null and undefined fields, because Go clients write null for a field that is unset. */
 export function withoutNulls<Model extends object>(model: Model | undefined): Model {
   return Object.fromEntries(Object.entries(model ?? {}).filter(([, it]) => it !== null && it !== undefined)) as Model;
 }

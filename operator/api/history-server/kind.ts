@@ -10,62 +10,75 @@ import { roleSchema } from "./role";
 import { s3Schema } from "./s3";
 
 const imageSchema = z.strictObject({
-  repository: text.describe("An image with Spark at SPARK_HOME. Default apache/spark."),
-  tag: text.describe("Default 4.1.2."),
-  pullPolicy: pullPolicy.describe("Default IfNotPresent."),
+  repository: text.describe("Repository of an image that has Spark at SPARK_HOME. Default apache/spark."),
+  tag: text.describe("Tag of the image. Default 4.1.2."),
+  pullPolicy: pullPolicy.describe("Pull policy of the image. Default IfNotPresent."),
 });
 
 const ingressSchema = z.strictObject({
-  enabled: flag.describe("Default true."),
-  host: text.describe("Host, with a scheme and a port if need be. Default spark-history-server.example.com."),
-  path: text.describe("A subpath to serve under."),
-  tls: ingressTlsSchema.describe("TLS of the Ingress."),
-  annotations: textMap.describe("In place of the stack's defaults."),
-  className: objectName.describe("An ingress class, in place of the stack's class or Gateway."),
-  gateway: gatewaySchema.describe("A Gateway, likewise."),
+  enabled: flag.describe("Whether to create the route. Default true."),
+  host: text.describe(
+    "Host of the route, optionally with a scheme and a port. Default spark-history-server.example.com.",
+  ),
+  path: text.describe("URL path under which the server is served."),
+  tls: ingressTlsSchema.describe("TLS settings of the Ingress."),
+  annotations: textMap.describe("Annotations of the route. They replace the stack's ui.annotations."),
+  className: objectName.describe("Ingress class to use instead of the stack's ingress class or Gateway."),
+  gateway: gatewaySchema.describe("Gateway to use instead of the stack's ingress class or Gateway."),
 });
 
 const extraJarsSchema = z.strictObject({
   urls: z
     .array(matching(/^https?:\/\/\S+\.jar$/, "is not the http or https URL of a jar"))
-    .describe("Jars that each pod downloads as it starts."),
+    .describe("URLs of jars that each pod downloads when it starts."),
   volume: kubernetesType<Omit<V1Volume, "name">>().describe("The source of a volume with jars at its root."),
 });
 
 const clusterConfigSchema = z.strictObject({
   listenerClass: oneOf("cluster-internal", "external-unstable", "external-stable").describe(
-    "ClusterIP (the default), NodePort or LoadBalancer.",
+    "Type of the Service: cluster-internal (the default) is ClusterIP, external-unstable is NodePort, and external-stable is LoadBalancer.",
   ),
-  ingress: ingressSchema.partial().describe("The route. Without this block there is none."),
-  s3Bucket: s3Schema.describe("The bucket for mountMode s3."),
-  extraJars: extraJarsSchema.partial().describe("Connectors, for the server and for the drivers that log to it."),
+  ingress: ingressSchema
+    .partial()
+    .describe("The server's Ingress or HTTPRoute. Without this block, no route is created."),
+  s3Bucket: s3Schema.describe("The bucket that holds the event logs when eventLog.mountMode is s3."),
+  extraJars: extraJarsSchema
+    .partial()
+    .describe("Extra jars, such as storage connectors, for the server and for the drivers that log to it."),
   serviceAccountName: objectName.describe(
     "An existing service account for the pods, such as one with a cloud identity.",
   ),
 });
 
 const clusterOperationSchema = z.strictObject({
-  stopped: flag.describe("Run no pods, and keep the data."),
-  reconciliationPaused: flag.describe("Leave the server's objects as they are."),
+  stopped: flag.describe("Scale the server to zero pods, and keep its data."),
+  reconciliationPaused: flag.describe("Stop updating the server's objects until this is false again."),
 });
 
 export const historyServerSpecSchema = z.strictObject({
   image: imageSchema.partial().optional().describe("The server's image."),
-  clusterConfig: clusterConfigSchema.partial().optional().describe("What all groups share."),
-  clusterOperation: clusterOperationSchema.partial().optional().describe("Stopping and pausing."),
-  sparkHistory: roleSchema.describe("The server's pods."),
+  clusterConfig: clusterConfigSchema.partial().optional().describe("Settings that all role groups share."),
+  clusterOperation: clusterOperationSchema
+    .partial()
+    .optional()
+    .describe("Switches that stop the server or pause its reconciliation."),
+  sparkHistory: roleSchema.describe("Settings of the server's pods, and its role groups."),
 });
 
 const statusSchema = z
   .object({
-    conditions: z.array(conditionSchema).describe("Ready, Available, Stopped, Paused and CollectingLogs."),
+    conditions: z
+      .array(conditionSchema)
+      .describe("The conditions Ready, Available, Stopped, Paused and CollectingLogs."),
     observedGeneration: z.int().describe("The metadata.generation that this status describes."),
     managedBy: z.string().describe("Who writes the server's objects: pulumi or operator."),
-    replicas: z.int().describe("Pods wanted, over all groups."),
-    readyReplicas: z.int().describe("Pods ready."),
-    url: z.string().describe("URL of the first group."),
-    urls: z.array(z.object({ name: z.string(), url: z.string() })).describe("URL of each group."),
-    preparedDirectory: z.string().describe("The log directory for jobs, once a pod has created it."),
+    replicas: z.int().describe("Desired number of pods, across all role groups."),
+    readyReplicas: z.int().describe("Number of ready pods, across all role groups."),
+    url: z.string().describe("URL of the first role group."),
+    urls: z.array(z.object({ name: z.string(), url: z.string() })).describe("URL of each role group."),
+    preparedDirectory: z
+      .string()
+      .describe("The directory for applications' event logs. Set once a server pod has created it."),
   })
   .partial();
 
@@ -86,7 +99,7 @@ export const SPARK_HISTORY_SERVER: Kind<StoredHistoryServer> & CustomKind = {
   apiVersion: "spark.zncdata.dev/v1alpha1",
   kind: "SparkHistoryServer",
   plural: "sparkhistoryservers",
-  description: "A Spark history server, and the place where jobs leave their event logs for it.",
+  description: "A Spark history server, and the storage to which applications write their event logs.",
   spec: historyServerSpecSchema,
   status: statusSchema,
   columns: [

@@ -5,7 +5,7 @@ import * as field from "../fields";
 
 const { flag, integer, kubernetesType, matching, objectName, oneOf, text } = field;
 
-/** The CRD must take `cpu: 1` as well as `cpu: 500m`, even with the webhook off. */
+/** Lets the CRD accept `cpu: 1` as well as `cpu: 500m`, even when no webhook converts the number to a string. */
 const intOrString = (schema: z.ZodType<string>): z.ZodType<string> =>
   schema.meta({ "x-kubernetes-int-or-string": true });
 
@@ -18,13 +18,15 @@ const level = z.strictObject({
   level: z
     .preprocess(upperCase, z.enum(["FATAL", "ERROR", "WARN", "INFO", "DEBUG", "TRACE"]))
     .optional()
-    .describe("Default INFO."),
+    .describe("Lowest level that is logged. Default INFO."),
 });
 
 const budgetSchema = z
   .strictObject({
-    minAvailable: integer(0).describe("Pods that must stay up during a drain."),
-    maxUnavailable: integer(0).describe("Or pods that may be down."),
+    minAvailable: integer(0).describe("Number of pods that must stay available during a node drain."),
+    maxUnavailable: integer(0).describe(
+      "Number of pods that may be unavailable during a node drain. An alternative to minAvailable.",
+    ),
   })
   .partial();
 
@@ -32,30 +34,39 @@ const resourcesSchema = z.strictObject({
   cpu: z
     .strictObject({ min: intOrString(field.cpuQuantity), max: intOrString(field.cpuQuantity) })
     .partial()
-    .describe("Request and limit."),
-  memory: z.strictObject({ limit: size }).partial().describe("Request and limit. The JVM's heap is sized from it."),
+    .describe("CPU request (min) and limit (max) of the container."),
+  memory: z
+    .strictObject({ limit: size })
+    .partial()
+    .describe("Memory of the container, used as both request and limit. The JVM heap is sized from it."),
   storage: z
     .strictObject({ capacity: size, storageClass: objectName })
     .partial()
-    .describe("Wins over size and storageClass."),
+    .describe(
+      "Capacity and storage class of the PersistentVolumeClaim. Overrides config.size and config.storageClass.",
+    ),
 });
 
 const loggingSchema = z.strictObject({
   loggers: z
     .record(matching(/^[\w.$-]+$/, "is not a logger's name", z.string()), level)
-    .describe("By logger name, or root."),
-  console: level.describe("The container's log."),
-  file: level.describe("A rolling file in the pod. Without this block there is none."),
+    .describe("Log levels by logger name. Use root for the root logger."),
+  console: level.describe("Logging to the container's console."),
+  file: level.describe("Logging to a rolling file in the pod. Without this block, no file is written."),
 });
 
-const rollingFiles = integer(1).describe("Event log files of an application to leave uncompacted. Default 20.");
+const rollingFiles = integer(1).describe(
+  "Number of each application's event log files to leave uncompacted. Default 20.",
+);
 
 const historySchema = z.strictObject({
   fsCleaner: z
     .strictObject({
-      enabled: flag.describe("Default true."),
-      maxNum: integer(1).describe("Most logs to keep. Default 50."),
-      maxAge: matching(/^\d+(ms|s|m|min|h|d)?$/i, "is not an age: write one such as 12h or 7d").describe("Default 7d."),
+      enabled: flag.describe("Whether the cleaner runs. Default true."),
+      maxNum: integer(1).describe("Maximum number of event logs to keep. Default 50."),
+      maxAge: matching(/^\d+(ms|s|m|min|h|d)?$/i, "is not an age: write one such as 12h or 7d").describe(
+        "Age after which an event log is deleted. Default 7d.",
+      ),
     })
     .partial()
     .describe("Deletes old event logs. Without this block nothing is deleted."),
@@ -64,54 +75,78 @@ const historySchema = z.strictObject({
 });
 
 const eventLogSchema = z.strictObject({
-  dir: text.describe("A path on the volume or in the bucket, or a whole URI. Default /tmp/spark-events."),
-  mountMode: oneOf("pvc", "s3").describe("Where a path lies. Default pvc."),
-  enabled: flag.describe("Send the event logs of the namespace's applications here. Default false."),
-  namespaces: z.array(field.dnsLabel).describe("Further job namespaces to collect from. Not for a volume."),
-  existingClaim: objectName.describe("A claim to use, in place of a new one."),
+  dir: text.describe(
+    "Event log directory: a path on the volume or in the bucket, or a full URI. Default /tmp/spark-events.",
+  ),
+  mountMode: oneOf("pvc", "s3").describe(
+    "Whether a path in dir is on a volume (pvc) or in the bucket (s3). Default pvc.",
+  ),
+  enabled: flag.describe("Make the applications in the server's namespace write their event logs here. Default false."),
+  namespaces: z
+    .array(field.dnsLabel)
+    .describe("Additional job namespaces to collect event logs from. Cannot be used with a volume."),
+  existingClaim: objectName.describe("An existing PersistentVolumeClaim to use instead of creating one."),
   accessModes: z
     .array(oneOf("ReadWriteOnce", "ReadWriteMany"))
-    .describe("Of the new claim. Default ReadWriteOnce; jobs on other nodes need ReadWriteMany."),
-  keepClaim: flag.describe("Keep the new claim, and so the logs, when the server is deleted. Default true."),
+    .describe(
+      "Access modes of the PersistentVolumeClaim that is created. Default ReadWriteOnce; drivers on other nodes need ReadWriteMany.",
+    ),
+  keepClaim: flag.describe(
+    "Keep the created PersistentVolumeClaim, and the logs on it, when the server is deleted. Default true.",
+  ),
 });
 
 const configSchema = z
   .strictObject({
     affinity: kubernetesType<k8s.V1Affinity>().describe("The pods' Affinity."),
-    nodeSelector: field.labelMap.describe("Node labels for the pods."),
+    nodeSelector: field.labelMap.describe("Node selector of the pods."),
     tolerations: z.array(kubernetesType<k8s.V1Toleration>()).describe("The pods' tolerations."),
-    podDisruptionBudget: budgetSchema.describe("A budget for each group on its own."),
+    podDisruptionBudget: budgetSchema.describe("A separate PodDisruptionBudget for each role group."),
     gracefulShutdownTimeout: matching(DURATION, "is not a duration: write one such as 30s or 1m30s").describe(
       "How long a pod may take to stop.",
     ),
-    storageClass: objectName.describe("Class of the volume claim."),
-    size: size.describe("Size of the volume claim. Default 10Gi."),
-    resources: resourcesSchema.partial().describe("CPU, memory and storage."),
-    logging: z.strictObject({ sparkHistory: loggingSchema.partial().optional() }).describe("The server's own log."),
-    history: historySchema.partial().describe("Cleaning and compaction. Without this block neither happens."),
-    eventLog: eventLogSchema.partial().describe("Where event logs lie, and whose."),
+    storageClass: objectName.describe("Storage class of the PersistentVolumeClaim."),
+    size: size.describe("Size of the PersistentVolumeClaim. Default 10Gi."),
+    resources: resourcesSchema.partial().describe("CPU, memory and storage of the server."),
+    logging: z
+      .strictObject({ sparkHistory: loggingSchema.partial().optional() })
+      .describe("Logging of the history server process itself."),
+    history: historySchema
+      .partial()
+      .describe("Cleaning and compaction of event logs. Without this block, neither happens."),
+    eventLog: eventLogSchema
+      .partial()
+      .describe("Where event logs are stored, and which applications write them there."),
   })
   .partial();
 
 const sharedFields = {
-  config: configSchema.describe("Settings. A group's are merged over the role's, field by field."),
+  config: configSchema.describe(
+    "Settings of the server. A role group's are merged over those in sparkHistory.config, field by field.",
+  ),
   commandArgsOverrides: field.textList.describe("Replaces the container's whole command."),
-  envOverrides: field.settingsMap.describe("Variables of the container."),
+  envOverrides: field.settingsMap.describe("Environment variables of the container."),
   configOverrides: z
     .strictObject({ "spark-defaults.conf": field.settingsMap.optional() })
-    .describe("Spark properties, which win over all others."),
+    .describe("Spark properties of the server, which override those from any other field."),
   podOverride: kubernetesType<k8s.V1PodTemplateSpec>().describe(
-    "A strategic merge patch of the pod. Its container is spark-history.",
+    "A strategic merge patch of the pod template. The server's container is named spark-history.",
   ),
 };
 
-const groupSchema = z.strictObject({ replicas: integer(0, 100).describe("Default 1."), ...sharedFields }).partial();
+const groupSchema = z
+  .strictObject({ replicas: integer(0, 100).describe("Number of pods in the role group. Default 1."), ...sharedFields })
+  .partial();
 
 export const roleSchema = z
   .strictObject({
     ...sharedFields,
-    podDisruptionBudget: budgetSchema.describe("One budget over all groups that have none of their own."),
-    roleGroups: z.record(field.dnsLabel, groupSchema).describe("Each gets a Deployment. Default: one, named default."),
+    podDisruptionBudget: budgetSchema.describe(
+      "One PodDisruptionBudget that covers all role groups without a budget of their own.",
+    ),
+    roleGroups: z
+      .record(field.dnsLabel, groupSchema)
+      .describe("Role groups by name, each of which gets a Deployment. Default: one group, named default."),
   })
   .partial();
 

@@ -6,36 +6,45 @@ import type { Kind, StoredMeta } from "../kinds";
 const bucketName = matching(/^[\w][-\w.]*$/, "is not a bucket's name: leave out the scheme and any path");
 
 const keyFields = {
-  accessKey: text.describe("Access key. It reaches pods only through a Secret."),
-  secretKey: text.describe("Secret key, likewise."),
-  existSecret: objectName.describe("Or an existing Secret with the keys ACCESS_KEY and SECRET_KEY."),
+  accessKey: text.describe("S3 access key. Pods receive it only through a Secret."),
+  secretKey: text.describe("S3 secret key. Pods receive it only through a Secret."),
+  existSecret: objectName.describe(
+    "An existing Secret with the keys ACCESS_KEY and SECRET_KEY, to use instead of accessKey and secretKey.",
+  ),
 };
 
 const connectionFields = {
   region: text.describe("Region of the bucket. Default us-east-1."),
-  ssl: flag.describe("Use TLS for an endpoint written without a scheme. Default false; AWS always uses it."),
-  pathStyle: flag.describe("Put the bucket in the path and not in the host name. Default false."),
+  ssl: flag.describe(
+    "Use TLS for an endpoint written without a scheme. Default false; connections to AWS always use TLS.",
+  ),
+  pathStyle: flag.describe("Put the bucket name in the URL's path instead of its host name. Default false."),
 };
 
-const endpoint = text.describe("The object store, as host:port or a URL. Default AWS.");
-const credential = z.strictObject(keyFields).partial().describe("Keys. Without any, the pod's cloud identity is used.");
+const endpoint = text.describe("Endpoint of the object store, as host:port or a URL. Default AWS.");
+const credential = z
+  .strictObject(keyFields)
+  .partial()
+  .describe("Credentials for the object store. Without them, the pod's cloud identity is used.");
 
 export const s3Schema = z
   .strictObject({
-    maxConnect: integer(1).describe("Most connections to the store. Default 20."),
-    pathStyle_access: flag.describe("Path-style access, whatever the bucket's own setting says."),
+    maxConnect: integer(1).describe("Maximum number of connections to the object store. Default 20."),
+    pathStyle_access: flag.describe("Use path-style access, regardless of the bucket's own pathStyle."),
     inline: z
       .strictObject({ endpoints: endpoint, ...connectionFields, ...keyFields })
       .partial()
       .extend({ bucket: bucketName.describe("Name of the bucket.") })
-      .describe("The bucket, spelt out."),
-    reference: text.describe("Or the name of an S3Bucket in the same namespace."),
+      .describe("The bucket and its connection settings. An alternative to reference."),
+    reference: text.describe("Name of an S3Bucket in the same namespace. An alternative to inline."),
   })
   .partial();
 
 const bucketSpecSchema = z.strictObject({
   bucketName: bucketName.describe("Name of the bucket."),
-  reference: objectName.optional().describe("The S3Connection of its store. Default AWS."),
+  reference: objectName
+    .optional()
+    .describe("Name of the S3Connection for the bucket's object store. Without one, the store is AWS."),
   credential: credential.optional(),
 });
 

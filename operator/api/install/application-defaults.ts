@@ -3,7 +3,7 @@ import { dnsLabel } from "../fields";
 import { driverSchema } from "../spark-application/role";
 import { applicationSpecSchema } from "../spark-application/spec";
 
-/** The webhook stores a value for these in every spec, so a default would never be reached. */
+/** The webhook writes these sizes into every spec, so a stack default for them would never take effect. */
 const SIZE = /^spark\.((driver|executor)\.(cores|memory)|executor\.instances)$/;
 
 const roleSchema = driverSchema.pick({
@@ -39,14 +39,17 @@ const defaultsSchema = applicationSpecSchema
         code: "custom",
         path: ["sparkConf", key],
         input: sparkConf[key],
-        message: "is each job's to set: remove it",
+        message: "must be set by each application: remove it",
       });
     }
   });
 
 export const applicationDefaultsSchema = z.strictObject({
-  all: defaultsSchema.optional().describe("For every job namespace."),
-  namespaces: z.record(dnsLabel, defaultsSchema).optional().describe("By namespace, merged over `all`."),
+  all: defaultsSchema.optional().describe("Defaults for applications in every job namespace."),
+  namespaces: z
+    .record(dnsLabel, defaultsSchema)
+    .optional()
+    .describe("Defaults by namespace, which are merged over `all`."),
 });
 
 export type Defaults = z.output<typeof defaultsSchema>;

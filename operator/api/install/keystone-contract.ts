@@ -1,6 +1,6 @@
-// What the script and the Job that runs it agree on.
+// The contract between the Keystone script and the Job that runs it.
 
-/** The script's one argument, as JSON. The Secrets' names are for its messages. */
+/** The script's only argument, passed as JSON. The script uses the Secrets' names only in its messages. */
 export interface WantedUser {
   readonly service: string;
   readonly user: string;
@@ -9,8 +9,8 @@ export interface WantedUser {
   readonly userSecret: string;
 }
 
-/** Fails the Job with no further try. Node keeps the codes below 15 for its own failures. */
+/** The exit code that fails the Job without a retry. Node reserves the codes below 15 for its own failures. */
 export const FATAL_EXIT_CODE = 78;
 
-/** A failure that trying again cannot mend, and might make worse. */
+/** A failure that a retry cannot fix, and might make worse. */
 export class Fatal extends Error {}

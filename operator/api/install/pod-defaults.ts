@@ -1,4 +1,4 @@
-/** What the stack sets on every pod of its own. */
+/** The settings that the stack applies to every pod that it defines. */
 export interface PodDefaults {
   readonly imageRegistry?: string;
   readonly imagePullSecrets: string[];
@@ -6,7 +6,10 @@ export interface PodDefaults {
   readonly annotations: Record<string, string>;
 }
 
-/** Swaps an image's registry for the mirror. As in Docker, a first part with a dot or a port, or localhost, is a host. */
+/**
+ * Replaces an image's registry with the mirror. As in Docker, the first path segment is a registry if it has a dot or a
+ * port, or is localhost.
+ */
 export function mirrorImage(image: string, { imageRegistry }: PodDefaults): string {
   if (!imageRegistry) return image;
   const mirror = `${imageRegistry.replace(/\/$/, "")}/`;

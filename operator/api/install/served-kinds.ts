@@ -22,7 +22,7 @@ export function webhookPath(stage: Stage, { plural }: Kind): string {
   return `/${stage}/${plural}`;
 }
 
-/** The kinds whose CRDs an install needs. */
+/** Returns the kinds whose CRDs an install needs. */
 export function kindsOf({ s3 }: { s3: boolean }): CustomKind[] {
   return [...ADMITTED_KINDS, ...(s3 ? [S3_BUCKET, S3_CONNECTION] : [])];
 }

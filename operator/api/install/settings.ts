@@ -9,12 +9,14 @@ export const HEALTH_PORT = 8081;
 export const SETTINGS_FILE = "/etc/spark-operator/settings/settings.json";
 export const CERTIFICATE_DIRECTORY = "/etc/spark-operator/certificate";
 
-/** The name of most objects of an install. */
+/** Returns the name that most of an install's objects share. */
 export function installName(install: Prefixed): string {
   return prefixedName(OPERATOR_NAME, install);
 }
 
-/** The name of its cluster-scoped objects. Shards serve the same API groups, each from a namespace of its own. */
+/**
+ * Returns the name of an install's cluster-scoped objects. It includes the shard, because shards share a group prefix.
+ */
 export function clusterScopedName(settings: Pick<OperatorSettings, "groupPrefix" | "shard">): string {
   return settings.shard ? `${installName(settings)}-shard-${settings.shard}` : installName(settings);
 }
@@ -27,7 +29,7 @@ export interface JobNamespaces {
 
 export interface AccountSettings {
   readonly name: string;
-  /** False where the service account exists already. It still gets its role. */
+  /** False if the service account already exists. The account is bound to its role either way. */
   readonly create: boolean;
   readonly annotations: Record<string, string>;
 }
@@ -40,7 +42,10 @@ export interface MetricsSettings {
   readonly labels: string[];
 }
 
-/** What the stack tells the operator. The two ship together, so the operator trusts it. */
+/**
+ * The settings that the stack passes to the operator. Both come from one release, so the operator does not validate
+ * them.
+ */
 export interface OperatorSettings extends Prefixed {
   readonly namespace: string;
   readonly shard?: string;
@@ -59,7 +64,10 @@ export interface OperatorSettings extends Prefixed {
   readonly logCollectorNamespaces: string[];
 }
 
-/** Whoever may create an application may use any service account beside it, so powerful namespaces must be named. */
+/**
+ * Returns whether the operator serves a namespace. Anyone who can create an application can use any service account in
+ * its namespace, so a selector never matches `kube-*` or the operator's namespace. Those must be listed by name.
+ */
 export function isJobNamespace(
   settings: Pick<OperatorSettings, "namespace" | "jobNamespaces">,
   { name, labels }: { name: string; labels?: Record<string, string> },

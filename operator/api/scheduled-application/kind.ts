@@ -8,37 +8,41 @@ import type { Kind, StoredMeta } from "../kinds";
 import { applicationSpecSchema } from "../spark-application/spec";
 import { checkSpecSize } from "../spec-size";
 
-/** The names of the kept runs are listed in status. */
+/** The limit is capped because the status lists the name of every run that is kept. */
 const historyLimit = integer(0, 1000);
 
 const specSchema = z.strictObject({
   schedule: text.describe(
-    "Five cron fields, a descriptor such as @daily, or @every and a duration. May start with CRON_TZ=zone.",
+    "When to start runs: five cron fields, a descriptor such as @daily, or @every and a duration. May start with CRON_TZ=zone.",
   ),
-  timeZone: text.optional().describe("An IANA zone such as Europe/Paris. Default UTC, which is also what Local means."),
-  template: applicationSpecSchema.describe("The spec of each run."),
-  suspend: flag.optional().describe("Start no runs. Those under way go on."),
+  timeZone: text
+    .optional()
+    .describe("IANA time zone of the schedule, such as Europe/Paris. Default UTC; Local also means UTC."),
+  template: applicationSpecSchema.describe("The SparkApplication spec of each run."),
+  suspend: flag.optional().describe("Start no new runs. Runs in progress continue."),
   concurrencyPolicy: z
     .preprocess((policy) => (policy === "" ? "Allow" : policy), oneOf("Allow", "Forbid", "Replace"))
     .optional()
-    .describe("What a tick does while a run is unfinished: start another (the default), skip, or stop it and start."),
-  successfulRunHistoryLimit: historyLimit.optional().describe("Completed runs to keep. Default 1."),
-  failedRunHistoryLimit: historyLimit.optional().describe("Failed runs to keep. Default 1."),
+    .describe(
+      "What to do when a run is due while another is unfinished: Allow (the default) starts it, Forbid skips it, and Replace stops the unfinished run first.",
+    ),
+  successfulRunHistoryLimit: historyLimit.optional().describe("Number of completed runs to keep. Default 1."),
+  failedRunHistoryLimit: historyLimit.optional().describe("Number of failed runs to keep. Default 1."),
 });
 
 const statusSchema = z
   .object({
-    scheduleState: z.string().describe("Scheduled or FailedValidation."),
-    reason: z.string().describe("Why validation failed, or why the last tick started no run."),
+    scheduleState: z.string().describe("State of the schedule: Scheduled or FailedValidation."),
+    reason: z.string().describe("Why validation failed, or why the last run that was due did not start."),
     lastRun: timestamp.nullable().describe("When the last run was started."),
-    nextRun: timestamp.nullable().describe("When the next is due."),
+    nextRun: timestamp.nullable().describe("When the next run is due."),
     lastRunName: z.string().describe("Name of the last run."),
     pastSuccessfulRunNames: z.array(z.string()).describe("The completed runs that are kept, newest first."),
     pastFailedRunNames: z.array(z.string()).describe("The failed runs that are kept, newest first."),
-    observedSchedule: z.string().describe("The schedule and zone from which nextRun was worked out."),
-    observedRunNow: z.string().describe("The last value of the annotation run-now that was acted on."),
+    observedSchedule: z.string().describe("The schedule and time zone from which nextRun was calculated."),
+    observedRunNow: z.string().describe("The last value of the run-now annotation that the operator acted on."),
     observedGeneration: z.int().describe("The metadata.generation that this status describes."),
-    conditions: z.array(conditionSchema).describe("Ready."),
+    conditions: z.array(conditionSchema).describe("The Ready condition."),
   })
   .partial();
 
@@ -56,7 +60,7 @@ export const SCHEDULED_APPLICATION: Kind<StoredSchedule> & CustomKind = {
   kind: "ScheduledSparkApplication",
   plural: "scheduledsparkapplications",
   shortNames: ["scheduledsparkapp"],
-  description: "A SparkApplication that is made anew on a schedule.",
+  description: "Creates a SparkApplication from a template on a schedule.",
   spec: specSchema,
   status: statusSchema,
   columns: [
@@ -68,7 +72,7 @@ export const SCHEDULED_APPLICATION: Kind<StoredSchedule> & CustomKind = {
   ],
 };
 
-/** The canonical form. The template gets its defaults when it becomes a run. */
+/** Returns the spec in canonical form. The template gets its defaults only when a run is created from it. */
 export function parseScheduleSpec(spec: unknown): ScheduleSpec {
   checkSpecSize(spec);
   return parseInput(specSchema, spec, { root: "spec" });

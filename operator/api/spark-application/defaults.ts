@@ -6,8 +6,9 @@ export const RETRY_INTERVAL_SECONDS = 5;
 type Conf = Readonly<Record<string, string>>;
 
 /**
- * Fills what the spec leaves open, and nothing that Spark properties set. Applying it twice equals applying it once.
- * With a sparkConfigMap, what its spark-defaults.conf may set stays open until `fileConf` gives that file.
+ * Fills in the fields that neither the spec nor its Spark properties set. The function is idempotent. With a
+ * sparkConfigMap, fields that its spark-defaults.conf could set stay unset until the caller passes that file as
+ * `fileConf`.
  */
 export function withDefaults(spec: ApplicationSpec, fileConf?: Conf): ApplicationSpec {
   const filled = {

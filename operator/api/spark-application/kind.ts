@@ -4,7 +4,10 @@ import type { Kind, StoredMeta } from "../kinds";
 import { applicationSpecSchema, type ApplicationSpec } from "./spec";
 import { applicationStatusSchema, type ApplicationStatus } from "./status";
 
-/** An application as stored. The CRD vouches for the types in its spec, but with the webhook off nothing else has. */
+/**
+ * An application as stored. The CRD guarantees the types in its spec, but with the webhook off nothing more is
+ * validated.
+ */
 export interface StoredApplication extends Prefixed {
   metadata: StoredMeta;
   spec: ApplicationSpec;

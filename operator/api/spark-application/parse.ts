@@ -4,13 +4,13 @@ import { checkSpecSize } from "../spec-size";
 import { withDefaults } from "./defaults";
 import { applicationSpecSchema, type ApplicationSpec } from "./spec";
 
-/** The stored spec in canonical form, with its defaults. Throws InvalidInput. */
+/** Returns the spec in canonical form, with its defaults. Throws InvalidInput. */
 export function parseSpec(spec: unknown): ApplicationSpec {
   checkSpecSize(spec);
   return withDefaults(parseInput(applicationSpecSchema, spec, { root: "spec" }));
 }
 
-/** The fields whose edits take effect on the present run. */
+/** The fields whose edits apply to the current run, without starting a new one. */
 export const LIVE_FIELDS: readonly string[] = [
   "suspend",
   "timeToLiveSeconds",
@@ -22,12 +22,12 @@ export const LIVE_FIELDS: readonly string[] = [
   "driverIngressOptions",
 ] satisfies (keyof ApplicationSpec)[];
 
-/** Changes when an edit calls for a new run. */
+/** Returns a hash that changes exactly when an edit of the spec requires a new run. */
 export function runHash(spec: ApplicationSpec): string {
   return contentHash(Object.fromEntries(Object.entries(spec).filter(([field]) => !LIVE_FIELDS.includes(field))));
 }
 
-/** The same for a spec as it is stored, valid or not. */
+/** Returns the `runHash` of a spec that has not been parsed. An invalid spec is hashed whole. */
 export function storedRunHash(spec: unknown): string {
   const hash = orInvalid(() => runHash(parseSpec(spec)));
   return hash instanceof InvalidInput ? contentHash(spec) : hash;

@@ -14,21 +14,27 @@ const roleFields = {
   coreRequest: field.cpuQuantity.describe("CPU request of the Spark container."),
   coreLimit: field.cpuQuantity.describe("CPU limit of the Spark container."),
   memory: memorySize.describe("JVM heap, such as 512m or 2g. Default 1g."),
-  memoryOverhead: memorySize.describe("Memory beyond the heap. Replaces memoryOverheadFactor for this role."),
-  memoryLimit: memorySize.describe("Memory limit, where it should exceed the request of heap plus overhead."),
-  gpu: z.strictObject({ name: text, quantity: integer() }).describe("A GPU resource name and how many to take."),
-  image: text.describe("Image for this role alone."),
+  memoryOverhead: memorySize.describe("Memory in addition to the heap. Overrides memoryOverheadFactor for this pod."),
+  memoryLimit: memorySize.describe(
+    "Memory limit of the Spark container, if it should exceed the request of heap plus overhead.",
+  ),
+  gpu: z
+    .strictObject({ name: text, quantity: integer() })
+    .describe("The name of a GPU resource, and the quantity to request."),
+  image: text.describe("Image of the Spark container. Overrides spec.image."),
   serviceAccount: objectName.describe("Service account of the pod."),
   javaOptions: text.describe("Extra JVM options."),
   labels: textMap.describe("Pod labels. Values may hold {{APP_ID}} and {{EXECUTOR_ID}}."),
   annotations: textMap.describe("Pod annotations."),
-  env: z.array(embedded.envVar).describe("Variables of the Spark container, each an EnvVar."),
-  envFrom: z.array(embedded.envSource).describe("ConfigMaps and Secrets to read as variables."),
-  envVars: textMap.describe("Variables as a plain map."),
-  envSecretKeyRefs: secretKeys.describe("Variables, each from one key of a Secret."),
+  env: z.array(embedded.envVar).describe("Environment variables of the Spark container, each an EnvVar."),
+  envFrom: z.array(embedded.envSource).describe("ConfigMaps and Secrets to read environment variables from."),
+  envVars: textMap.describe("Environment variables as a map of names to values."),
+  envSecretKeyRefs: secretKeys.describe("Environment variables, each from one key of a Secret."),
   secrets: z
     .array(z.strictObject({ ...mountedObject, secretType: text.optional() }))
-    .describe("Secrets to mount. The types GCPServiceAccount and HadoopDelegationToken also set their variable."),
+    .describe(
+      "Secrets to mount. The types GCPServiceAccount and HadoopDelegationToken also set the matching environment variable.",
+    ),
   configMaps: z.array(z.strictObject(mountedObject)).describe("ConfigMaps to mount, read-only."),
   volumeMounts: z.array(embedded.volumeMount).describe("Where to mount entries of spec.volumes."),
   ports: z
@@ -36,11 +42,11 @@ const roleFields = {
     .describe("Extra ports of the Spark container."),
   affinity: kubernetesType<k8s.V1Affinity>().describe("The pod's Affinity."),
   tolerations: z.array(embedded.toleration).describe("Tolerations to add to the pod."),
-  nodeSelector: labelMap.describe("Node labels for this role. Cannot be combined with spec.nodeSelector."),
+  nodeSelector: labelMap.describe("Node selector of the pod. Cannot be combined with spec.nodeSelector."),
   schedulerName: text.describe("Scheduler of the pod."),
   priorityClassName: text.describe("Priority class of the pod."),
   securityContext: embedded.securityContext.describe(
-    "SecurityContext of the Spark container. Fields that only a pod has, such as fsGroup, go on the pod.",
+    "SecurityContext of the Spark container. Pod-level fields, such as fsGroup, are applied to the pod.",
   ),
   podSecurityContext: embedded.securityContext.describe("The pod's PodSecurityContext."),
   sidecars: z.array(embedded.container).describe("Containers that run beside Spark."),
@@ -51,7 +57,7 @@ const roleFields = {
   lifecycle: kubernetesType<k8s.V1Lifecycle>().describe("Lifecycle hooks of the Spark container."),
   terminationGracePeriodSeconds: integer(0).describe("How long the pod may take to stop."),
   shareProcessNamespace: flag.describe("Let the pod's containers see each other's processes."),
-  template: embedded.podTemplate.describe("A pod template to start from. Other fields win over it."),
+  template: embedded.podTemplate.describe("A pod template to start from. The other fields override it."),
 };
 
 export const driverSchema = z

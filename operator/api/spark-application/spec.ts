@@ -8,55 +8,64 @@ const { flag, integer, labelMap, numericText, objectName, oneOf, port, text, tex
 
 const exposureFields = {
   servicePort: port.describe("Port of the Service."),
-  servicePortName: field.dnsLabel.describe("Name of that port."),
+  servicePortName: field.dnsLabel.describe("Name of the Service's port."),
   serviceType: oneOf("ClusterIP", "NodePort", "LoadBalancer").describe("Type of the Service. Default ClusterIP."),
   serviceLabels: labelMap.describe("Labels to add to the Service."),
   serviceAnnotations: textMap.describe("Annotations of the Service."),
-  ingressAnnotations: textMap.describe("Annotations of the route, in place of the stack's defaults."),
-  ingressTLS: z.array(ingressTlsSchema).describe("TLS of the Ingress, in place of the stack's."),
+  ingressAnnotations: textMap.describe("Annotations of the route. They replace the stack's ui.annotations."),
+  ingressTLS: z.array(ingressTlsSchema).describe("TLS settings of the Ingress. They replace the stack's ui.tls."),
 };
 
 const driverIngressSchema = z
-  .strictObject({ ...exposureFields, ingressURLFormat: text.describe("URL of the route, written like ui.urlFormat.") })
+  .strictObject({
+    ...exposureFields,
+    ingressURLFormat: text.describe("URL of the route, in the format of the stack's ui.urlFormat."),
+  })
   .partial()
   .extend({ servicePort: exposureFields.servicePort, servicePortName: exposureFields.servicePortName });
 
 const dependenciesSchema = z.strictObject({
   jars: textList.describe("Jars for the class path."),
-  files: textList.describe("Files for each working directory."),
+  files: textList.describe("Files to place in the working directory of each pod."),
   pyFiles: textList.describe("Python files, zips and eggs for PYTHONPATH."),
-  archives: textList.describe("Archives to unpack in each working directory."),
+  archives: textList.describe("Archives to unpack in the working directory of each pod."),
   packages: textList.describe("Maven coordinates, which the driver resolves."),
-  excludePackages: textList.describe("group:artifact pairs to leave out of that resolution."),
-  repositories: textList.describe("Further Maven repositories."),
+  excludePackages: textList.describe("group:artifact pairs to exclude when resolving packages."),
+  repositories: textList.describe("Additional Maven repositories for resolving packages."),
 });
 
 const restartPolicySchema = z.strictObject({
-  type: oneOf("Never", "OnFailure", "Always").describe("When to run again. Default Never."),
-  onFailureRetries: integer(0).describe("With OnFailure, how often to retry a failed run. Default 0."),
+  type: oneOf("Never", "OnFailure", "Always").describe("When to run the application again. Default Never."),
+  onFailureRetries: integer(0).describe("With OnFailure, how many times to retry a failed run. Default 0."),
   onlyAfterDisruption: flag.describe(
-    "With OnFailure, retry a lost node or an eviction, and no failure of the program.",
+    "With OnFailure, retry a run only after a disruption such as a lost node or an eviction, not after a program failure.",
   ),
-  onFailureRetryInterval: integer(1).describe("Seconds of back-off for each failed run in a row. Default 5."),
-  onSubmissionFailureRetries: integer(0).describe("With OnFailure, how often to retry a submission. Default 0."),
-  onSubmissionFailureRetryInterval: integer(1).describe("Seconds of back-off for each failed submission. Default 5."),
+  onFailureRetryInterval: integer(1).describe(
+    "Seconds to wait before retrying a failed run, multiplied by the number of consecutive failures. Default 5.",
+  ),
+  onSubmissionFailureRetries: integer(0).describe(
+    "With OnFailure, how many times to retry a failed submission. Default 0.",
+  ),
+  onSubmissionFailureRetryInterval: integer(1).describe(
+    "Seconds to wait before retrying a failed submission, multiplied by the number of consecutive failures. Default 5.",
+  ),
 });
 
 const dynamicAllocationSchema = z.strictObject({
   enabled: flag.describe("Let Spark add and remove executors."),
-  initialExecutors: integer(0).describe("Executors to start with."),
-  minExecutors: integer(0).describe("Fewest executors."),
-  maxExecutors: integer(0).describe("Most executors."),
+  initialExecutors: integer(0).describe("Number of executors to start with."),
+  minExecutors: integer(0).describe("Minimum number of executors."),
+  maxExecutors: integer(0).describe("Maximum number of executors."),
   shuffleTrackingEnabled: flag.describe("Keep executors that hold shuffle data. Default true."),
-  shuffleTrackingTimeout: integer(0).describe("Milliseconds for which to keep them."),
+  shuffleTrackingTimeout: integer(0).describe("How long to keep an executor that holds shuffle data, in milliseconds."),
 });
 
 const prometheusSchema = z.strictObject({
   jmxExporterJar: text.describe("Path of the JMX exporter's jar in the image."),
   port: integer(1024, 49_151).optional().describe("Port of the exporter. Default 8090."),
-  portName: text.optional().describe("Name of that port. Default jmx-exporter."),
+  portName: text.optional().describe("Name of the exporter's port. Default jmx-exporter."),
   configFile: text.optional().describe("Path of the exporter's configuration in the image."),
-  configuration: text.optional().describe("The exporter's configuration, where configFile is not set."),
+  configuration: text.optional().describe("Content of the exporter's configuration. Used if configFile is not set."),
 });
 
 const monitoringSchema = z.strictObject({
@@ -68,16 +77,16 @@ const monitoringSchema = z.strictObject({
 });
 
 const batchSchedulerOptionsSchema = z.strictObject({
-  queue: text.describe("The queue, for Volcano and YuniKorn."),
+  queue: text.describe("The Volcano or YuniKorn queue to submit to."),
   priorityClassName: text.describe("Priority class of Volcano's PodGroup."),
   resources: field
     .kubernetesType<Record<string, string | number>>()
-    .describe("What the PodGroup reserves. Default: the driver and the first executors."),
+    .describe("Resources that the PodGroup reserves. Default: enough for the driver and the initial executors."),
 });
 
 const optionalFields = z.strictObject({
   type: oneOf("Java", "Scala", "Python", "R").describe("Language of the program. Default Scala."),
-  mode: oneOf("cluster", "client").describe("Only cluster runs."),
+  mode: oneOf("cluster", "client").describe("Deploy mode. Only cluster is supported."),
   sparkVersion: field
     .matching(/^v?\d+(\.\d+)*([-+._][-+\w.]*)?$/, "is not a version: write one such as 4.1.2", numericText)
     .describe("Version of Spark in the image. The driver is set up as that version's spark-submit would."),
@@ -86,37 +95,45 @@ const optionalFields = z.strictObject({
   arguments: textList.describe("Arguments of the program."),
   proxyUser: text.describe("User to impersonate."),
   image: text.describe("Image of the driver and the executors."),
-  imagePullPolicy: field.pullPolicy.describe("Pull policy of that image. Default IfNotPresent."),
-  imagePullSecrets: z.array(objectName).describe("Secrets for pulling it."),
-  sparkConf: field.settingsMap.describe("Spark properties. Typed fields win over them."),
+  imagePullPolicy: field.pullPolicy.describe("Pull policy of the driver's and executors' image. Default IfNotPresent."),
+  imagePullSecrets: z.array(objectName).describe("Names of the Secrets for pulling the image."),
+  sparkConf: field.settingsMap.describe(
+    "Spark properties. A dedicated field of the spec overrides the matching property.",
+  ),
   hadoopConf: field.settingsMap.describe("Hadoop properties, without the prefix spark.hadoop."),
   sparkConfFrom: secretKeys.describe("Spark properties, each from one key of a Secret."),
-  hadoopConfFrom: secretKeys.describe("Hadoop properties, likewise."),
+  hadoopConfFrom: secretKeys.describe("Hadoop properties, each from one key of a Secret."),
   sparkConfigMap: objectName.describe("ConfigMap of Spark's configuration files, such as log4j2.properties."),
   hadoopConfigMap: objectName.describe("ConfigMap of Hadoop's configuration files, such as core-site.xml."),
   memoryOverheadFactor: field
     .matching(/^(\d+(\.\d*)?|\.\d+)$/, "is not a factor: write a number such as 0.2", numericText)
-    .describe("Overhead as a share of the heap. Default 0.1, or 0.4 for Python and R."),
-  volumes: z.array(volume).describe("Volumes that the roles may mount."),
-  nodeSelector: labelMap.describe("Node labels for both roles."),
-  deps: dependenciesSchema.partial().describe("What the program needs beside its main file."),
-  suspend: flag.describe("Stop the run and start none until this is false again."),
+    .describe("Memory overhead as a fraction of the heap. Default 0.1, or 0.4 for Python and R."),
+  volumes: z.array(volume).describe("Volumes that the driver and the executors may mount."),
+  nodeSelector: labelMap.describe("Node selector of the driver and executor pods."),
+  deps: dependenciesSchema.partial().describe("Dependencies of the program, in addition to its main file."),
+  suspend: flag.describe("Stop the current run, and start no other until this is false again."),
   timeToLiveSeconds: integer().describe("Delete the application this long after it ends. Default never."),
   startDeadlineSeconds: integer(1).describe("Fail a run whose driver has not started after this long. Default never."),
-  restartPolicy: restartPolicySchema.partial().describe("Whether and when to run again."),
+  restartPolicy: restartPolicySchema.partial().describe("Whether and when to run the application again."),
   failureRetries: integer().describe("Has no effect: use restartPolicy.onFailureRetries."),
   retryInterval: integer().describe("Has no effect: use restartPolicy.onFailureRetryInterval."),
   driverPodDisruptionBudget: flag.describe("Keep node drains from evicting the driver. Default false."),
   dynamicAllocation: dynamicAllocationSchema.partial().describe("Spark's dynamic allocation."),
-  batchScheduler: text.describe("volcano, yunikorn, or the name of a scheduler with scheduler-plugins' coscheduling."),
-  batchSchedulerOptions: batchSchedulerOptionsSchema.partial().describe("What that scheduler is told."),
+  batchScheduler: text.describe(
+    "The gang scheduler to use: volcano, yunikorn, or the name of a scheduler with scheduler-plugins' coscheduling.",
+  ),
+  batchSchedulerOptions: batchSchedulerOptionsSchema
+    .partial()
+    .describe("Options for the scheduler that batchScheduler names."),
   sparkUIOptions: z.strictObject(exposureFields).partial().describe("The Service and route of the Spark UI."),
-  driverIngressOptions: z.array(driverIngressSchema).describe("A Service and a route for each further driver port."),
-  monitoring: monitoringSchema.partial().describe("Metrics of the job itself."),
+  driverIngressOptions: z.array(driverIngressSchema).describe("A Service and a route for each additional driver port."),
+  monitoring: monitoringSchema.partial().describe("Export of the driver's and executors' metrics."),
 });
 
 export const applicationSpecSchema = optionalFields.partial().extend({
-  mainApplicationFile: text.describe("The program: local:///path in the image, or a URI that the driver can fetch."),
+  mainApplicationFile: text.describe(
+    "The program's main file: local:///path in the image, or a URI that the driver can fetch.",
+  ),
   driver: driverSchema.describe("The driver pod."),
   executor: executorSchema.describe("The executor pods."),
 });

@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { conditionSchema, timestamp } from "../condition";
 
-/** Kubeflow's states and no other: Airflow takes any state that it does not know to mean that the driver started. */
+/**
+ * Only Kubeflow's states are used, because Airflow assumes that any state it does not know means the driver started.
+ */
 export type ApplicationState =
   | ""
   | "SUBMITTED"
@@ -25,39 +27,46 @@ export type ExecutorState = "PENDING" | "RUNNING" | "COMPLETED" | "FAILED" | "UN
 const driverInfoSchema = z.object({
   podName: z.string().describe("Name of the driver pod."),
   webUIServiceName: z.string().describe("Name of the UI's Service."),
-  webUIAddress: z.string().describe("Address of that Service in the cluster."),
-  webUIPort: z.int().describe("Port of that Service."),
-  webUIIngressName: z.string().describe("Name of the UI's route."),
+  webUIAddress: z.string().describe("In-cluster address of the UI's Service."),
+  webUIPort: z.int().describe("Port of the UI's Service."),
+  webUIIngressName: z.string().describe("Name of the UI's Ingress or HTTPRoute."),
   webUIIngressAddress: z.string().describe("URL of the UI."),
 });
 
 export const applicationStatusSchema = z
   .object({
     applicationState: z.object({
-      state: (z.string() as z.ZodType<ApplicationState>).describe("Where the application is in its life."),
-      errorMessage: z.string().optional().describe("Why it failed, or what blocks its driver."),
+      state: (z.string() as z.ZodType<ApplicationState>).describe(
+        "The application's current state, such as RUNNING or COMPLETED.",
+      ),
+      errorMessage: z
+        .string()
+        .optional()
+        .describe("Why the application failed, or what keeps its driver from starting."),
     }),
     driverInfo: driverInfoSchema.partial().describe("The driver and its UI."),
     executorState: z
       .record(z.string(), z.string() as z.ZodType<ExecutorState>)
-      .describe("State by pod name: the live executors, then the latest that ended."),
+      .describe("Executor states by pod name: the live executors, then those that ended most recently."),
     sparkApplicationId: z.string().describe("Spark's ID of the run, as the history server lists it."),
-    submissionID: z.string().describe("ID of the run, which labels its objects."),
-    submissionAttempts: z.int().describe("Submissions since the spec last changed."),
-    executionAttempts: z.int().describe("Drivers started since the spec last changed."),
+    submissionID: z.string().describe("ID of the run. The run's objects carry it as a label."),
+    submissionAttempts: z.int().describe("Number of submissions since the spec last changed."),
+    executionAttempts: z.int().describe("Number of drivers started since the spec last changed."),
     lastSubmissionAttemptTime: timestamp.nullable().describe("When the run was submitted."),
     terminationTime: timestamp.nullable().describe("When the run ended."),
     failureCause: (z.string() as z.ZodType<FailureCause>).describe(
-      "Of a failed run: Program, OutOfMemory, Disruption or StartDeadline.",
+      "Why the run failed: Program, OutOfMemory, Disruption or StartDeadline.",
     ),
     historyUrl: z.string().describe("The run's page in the history server that collects its event log."),
     uiPort: z.int().describe("The port on which the run's driver serves its UI, or 0 if it has none."),
-    uiProxyBase: z.string().describe("The path under which the run's UI was told that it is served."),
-    runNumber: z.int().describe("Counts every submission, and is never reset."),
+    uiProxyBase: z.string().describe("The URL path that the operator configured the run's UI to be served under."),
+    runNumber: z.int().describe("Total number of submissions. It is never reset."),
     specHash: z.string().describe("Hash of the parts of the spec whose change causes a new run."),
-    consecutiveFailures: z.int().describe("Failures since the last healthy run. Sets the back-off."),
+    consecutiveFailures: z
+      .int()
+      .describe("Number of failures since the last healthy run, which determines the retry backoff."),
     observedGeneration: z.int().describe("The metadata.generation that this status describes."),
-    conditions: z.array(conditionSchema).describe("Submitted, Running, Complete, Failed and Exposed."),
+    conditions: z.array(conditionSchema).describe("The conditions Submitted, Running, Complete, Failed and Exposed."),
   })
   .partial();
 
@@ -68,12 +77,12 @@ export function stateOf(status: ApplicationStatus | undefined): ApplicationState
   return status?.applicationState?.state ?? "";
 }
 
-/** Whether a driver has been made and has not been seen to end. */
+/** Returns whether a driver has been created and has not yet been seen to end. */
 export function isActive(state: ApplicationState): boolean {
   return state === "SUBMITTED" || state === "RUNNING" || state === "UNKNOWN";
 }
 
-/** Whether a run has begun, and its result has yet to be acted on. */
+/** Returns whether a run has begun and the operator has not yet acted on its result. */
 export function isUnderWay(state: ApplicationState): boolean {
   return isActive(state) || state === "SUCCEEDING" || state === "FAILING";
 }

@@ -27,7 +27,7 @@ export const connectSpecSchema = applicationSpecSchema
       .extend({
         service: kubernetesType<V1Service>()
           .optional()
-          .describe("A Service to start from, for its name, type or annotations."),
+          .describe("A template for the server's Service, which can set its name, type or annotations."),
       })
       .describe("The server's pod, which is Spark's driver."),
     executor: roleSchema
@@ -39,18 +39,20 @@ export const connectSpecSchema = applicationSpecSchema
 
 const statusSchema = z
   .object({
-    state: z.string().describe("Provisioning, Ready, NotReady, or Failed for a spec that cannot run."),
+    state: z
+      .string()
+      .describe("State of the server: Provisioning, Ready, NotReady, or Failed for a spec that cannot run."),
     server: z
       .object({ podName: z.string(), podIp: z.string(), serviceName: z.string() })
       .partial()
       .describe("The server's pod and Service."),
     executors: z.record(z.string(), z.int()).describe("How many executors are in each phase."),
-    url: z.string().describe("Where clients in the cluster connect."),
+    url: z.string().describe("URL at which clients in the cluster connect to the server."),
     webUIAddress: z.string().describe("URL of the Spark UI."),
-    startTime: timestamp.nullable().describe("When the present server was submitted."),
+    startTime: timestamp.nullable().describe("When the current server pod was submitted."),
     lastUpdateTime: timestamp.nullable().describe("When this status last changed."),
     observedGeneration: z.int().describe("The metadata.generation that this status describes."),
-    conditions: z.array(conditionSchema).describe("ServerPodReady."),
+    conditions: z.array(conditionSchema).describe("The ServerPodReady condition."),
   })
   .partial();
 
