@@ -7,23 +7,25 @@ import { checkCluster } from "./preflight/check-cluster";
 export interface ClusterArgs {
   /** A context of `kubeconfig`, or of the kubeconfig where Pulumi runs. */
   readonly context?: pulumi.Input<string>;
-  /** The content of a kubeconfig, such as the output of a cluster that the program has just made. Kept secret. */
+  /**
+   * The content of a kubeconfig, such as the output of a cluster that the program creates. It is stored as a secret.
+   */
   readonly kubeconfig?: pulumi.Input<string>;
-  /** The UID of `idNamespace`. With it, nothing is changed in any other cluster. */
+  /** The UID of the namespace `idNamespace`. If it is set, nothing is changed in a cluster where the UID differs. */
   readonly id?: pulumi.Input<string>;
-  /** Default kube-system. */
+  /** The namespace whose UID identifies the cluster. Default kube-system. */
   readonly idNamespace?: pulumi.Input<string>;
 }
 
-/** Refuses by throwing InvalidInput. */
+/** A preflight check, which rejects the cluster by throwing InvalidInput. */
 export type ClusterCheck = (connection: Connection) => Promise<void>;
 
-/** One connection, in the two forms that Kubernetes resources and dynamic resources need. */
+/** A connection to one cluster: a provider for Kubernetes resources, and plain inputs for dynamic resources. */
 export class Cluster {
-  /** For a program's own Kubernetes resources too. */
+  /** The Kubernetes provider, which a program may also use for its own resources. */
   readonly provider: k8s.Provider;
   readonly connection: pulumi.Output<Connection>;
-  /** For `dependsOn`: holds a resource back until the cluster has passed its checks. */
+  /** Pass this as `dependsOn` to delay a resource until the cluster has passed its checks. */
   readonly checked: pulumi.Output<pulumi.Resource[]>;
 
   constructor(name: string, args: ClusterArgs, opts?: pulumi.ResourceOptions, check?: ClusterCheck) {
@@ -33,7 +35,8 @@ export class Cluster {
         `${name}: cluster needs a context or a kubeconfig, as the current context is never assumed`,
       );
     }
-    // Always an Output: for a plain undefined, the SDK would store this machine's $KUBECONFIG path in the state.
+    // This is always an Output, because for a plain undefined the SDK would store the local $KUBECONFIG path in the
+    // state.
     const content = kubeconfig === undefined ? pulumi.output(undefined) : pulumi.secret(kubeconfig);
     this.connection = pulumi.output({ context, kubeconfig: content, id, idNamespace });
     const checks = [...(id === undefined ? [] : [checkCluster]), ...(check ? [check] : [])];
@@ -43,12 +46,13 @@ export class Cluster {
       {
         context,
         kubeconfig: content as pulumi.Output<string>,
-        // Without a constant identifier, new credentials would replace every resource, the CRDs and their jobs included.
+        // Without a constant identifier, new credentials would replace every resource, including the CRDs and so all
+        // applications.
         clusterIdentifier: name,
         enableConfigMapMutable: true,
         enableSecretMutable: true,
-        // From 4.29, the plugin would otherwise fail to create what exists already: the CRDs and accounts that a
-        // destroy has kept, and Kubeflow's. Earlier versions always adopt them, and do not know the option.
+        // Without this option, provider 4.29 and later fails on objects that already exist, such as Kubeflow's CRDs or
+        // the CRDs and accounts that a destroy kept. Earlier versions ignore the option and always adopt them.
         ...{ upsertExistingObjects: true },
       },
       pulumi.mergeOptions(opts, { dependsOn: this.checked }),

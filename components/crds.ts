@@ -5,15 +5,15 @@ import { installMetadata } from "./manifests/metadata";
 
 export interface SparkCrdsArgs {
   readonly kinds: readonly CustomKind[];
-  /** Deleting a CRD deletes its objects, and so kills running jobs. */
+  /** Whether destroy keeps the CRDs. Deleting a CRD deletes its objects, which kills running applications. */
   readonly keepOnDestroy: boolean;
   readonly groupPrefix?: string;
 }
 
 /**
- * The CRDs. Done when the API server serves them.
+ * Installs the CRDs, and waits until the API server serves them.
  *
- * Advanced: `SparkPlatform` makes this part for you.
+ * Advanced: `SparkPlatform` creates this component for you.
  */
 export class SparkCrds extends pulumi.ComponentResource {
   constructor(

@@ -12,21 +12,23 @@ export type DeepInput<Value> = pulumi.Input<
       : Value
 >;
 
-/** An install on which routes, history servers and jobs are declared: a SparkPlatform, or `existingPlatform()`. */
+/**
+ * An install on which routes, history servers and applications are declared: a SparkPlatform or `existingPlatform()`.
+ */
 export interface Platform {
   readonly cluster: Cluster;
   readonly settings: OperatorSettings;
   /** A stock Node image, on which set-up Jobs run by default. */
   readonly nodeImage: string;
-  /** What must be up before anything is declared on it. */
+  /** The resources that must be ready before anything is declared on the platform. */
   readonly prerequisites: readonly pulumi.Resource[];
 }
 
 export interface EntryArgs {
   readonly platform: Platform;
-  /** Its name in the cluster. Default: the resource's name. */
+  /** The name in the cluster. Default: the Pulumi resource's name. */
   readonly name?: pulumi.Input<string>;
-  /** Default: the platform's first job namespace. */
+  /** The namespace in the cluster. Default: the platform's first job namespace. */
   readonly namespace?: pulumi.Input<string>;
 }
 

@@ -1,4 +1,4 @@
-// The library. Everything exported here is a promise to other programs.
+// The library's entry point. Everything exported here is public API that other programs rely on.
 import "./preflight/node-version";
 
 export type { HistoryServerSpec } from "../operator/api/history-server/kind";
@@ -19,8 +19,8 @@ export { SetupJob, type SetupJobArgs } from "./setup-job";
 export { SparkApplication, type SparkApplicationArgs } from "./spark-application";
 export { SparkConnect, type SparkConnectArgs } from "./spark-connect";
 
-// Advanced: the seven parts of a SparkPlatform and its kinds, for a program that assembles its own. That program must
-// also order the parts, and goes without the checks that SparkPlatform makes before it changes anything.
+// Advanced: the seven parts of a SparkPlatform and its kinds, for a program that assembles its own platform. Such a
+// program must order the parts itself, and does not get SparkPlatform's preflight checks.
 export { ADMITTED_KINDS as SPARK_KINDS } from "../operator/api/install/served-kinds";
 export { SparkCrds, type SparkCrdsArgs } from "./crds";
 export { SparkNetworkPolicies, type SparkNetworkPoliciesArgs } from "./network-policies";

@@ -12,7 +12,7 @@ export interface KeystoneUserArgs extends Omit<ObjectSetArgs, "name"> {
   readonly spec?: DeepInput<KeystoneUserSpec>;
 }
 
-/** A user of OpenStack's Keystone, with its domain, project, password and roles. Destroy leaves them in Keystone. */
+/** Creates an OpenStack Keystone user with its domain, project, password and roles. Destroy leaves them in Keystone. */
 export class KeystoneUser extends pulumi.ComponentResource {
   readonly jobName: pulumi.Output<string>;
 

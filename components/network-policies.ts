@@ -11,9 +11,10 @@ export interface SparkNetworkPoliciesArgs {
 }
 
 /**
- * Keeps other pods from reaching a UI around the authentication on its route. Outbound traffic stays open.
+ * Creates NetworkPolicies that keep other pods from reaching a UI directly, which would bypass the authentication on
+ * its route. Outbound traffic is not restricted.
  *
- * Advanced: `SparkPlatform` makes this part for you.
+ * Advanced: `SparkPlatform` creates this component for you.
  */
 export class SparkNetworkPolicies extends pulumi.ComponentResource {
   constructor(name: string, { settings, from }: SparkNetworkPoliciesArgs, opts?: pulumi.ComponentResourceOptions) {

@@ -5,11 +5,13 @@ import { stackOwner } from "../operator/kube/ownership";
 import { placeOf, type EntryArgs } from "./entry";
 
 export interface ObjectSetArgs extends EntryArgs {
-  /** How long `pulumi up` waits for it. Default 600. */
+  /** How long `pulumi up` waits for the resource to be ready. Default 600. */
   readonly timeoutSeconds?: pulumi.Input<number>;
 }
 
-/** The inputs that say which set this is. The owner does not depend on the resource's parent. */
+/**
+ * Returns the inputs that identify an object set. The owner ID ignores the resource's parent, so reparenting keeps it.
+ */
 export function identityOf(type: string, logicalName: string, args: ObjectSetArgs): pulumi.Inputs {
   const { name, namespace } = placeOf(logicalName, args);
   const owner = pulumi
@@ -25,7 +27,10 @@ export function identityOf(type: string, logicalName: string, args: ObjectSetArg
   };
 }
 
-/** Bad arguments become an input, which the provider's `check` reports against the resource and its property. */
+/**
+ * Runs `build`, and turns InvalidInput into a `problems` input. The provider's `check` then reports each problem
+ * against the resource and its property.
+ */
 export async function orProblems<Built>(
   build: () => Built | Promise<Built>,
 ): Promise<Partial<Built> & { problems?: pulumi.dynamic.CheckFailure[] }> {

@@ -11,9 +11,10 @@ export interface OperatorRbacArgs {
 }
 
 /**
- * The operator's service account and rights: Roles alone, unless job namespaces are chosen by a selector.
+ * Creates the operator's service account and RBAC. A ClusterRole is needed only if a selector chooses the job
+ * namespaces.
  *
- * Advanced: `SparkPlatform` makes this part for you.
+ * Advanced: `SparkPlatform` creates this component for you.
  */
 export class OperatorRbac extends pulumi.ComponentResource {
   constructor(name: string, { settings, account }: OperatorRbacArgs, opts?: pulumi.ComponentResourceOptions) {

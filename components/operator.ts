@@ -16,17 +16,17 @@ import {
 import { BUNDLE_KEY, bundleName, type OperatorPodArgs } from "./manifests/operator-pod";
 
 export interface SparkOperatorArgs extends Omit<OperatorPodArgs, "bundle" | "settingsName"> {
-  /** In place of `options.image`, for an image that the program builds. */
+  /** Overrides `options.image`. It may be an Output, such as an image that the program builds. */
   readonly image?: pulumi.Input<string>;
-  /** In place of those in `settings`, for the Spark accounts that the operator makes. */
+  /** Overrides the annotations in `settings` for the Spark service accounts that the operator creates. */
   readonly sparkAnnotations?: pulumi.Input<Record<string, string>>;
   readonly podMonitor?: PodMonitorOptions;
 }
 
 /**
- * The operator's Deployment, with its code and its settings. Done when its pods are ready.
+ * Deploys the operator with its bundle and settings, and waits until its pods are ready.
  *
- * Advanced: `SparkPlatform` makes this part for you.
+ * Advanced: `SparkPlatform` creates this component for you.
  */
 export class SparkOperator extends pulumi.ComponentResource {
   readonly deployment: k8s.apps.v1.Deployment;
@@ -74,8 +74,8 @@ export class SparkOperator extends pulumi.ComponentResource {
   }
 
   /**
-   * The hash is in the logical name too. Otherwise a rollback after a failed upgrade would create this ConfigMap again,
-   * and Pulumi would then delete it as the one that the upgrade replaced.
+   * Creates the settings ConfigMap, with the bundle's hash in its logical name too. Otherwise a rollback after a failed
+   * upgrade would recreate the old ConfigMap, and Pulumi would then delete it as the one that the upgrade replaced.
    */
   private shipSettings(
     prefix: string,

@@ -36,7 +36,7 @@ export class SparkPlatform extends pulumi.ComponentResource implements Platform 
   readonly settings: OperatorSettings;
   readonly nodeImage: string;
   readonly prerequisites: readonly pulumi.Resource[];
-  /** The service account for drivers, in each job namespace. */
+  /** The name of the service account for drivers in each job namespace. */
   readonly sparkServiceAccount: string;
   readonly operatorServiceAccount: string;
   private readonly config: PlatformConfig;
@@ -62,7 +62,7 @@ export class SparkPlatform extends pulumi.ComponentResource implements Platform 
     const crds = manage ? [new SparkCrds(prefix, { kinds, keepOnDestroy, groupPrefix }, this.after())] : [];
     const accounts = new SparkAccounts(
       prefix,
-      // They stay whenever the CRDs do.
+      // The accounts are kept whenever the CRDs are, because drivers that outlive the stack still need them.
       {
         namespaces: jobNamespaces.names,
         account: this.account("spark"),
@@ -101,7 +101,7 @@ export class SparkPlatform extends pulumi.ComponentResource implements Platform 
     });
   }
 
-  /** Gives the resource after which applications can be applied. */
+  /** Installs the operator and its webhook, and returns the resource that applications must wait for. */
   private installOperator(namespaces: pulumi.Resource[], crds: pulumi.Resource[]): pulumi.Resource {
     const { prefix, settings, cluster } = this;
     const { common, operator: options, webhook, metrics } = this.config;
@@ -117,7 +117,7 @@ export class SparkPlatform extends pulumi.ComponentResource implements Platform 
         options,
         common,
         image: this.args.operator?.image,
-        // The operator makes accounts only in namespaces that a selector chooses.
+        // The operator creates service accounts only in namespaces that a selector matches.
         sparkAnnotations: settings.jobNamespaces.selector && pulumi.output(this.account("spark").annotations),
         serviceAccount: account.name,
         certificateSecret: certificate?.secretName,
@@ -140,15 +140,18 @@ export class SparkPlatform extends pulumi.ComponentResource implements Platform 
   }
 }
 
-/** A platform that another stack has installed. Give it that stack's `jobNamespaces`, `ui`, `common` and `crds`. */
+/** Refers to a platform that another stack installed. Pass that stack's `jobNamespaces`, `ui`, `common` and `crds`. */
 export function existingPlatform(cluster: Cluster, options: PlatformOptions = {}): Platform {
   const config = orRunError("existingPlatform", () => parsePlatformOptions(options));
   return { cluster, settings: operatorSettings(config), nodeImage: config.operator.nodeImage, prerequisites: [] };
 }
 
-/** Throws InvalidInput while Kubeflow's operator would act on the same jobs, or the stack would overwrite its objects. */
+/**
+ * Throws InvalidInput if Kubeflow's operator would act on the same applications, or the stack would overwrite its
+ * objects.
+ */
 async function checkNoKubeflowConflict(client: KubeClient, settings: OperatorSettings): Promise<void> {
-  // Other API groups, labels and names: the two never meet.
+  // A prefixed install has its own API groups, labels and names, so it cannot conflict with Kubeflow's.
   if (settings.groupPrefix) return;
   const { problems, warnings } = await surveyKubeflow(client, settings);
   for (const warning of warnings) await pulumi.log.warn(warning);

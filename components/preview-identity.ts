@@ -19,7 +19,7 @@ export interface PreviewIdentityArgs {
   /** Kubernetes users and groups who may preview, such as those that a cloud role maps to. */
   readonly users?: readonly pulumi.Input<string>[];
   readonly groups?: readonly pulumi.Input<string>[];
-  /** Each namespace with routes, history servers or jobs of the stack, and the Secrets that its servers use. */
+  /** For each namespace in which the stack declares anything, the names of the Secrets that its history servers use. */
   readonly secretsByNamespace?: Readonly<Record<string, readonly string[]>>;
 }
 
@@ -30,7 +30,7 @@ const get = (apiGroup: string, resources: string[], resourceNames?: string[]): V
   resourceNames,
 });
 
-/** What a stack may have in any of its namespaces. */
+/** Returns the rules for reading the objects that a stack may have in any of its namespaces. */
 function namespacedRules(install: Prefixed): V1PolicyRule[] {
   const { SECRET, SERVICE_ACCOUNT, ROLE, ROLE_BINDING } = kinds;
   const read = [
@@ -52,12 +52,12 @@ function namespacedRules(install: Prefixed): V1PolicyRule[] {
 
 function operatorRules(): V1PolicyRule[] {
   return [
-    // The bundle's Secret changes its name with each version, so these cannot be named.
+    // The bundle's Secret has a new name in each version, so this rule cannot be limited to named Secrets.
     allow(kinds.SECRET, ["get"]),
     allow(kinds.LEASE, ["get"]),
     get("cert-manager.io", ["certificates", "issuers"]),
     get("monitoring.coreos.com", ["podmonitors"]),
-    // Without these, a refresh takes the Deployment to be unready.
+    // Unless a refresh can list ReplicaSets and pods, it reports the Deployment as not ready.
     { apiGroups: ["apps"], resources: ["replicasets"], verbs: ["list"] },
     allow(kinds.POD, ["list"]),
   ];
@@ -66,7 +66,7 @@ function operatorRules(): V1PolicyRule[] {
 function clusterRules(install: OperatorSettings, name: string): V1PolicyRule[] {
   return [
     allow(kinds.NAMESPACE, ["get"]),
-    // The report counts the jobs that deleting a CRD would kill.
+    // The preview report counts the applications that deleting the CRD would kill.
     allow(prefixedKind(SPARK_APPLICATION, install), ["list"]),
     get("apiextensions.k8s.io", ["customresourcedefinitions"]),
     get(
@@ -78,9 +78,9 @@ function clusterRules(install: OperatorSettings, name: string): V1PolicyRule[] {
   ];
 }
 
-/** Enough to refresh and preview the stack, and to write nothing. It can read the Secrets that the stack makes. */
+/** A read-only identity that can refresh and preview the stack. It can read the Secrets that the stack creates. */
 export class PreviewIdentity extends pulumi.ComponentResource {
-  /** In the operator's namespace. */
+  /** The name of the identity's service account, which is in the operator's namespace. */
   readonly serviceAccount: string;
 
   constructor(name: string, args: PreviewIdentityArgs, opts?: pulumi.ComponentResourceOptions) {

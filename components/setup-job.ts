@@ -14,9 +14,12 @@ export interface SetupJobArgs extends ObjectSetArgs {
   readonly spec: DeepInput<SetupJobSpec>;
 }
 
-/** One-off work. `pulumi up` waits for it, and runs it again when its spec or a Secret or ConfigMap of it changes. */
+/**
+ * A one-off Job. `pulumi up` waits for it, and runs it again when its spec, or a Secret or ConfigMap that it reads,
+ * changes.
+ */
 export class SetupJob extends DynamicResource {
-  /** The Job's own service account, to which more rights can be bound. */
+  /** The name of the Job's own service account, to which more roles can be bound. */
   readonly serviceAccount: pulumi.Output<string>;
 
   constructor(name: string, args: SetupJobArgs, opts?: pulumi.CustomResourceOptions) {
@@ -35,7 +38,7 @@ export class SetupJob extends DynamicResource {
     const { objects, job, problems } = pulumi.unsecret(built);
     const inputs = { ...identityOf(TYPE, name, args), objects, job, problems };
     super(TYPE, name, inputs, onPlatform(args, opts));
-    // It does not depend on this resource, or a binding could be made only after the Job that needs it.
+    // This Output must not depend on the resource, or a binding could be created only after the Job that needs it.
     this.serviceAccount = pulumi.output(place.name).apply(setupAccountName);
   }
 }

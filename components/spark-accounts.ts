@@ -7,15 +7,15 @@ import { buildAccount } from "./manifests/rbac";
 export interface SparkAccountsArgs {
   readonly namespaces: readonly string[];
   readonly account: AccountArgs;
-  /** Drivers that outlive the stack still need their rights. */
+  /** Whether destroy keeps the accounts and their RBAC, which drivers that outlive the stack still need. */
   readonly keepOnDestroy: boolean;
   readonly groupPrefix?: string;
 }
 
 /**
- * In each job namespace, the service account that drivers run as.
+ * Creates the drivers' service account, Role and RoleBinding in each job namespace.
  *
- * Advanced: `SparkPlatform` makes this part for you.
+ * Advanced: `SparkPlatform` creates this component for you.
  */
 export class SparkAccounts extends pulumi.ComponentResource {
   constructor(name: string, args: SparkAccountsArgs, opts?: pulumi.ComponentResourceOptions) {
@@ -25,7 +25,8 @@ export class SparkAccounts extends pulumi.ComponentResource {
     for (const namespace of args.namespaces) {
       const id = `${name}-${namespace}`;
       const { role, binding } = buildSparkAccount(namespace, { ...account, annotations: {} }, { groupPrefix });
-      // Manifests name the account, so it takes no prefix. Installs may then share it, and only its rights are theirs.
+      // Users' manifests name the service account, so it gets no group prefix. Several installs may therefore share it,
+      // and a prefixed install never deletes it.
       const shared = { ...child, retainOnDelete: keepOnDestroy || groupPrefix !== undefined };
       if (account.create)
         new k8s.core.v1.ServiceAccount(id, argsOf(buildAccount(account, namespace), NO_PREFIX), shared);

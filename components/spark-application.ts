@@ -15,17 +15,17 @@ import { ApplicationResult } from "./providers/application-result";
 export interface SparkApplicationArgs extends EntryArgs {
   readonly labels?: Record<string, pulumi.Input<string>>;
   readonly annotations?: Record<string, pulumi.Input<string>>;
-  /** See docs/reference/sparkapplication.md. It may have no timeToLiveSeconds. */
+  /** See docs/reference/sparkapplication.md. The spec must not set timeToLiveSeconds. */
   readonly spec: DeepInput<ApplicationSpec>;
-  /** Make `pulumi up` wait for the job's end, and fail if the job does. */
+  /** Make `pulumi up` wait for the application to finish, and fail if the application fails. */
   readonly wait?: boolean;
-  /** How long to wait. Default 3600. */
+  /** How long `pulumi up` waits when `wait` is true. Default 3600. */
   readonly timeoutSeconds?: pulumi.Input<number>;
 }
 
 /**
- * A job that the stack submits. Once finished, it runs again only if its spec changes. It learns its URL and its log
- * directory as it is submitted, so let it depend on the route and the history server that it is to use.
+ * An application that the stack submits. Once finished, it runs again only if its spec changes. Its URL and event log
+ * directory are fixed at submission, so make it depend on the route and the history server that it should use.
  */
 export class SparkApplication extends pulumi.ComponentResource {
   constructor(name: string, args: SparkApplicationArgs, opts?: pulumi.ComponentResourceOptions) {
@@ -37,7 +37,7 @@ export class SparkApplication extends pulumi.ComponentResource {
       .apply(({ typed, ...metadata }) =>
         orRunError(`SparkApplication ${name}`, () => ({
           hash: runHash(checkDeclaredApplication(metadata, { spec: typed, wait }, platform.settings)),
-          // Without defaults, which are the webhook's to add.
+          // The spec is sent without defaults, because the webhook adds them.
           spec: parseInput(applicationSpecSchema, typed),
         })),
       );
@@ -50,8 +50,8 @@ export class SparkApplication extends pulumi.ComponentResource {
     );
     if (wait) {
       const triggers = [application.metadata.uid, checked.hash];
-      const job = { ...place, kind: served, cluster: platform.cluster.connection };
-      new ApplicationResult(name, { ...job, timeoutSeconds, triggers }, { parent: this });
+      const target = { ...place, kind: served, cluster: platform.cluster.connection };
+      new ApplicationResult(name, { ...target, timeoutSeconds, triggers }, { parent: this });
     }
     this.registerOutputs();
   }

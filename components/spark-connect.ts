@@ -15,7 +15,7 @@ export interface SparkConnectArgs extends EntryArgs {
 
 /** A Spark Connect server, which the operator keeps running. `pulumi up` does not wait for it. */
 export class SparkConnect extends pulumi.ComponentResource {
-  /** Where clients in the cluster connect. Known at preview. */
+  /** The URL at which clients in the cluster connect. It is known at preview. */
   readonly url: pulumi.Output<string>;
 
   constructor(name: string, args: SparkConnectArgs, opts?: pulumi.ComponentResourceOptions) {

@@ -12,13 +12,13 @@ import { DynamicResource } from "./providers/dynamic-resource";
 const TYPE = "SparkHistoryServer";
 
 export interface SparkHistoryServerArgs extends ObjectSetArgs {
-  /** If anything in it is secret, so are its keys and the values of all its overrides. */
+  /** If any part of the spec is secret, its S3 keys and the values of all its overrides are treated as secret. */
   readonly spec: DeepInput<HistoryServerSpec>;
 }
 
-/** A history server. Its record, a custom resource, tells the operator where jobs are to log. */
+/** A history server. Its SparkHistoryServer custom resource tells the operator where applications write event logs. */
 export class SparkHistoryServer extends DynamicResource {
-  /** Of the first group, if there is a route. Known at preview. */
+  /** The URL of the first role group, if the server has a route. It is known at preview. */
   readonly url: pulumi.Output<string | undefined>;
 
   constructor(name: string, args: SparkHistoryServerArgs, opts?: pulumi.CustomResourceOptions) {

@@ -15,9 +15,9 @@ export interface SparkUiIngressArgs extends ObjectSetArgs {
 
 /** A stable URL for the UI of one application, or of any driver with certain labels. */
 export class SparkUiIngress extends DynamicResource {
-  /** Known at preview. */
+  /** The route's URL, which is known at preview. */
   readonly url: pulumi.Output<string>;
-  /** What a driver that the operator does not submit must set in order to work behind the URL. */
+  /** The Spark properties that a driver needs to work behind the URL, if the operator does not submit that driver. */
   readonly sparkConf: pulumi.Output<Record<string, string>>;
 
   constructor(name: string, args: SparkUiIngressArgs, opts?: pulumi.CustomResourceOptions) {

@@ -20,7 +20,7 @@ function mapValues<From, To>(
   return Object.fromEntries(Object.entries(map).map(([name, value]) => [name, convert(value, name)]));
 }
 
-/** Declares all that a stack config asks for, and gives the stack's outputs. */
+/** Declares every resource that a stack config asks for, and returns the stack's outputs. */
 export function declareStack(config: StackConfig, secretKeys: readonly string[]): Record<string, unknown> {
   const platform = new SparkPlatform("spark", { ...platformConfigOf(config), cluster: config.cluster });
   const asTyped = <Value extends object>(key: keyof StackConfig, value: Value): Value =>
@@ -36,8 +36,8 @@ export function declareStack(config: StackConfig, secretKeys: readonly string[])
       new SparkHistoryServer(name, { ...server, platform, spec: asTyped("historyServers", server.spec) }),
   );
   const dependsOn = [...Object.values(routes), ...Object.values(servers), ...declareSetupJobs(config, platform)];
-  for (const [name, job] of Object.entries(config.applications)) {
-    new SparkApplication(name, { ...job, platform, spec: asTyped("applications", job.spec) }, { dependsOn });
+  for (const [name, entry] of Object.entries(config.applications)) {
+    new SparkApplication(name, { ...entry, platform, spec: asTyped("applications", entry.spec) }, { dependsOn });
   }
   const connects = mapValues(
     config.connectServers,
@@ -53,7 +53,7 @@ export function declareStack(config: StackConfig, secretKeys: readonly string[])
     jobNamespaces: config.jobNamespaces.names,
     operatorServiceAccount: platform.operatorServiceAccount,
     sparkServiceAccount: platform.sparkServiceAccount,
-    // Pulumi warns of an output that is undefined.
+    // Pulumi warns about an undefined output, so optional outputs are omitted instead.
     ...(identity && { previewServiceAccount: identity.serviceAccount }),
     ...(config.ui.urlFormat && { uiUrlFormat: config.ui.urlFormat }),
     routes: mapValues(routes, ({ url, sparkConf }) => ({ url, sparkConf })),
@@ -62,7 +62,10 @@ export function declareStack(config: StackConfig, secretKeys: readonly string[])
   };
 }
 
-/** An init container alone could take a Job's last run for the one that this `up` is about to start. */
+/**
+ * Declares the set-up Jobs, with `dependsOn` for each Job that they wait for. The init container alone could mistake a
+ * Job's previous run for the run that this `up` is about to start.
+ */
 export function declareSetupJobs(config: StackConfig, platform: Platform): pulumi.Resource[] {
   const declared = new Map<string, pulumi.Resource>();
   for (const { map, entry, name, namespace, after } of setupEntriesOf(config)) {
@@ -77,7 +80,7 @@ export function declareSetupJobs(config: StackConfig, platform: Platform): pulum
   return [...declared.values()];
 }
 
-/** An entry without the keys that are for Pulumi. */
+/** Returns an entry's spec, which is the entry without the keys that are arguments of the Pulumi resource. */
 function specOf<Entry extends { namespace?: string; timeoutSeconds: number }>(
   entry: Entry,
 ): Omit<Entry, "namespace" | "timeoutSeconds"> {

@@ -5,27 +5,27 @@ import { certificateSchema, FIRST_CA, type CertificateOptions } from "./config/c
 import { stopProgram } from "./config/run-error";
 import { buildCertManagerObjects } from "./manifests/cert-manager";
 import { installMetadata } from "./manifests/metadata";
-import { CA_LIFETIME_DAYS, webhookNames, type WebhookHome } from "./manifests/webhook-names";
+import { CA_LIFETIME_DAYS, webhookNames, type WebhookLocation } from "./manifests/webhook-names";
 import { readOwnCertificate } from "./preflight/own-certificate";
 import { Certificate } from "./providers/certificate";
 
-export interface WebhookCertificateArgs extends WebhookHome {
+export interface WebhookCertificateArgs extends WebhookLocation {
   /** See `webhook.certificate` in docs/reference/stack-config.md. */
   readonly options?: Partial<CertificateOptions>;
-  /** Needed with `options.secretName`, whose Secret is read and checked. */
+  /** Required with `options.secretName`, to read and check that Secret. */
   readonly connection?: pulumi.Input<Connection>;
 }
 
 type Source = Pick<WebhookCertificate, "caBundle" | "notAfter">;
 
 /**
- * The webhook's certificate in a Secret: the stack's own, cert-manager's or the user's.
+ * Provides the webhook's certificate in a Secret. The stack, cert-manager or the user issues the certificate.
  *
- * Advanced: `SparkPlatform` makes this part for you.
+ * Advanced: `SparkPlatform` creates this component for you.
  */
 export class WebhookCertificate extends pulumi.ComponentResource {
   readonly secretName: string;
-  /** The authorities' certificates in base64, as webhook configurations take them. Absent with cert-manager. */
+  /** The CA certificates in base64, as webhook configurations take them. Absent with cert-manager. */
   readonly caBundle?: pulumi.Output<string>;
   readonly notAfter?: pulumi.Output<string>;
 
@@ -47,17 +47,17 @@ export class WebhookCertificate extends pulumi.ComponentResource {
     this.registerOutputs({ notAfter: this.notAfter });
   }
 
-  /** The keys of the authorities never leave the stack's state. */
+  /** Issues the CAs and the serving certificate. The CAs' private keys never leave the stack's state. */
   private issue({ authorities: names, lifetimeDays }: CertificateOptions): Source {
     const { prefix, args } = this;
     const child = { parent: this };
-    const authorities = names.map((name) => {
+    const cas = names.map((name) => {
       const suffix = name === FIRST_CA ? "ca" : `ca-${name}`;
       const request = { commonName: `spark-operator-webhook-${suffix}`, lifetimeDays: CA_LIFETIME_DAYS };
       return new Certificate(`${prefix}-${suffix}`, request, child);
     });
     const { service: commonName, dnsName } = webhookNames(args);
-    const issuer = pulumi.secret({ certificate: authorities[0]!.certificate, privateKey: authorities[0]!.privateKey });
+    const issuer = pulumi.secret({ certificate: cas[0]!.certificate, privateKey: cas[0]!.privateKey });
     const server = new Certificate(
       `${prefix}-server`,
       { commonName, dnsNames: [dnsName], lifetimeDays, issuer },
@@ -75,10 +75,8 @@ export class WebhookCertificate extends pulumi.ComponentResource {
       },
       child,
     );
-    // Sorted, so that choosing another signer leaves the bundle as it is.
-    const caBundle = pulumi
-      .all(authorities.map(({ certificate }) => certificate))
-      .apply((all) => btoa(all.sort().join("")));
+    // The certificates are sorted, so that changing which CA signs does not change the bundle.
+    const caBundle = pulumi.all(cas.map(({ certificate }) => certificate)).apply((all) => btoa(all.sort().join("")));
     return { caBundle, notAfter: server.notAfter };
   }
 

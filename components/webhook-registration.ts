@@ -10,23 +10,23 @@ import { AdmissionProbe } from "./providers/admission-probe";
 
 export interface WebhookRegistrationArgs extends WebhookOptions {
   readonly cluster: Cluster;
-  /** Changes with the serving certificate. */
+  /** The serving certificate's expiry. A change, which means a new certificate, repeats the admission probe. */
   readonly certificateExpiry?: pulumi.Input<string>;
-  /** How long to wait for a call to go through. Default 120. */
+  /** How long to wait for the API server to reach the webhook. Default 120. */
   readonly timeoutSeconds?: number;
 }
 
 /**
- * Registers the webhook with the API server. Done when a call has gone through. Make it depend on the operator.
+ * Registers the webhook, and waits until the API server has called it. Make this resource depend on the operator.
  *
- * Advanced: `SparkPlatform` makes this part for you.
+ * Advanced: `SparkPlatform` creates this component for you.
  */
 export class WebhookRegistration extends pulumi.ComponentResource {
   constructor(name: string, args: WebhookRegistrationArgs, opts?: pulumi.ComponentResourceOptions) {
     super("spark-operator:index:WebhookRegistration", name, {}, opts);
     const { settings, certificateExpiry = "", caBundle = "", timeoutSeconds = 120 } = args;
     const { metadata, ...body } = buildWebhookService(settings);
-    // The probe below proves more than Pulumi's wait for endpoints, and sooner.
+    // Pulumi's wait for endpoints is skipped, because the admission probe below checks more and finishes sooner.
     const unawaited = { ...body, metadata: { ...metadata, annotations: { "pulumi.com/skipAwait": "true" } } };
     const service = new k8s.core.v1.Service(name, argsOf(unawaited, settings), { parent: this });
 

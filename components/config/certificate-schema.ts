@@ -10,32 +10,42 @@ const certManagerSchema = z.strictObject({
   issuerRef: z
     .strictObject({ name: objectName, kind: text.optional(), group: text.optional() })
     .optional()
-    .describe("The issuer, which must fill ca.crt. Default: an authority of the install's own."),
+    .describe(
+      "The cert-manager issuer, which must fill in ca.crt. Default: a self-signed CA that is created for the install.",
+    ),
   duration: duration.optional().describe("The certificate's lifetime."),
-  renewBefore: duration.optional().describe("How long before its end it is renewed."),
+  renewBefore: duration.optional().describe("How long before its expiry the certificate is renewed."),
 });
 
 export const certificateSchema = z
   .strictObject({
-    lifetimeDays: integer(1, 7300).default(3650).describe("Of a certificate that the stack issues."),
+    lifetimeDays: integer(1, 7300)
+      .default(3650)
+      .describe("Lifetime in days of a serving certificate that the stack issues."),
     authorities: z
       .array(dnsLabel)
       .min(1)
       .max(4)
       .overwrite((names) => [...new Set(names)])
       .default([FIRST_CA])
-      .describe("Names for the stack's own authorities. The first signs, and all are trusted."),
+      .describe(
+        "Names of the CAs that the stack creates. The first signs the serving certificate, and all are trusted.",
+      ),
     certManager: certManagerSchema.optional().describe("Have cert-manager issue the certificate."),
     secretName: objectName
       .optional()
-      .describe("Or use this Secret of the operator's namespace, with tls.crt and tls.key."),
+      .describe(
+        "An existing Secret in the operator's namespace, with tls.crt and tls.key, to use instead of issuing a certificate.",
+      ),
     caBundle: matching(
       /^(?![^]*PRIVATE KEY)[^]*-----BEGIN CERTIFICATE-----/,
       "is not a bundle: write certificates in PEM form, and no key",
     )
       .optional()
-      .describe("The authority of that Secret, in PEM form. Default: its ca.crt."),
-    jobAnnotations: textMap.default({}).describe("Annotations of the Job that issues it in a rendered install."),
+      .describe("The CA certificates for secretName, in PEM form. Default: the Secret's ca.crt."),
+    jobAnnotations: textMap
+      .default({})
+      .describe("Annotations of the Job that issues the certificate in a rendered install."),
   })
   .refine(({ certManager, secretName }) => !certManager || !secretName, "has both certManager and secretName: keep one")
   .refine(({ caBundle, secretName }) => !caBundle || secretName, "has a caBundle, which needs secretName: add it");

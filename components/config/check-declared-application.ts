@@ -6,7 +6,10 @@ import { checkApplication, checkRunnable } from "../../operator/build/applicatio
 import { checkConnect } from "../../operator/build/connect/build-connect";
 import { checkJobNamespace } from "./check-platform";
 
-/** Refuses a job that could not run, or that Pulumi would run twice or wait on for ever. Gives its spec as stored. */
+/**
+ * Returns the spec with its defaults. Throws InvalidInput if the application could not run, or if Pulumi would run it
+ * twice or wait for it forever.
+ */
 export function checkDeclaredApplication(
   metadata: { name: string; namespace: string; labels?: Record<string, string> },
   { spec: typed, wait }: { spec: unknown; wait?: boolean },
@@ -17,16 +20,16 @@ export function checkDeclaredApplication(
   checkRunnable(application, settings);
   const { spec } = application;
   if (spec.timeToLiveSeconds !== undefined) {
-    const remedy = "would delete the finished job, and the next `pulumi up` would run it again: remove it";
+    const remedy = "would delete the finished application, and the next `pulumi up` would run it again: remove it";
     refuse("spec.timeToLiveSeconds", spec.timeToLiveSeconds, remedy);
   }
   if (wait && (spec.suspend || spec.restartPolicy?.type === "Always")) {
-    refuse("wait", wait, "waits for a job that is suspended or restarts for ever: remove it");
+    refuse("wait", wait, "waits for an application that is suspended or always restarts: remove it");
   }
   return parseSpec(typed);
 }
 
-/** Gives the server's URL. */
+/** Returns the Connect server's URL. Throws InvalidInput if the server could not run. */
 export function checkDeclaredConnect(
   metadata: { name: string; namespace: string },
   spec: unknown,

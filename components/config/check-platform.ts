@@ -6,20 +6,20 @@ import { fillUrl } from "../../operator/build/routes/route-url";
 import { operatorSettings } from "./operator-settings";
 import type { PlatformConfig } from "./platform-schema";
 
-/** Refuses settings that are each valid, and cannot hold together. */
+/** Throws InvalidInput for settings that are valid separately but conflict with each other. */
 export function checkPlatform(config: PlatformConfig): void {
   checkUi(config);
   checkEndpoints(config);
   checkShard(config);
   checkDefaults(config);
   if (config.operator.replicas === 0 && config.webhook.enabled) {
-    refuse("operator.replicas", 0, "leaves no one to serve the webhook: turn webhook.enabled off as well");
+    refuse("operator.replicas", 0, "leaves no pod to serve the webhook: turn webhook.enabled off as well");
   }
   if (config.networkPolicies && config.jobNamespaces.selector) {
     refuse(
       "networkPolicies",
       undefined,
-      "would leave namespaces that a selector chooses open: list jobNamespaces by name",
+      "would not protect namespaces that a selector matches: list jobNamespaces by name",
     );
   }
 }
@@ -29,25 +29,25 @@ function checkUi({ ui }: PlatformConfig): void {
     refuse(
       "ui.gateway",
       undefined,
-      "cannot be combined with ui.ingressClassName or ui.tls, which are an Ingress's: keep one",
+      "cannot be combined with ui.ingressClassName or ui.tls, which apply only to Ingresses: keep one",
     );
   }
   const { urlFormat } = ui;
   if (urlFormat === undefined) return;
   if (!ui.service) refuse("ui.urlFormat", urlFormat, "needs the UI's Service: remove it, or turn ui.service on");
   const [first, second] = ["a", "b"].map(
-    (job) => fillUrl(urlFormat, { appName: job, appId: job, appNamespace: "jobs" }, "ui.urlFormat").href,
+    (name) => fillUrl(urlFormat, { appName: name, appId: name, appNamespace: "jobs" }, "ui.urlFormat").href,
   );
   if (first === second)
-    refuse("ui.urlFormat", urlFormat, "gives every job the same URL: add {{$appName}} or {{$appId}}");
+    refuse("ui.urlFormat", urlFormat, "gives every application the same URL: add {{$appName}} or {{$appId}}");
 }
 
-/** A default that no job could run with is refused here, and not at each job's submission. */
+/** Rejects defaults that no application could run with, so that the error appears once and not at every submission. */
 function checkDefaults(config: PlatformConfig): void {
   const { all, namespaces = {} } = config.applicationDefaults ?? {};
   const settings = operatorSettings(config);
   const spec = { image: "trial", mainApplicationFile: "local:///trial.py", driver: {}, executor: {} };
-  // No namespace has a dot in its name.
+  // The placeholder for `all` contains a dot, so it cannot match a real namespace.
   for (const namespace of [...(all ? ["any.other"] : []), ...Object.keys(namespaces)]) {
     const key = namespace in namespaces ? `applicationDefaults.namespaces.${namespace}` : "applicationDefaults.all";
     const result = orInvalid(() =>
@@ -68,13 +68,13 @@ function checkEndpoints({ webhook, metrics }: PlatformConfig): void {
     refuse("webhook.resourceQuotaEnforcement", true, "needs the webhook: remove it, or turn webhook.enabled on");
   }
   if (webhook.enabled && metrics.enabled && webhook.port === metrics.port)
-    refuse("metrics.port", metrics.port, "is the webhook's: choose another");
+    refuse("metrics.port", metrics.port, "is also the webhook's port: choose another");
   if (!metrics.enabled && metrics.podMonitor)
     refuse("metrics.podMonitor", undefined, "needs metrics: remove it, or turn metrics.enabled on");
 }
 
 export function checkJobNamespace(config: Pick<OperatorSettings, "namespace" | "jobNamespaces">, name: string): void {
-  // A namespace's labels are not known here, so any selector is given the benefit of the doubt.
+  // A namespace's labels are not known here, so any selector is assumed to match.
   const jobNamespaces = { ...config.jobNamespaces, selector: config.jobNamespaces.selector && {} };
   if (!isJobNamespace({ ...config, jobNamespaces }, { name }))
     refuse("namespace", name, "is not a job namespace: add it to jobNamespaces");

@@ -1,4 +1,4 @@
-// What the schema cannot see: whether entries would build, and whether they agree with each other.
+// Checks that the schema cannot express: that each entry's objects can be built, and that entries do not conflict.
 import { InvalidInput, orInvalid, refuse } from "../../operator/api/invalid-input";
 import { type Problem } from "../../operator/api/problem";
 import { checkServer } from "../../operator/build/history/check";
@@ -54,10 +54,10 @@ export function crossChecks(config: StackConfig): readonly Problem[] {
     ),
     ...Object.entries(config.connectServers).flatMap(([name, entry]) =>
       problemsOf(`connectServers.${name}`, () => {
-        const [namespace, job] = [namespaceOf(config, entry), config.applications[name]];
+        const [namespace, application] = [namespaceOf(config, entry), config.applications[name]];
         checkDeclaredConnect({ name, namespace }, entry.spec, operatorSettings(config));
-        if (job && namespaceOf(config, job) === namespace)
-          refuse("its name", name, "is an application's too: change one");
+        if (application && namespaceOf(config, application) === namespace)
+          refuse("its name", name, "is also the name of an application: rename one of the two");
       }),
     ),
     ...setupProblems(config),
@@ -75,7 +75,7 @@ function setupProblems(config: StackConfig): readonly Problem[] {
   return problems.length > 0 ? problems : problemsOf(undefined, () => setupEntriesOf(config));
 }
 
-/** The problems of one entry, each under the entry's key. */
+/** Runs the check of one entry, and returns its problems with the entry's key as their context. */
 function problemsOf(key: string | undefined, check: (key: string) => void): readonly Problem[] {
   const result = orInvalid(() => check(key ?? ""));
   if (!(result instanceof InvalidInput)) return [];

@@ -4,7 +4,7 @@ import { reservedNamespaces } from "../../operator/build/history/log-store";
 import type { PlatformConfig } from "./platform-schema";
 import type { StackConfig } from "./schema";
 
-/** An entry's own namespace, or the first job namespace. */
+/** Returns the entry's own namespace, or else the first job namespace that is listed by name, or else `default`. */
 export function namespaceOf(
   { jobNamespaces }: Pick<StackConfig, "jobNamespaces">,
   entry: { namespace?: string } = {},
@@ -20,7 +20,7 @@ export function historyServersOf(config: StackConfig): HistoryServer[] {
   }));
 }
 
-/** The stack config without its entries. */
+/** Returns the part of the stack config that describes the install, without the entries declared on top of it. */
 export function platformConfigOf(config: StackConfig): PlatformConfig {
   const {
     cluster,
@@ -34,7 +34,7 @@ export function platformConfigOf(config: StackConfig): PlatformConfig {
     ...platform
   } = config;
   const { routes, ...ui } = config.ui;
-  // Declaring a server that collects from other namespaces is the stack's consent to that.
+  // A server that the stack itself declares may collect event logs from other namespaces, with no further setting.
   const collectors = historyServersOf(config)
     .filter((server) => reservedNamespaces(server, groupsOf(server)).length > 1)
     .map(({ metadata }) => metadata.namespace);

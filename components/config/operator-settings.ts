@@ -1,7 +1,7 @@
 import type { OperatorSettings } from "../../operator/api/install/settings";
 import type { PlatformConfig } from "./platform-schema";
 
-/** The part of the config that the operator needs. Any change to it restarts the operator. */
+/** Returns the part of the config that the operator needs. Any change to that part restarts the operator. */
 export function operatorSettings(config: PlatformConfig): OperatorSettings {
   const { namespace, jobNamespaces, serviceAccounts, common, operator, webhook, ui } = config;
   const { port, resourceQuotaEnforcement } = webhook;

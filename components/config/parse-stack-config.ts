@@ -6,13 +6,13 @@ import { messageOf } from "../../operator/kube/api-error";
 import { crossChecks } from "./cross-checks";
 import { stackConfigSchema, type StackConfig } from "./schema";
 
-/** Whatever stands under another key ends up in a ConfigMap or a pod, where it would not stay secret. */
+/** Values under any other key end up in a ConfigMap or a pod spec, where they would not stay secret. */
 const KEYS_THAT_MAY_BE_SECRET = ["cluster", "applications", "connectServers", "historyServers"];
 
 export interface RawConfig {
-  /** By key without the project's prefix, as Pulumi hands them over: maps and lists are JSON. */
+  /** The config values by key, without the project's prefix. Pulumi passes maps and lists as JSON strings. */
   readonly values: Readonly<Record<string, string>>;
-  /** The keys under which any value is secret. Pulumi does not say which value. */
+  /** The top-level keys that contain a secret. Pulumi does not say which nested value is the secret one. */
   readonly secretKeys: readonly string[];
   /** The text of the file that the key `defaults` names. */
   readonly defaults?: string;
@@ -56,17 +56,17 @@ function parseDefaults(text: string, path: string | undefined): unknown {
   try {
     defaults = parse(text, { merge: true }) ?? {};
   } catch (error) {
-    refuse("defaults", path, `is not YAML (${messageOf(error).split("\n")[0]}): mend that line`);
+    refuse("defaults", path, `is not YAML (${messageOf(error).split("\n")[0]}): fix that line`);
   }
   return isTree(defaults)
     ? defaults
     : refuse("defaults", path, "holds no map: write the stack's keys in it, without their prefix");
 }
 
-/** A key with nothing after it, as when all beneath it is commented out, counts as absent. */
+/** Drops null values, so that a key whose children are all commented out counts as absent. */
 function withoutBlanks(value: unknown): unknown {
   if (!isTree(value)) return value;
-  // In a pod override, null removes a field.
+  // A pod override keeps its nulls, because null removes a field in a strategic merge patch.
   const entries = Object.entries(value).map(([key, child]) => [
     key,
     key === "podOverride" ? child : withoutBlanks(child),
@@ -74,7 +74,7 @@ function withoutBlanks(value: unknown): unknown {
   return Object.fromEntries(entries.filter(([, child]) => child !== null));
 }
 
-/** The text of the file that the key `defaults` names. */
+/** Reads the file that the key `defaults` names. */
 export function readDefaults(path: string): string {
   if (!existsSync(path)) refuse("defaults", path, "is not a file: write its path from the folder of Pulumi.yaml");
   return readFileSync(path, "utf8");

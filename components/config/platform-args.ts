@@ -8,43 +8,43 @@ type Optional<Key extends keyof PlatformConfig> = Partial<NonNullable<PlatformCo
 
 interface AccountOptions {
   readonly name?: string;
-  /** False for an account that exists already. It still gets its role. */
+  /** Set to false if the service account already exists. The account is bound to its role either way. */
   readonly create?: boolean;
   readonly annotations?: Record<string, pulumi.Input<string>>;
 }
 
 /**
- * The keys of the stack config, with the same meanings and defaults: see docs/reference/stack-config.md. Most decide
- * which resources exist, which Pulumi must know at preview, so they are plain values.
+ * The keys of the stack config, with the same meanings and defaults: see docs/reference/stack-config.md. Most are plain
+ * values and not Inputs, because they decide which resources exist, which Pulumi must know at preview.
  */
 export interface PlatformOptions {
-  /** Where the operator runs. Default spark-operator. */
+  /** The namespace in which the operator runs. Default spark-operator. */
   readonly namespace?: string;
-  /** Where jobs run. Default ["default"]. */
+  /** The namespaces in which applications run. Default ["default"]. */
   readonly jobNamespaces?: string[] | "all" | Optional<"jobNamespaces">;
-  /** The operator's account, and the one that drivers run as in each job namespace. */
+  /** The operator's service account, and the service account for drivers in each job namespace. */
   readonly serviceAccounts?: { readonly operator?: AccountOptions; readonly spark?: AccountOptions };
   /** A registry mirror, pull secrets, labels and annotations for the platform's own pods. */
   readonly common?: Optional<"common">;
-  /** Who installs the CRDs, their groups, and whether destroy keeps them. */
+  /** Whether the stack installs the CRDs, the prefix of their API groups, and whether destroy keeps them. */
   readonly crds?: Optional<"crds">;
   /** The operator's image, replicas, resources and placement. */
   readonly operator?: Omit<Optional<"operator">, "image"> & { readonly image?: pulumi.Input<string> };
-  /** Admission of applications and pods. */
+  /** The admission webhook for applications and pods, and its certificate. */
   readonly webhook?: Omit<Optional<"webhook">, "certificate"> & { readonly certificate?: Partial<CertificateOptions> };
   /** The operator's Prometheus metrics. */
   readonly metrics?: Optional<"metrics">;
-  /** Each job's URL, and what every route gets. */
+  /** The URL of each application's UI, and the settings that all routes share. */
   readonly ui?: Optional<"ui">;
-  /** What a job may name as its batchScheduler. */
+  /** The schedulers that an application may name as its batchScheduler. */
   readonly batchSchedulers?: string[];
-  /** The image, properties and placement that jobs get unless they say otherwise. */
+  /** The image, properties and placement that applications get unless they set their own. */
   readonly applicationDefaults?: PlatformConfig["applicationDefaults"];
-  /** Closes Spark's pods to all but each other and the listed namespaces. */
+  /** Restricts traffic to Spark's pods to other Spark pods and the listed namespaces. */
   readonly networkPolicies?: PlatformConfig["networkPolicies"];
 }
 
-/** Checks all but the options that may be Outputs, which it leaves out. Throws InvalidInput. */
+/** Parses and validates the options, leaving out those that may be Outputs. Throws InvalidInput. */
 export function parsePlatformOptions(options: PlatformOptions): PlatformConfig {
   const { operator, serviceAccounts = {} } = options;
   const accounts = Object.entries<AccountOptions>(serviceAccounts).map(

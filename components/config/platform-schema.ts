@@ -28,8 +28,10 @@ const jobNamespacesSchema = z.preprocess(
         .max(MAX_ENTRIES)
         .overwrite((names) => [...new Set(names)])
         .default([])
-        .describe("Namespaces by name. Missing ones are created."),
-      selector: labelSelectorSchema.optional().describe("Further namespaces, by matchLabels and matchExpressions."),
+        .describe("Job namespaces listed by name. Missing ones are created."),
+      selector: labelSelectorSchema
+        .optional()
+        .describe("A label selector for additional job namespaces, with matchLabels and matchExpressions."),
     })
     .refine(({ names, selector }) => names.length > 0 || selector, 'is empty: list namespaces, or write "all"'),
 );
@@ -38,8 +40,12 @@ function accountSchema(defaultName: string): z.ZodType<AccountSettings> {
   return z
     .strictObject({
       name: objectName.default(defaultName).describe("Name of the service account."),
-      create: flag.default(true).describe("False for an account that exists already. It still gets its role."),
-      annotations: textMap.default({}).describe("Its annotations, such as a cloud identity."),
+      create: flag
+        .default(true)
+        .describe("Set to false if the service account already exists. It is bound to its role either way."),
+      annotations: textMap
+        .default({})
+        .describe("Annotations of the service account, such as those for a cloud identity."),
     })
     .prefault({});
 }
@@ -52,7 +58,7 @@ const commonSchema = z.strictObject({
 });
 
 const crdsSchema = z.strictObject({
-  manage: flag.default(true).describe("False where an admin applies the CRDs. The stack then only checks them."),
+  manage: flag.default(true).describe("Set to false if an admin applies the CRDs. The stack then only checks them."),
   groupPrefix: field
     .matching(
       /^[a-z]([-a-z0-9]{0,22}[a-z0-9])?$/,
@@ -60,34 +66,47 @@ const crdsSchema = z.strictObject({
     )
     .refine((prefix) => prefix !== "spark", "would give a group that is taken: choose another")
     .optional()
-    .describe("Goes before the install's API groups, label keys and names, so that installs can share a cluster."),
-  keepOnDestroy: flag.default(true).describe("Keep the CRDs on destroy. Deleting a CRD kills its running jobs."),
+    .describe(
+      "A prefix for the install's API groups, label keys and names, so that several installs can share a cluster.",
+    ),
+  keepOnDestroy: flag
+    .default(true)
+    .describe("Keep the CRDs on destroy. Deleting the CRDs kills all running applications."),
   s3: flag.default(false).describe("Install the kinds S3Bucket and S3Connection too."),
 });
 
 const operatorSchema = z.strictObject({
   nodeImage: text.default("node:24-slim").describe("A stock Node 24 image, on which the operator's bundle runs."),
-  image: text.optional().describe("An image built from the Dockerfile, in place of the bundle."),
-  replicas: integer(0, 9).default(1).describe("One replica leads, and all serve the webhook."),
-  workers: integer(1, 256).default(16).describe("Jobs that are submitted at once. Running ones have as many again."),
+  image: text.optional().describe("An operator image built from the Dockerfile, to use instead of the bundle."),
+  replicas: integer(0, 9).default(1).describe("Number of operator pods. One is the leader, and all serve the webhook."),
+  workers: integer(1, 256)
+    .default(16)
+    .describe(
+      "Number of applications that are submitted at once. Running applications have a separate pool of the same size.",
+    ),
   shard: dnsLabel
     .optional()
-    .describe("Names one of several operators that serve the same CRDs in different namespaces."),
+    .describe("Name of this shard, when several operators serve the same CRDs in different namespaces."),
   resyncSeconds: integer(1)
     .default(600)
-    .describe("Longest time between fresh lists, which make up for a lost watch event."),
+    .describe("Longest time between relists, which recover from a lost watch event."),
   logCollectorNamespaces: z
     .array(dnsLabel)
     .default([])
-    .describe("Namespaces whose kubectl-made history servers may collect the event logs of others."),
-  logLevel: oneOf("debug", "info", "warn", "error").default("info").describe("Least level that is logged."),
+    .describe(
+      "Namespaces in which a history server created with kubectl may collect the event logs of other namespaces.",
+    ),
+  logLevel: oneOf("debug", "info", "warn", "error").default("info").describe("Lowest level that the operator logs."),
   resources: field.containerResources
     .default({ requests: { cpu: "100m", memory: "128Mi" }, limits: { memory: "512Mi" } })
     .describe("Requests and limits of the operator's container."),
-  nodeSelector: labelMap.optional().describe("Node labels for its pods."),
-  tolerations: z.array(kubernetesType<k8s.types.input.core.v1.Toleration>()).optional().describe("Their tolerations."),
-  affinity: kubernetesType<k8s.types.input.core.v1.Affinity>().optional().describe("Their affinity."),
-  priorityClassName: objectName.optional().describe("Their priority class."),
+  nodeSelector: labelMap.optional().describe("Node selector of the operator's pods."),
+  tolerations: z
+    .array(kubernetesType<k8s.types.input.core.v1.Toleration>())
+    .optional()
+    .describe("Tolerations of the operator's pods."),
+  affinity: kubernetesType<k8s.types.input.core.v1.Affinity>().optional().describe("Affinity of the operator's pods."),
+  priorityClassName: objectName.optional().describe("Priority class of the operator's pods."),
 });
 
 const podPort = integer(1024, 65_535).refine(
@@ -96,54 +115,70 @@ const podPort = integer(1024, 65_535).refine(
 );
 
 const webhookSchema = z.strictObject({
-  enabled: flag.default(true).describe("Without it, a bad application fails at submission and not on apply."),
-  port: podPort.default(9443).describe("The pod's port, which the API server must be able to reach."),
+  enabled: flag
+    .default(true)
+    .describe("Run the admission webhook. Without it, an invalid application fails at submission instead of on apply."),
+  port: podPort
+    .default(9443)
+    .describe("The webhook's port on the operator's pods, which the API server must be able to reach."),
   failurePolicy: oneOf("Fail", "Ignore")
     .default("Fail")
-    .describe("What happens to an apply while no replica answers. A pod that needs a patch always fails."),
+    .describe(
+      "Whether a request fails or is admitted while no replica answers. Creating a pod that needs a patch always fails.",
+    ),
   resourceQuotaEnforcement: flag
     .default(false)
-    .describe("Refuse a new application that its namespace's quota has no room for."),
-  // Covers the minute or so that a kubelet takes to hand a running pod its new certificate.
-  reachTimeoutSeconds: integer(1).default(120).describe("How long `pulumi up` waits for the API server to reach it."),
-  certificate: certificateSchema.prefault({}).describe("Its certificate. By default the stack issues it."),
+    .describe("Reject a new application that does not fit its namespace's ResourceQuota."),
+  // The default allows for the minute or so that a kubelet takes to update the certificate in a running pod.
+  reachTimeoutSeconds: integer(1)
+    .default(120)
+    .describe("How long `pulumi up` waits for the API server to reach the webhook."),
+  certificate: certificateSchema
+    .prefault({})
+    .describe("The webhook's serving certificate. By default, the stack issues it."),
 });
 
 const metricName = field.matching(/^([A-Za-z_][-\w]*)?$/, "cannot start a metric's name: use letters, digits and _");
 
 const metricsSchema = z.strictObject({
   enabled: flag.default(true).describe("Serve Prometheus metrics."),
-  port: podPort.default(8080).describe("Their port."),
+  port: podPort.default(8080).describe("Port on which metrics are served."),
   path: field
     .matching(/^\/[-\w/]*$/, "is not a path: write one such as /metrics")
     .default("/metrics")
-    .describe("Their path."),
-  prefix: metricName.default("").describe("Put before the names that start with spark_."),
+    .describe("URL path at which metrics are served."),
+  prefix: metricName.default("").describe("A prefix for the metric names that start with spark_."),
   labels: z
     .array(field.matching(/^[A-Za-z][-\w./]*$/, "is not a label's name"))
     .max(20)
     .default(["app_type"])
-    .describe("Labels of applications to copy to their metrics. `namespace` gives the namespace."),
+    .describe(
+      "Labels of applications to copy to their metrics. The entry `namespace` adds the application's namespace.",
+    ),
   podMonitor: z
     .strictObject({
-      labels: labelMap.optional().describe("Its labels, by which Prometheus selects it."),
-      interval: text.optional().describe("How often to scrape."),
+      labels: labelMap.optional().describe("Labels of the PodMonitor, by which Prometheus selects it."),
+      interval: text.optional().describe("How often Prometheus scrapes the operator."),
     })
     .optional()
-    .describe("Make a PodMonitor. The Prometheus operator's CRDs must be installed."),
+    .describe("Create a PodMonitor. The Prometheus operator's CRDs must be installed."),
 });
 
 const networkPoliciesSchema = z.strictObject({
   from: z
     .array(dnsLabel)
     .min(1)
-    .describe("The namespaces of the ingress controller and of Prometheus. Only they and Spark's own pods reach a UI."),
+    .describe(
+      "The namespaces of the ingress controller and of Prometheus. Only their pods and Spark's own can reach a UI.",
+    ),
 });
 
-/** The install itself, without what is declared on top of it. */
+/** The config of the install itself, without the entries that are declared on top of it. */
 export const platformSchema = z.strictObject({
-  namespace: dnsLabel.default(OPERATOR_NAME).describe("Where the operator runs."),
-  jobNamespaces: jobNamespacesSchema.prefault(["default"]).describe('Where jobs run: a list, "all", or these keys.'),
+  namespace: dnsLabel.default(OPERATOR_NAME).describe("The namespace in which the operator runs."),
+  jobNamespaces: jobNamespacesSchema
+    .prefault(["default"])
+    .describe('The namespaces in which applications run: a list, "all", or a map with names and selector.'),
   serviceAccounts: z
     .strictObject({ operator: accountSchema(OPERATOR_NAME), spark: accountSchema(SPARK_ROLE) })
     .prefault({ operator: {}, spark: {} }),
@@ -157,11 +192,17 @@ export const platformSchema = z.strictObject({
     .array(objectName)
     .max(20)
     .default([VOLCANO, YUNIKORN, "kube-scheduler", "scheduler-plugins-scheduler"])
-    .describe("What a job may name as its batchScheduler. Any but the first two is one with scheduler-plugins."),
-  applicationDefaults: applicationDefaultsSchema.optional().describe("What jobs get unless they say otherwise."),
+    .describe(
+      "Schedulers that an application may name as its batchScheduler. Any other than volcano and yunikorn must run scheduler-plugins.",
+    ),
+  applicationDefaults: applicationDefaultsSchema
+    .optional()
+    .describe("Settings that applications get unless they set their own."),
   networkPolicies: networkPoliciesSchema
     .optional()
-    .describe("Close the pods of jobs, history servers and the operator to others."),
+    .describe(
+      "Create NetworkPolicies that restrict traffic to the pods of applications, history servers and the operator.",
+    ),
 });
 
 export type PlatformConfig = z.output<typeof platformSchema>;

@@ -1,11 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
 import { readDefaults, type RawConfig } from "./parse-stack-config";
 
-/** Every key of this project, known or not, so that a misspelt one is noticed. */
+/** Reads every config key of this project, including unknown ones, so that a misspelt key is reported. */
 export function readStackConfig(): RawConfig {
   const prefix = `${pulumi.getProject()}:`;
   const entries = Object.entries(pulumi.runtime.allConfig()).filter(([key]) => key.startsWith(prefix));
-  // The SDK reads the same variable, but does not publish what it finds there.
+  // The Pulumi SDK reads this variable too, but has no public API that lists the secret keys.
   const secrets = JSON.parse(process.env.PULUMI_CONFIG_SECRET_KEYS ?? "[]") as string[];
   const values = Object.fromEntries(entries.map(([key, value]) => [key.slice(prefix.length), value]));
   return {

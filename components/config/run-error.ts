@@ -1,11 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
 import { InvalidInput } from "../../operator/api/invalid-input";
 
-/** Turns bad input into the one kind of error that Pulumi prints without a stack trace. */
+/** Converts InvalidInput to a RunError, which Pulumi prints without a stack trace. Other errors are unchanged. */
 export function asRunError(subject: string, error: unknown): unknown {
   if (!(error instanceof InvalidInput)) return error;
   const message = `${subject}: ${error.message}`;
-  // Of one that is thrown after the program has returned, Pulumi prints the stack after all.
+  // Pulumi does print the stack of a RunError that is thrown after the program has returned, so the stack is replaced.
   return Object.assign(new pulumi.RunError(message), { stack: message });
 }
 
@@ -18,8 +18,8 @@ export function orRunError<Result>(subject: string, attempt: () => Result): Resu
 }
 
 /**
- * For use inside an Output. Fails the program, and holds back for ever whatever waits for that Output. A rejected
- * Output would reach the user wrapped in the name of every property that it passed through.
+ * Fails the program from inside an Output, and returns a promise that never settles, so nothing that depends on the
+ * Output runs. Rejecting the Output instead would wrap the error in the name of every property that it passed through.
  */
 export function stopProgram(subject: string, error: unknown): Promise<never> {
   process.nextTick(() => {

@@ -19,10 +19,20 @@ function mapByName<Value extends z.ZodType>(value: Value): z.ZodType<Record<stri
 const clusterSchema = z
   .strictObject(
     {
-      context: text.optional().describe("A context of the kubeconfig where Pulumi runs, or of `kubeconfig`."),
+      context: text
+        .optional()
+        .describe("The context to use, from `cluster.kubeconfig` or else from the kubeconfig where Pulumi runs."),
       kubeconfig: text.optional().describe("The content of a kubeconfig. Set it with --secret."),
-      id: text.optional().describe("The UID of `idNamespace`. Nothing is changed in a cluster where it differs."),
-      idNamespace: dnsLabel.optional().describe("A namespace that lives as long as the cluster. Default kube-system."),
+      id: text
+        .optional()
+        .describe(
+          "The UID of the namespace `idNamespace`. The stack changes nothing in a cluster where the UID differs.",
+        ),
+      idNamespace: dnsLabel
+        .optional()
+        .describe(
+          "The namespace whose UID identifies the cluster. It must live as long as the cluster. Default kube-system.",
+        ),
     },
     {
       error: ({ code }) =>
@@ -33,7 +43,9 @@ const clusterSchema = z
   )
   .refine(({ context, kubeconfig }) => context || kubeconfig, "needs a context or a kubeconfig");
 
-const entryNamespace = dnsLabel.optional().describe("Default: the first job namespace that is listed by name.");
+const entryNamespace = dnsLabel
+  .optional()
+  .describe("Namespace of the entry's objects. Default: the first job namespace that is listed by name.");
 
 const uiSchema = uiSettingsSchema.extend({
   routes: mapByName(routeSpecSchema.extend({ namespace: entryNamespace })).describe(
@@ -43,16 +55,20 @@ const uiSchema = uiSettingsSchema.extend({
 
 const historyServerSchema = z.strictObject({
   namespace: entryNamespace,
-  timeoutSeconds: integer(1).default(600).describe("How long `pulumi up` waits for its pods."),
+  timeoutSeconds: integer(1).default(600).describe("How long `pulumi up` waits for the server's pods."),
   spec: historyServerSpecSchema.describe("The spec of the SparkHistoryServer."),
 });
 
 const applicationSchema = z.strictObject({
   namespace: entryNamespace,
   labels: labelMap.optional().describe("Labels of the SparkApplication."),
-  annotations: textMap.optional().describe("Its annotations."),
-  wait: flag.default(false).describe("Make `pulumi up` wait for the job's end, and fail with it."),
-  timeoutSeconds: integer(1).default(3600).describe("How long to wait."),
+  annotations: textMap.optional().describe("Annotations of the SparkApplication."),
+  wait: flag
+    .default(false)
+    .describe("Make `pulumi up` wait for the application to finish, and fail if the application fails."),
+  timeoutSeconds: integer(1)
+    .default(3600)
+    .describe("How long `pulumi up` waits for the application when `wait` is true."),
   spec: applicationSpecSchema.describe("The spec of the SparkApplication."),
 });
 
@@ -63,34 +79,38 @@ const setupEntryShape = {
 
 const connectServerSchema = z.strictObject({
   namespace: entryNamespace,
-  labels: labelMap.optional().describe("Labels of the SparkConnect, and so of its pods."),
+  labels: labelMap.optional().describe("Labels of the SparkConnect, which its pods inherit."),
   spec: connectSpecSchema.describe("The spec of the SparkConnect."),
 });
 
 const previewIdentitySchema = z.strictObject({
   users: textList
     .default([])
-    .describe("Kubernetes users who may preview, beside the service account spark-operator-preview."),
-  groups: textList.default([]).describe("Groups, likewise."),
+    .describe("Kubernetes users who may run previews, in addition to the service account spark-operator-preview."),
+  groups: textList.default([]).describe("Kubernetes groups whose members may run previews."),
   secrets: z
     .array(objectName)
     .default([])
-    .describe("Secrets that referenced S3Buckets name. Others are found unaided."),
+    .describe(
+      "Secrets that previews may read for history servers that refer to an S3Bucket. Other servers' Secrets are found automatically.",
+    ),
 });
 
 export const stackConfigSchema = z.strictObject({
   cluster: clusterSchema.describe("The stack's cluster. The current kubeconfig context is never assumed."),
   defaults: text
     .optional()
-    .describe("A YAML file of keys that several stacks share. The stack's own are merged over them."),
+    .describe("Path of a YAML file with config that several stacks share. The stack's own keys are merged over it."),
   ...platformSchema.shape,
   ui: uiSchema.prefault({ routes: {} }),
   historyServers: mapByName(historyServerSchema).describe("History servers, by name."),
   connectServers: mapByName(connectServerSchema).describe("Spark Connect servers, by name."),
-  applications: mapByName(applicationSchema).describe("Jobs that the stack submits, by name."),
-  setupJobs: mapByName(setupJobSpecSchema.safeExtend(setupEntryShape)).describe("One-off Jobs, by name."),
+  applications: mapByName(applicationSchema).describe("SparkApplications that the stack submits, by name."),
+  setupJobs: mapByName(setupJobSpecSchema.safeExtend(setupEntryShape)).describe("One-off Kubernetes Jobs, by name."),
   keystoneUsers: mapByName(keystoneUserSpecSchema.extend(setupEntryShape)).describe("OpenStack users, by service."),
-  previewIdentity: previewIdentitySchema.optional().describe("Make a read-only identity that is enough for previews."),
+  previewIdentity: previewIdentitySchema
+    .optional()
+    .describe("Create a read-only identity with enough permissions to run previews."),
 });
 
 export type StackConfig = z.output<typeof stackConfigSchema>;

@@ -6,9 +6,9 @@ import type { StackConfig } from "./schema";
 
 export interface SetupEntry {
   readonly map: "setupJobs" | "keystoneUsers";
-  /** Its name in that map. */
+  /** The entry's key in `map`. */
   readonly entry: string;
-  /** The Job's. */
+  /** The name of the Job. */
   readonly name: string;
   readonly namespace: string;
 }
@@ -24,15 +24,15 @@ export function setupEntryOf(config: StackConfig, { map, entry }: Pick<SetupEntr
   return { map, entry, name, namespace: namespaceOf(config, config[map][entry]) };
 }
 
-/** Every set-up Job of the stack, each after those that it waits for. Throws InvalidInput on a circle. */
+/** Returns the stack's set-up Jobs, each after the Jobs that it waits for. Throws InvalidInput on a cycle. */
 export function setupEntriesOf(config: StackConfig): (SetupEntry & { readonly after: SetupEntry[] })[] {
   const entries = setupKeysOf(config).map((key) => setupEntryOf(config, key));
   const ordered = new Map<SetupEntry, SetupEntry[]>();
   const visit = (job: SetupEntry, path: SetupEntry[]): void => {
     if (ordered.has(job)) return;
     if (path.includes(job)) {
-      const circle = [...path.slice(path.indexOf(job)), job].map(({ name }) => name).join(" → ");
-      refuse(`${job.map}.${job.entry}.waitFor.jobs`, undefined, `makes a cycle (${circle}): remove one wait`);
+      const cycle = [...path.slice(path.indexOf(job)), job].map(({ name }) => name).join(" → ");
+      refuse(`${job.map}.${job.entry}.waitFor.jobs`, undefined, `makes a cycle (${cycle}): remove one wait`);
     }
     const { jobs } = config[job.map][job.entry]!.waitFor;
     const after = entries.filter(({ name, namespace }) => namespace === job.namespace && jobs.includes(name));

@@ -1,25 +1,28 @@
 import type { KubeObject } from "../../operator/api/kinds";
 import type { CertificateOptions } from "../config/certificate-schema";
-import { CA_LIFETIME_DAYS, webhookNames, type WebhookHome } from "./webhook-names";
+import { CA_LIFETIME_DAYS, webhookNames, type WebhookLocation } from "./webhook-names";
 
 type CertManagerOptions = NonNullable<CertificateOptions["certManager"]>;
 
-/** On a webhook configuration, has cert-manager keep its CA bundle. */
-export function caInjection(home: WebhookHome): Record<string, string> {
-  return { "cert-manager.io/inject-ca-from": `${home.namespace}/${webhookNames(home).service}` };
+/** Returns the annotation that makes cert-manager maintain the CA bundle of a webhook configuration. */
+export function caInjection(location: WebhookLocation): Record<string, string> {
+  return { "cert-manager.io/inject-ca-from": `${location.namespace}/${webhookNames(location).service}` };
 }
 
-/** The webhook's Certificate and, without an issuer of the user's, a lasting authority, so that renewals fail no call. */
-export function buildCertManagerObjects(home: WebhookHome, options: CertManagerOptions): KubeObject[] {
-  const { service, dnsName, certManagerSecret } = webhookNames(home);
+/**
+ * Builds the webhook's Certificate. If the user names no issuer, also builds a long-lived CA, so that renewing the
+ * serving certificate leaves the CA bundle unchanged and fails no admission call.
+ */
+export function buildCertManagerObjects(location: WebhookLocation, options: CertManagerOptions): KubeObject[] {
+  const { service, dnsName, certManagerSecret } = webhookNames(location);
   const object = (kind: string, name: string, spec: object): KubeObject => ({
     apiVersion: "cert-manager.io/v1",
     kind,
-    metadata: { name, namespace: home.namespace },
+    metadata: { name, namespace: location.namespace },
     spec,
   });
-  const [root, authority] = [`${service}-root`, `${service}-ca`];
-  const { issuerRef = { name: authority }, duration, renewBefore } = options;
+  const [root, ca] = [`${service}-root`, `${service}-ca`];
+  const { issuerRef = { name: ca }, duration, renewBefore } = options;
   const server = object("Certificate", service, {
     secretName: certManagerSecret,
     dnsNames: [dnsName],
@@ -30,14 +33,14 @@ export function buildCertManagerObjects(home: WebhookHome, options: CertManagerO
   if (options.issuerRef) return [server];
   return [
     object("Issuer", root, { selfSigned: {} }),
-    object("Certificate", authority, {
+    object("Certificate", ca, {
       isCA: true,
       commonName: "spark-operator-webhook-ca",
-      secretName: authority,
+      secretName: ca,
       duration: `${CA_LIFETIME_DAYS * 24}h0m0s`,
       issuerRef: { name: root },
     }),
-    object("Issuer", authority, { ca: { secretName: authority } }),
+    object("Issuer", ca, { ca: { secretName: ca } }),
     server,
   ];
 }

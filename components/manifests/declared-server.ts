@@ -16,8 +16,9 @@ export interface DeclaredServer {
 }
 
 /**
- * A stack's history server as the provider takes it. `resolved` is the server with its bucket spelt out. Pulumi says
- * only whether a spec `hasSecrets`, not where, so then every free-text value is treated as one.
+ * Builds the provider's inputs for a history server. `resolved` is the server with its bucket reference inlined. Pulumi
+ * says only whether a spec contains secrets, not where, so with `hasSecrets` every free-text value is treated as
+ * secret.
  */
 export function declareServer(
   server: HistoryServer,
@@ -41,7 +42,7 @@ export function declareServer(
   };
 }
 
-/** The kinds that carry text which cannot go through a Secret. */
+/** Returns the kinds whose objects contain free text from the spec that cannot be moved into a Secret. */
 function kindsWithFreeText(server: HistoryServer): string[] {
   const { ingress, extraJars } = server.spec.clusterConfig ?? {};
   const kinds = [

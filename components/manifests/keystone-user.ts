@@ -1,18 +1,18 @@
 import { FATAL_EXIT_CODE, type WantedUser } from "../../operator/api/install/keystone-contract";
 import { bundleScript } from "../bundle/bundle";
-import { hyphenated, keystoneNames, type KeystoneUserConfig } from "../config/keystone-user-schema";
+import { hyphenate, keystoneNames, type KeystoneUserConfig } from "../config/keystone-user-schema";
 import type { SetupJobConfig } from "../config/setup-job-schema";
 import { SCRIPT_PATH } from "./setup-pod";
 
-/** The set-up Job that makes sure of a Keystone user. */
+/** Returns the set-up Job that creates or updates a Keystone user. */
 export function keystoneUserJob(entryName: string, config: KeystoneUserConfig): { name: string; spec: SetupJobConfig } {
   const { service, user, job } = keystoneNames(entryName, config);
   const {
     service: typedService,
     user: typedUser,
     roles,
-    adminSecret = `${hyphenated(service)}-keystone-admin`,
-    userSecret = `${hyphenated(user)}-keystone-user`,
+    adminSecret = `${hyphenate(service)}-keystone-admin`,
+    userSecret = `${hyphenate(user)}-keystone-user`,
     ...options
   } = config;
   const wanted: WantedUser = { service, user, roles: [...new Set(roles)].sort(), adminSecret, userSecret };
@@ -22,7 +22,7 @@ export function keystoneUserJob(entryName: string, config: KeystoneUserConfig): 
       ...options,
       script: bundleScript("keystone-user"),
       command: ["node", SCRIPT_PATH],
-      // Kubernetes would replace $(NAME) with a variable, such as a password.
+      // `$` is escaped, or Kubernetes would replace $(NAME) with an environment variable such as a password.
       args: [JSON.stringify(wanted).replaceAll("$", "\\u0024")],
       env: [],
       envFrom: [

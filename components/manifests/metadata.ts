@@ -10,7 +10,7 @@ export interface Metadata {
   readonly annotations?: Record<string, pulumi.Input<string>>;
 }
 
-/** A whole object of the install, which a component declares or `spark-operator render` writes. */
+/** A complete object of the install, which a component declares or `spark-operator render` writes. */
 export interface InstallObject {
   readonly apiVersion: string;
   readonly kind: string;
@@ -29,18 +29,21 @@ export function partOf(install: Prefixed): Record<string, string> {
   return { "app.kubernetes.io/part-of": installName(install) };
 }
 
-/** The stack wins over edits by hand, under one field manager, so that a later `up` takes back what destroy kept. */
+/**
+ * Adds the annotations that make Pulumi overwrite manual edits. The field manager is fixed, so that a later `up` can
+ * adopt the objects that a destroy kept.
+ */
 export function forceApply(metadata: Metadata): Metadata {
   const annotations = { "pulumi.com/patchForce": "true", "pulumi.com/patchFieldManager": STACK_FIELD_MANAGER };
   return { ...metadata, annotations: { ...metadata.annotations, ...annotations } };
 }
 
-/** Metadata of a part of the install itself. */
+/** Returns the metadata for one of the install's own objects, which is labelled as part of it and force-applied. */
 export function installMetadata(metadata: Metadata, install = NO_PREFIX): Metadata {
   return forceApply({ ...metadata, labels: { ...metadata.labels, ...partOf(install) } });
 }
 
-/** The arguments of the Pulumi resource for an object. Its class adds the kind. */
+/** Converts an object to the arguments of its Pulumi resource, whose class supplies `apiVersion` and `kind`. */
 export function argsOf<Args>({ apiVersion, kind, metadata, ...body }: InstallObject, install: Prefixed): Args {
   return { ...body, metadata: installMetadata(metadata, install) } as Args;
 }

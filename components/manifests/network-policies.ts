@@ -7,7 +7,10 @@ import { METRICS_PORT_NAME, operatorSelector, WEBHOOK_PORT_NAME } from "./operat
 
 type PolicySpec = k8s.types.input.networking.v1.NetworkPolicySpec;
 
-/** By an ID of their own. `from` names the namespaces of the ingress controller and of Prometheus. */
+/**
+ * Builds the NetworkPolicies, keyed by the suffix of their Pulumi logical names. `from` lists the namespaces of the
+ * ingress controller and of Prometheus.
+ */
 export function buildNetworkPolicies(
   settings: OperatorSettings,
   from: pulumi.Input<pulumi.Input<string>[]>,
@@ -25,7 +28,7 @@ export function buildNetworkPolicies(
     namespaceSelector: { matchExpressions: [{ key: NAMESPACE_NAME_LABEL, operator: "In", values: from }] },
   };
   const { launched, historyServer } = labelsOf(settings);
-  const jobPods = { matchLabels: { [launched]: "true" } };
+  const sparkPods = { matchLabels: { [launched]: "true" } };
   const serverPods = { matchExpressions: [{ key: historyServer, operator: "Exists" }] };
   return Object.fromEntries([
     policy(settings.namespace, "operator", {
@@ -34,7 +37,7 @@ export function buildNetworkPolicies(
       ingress: [{ ports: [{ port: WEBHOOK_PORT_NAME }] }, { from: [trusted], ports: [{ port: METRICS_PORT_NAME }] }],
     }),
     ...settings.jobNamespaces.names.flatMap((namespace) => [
-      policy(namespace, "jobs", { podSelector: jobPods, ingress: [{ from: [{ podSelector: jobPods }, trusted] }] }),
+      policy(namespace, "jobs", { podSelector: sparkPods, ingress: [{ from: [{ podSelector: sparkPods }, trusted] }] }),
       policy(namespace, "history", { podSelector: serverPods, ingress: [{ from: [trusted] }] }),
     ]),
   ]);

@@ -12,7 +12,7 @@ export const WEBHOOK_PORT_NAME = "webhook";
 export const METRICS_PORT_NAME = "metrics";
 
 const BUNDLE_DIRECTORY = "/opt/spark-operator";
-/** The bundle may lie in several parts, in the order of their names. */
+/** A rendered install splits the bundle into several files, which are joined in the order of their names. */
 const PARTS = `fs.globSync("${BUNDLE_DIRECTORY}/${BUNDLE_KEY}*").sort().map((part) => fs.readFileSync(part))`;
 const LOADER = `vm.runInThisContext(String(zlib.gunzipSync(Buffer.concat(${PARTS}))), "operator.js")`;
 
@@ -24,7 +24,7 @@ export interface OperatorPodArgs {
   readonly options: PlatformConfig["operator"];
   readonly common: PodDefaults;
   readonly serviceAccount: string;
-  /** Absent where `options.image` holds the code. */
+  /** The volume that holds the bundle. Absent if `options.image` contains the operator's code. */
   readonly bundle?: Omit<k8s.types.input.core.v1.Volume, "name">;
   /** The name of the ConfigMap that holds the settings. */
   readonly settingsName: string;
@@ -39,14 +39,14 @@ export function bundleName(install: Prefixed, hash: string): string {
   return `${operator.installName(install)}-bundle-${hash}`;
 }
 
-/** The operator's pod, which meets the restricted Pod Security profile. */
+/** Builds the operator's pod template, which meets the restricted Pod Security profile. */
 export function buildOperatorPod(args: OperatorPodArgs): k8s.types.input.core.v1.PodTemplateSpec {
   const { settings, options, common, certificateSecret } = args;
   const { nodeSelector, tolerations, affinity, priorityClassName } = options;
   return {
     metadata: {
       labels: { ...common.labels, ...NO_MESH.labels, ...operatorSelector(settings) },
-      // The settings are read once, so a change must roll the pods.
+      // The operator reads its settings only at startup, so the checksum rolls the pods when the settings change.
       annotations: {
         ...common.annotations,
         ...NO_MESH.annotations,

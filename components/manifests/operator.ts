@@ -14,7 +14,9 @@ export function operatorMetadata(settings: OperatorSettings): { name: string; na
   return { name: installName(settings), namespace: settings.namespace };
 }
 
-/** Each version of the operator has its own settings, so that a pod never restarts with those of another version. */
+/**
+ * Each operator version has its own settings ConfigMap, so that a pod never restarts with another version's settings.
+ */
 export function settingsMetadata(settings: OperatorSettings, bundleHash: string): KubeObject["metadata"] {
   const { name, namespace } = operatorMetadata(settings);
   return { name: `${name}-settings-${bundleHash}`, namespace, labels: SETTINGS_LABELS };
@@ -25,7 +27,10 @@ export function buildSettings(settings: OperatorSettings, bundleHash: string): K
   return objectOf(CONFIG_MAP, settingsMetadata(settings, bundleHash), { data });
 }
 
-/** The operator could make it, but an uninstall would then leave it behind in a namespace that is not ours to delete. */
+/**
+ * Builds the leader election Lease. If the operator created the Lease itself, an uninstall would leave it behind
+ * whenever the namespace is kept.
+ */
 export function buildLease(settings: OperatorSettings): KubeObject {
   return objectOf(LEASE, operatorMetadata(settings), {});
 }
@@ -40,7 +45,7 @@ export function buildDeployment(args: OperatorPodArgs): KubeObject {
   return objectOf(DEPLOYMENT, operatorMetadata(args.settings), { spec });
 }
 
-/** A single replica gets none, as it would only stop node drains. */
+/** Builds the PodDisruptionBudget. A single replica gets none, because a budget could only block node drains. */
 export function buildBudget(settings: OperatorSettings, replicas: number): KubeObject | undefined {
   const spec = { maxUnavailable: 1, selector: { matchLabels: operatorSelector(settings) } };
   return replicas > 1 ? objectOf(DISRUPTION_BUDGET, operatorMetadata(settings), { spec }) : undefined;

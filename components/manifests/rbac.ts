@@ -14,13 +14,13 @@ const RBAC = "rbac.authorization.k8s.io";
 
 export interface Grant {
   readonly name: string;
-  /** Without one, the whole cluster. */
+  /** The namespace of the Role. Without one, the grant is a ClusterRole. */
   readonly namespace?: string;
   readonly rules: V1PolicyRule[];
   readonly subjects: k8s.types.input.rbac.v1.Subject[];
 }
 
-/** A role and its binding, under one name. */
+/** Builds a role and its binding, which share one name. */
 export function buildGrant({ rules, subjects, ...metadata }: Grant): [role: InstallObject, binding: InstallObject] {
   const [apiVersion, kind] = [`${RBAC}/v1`, metadata.namespace ? "Role" : "ClusterRole"];
   const roleRef = { apiGroup: RBAC, kind, name: metadata.name };
@@ -34,12 +34,18 @@ export function buildAccount({ name, annotations }: AccountArgs, namespace: stri
   return { apiVersion: "v1", kind: "ServiceAccount", metadata: { name, namespace, annotations } };
 }
 
-/** The default name takes the prefix, so that installs can share a namespace. */
+/**
+ * Returns the name of the operator's service account. The default name gets the group prefix, so that installs can
+ * share a namespace.
+ */
 export function operatorAccountName({ name, create }: AccountSettings, settings: OperatorSettings): string {
   return create && name === OPERATOR_NAME ? installName(settings) : name;
 }
 
-/** The operator's rights, by an ID of their own: Roles alone, unless job namespaces are chosen by a selector. */
+/**
+ * Returns the operator's permissions, keyed by the suffix of their Pulumi logical names. A ClusterRole is needed only
+ * if a selector chooses the job namespaces.
+ */
 export function operatorGrants(settings: OperatorSettings, account: string): Record<string, Grant> {
   const { namespace, jobNamespaces } = settings;
   const [name, subjects] = [installName(settings), [{ kind: "ServiceAccount", name: account, namespace }]];

@@ -18,15 +18,18 @@ export interface Place {
   readonly namespace: string;
 }
 
-/** The name of a Job's service account, Role, binding and ConfigMap. The Job's own is often that of other objects. */
+/**
+ * Returns the name of a Job's service account, Role, RoleBinding and ConfigMap. It has a suffix because unrelated
+ * objects often have the Job's own name.
+ */
 export function setupAccountName(jobName: string): string {
   return `${jobName}-setup`;
 }
 
-/** All the objects of a set-up Job, in the order of applying. The Job is the last. */
+/** Builds all the objects of a set-up Job, in the order in which to apply them. The Job comes last. */
 export function buildSetupJob(place: Place, spec: SetupJobConfig, context: SetupContext): kinds.KubeObject[] {
   const { name, namespace } = place;
-  // Kubernetes puts the name in a label.
+  // Kubernetes copies a Job's name into a label, so the name must fit one.
   parseInput(dnsLabel, name, { root: "name" });
   if (spec.waitFor.jobs.includes(name)) refuse("waitFor.jobs", name, "is this Job itself: remove it");
   const labels = {
@@ -46,7 +49,7 @@ export function buildSetupJob(place: Place, spec: SetupJobConfig, context: Setup
       spec: buildSetupPod(own.name, spec, context),
     },
   };
-  // Without the init container's script, so that a new release of it reruns nobody's Job.
+  // The hash leaves out the init container's script, so that a new release of that script does not rerun users' Jobs.
   const hash = contentHash([jobSpec, { script: spec.script, revision: spec.revision, annotations: spec.annotations }]);
   const annotations = { ...spec.annotations, [ANNOTATIONS.contentHash]: hash };
   const data = { [SCRIPT_KEY]: spec.script, [WAITER_KEY]: hasWaits(spec) ? bundleScript("wait-for") : undefined };
@@ -59,14 +62,14 @@ export function buildSetupJob(place: Place, spec: SetupJobConfig, context: Setup
 }
 
 function failurePolicy({ fatalExitCodes }: SetupJobConfig): V1JobSpec["podFailurePolicy"] {
-  // The API server takes them only in order and without repeats.
+  // The API server requires the exit codes to be sorted and unique.
   const values = [...new Set(fatalExitCodes)].sort((left, right) => left - right);
   const onExitCodes = { containerName: MAIN_CONTAINER, operator: "In", values };
   return values.length > 0 ? { rules: [{ action: "FailJob", onExitCodes }] } : undefined;
 }
 
 function waitRules({ waitFor: { jobs, services } }: SetupJobConfig): V1PolicyRule[] {
-  // A Service's slices have generated names, so they can only be listed.
+  // EndpointSlices have generated names, so the rule cannot be limited to named objects.
   const slices = { apiGroups: ["discovery.k8s.io"], resources: ["endpointslices"], verbs: ["list"] };
   return [
     ...(jobs.length > 0 ? [allow(kinds.JOB, ["get"], jobs)] : []),
@@ -79,7 +82,10 @@ function grant(metadata: Place, rules: V1PolicyRule[]): kinds.KubeObject[] {
   return buildGrant({ ...metadata, rules, subjects }) as kinds.KubeObject[];
 }
 
-/** Drops what the API server would not store, and shares no part between objects, which YAML would make an alias. */
+/**
+ * Drops empty lists and annotations, which the API server would not store. The result is a deep copy, because a
+ * reference shared between objects would become a YAML alias.
+ */
 function withoutBlanks(objects: kinds.KubeObject[]): kinds.KubeObject[] {
   const isBlank = (key: string, value: unknown): boolean =>
     (Array.isArray(value) || key === "annotations") && Object.keys(value ?? {}).length === 0;

@@ -22,7 +22,10 @@ export function hasWaits({ waitFor }: SetupJobConfig): boolean {
   return waitFor.jobs.length + waitFor.services.length > 0;
 }
 
-/** By default it meets the restricted Pod Security profile. `ownName` is that of its account and its ConfigMap. */
+/**
+ * Builds a set-up Job's pod spec, which by default meets the restricted Pod Security profile. `ownName` is the name of
+ * the Job's service account and ConfigMap.
+ */
 export function buildSetupPod(ownName: string, spec: SetupJobConfig, context: SetupContext): V1PodSpec {
   const isRoot = (spec.securityContext?.runAsUser ?? spec.podSecurityContext?.runAsUser) === 0;
   const files = [scriptVolume(ownName, spec), caVolume(spec)].filter((file) => file !== undefined);
@@ -55,7 +58,7 @@ function scriptVolume(ownName: string, { script, scriptFrom }: SetupJobConfig): 
 }
 
 function caVolume({ caSecret }: SetupJobConfig): MountedVolume | undefined {
-  // The one key alone, as such a Secret often holds a private key too.
+  // Only ca.crt is mounted, because such a Secret often holds a private key too.
   const secret = { secretName: caSecret, items: [{ key: CA_KEY, path: CA_KEY }] };
   return caSecret ? { volume: { name: "ca", secret }, mountPath: CA_DIRECTORY } : undefined;
 }
@@ -100,7 +103,7 @@ function waitContainer({ waitFor, resources }: SetupJobConfig, { common, nodeIma
     command: ["node", `${SCRIPT_DIRECTORY}/${WAITER_KEY}`],
     args: [...waitFor.services.map((name) => `Service/${name}`), ...waitFor.jobs.map((name) => `Job/${name}`)],
     env: [{ name: "NAMESPACE", valueFrom: { fieldRef: { fieldPath: "metadata.namespace" } } }],
-    // A quota that demands them does so of every container.
+    // A ResourceQuota that requires requests or limits requires them of init containers too.
     resources,
     securityContext: RESTRICTED_CONTAINER,
     terminationMessagePolicy: "FallbackToLogsOnError",

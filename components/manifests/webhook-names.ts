@@ -1,9 +1,9 @@
 import { installName } from "../../operator/api/install/settings";
 
-/** Long, because only `pulumi up` renews, and a quiet cluster may see none for years. */
+/** The CA is long-lived because only `pulumi up` renews it, and a stable cluster may go years without one. */
 export const CA_LIFETIME_DAYS = 50 * 365;
 
-export interface WebhookHome {
+export interface WebhookLocation {
   readonly namespace: string;
   readonly groupPrefix?: string;
 }
@@ -11,13 +11,14 @@ export interface WebhookHome {
 export function webhookNames({
   namespace,
   groupPrefix,
-}: WebhookHome): Record<"service" | "dnsName" | "secret" | "certManagerSecret", string> {
+}: WebhookLocation): Record<"service" | "dnsName" | "secret" | "certManagerSecret", string> {
   const service = `${installName({ groupPrefix })}-webhook`;
   return {
     service,
     dnsName: `${service}.${namespace}.svc`,
     secret: `${service}-certificate`,
-    // When the source changes, the old Certificate lives on for a while, and would overwrite a shared Secret.
+    // cert-manager gets a Secret of its own. After a switch to another source, its Certificate exists for a while
+    // longer, and would overwrite a shared Secret.
     certManagerSecret: `${service}-tls`,
   };
 }

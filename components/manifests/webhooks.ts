@@ -17,7 +17,9 @@ import { operatorSelector, WEBHOOK_PORT_NAME } from "./operator-pod";
 import { webhookNames } from "./webhook-names";
 
 const SYSTEM_NAMESPACES = ["kube-node-lease", "kube-public", "kube-system"];
-/** Labels and finalizers can still be changed while no replica answers. */
+/**
+ * The webhook is called only when the spec changes, so labels and finalizers can be edited while no replica answers.
+ */
 const SPEC_CHANGED = {
   name: "spec-changed",
   expression: "oldObject == null || !has(object.spec) || object.spec != oldObject.spec",
@@ -28,7 +30,7 @@ type Webhook = k8s.types.input.admissionregistration.v1.ValidatingWebhook & { na
 export interface WebhookOptions {
   readonly settings: OperatorSettings;
   readonly failurePolicy: "Fail" | "Ignore";
-  /** In base64. Absent where something else keeps it in the configurations. */
+  /** The CA bundle in base64. Absent if cert-manager or the certificate Job writes it into the configurations. */
   readonly caBundle?: pulumi.Input<string>;
   readonly annotations?: Record<string, string>;
 }
@@ -68,7 +70,7 @@ function buildWebhooks(options: WebhookOptions): { mutating: Webhook[]; validati
         matchConditions: [SPEC_CHANGED],
       }),
     );
-  // An entry of its own: there may be no job namespace yet, and under Ignore a failed call would go unseen.
+  // The probe has its own entry, because there may be no job namespace yet, and Ignore would hide a failed call.
   const probe = {
     ...hookFor(SPARK_APPLICATION, webhookPath("default", SPARK_APPLICATION), ["CREATE"], options),
     name: "probe.sparkoperator.k8s.io",
@@ -78,15 +80,15 @@ function buildWebhooks(options: WebhookOptions): { mutating: Webhook[]; validati
   };
   const pods = {
     ...hookFor(POD, webhookPath("default", POD), ["CREATE"], options),
-    // Under Ignore, a pod would start without some of its fields, and no one would know.
+    // With Ignore, a pod would silently start without some of its fields.
     failurePolicy: "Fail",
     objectSelector: {
       matchLabels: { [labelsOf(settings).launched]: "true" },
       matchExpressions: [{ key: labelsOf(settings).customised, operator: "DoesNotExist" }],
     },
   };
-  // Only an install that chooses its namespaces by a selector may look at the others.
-  const notices = (settings.jobNamespaces.selector ? ADMITTED_KINDS : []).map((kind) => ({
+  // These entries warn about objects outside the job namespaces. Only an install with a selector may read namespaces.
+  const namespaceWarnings = (settings.jobNamespaces.selector ? ADMITTED_KINDS : []).map((kind) => ({
     ...hookFor(kind, NAMESPACE_WARNING_PATH, ["CREATE"], options),
     name: `notice.${kind.plural}.sparkoperator.k8s.io`,
     failurePolicy: "Ignore",
@@ -94,7 +96,7 @@ function buildWebhooks(options: WebhookOptions): { mutating: Webhook[]; validati
   }));
   return {
     mutating: [probe, ...onSpecs("default"), ...inJobNamespaces(pods)],
-    validating: [...onSpecs("validate"), ...notices],
+    validating: [...onSpecs("validate"), ...namespaceWarnings],
   };
 }
 
@@ -122,7 +124,10 @@ function hookFor(kind: Kind, path: string, operations: string[], options: Webhoo
   };
 }
 
-/** A selector cannot say "or", so the listed and the selected namespaces each get an entry, without overlap. */
+/**
+ * Returns one selector for the listed namespaces and one for the selected ones, because a label selector cannot express
+ * "or". The two never overlap.
+ */
 function jobNamespaceSelectors({ namespace, jobNamespaces }: OperatorSettings): [string, LabelSelector][] {
   const { names, selector } = jobNamespaces;
   const selectors: [string, LabelSelector][] = [];

@@ -4,7 +4,10 @@ import { checkIdentity, clientFor, type Connection } from "../../operator/kube/c
 
 const REACH_TIMEOUT_MS = 15_000;
 
-/** Gives one message before anything is touched, where each resource would otherwise fail with its own. */
+/**
+ * Checks that the cluster is reachable and is the expected one. Without this check, every resource would fail with an
+ * error of its own.
+ */
 export async function checkCluster(connection: Connection): Promise<void> {
   const asInvalid = (error: unknown): never => {
     throw new InvalidInput([{ message: messageOf(error) }]);

@@ -1,4 +1,5 @@
-// For an install whose CRDs are an admin's. It reads the API server's published schemas, which needs no right at all.
+// Checks the CRDs when an admin manages them. It reads the API server's OpenAPI schemas, which needs no extra
+// permission.
 import { buildCrd, type CustomKind } from "../../operator/api/crd";
 import { prefixedKind } from "../../operator/api/group-prefix";
 import { InvalidInput } from "../../operator/api/invalid-input";
@@ -8,7 +9,7 @@ import type { KubeClient } from "../../operator/kube/client";
 import { waitUntil } from "../../operator/kube/wait-until";
 
 /** A CRD that was applied a moment ago takes a few seconds to be published. */
-const PATIENCE_SECONDS = 5;
+const PUBLISH_TIMEOUT_SECONDS = 5;
 const MAX_FIELDS_SHOWN = 3;
 
 export interface Schema {
@@ -19,7 +20,7 @@ export interface Schema {
   readonly "x-kubernetes-group-version-kind"?: { kind: string }[];
 }
 
-/** The fields that the API server would drop. A newer CRD has more fields, and passes. */
+/** Returns the wanted fields that the API server would prune. Extra fields in a newer CRD are ignored. */
 export function missingFields(wanted: Schema, served: Schema = {}, path = ""): string[] {
   if (served["x-kubernetes-preserve-unknown-fields"]) return [];
   const inner = (["items", "additionalProperties"] as const).flatMap((key) =>
@@ -51,10 +52,10 @@ async function problemWith(client: KubeClient, kind: CustomKind): Promise<string
     : undefined;
 }
 
-/** Throws InvalidInput. */
+/** Throws InvalidInput if a CRD is missing or outdated. */
 export async function checkInstalledCrds(client: KubeClient, kinds: readonly CustomKind[]): Promise<void> {
   const files = client.groupPrefix ? "DIR/crds, after `spark-operator render --stack NAME --out DIR`" : "crds";
-  await waitUntil("the CRDs", PATIENCE_SECONDS, async () => {
+  await waitUntil("the CRDs", PUBLISH_TIMEOUT_SECONDS, async () => {
     const problems = await Promise.all(kinds.map((kind) => problemWith(client, kind)));
     return problems.filter(Boolean).join(", ") || undefined;
   }).catch((error: unknown) => {

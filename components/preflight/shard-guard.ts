@@ -9,11 +9,14 @@ import { partOf } from "../manifests/metadata";
 import { SETTINGS_KEY, SETTINGS_LABELS } from "../manifests/operator";
 import { jobNamespacesAmong, namespacesText } from "./kubeflow/conflicts";
 
-/** An install that has only moved to another namespace, or changed its shard's name, is still the same one. */
+/**
+ * Reads the settings of the other shards. An install with our namespace or our shard name is this same install, before
+ * a rename or a move.
+ */
 async function readOtherShards(client: KubeClient, own: OperatorSettings): Promise<OperatorSettings[]> {
   const selections = [
     { labelSelector: selectorText({ ...partOf(own), ...SETTINGS_LABELS }) },
-    // Release 1 named the settings after the install, and gave them no label of their own.
+    // Release 1 named the settings ConfigMap after the install, and did not give it the component label.
     { labelSelector: selectorText(partOf(own)), fieldSelector: `metadata.name=${installName(own)}` },
   ];
   const lists = await Promise.all(selections.map((each) => client.list(CONFIG_MAP, each).catch(ignoreForbidden)));

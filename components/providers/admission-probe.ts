@@ -22,7 +22,7 @@ async function probe(inputs: ProbeInputs): Promise<ProbeInputs> {
   const client = await connect(cluster, inputs.groupPrefix);
   const application = {
     metadata: { namespace, generateName: "admission-probe-", labels: { [labelsOf(client).admissionProbe]: "true" } },
-    // Valid, as the operator's namespace may be a job namespace too.
+    // The spec must be valid, because the operator's namespace may be a job namespace too.
     spec: { image: "probe", mainApplicationFile: "local:///probe.jar", driver: {}, executor: {} },
   };
   const goal = `the API server to reach the webhook (open port ${port} from the control plane to the operator's pods, change webhook.port, or set webhook.enabled to false)`;
@@ -38,7 +38,7 @@ export const admissionProbeProvider: pulumi.dynamic.ResourceProvider<ProbeInputs
   update: async (id, olds, news) => ({ outs: await probe(news) }),
 };
 
-/** Holds back what depends on it until a dry run has come back with the webhook's defaults. */
+/** Blocks its dependants until a dry-run request comes back with the webhook's defaults. */
 export class AdmissionProbe extends DynamicResource {
   constructor(name: string, args: Inputs<ProbeInputs>, opts?: pulumi.CustomResourceOptions) {
     super("AdmissionProbe", name, { ...args }, opts);

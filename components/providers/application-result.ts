@@ -25,7 +25,7 @@ async function awaitCompletion(inputs: ResultInputs): Promise<ResultInputs> {
     const application = await client.get(kind, { namespace, name });
     if (!application) return void (failure = "it was deleted");
     const { metadata, status } = application;
-    if (!status || status.observedGeneration !== metadata.generation) return "the operator has not taken it up";
+    if (!status || status.observedGeneration !== metadata.generation) return "the operator has not reconciled it yet";
     const { state, errorMessage } = status.applicationState!;
     if (state === "FAILED") failure = errorMessage ?? state;
     return isFinished(stateOf(status)) ? undefined : [`it is ${state}`, errorMessage].filter(Boolean).join(": ");
@@ -39,7 +39,10 @@ export const applicationResultProvider: pulumi.dynamic.ResourceProvider<ResultIn
   update: async (id, olds, news) => ({ outs: await awaitCompletion(news) }),
 };
 
-/** Waits for a job's end. It stands apart from the job, so that a failed or timed-out wait never resubmits it. */
+/**
+ * Waits for an application to finish. It is a separate resource, so that a failed or timed-out wait never resubmits the
+ * application.
+ */
 export class ApplicationResult extends DynamicResource {
   constructor(name: string, args: Inputs<ResultInputs>, opts?: pulumi.CustomResourceOptions) {
     super("ApplicationResult", name, { ...args }, opts);

@@ -17,10 +17,10 @@ function termsOf({ commonName, lifetimeDays, dnsNames, issuer }: CertificateRequ
 export const certificateProvider: pulumi.dynamic.ResourceProvider<CertificateRequest, Issued> = {
   create: async (inputs) => ({ id: inputs.commonName, outs: { ...inputs, ...(await issueCertificate(inputs)) } }),
 
-  // Without a verdict, the engine compares the inputs itself.
+  // When `changes` is unset, the Pulumi engine compares the inputs itself.
   diff: (id, olds) => Promise.resolve(isRenewalDue(olds, Date.now()) ? { changes: true } : {}),
 
-  // Inputs that differ from the stored ones are what a preview shows as drift.
+  // A preview shows changed inputs as drift, so a due renewal is reported as an extra input.
   read(id, props) {
     const { certificate, privateKey, notAfter, ...inputs } = props!;
     const due = isRenewalDue(props!, Date.now()) && {
@@ -30,13 +30,13 @@ export const certificateProvider: pulumi.dynamic.ResourceProvider<CertificateReq
   },
 
   async update(id, olds, news) {
-    // An update may only bring new provider code, which is no reason to replace a key.
+    // An update may change only the provider's code, which is no reason to replace the key.
     const isCurrent = isDeepStrictEqual(termsOf(olds), termsOf(news)) && !isRenewalDue(olds, Date.now());
     return { outs: isCurrent ? olds : { ...news, ...(await issueCertificate(news)) } };
   },
 };
 
-/** A key and its certificate, which live in the stack's encrypted state. */
+/** A private key and its certificate. Both are kept in the stack's state, where the key is encrypted. */
 export class Certificate extends DynamicResource {
   declare readonly certificate: pulumi.Output<string>;
   declare readonly privateKey: pulumi.Output<string>;

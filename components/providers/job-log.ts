@@ -10,10 +10,14 @@ const COLUMNS_SHOWN = 500;
 /** How much of a log the kubelet copies into the status of a container that failed. */
 const EXIT_MESSAGE_BYTES = 2048;
 
-/** The end of the log of the container that failed last, or else of the one that runs. Empty if there is none. */
+/**
+ * Returns the end of the log of the container that failed last, or else of the running one. Returns "" if there is no
+ * log.
+ */
 export async function logOf(client: KubeClient, pod: Stored<V1Pod>): Promise<string> {
   const message = crashOf(pod)?.message ?? "";
-  // The kubelet's cut may fall inside a secret, whose rest would not be recognised.
+  // The kubelet may have truncated the first line inside a secret, whose remainder could not be redacted, so drop that
+  // line.
   const whole = Buffer.byteLength(message) >= EXIT_MESSAGE_BYTES ? message.replace(/^.*\n?/, "") : message;
   if (whole) return whole;
   const waiter = pod.status?.initContainerStatuses?.find(({ state }) => state?.running);
@@ -22,7 +26,10 @@ export async function logOf(client: KubeClient, pod: Stored<V1Pod>): Promise<str
   return client.log(pod.metadata, query).catch(() => "");
 }
 
-/** The values of the Secrets, encoded and not, except OpenStack's names and URLs, without which a log says little. */
+/**
+ * Returns the Secret values to redact, in base64 and decoded. OpenStack's names and URLs are exempt, because a log is
+ * of little use without them.
+ */
 export function secretValues(found: readonly FoundSource[]): string[] {
   return found
     .filter(({ kind }) => kind === "Secret")
@@ -31,7 +38,7 @@ export function secretValues(found: readonly FoundSource[]): string[] {
     .flatMap(([, encoded]) => [encoded, Buffer.from(encoded, "base64").toString()]);
 }
 
-/** The last lines of a log, fit to be shown. */
+/** Returns the last lines of a log, with secrets redacted and long lines truncated. */
 export function shownTail(log: string, secrets: readonly string[]): string {
   return withoutValues(log, secrets)
     .trimEnd()

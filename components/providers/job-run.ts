@@ -1,4 +1,4 @@
-// One run of a Job. Its template cannot be changed and a finished one never starts again, so each run is a new Job.
+// Runs a Job once. A Job's template is immutable and a finished Job never restarts, so each run creates a new Job.
 import type { V1Job, V1Pod } from "@kubernetes/client-node";
 import { JOB, POD, type KubeObject, type Stored } from "../../operator/api/kinds";
 import { labelsOf } from "../../operator/api/labels";
@@ -10,7 +10,7 @@ import { blockerOf, crashOf, latestWarning, newestFirst, sentence, trueCondition
 import { waitUntil } from "../../operator/kube/wait-until";
 import { logOf } from "./job-log";
 
-/** On a Job: a hash of all that its run started from. */
+/** The annotation on a Job that holds a hash of all the inputs of its run. */
 const RUN_ANNOTATION = "sparkoperator.k8s.io/setup-run";
 
 export interface Run {
@@ -22,26 +22,32 @@ export interface Run {
 
 export interface Failure {
   readonly message: string;
-  /** As the pod wrote it, secrets and all. */
+  /** The pod's raw log, in which secrets are not yet redacted. */
   readonly log: string;
 }
 
 const titleOf = ({ job }: Run): string => `Job ${job.metadata.namespace}/${job.metadata.name}`;
 
-/** FailureTarget comes before Failed, while the pods and their logs are still there. */
+/**
+ * Returns why a Job failed. FailureTarget is checked first, because it is set while the pods and their logs still
+ * exist.
+ */
 function failureOf({ status }: Stored<V1Job>): string | undefined {
   const found = trueCondition(status, "FailureTarget") ?? trueCondition(status, "Failed");
   return found && sentence(found.reason, found.message);
 }
 
-/** The newest first. */
+/** Returns the Job's pods, newest first. */
 async function podsOf(client: KubeClient, { metadata: { namespace, uid } }: Stored<V1Job>): Promise<Stored<V1Pod>[]> {
   const pods = await client.list(POD, { namespace, labelSelector: `batch.kubernetes.io/controller-uid=${uid}` });
   return newestFirst(pods);
 }
 
-/** A Job that an earlier `up` left at work is not cut short. One that sits out a back-off of minutes is. */
-async function isUnderWay(client: KubeClient, live: Stored<V1Job>, run: Run): Promise<boolean> {
+/**
+ * Returns whether a Job from an earlier `up` can serve as this run: it has the same inputs, and is complete or still
+ * working. A Job in backoff is replaced instead, because the backoff can last minutes.
+ */
+async function canResume(client: KubeClient, live: Stored<V1Job>, run: Run): Promise<boolean> {
   const { annotations, deletionTimestamp } = live.metadata;
   if (annotations?.[RUN_ANNOTATION] !== run.id || deletionTimestamp || failureOf(live)) return false;
   if (trueCondition(live.status, "Complete")) return true;
@@ -49,7 +55,7 @@ async function isUnderWay(client: KubeClient, live: Stored<V1Job>, run: Run): Pr
   return !!pod && (!crashOf(pod) || !!pod.status!.containerStatuses?.some(({ state }) => state?.running));
 }
 
-/** Returns once its pods are gone too, so that two runs never overlap. */
+/** Deletes a Job and waits until its pods are gone too, so that two runs never overlap. */
 async function remove(client: KubeClient, { metadata }: Stored<V1Job>, run: Run): Promise<void> {
   const body = { propagationPolicy: "Foreground", preconditions: { uid: metadata.uid } };
   await client.call({ method: "DELETE", path: pathOf(JOB, metadata), body }).catch(ignoreNotFound);
@@ -67,7 +73,7 @@ async function start(client: KubeClient, run: Run): Promise<void> {
   };
   const set = { owner, namespace: job.metadata.namespace, kinds: [JOB], objects: [job] };
   const [live] = (await readAdoptable(client, set)) as (Stored<V1Job> | undefined)[];
-  if (live && (await isUnderWay(client, live, run))) return;
+  if (live && (await canResume(client, live, run))) return;
   if (live) await remove(client, live, run);
   await client.create(JOB, mergeTrees(job, marks) as KubeObject, { fieldValidation: "Strict" });
 }
@@ -83,10 +89,10 @@ async function progressOf(client: KubeClient, job: Stored<V1Job>, pod?: Stored<V
   return blocker ? `${title}: ${blocker}` : `${title} is ${phase}`;
 }
 
-/** Gives nothing if the Job completes in time. */
+/** Runs the Job and returns its failure, or undefined if it completes in time. */
 export async function runJob(client: KubeClient, run: Run): Promise<Failure | undefined> {
   await start(client, run);
-  // Kubernetes deletes the pod of a Job that reaches a limit, so its log and its state are noted along the way.
+  // Kubernetes deletes the pod of a Job that reaches a limit, so the pod's log and state are saved on every poll.
   let log = "";
   let progress: string | undefined;
   let failure: string | undefined;

@@ -1,4 +1,5 @@
-// The Secrets and ConfigMaps that a Job reads. They are its inputs too, though the stack knows only their names.
+// Tracks the Secrets and ConfigMaps that a Job reads. Their contents are inputs of the Job, but the stack knows only
+// their names.
 import type { V1ConfigMap, V1Job } from "@kubernetes/client-node";
 import { contentHash } from "../../operator/api/content-hash";
 import { CONFIG_MAP, SECRET, type KubeObject, type Stored } from "../../operator/api/kinds";
@@ -7,7 +8,7 @@ import type { KubeClient } from "../../operator/kube/client";
 export interface Source {
   readonly kind: "Secret" | "ConfigMap";
   readonly name: string;
-  /** All of them when absent. */
+  /** The keys that the Job reads. Absent if it reads all of them. */
   readonly keys?: string[];
 }
 
@@ -15,10 +16,13 @@ export interface FoundSource extends Source {
   readonly object: Stored<V1ConfigMap>;
 }
 
-/** By `Kind/name`. */
+/** Checksums of sources, keyed by `Kind/name`. */
 export type Checksums = Record<string, string>;
 
-/** Each once, and without `own`, the objects that were built with the Job. */
+/**
+ * Returns each Secret and ConfigMap that the Job reads, once. `own` lists the objects built with the Job, which are
+ * skipped.
+ */
 export function sourcesOf(job: KubeObject, own: readonly string[]): Source[] {
   const { containers, volumes = [] } = (job as V1Job).spec!.template.spec!;
   const { env = [], envFrom = [] } = containers[0]!;
@@ -44,13 +48,15 @@ export function sourcesOf(job: KubeObject, own: readonly string[]): Source[] {
   }));
 }
 
-/** Gives a list, which is empty if the source does not exist. */
+/** Returns a list that holds the source, or an empty list if the source does not exist. */
 export async function readSource(client: KubeClient, namespace: string, source: Source): Promise<FoundSource[]> {
   const object = await client.get(source.kind === "Secret" ? SECRET : CONFIG_MAP, { namespace, name: source.name });
   return object ? [{ ...source, object }] : [];
 }
 
-/** A Secret's is salted with its UID, so that whoever reads the state or the Job cannot test guesses against it. */
+/**
+ * A Secret's checksum is salted with its UID, so that a reader of the state or the Job cannot test guesses against it.
+ */
 export function checksumsOf(found: readonly FoundSource[]): Checksums {
   return Object.fromEntries(
     found.map(({ kind, name, keys, object: { metadata, data, binaryData } }) => {
@@ -60,7 +66,7 @@ export function checksumsOf(found: readonly FoundSource[]): Checksums {
   );
 }
 
-/** One that is gone has not changed: an admin's credentials are often removed once they have served. */
+/** A deleted source does not count as changed, because admin credentials are often removed after the Job has run. */
 export function changedSources(before: Checksums, now: Checksums): string[] {
   return Object.keys(now).filter((id) => now[id] !== before[id]);
 }

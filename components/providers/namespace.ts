@@ -12,13 +12,16 @@ const TERMINATION_TIMEOUT_SECONDS = 300;
 interface NamespaceInputs {
   readonly cluster: Connection;
   readonly name: string;
-  /** Marks a namespace that this stack created. */
+  /** The stack's name, with which it annotates a namespace that it creates. */
   readonly stack: string;
-  /** Never delete it, as it holds users' work. */
+  /** Whether to keep the namespace on delete, because it holds users' workloads. */
   readonly keep: boolean;
 }
 
-/** A team with rights inside its namespaces alone cannot look at them, and is taken to have been given them. */
+/**
+ * Returns "hidden" if reading the namespace is forbidden. A team with only namespaced permissions cannot read Namespace
+ * objects, so its namespaces are assumed to exist.
+ */
 async function lookUp({ cluster, name }: NamespaceInputs): Promise<Stored<V1Namespace> | "hidden" | undefined> {
   return (await connect(cluster)).get(NAMESPACE, { name }).catch((error: unknown) => {
     if (hasCode(error, 403)) return "hidden" as const;
@@ -26,7 +29,7 @@ async function lookUp({ cluster, name }: NamespaceInputs): Promise<Stored<V1Name
   });
 }
 
-async function waitOutTermination({ cluster, name }: NamespaceInputs): Promise<void> {
+async function waitForTermination({ cluster, name }: NamespaceInputs): Promise<void> {
   const client = await connect(cluster);
   await waitUntil(`the deletion of namespace ${name}`, TERMINATION_TIMEOUT_SECONDS, async () => {
     const namespace = await client.get(NAMESPACE, { name });
@@ -40,7 +43,7 @@ export const namespaceProvider: pulumi.dynamic.ResourceProvider<NamespaceInputs,
     const { cluster, name, stack } = inputs;
     if ((await lookUp(inputs)) === "hidden") return { id: name, outs: inputs };
     const client = await connect(cluster);
-    await waitOutTermination(inputs);
+    await waitForTermination(inputs);
     const namespace = { metadata: { name, annotations: { [CREATED_BY]: stack } } };
     if (!(await client.get(NAMESPACE, { name }))) await client.create(NAMESPACE, namespace);
     return { id: name, outs: inputs };
@@ -58,15 +61,18 @@ export const namespaceProvider: pulumi.dynamic.ResourceProvider<NamespaceInputs,
     const client = await connect(props.cluster);
     const namespace = await lookUp(props);
     if (namespace === "hidden" || namespace?.metadata.annotations?.[CREATED_BY] !== props.stack) return;
-    // Another install may have moved in since.
+    // Another install may have been deployed to the namespace since this stack created it.
     const deployments = await client.list(DEPLOYMENT, { namespace: id });
     if (deployments.some(({ metadata }) => !metadata.deletionTimestamp)) return;
     await client.delete(NAMESPACE, namespace.metadata);
-    await waitOutTermination(props);
+    await waitForTermination(props);
   },
 };
 
-/** Creates a namespace if it is missing. One that exists is used, and never adopted, changed or deleted. */
+/**
+ * Creates a namespace if it is missing. An existing namespace is used as it is, and is never adopted, changed or
+ * deleted.
+ */
 export class EnsuredNamespace extends DynamicResource {
   constructor(name: string, args: Inputs<Omit<NamespaceInputs, "stack">>, opts?: pulumi.CustomResourceOptions) {
     const stack = `${pulumi.getProject()}/${pulumi.getStack()}`;

@@ -25,12 +25,12 @@ export interface ObjectSetInputs {
   readonly namespace: string;
   readonly owner: string;
   readonly timeoutSeconds: number;
-  /** By `Kind/name`. */
+  /** The objects to apply, keyed by `Kind/name`. */
   readonly objects: Record<string, KubeObject>;
-  /** More objects, under a key of their own that is secret as a whole. */
+  /** The objects that contain secrets. They are a separate input, so that only this one is hidden in a preview. */
   readonly secrets?: Record<string, KubeObject>;
   readonly secretName?: string;
-  /** While paused: the one object that is still written. */
+  /** While reconciliation is paused, the `Kind/name` of the only object that is still written. */
   readonly only?: string;
   /** Why the objects could not be built. */
   readonly problems?: pulumi.dynamic.CheckFailure[];
@@ -38,7 +38,7 @@ export interface ObjectSetInputs {
 
 interface ObjectSetOutputs extends ObjectSetInputs {
   readonly fingerprints: Fingerprints;
-  /** False after a failure. A refresh makes Pulumi forget the failure itself. */
+  /** False after a failure. It is stored as an output, because a refresh clears Pulumi's own record of the failure. */
   readonly converged: boolean;
 }
 
@@ -57,18 +57,22 @@ function setOf(
   };
 }
 
-/** With an ID and properties, Pulumi records a resource that failed, so that destroy and the next `up` find it. */
+/**
+ * Returns an error with an ID and properties, which makes Pulumi save the failed resource for destroy and the next
+ * `up`.
+ */
 export function recordedFailure(error: unknown, id: string, outputs: object): Error {
   const properties = { ...outputs, converged: false };
   return Object.assign(new Error(messageOf(error)), { id, properties, reasons: [messageOf(error)] });
 }
 
-async function waitOutDeletions(client: KubeClient, set: ObjectSet, timeoutSeconds: number): Promise<void> {
+async function waitForDeletions(client: KubeClient, set: ObjectSet, timeoutSeconds: number): Promise<void> {
   const leaving = async (): Promise<string | undefined> => {
     const live = (await readAdoptable(client, set)).find((object) => object?.metadata.deletionTimestamp);
     return live && `${live.metadata.name} is held by ${live.metadata.finalizers?.join(", ")}`;
   };
-  // Asked once outside the wait, so that a stranger's object is refused at once.
+  // The first check runs outside the wait, so that an object not owned by this stack fails at once instead of timing
+  // out.
   if (await leaving()) await waitUntil("the deletion of an earlier object", timeoutSeconds, leaving);
 }
 
@@ -95,7 +99,7 @@ async function converge(
 ): Promise<ObjectSetOutputs> {
   const client = await connect(inputs.cluster, inputs.groupPrefix);
   const set = setOf(inputs, kinds);
-  await waitOutDeletions(client, set, inputs.timeoutSeconds);
+  await waitForDeletions(client, set, inputs.timeoutSeconds);
   let fingerprints = known;
   try {
     fingerprints = { ...(inputs.only && known), ...(await applySet(client, set, known)) };
@@ -123,19 +127,22 @@ async function observe(outputs: ObjectSetOutputs, kinds: readonly Kind[]): Promi
   });
 }
 
-/** An unknown value arrives as a string, whatever its type, so only a list that is known is read. */
+/** During a preview, an unknown value arrives as a string whatever its type, so `problems` may not be an array. */
 function failuresOf({ problems }: ObjectSetInputs): pulumi.dynamic.CheckFailure[] {
   return Array.isArray(problems) ? problems : [];
 }
 
-/** `kinds` are all that a set may hold, in the order of applying. */
+/**
+ * Returns a provider for sets of objects. `kinds` lists every kind that a set may hold, in the order in which to apply
+ * them.
+ */
 export function objectSetProvider(
   kinds: readonly Kind[],
 ): pulumi.dynamic.ResourceProvider<ObjectSetInputs, ObjectSetOutputs> {
   return {
     check: (olds, news) => Promise.resolve({ inputs: news, failures: failuresOf(news) }),
 
-    // With `changes` left open, the engine compares the inputs itself, field by field.
+    // When `changes` is undefined, the Pulumi engine compares the inputs itself, field by field.
     diff(id, olds, news) {
       const replaces = (["name", "namespace", "groupPrefix"] as const).filter((key) => olds[key] !== news[key]);
       return Promise.resolve({ replaces, deleteBeforeReplace: true, changes: olds.converged ? undefined : true });
@@ -148,7 +155,7 @@ export function objectSetProvider(
 
     update: async (id, olds, news) => ({ outs: await converge(id, news, kinds, olds.fingerprints) }),
 
-    // The outputs keep what was declared. The inputs say what is there, and the next diff starts from them.
+    // The outputs keep the declared objects. The inputs report the live objects, which the next diff starts from.
     read: async (id, props) => ({ id, props, inputs: (await observe(props!, kinds)) as ObjectSetOutputs }),
 
     async delete(id, props) {

@@ -1,5 +1,5 @@
-// The account, the rights and the script are an object set, which is kept as declared. The Job is a piece of work:
-// the state remembers that it succeeded, so a Job that was cleaned away afterwards does not run again.
+// A set-up Job's service account, RBAC and script form an object set, which is kept as declared. The Job itself is not.
+// The state records that it succeeded, so a Job that is deleted afterwards does not run again.
 import type * as pulumi from "@pulumi/pulumi";
 import { contentHash } from "../../operator/api/content-hash";
 import { CONFIG_MAP, JOB, ROLE, ROLE_BINDING, SERVICE_ACCOUNT, type KubeObject } from "../../operator/api/kinds";
@@ -22,7 +22,7 @@ interface Success {
 
 interface JobInputs extends ObjectSetInputs {
   readonly job: KubeObject;
-  /** Set by a refresh alone, so that it shows as drift. */
+  /** The sources that changed since the last run. Only a refresh sets this input, so that the change shows as drift. */
   readonly changedSinceLastRun?: string[];
 }
 
@@ -43,7 +43,7 @@ async function runIfDue(inputs: JobInputs, lastRun?: Success): Promise<Success> 
   if (lastRun?.hash === hash && changedSources(lastRun.sources, sources).length === 0) return lastRun;
 
   const failure = await runJob(client, { job, owner, timeoutSeconds, id: contentHash([hash, sources]) });
-  // The pod may have waited for a Secret that came later.
+  // The sources are read again, because the pod may have waited for a Secret that was created after the run began.
   const after = await readSources();
   if (!failure) return { hash, sources: { ...checksumsOf(after), ...sources } };
   const tail = shownTail(failure.log, secretValues([...before, ...after]));
@@ -58,7 +58,10 @@ async function finish(id: string, { lastRun, ...outputs }: JobOutputs): Promise<
   }
 }
 
-/** A preview need not be trusted with an admin's password. What it may not read counts as unchanged. */
+/**
+ * Returns the sources that changed since the last run. A source that may not be read counts as unchanged, so that a
+ * preview needs no access to an admin's password.
+ */
 async function changedSince(lastRun: Success, inputs: JobInputs): Promise<string[]> {
   const reads = sourceReads(await connect(inputs.cluster, inputs.groupPrefix), inputs);
   const found = await Promise.all(reads.map(async (read) => (await read.catch(ignoreForbidden)) ?? []));
@@ -76,7 +79,7 @@ export const setupJobProvider: pulumi.dynamic.ResourceProvider<JobInputs, JobOut
   },
 
   async update(id, olds, news) {
-    // The set hands its inputs on, even when it fails, so that such a failure does not forget a success.
+    // The object set saves its inputs as outputs even when it fails, so passing `lastRun` in keeps the last success.
     const { outs } = await objectSet.update!(id, olds, { ...news, ...(olds.lastRun && { lastRun: olds.lastRun }) });
     return { outs: await finish(id, outs as JobOutputs) };
   },

@@ -1,4 +1,4 @@
-// Which of a cluster's objects are Kubeflow's operator, and where they would act beside ours.
+// Finds Kubeflow's operator among a cluster's objects, and the namespaces in which it would conflict with ours.
 import type { V1Container, V1Deployment } from "@kubernetes/client-node";
 import { isJobNamespace, type JobNamespaces, type OperatorSettings } from "../../../operator/api/install/settings";
 import type { Stored, StoredMeta } from "../../../operator/api/kinds";
@@ -7,7 +7,7 @@ import { NAMESPACE_NAME_LABEL } from "../../../operator/api/labels";
 import { parseSelectorText } from "./selector-text";
 
 const MAX_NAMES_SHOWN = 5;
-/** The entries of chart 2, and the two of chart 1. */
+/** Matches the webhook names of Kubeflow's chart 2.x, and the two names of chart 1.x. */
 const WEBHOOK_NAME = /^((mutate|validate)-[-\w]+|webhook|quotaenforcer)\.sparkoperator\.k8s\.io$/;
 
 export interface Namespace {
@@ -22,7 +22,7 @@ export interface WebhookConfiguration {
 
 export interface KubeflowComponent {
   readonly title: string;
-  /** It acts wherever any of these does. */
+  /** The component acts in every namespace that any of these scopes matches. */
   readonly scopes: readonly JobNamespaces[];
   readonly harm: string;
   readonly remedy: string;
@@ -30,7 +30,10 @@ export interface KubeflowComponent {
 
 const wordsOf = ({ command = [], args = [] }: V1Container): string[] => [...command, ...args];
 
-/** Every value of a flag. Chart 1 writes one dash and chart 2 two, and the latter leaves quotes around an empty value. */
+/**
+ * Returns every value of a flag. Chart 1.x writes flags with one dash. Chart 2.x writes two, and leaves quotes around
+ * an empty value.
+ */
 function flagValues(words: readonly string[], name: string): string[] {
   return words.flatMap((word, index) => {
     const match = new RegExp(`^--?${name}(?:=(.*))?$`).exec(word);
@@ -38,7 +41,10 @@ function flagValues(words: readonly string[], name: string): string[] {
   });
 }
 
-/** Names and images can be overridden, so the command line decides, and they only vouch for a bare one. */
+/**
+ * Recognises Kubeflow's controller by its flags, because names and images can be overridden. The name and image are
+ * consulted only when the command line has no distinctive flags.
+ */
 function isController(container: V1Container): boolean {
   const words = wordsOf(container);
   const has = (flag: string): boolean => flagValues(words, flag).length > 0;
@@ -52,7 +58,7 @@ function scopeOf(container: V1Container): JobNamespaces {
   const names = flagValues(words, "namespaces?").flatMap((list) => list.split(",").map((name) => name.trim()));
   const text = flagValues(words, "namespace-selector").at(-1);
   if (names.includes("") || (names.length === 0 && !text)) return { names: [], selector: {} };
-  // A selector that cannot be read might match anything.
+  // A selector that cannot be parsed is assumed to match every namespace.
   return { names, selector: text ? (parseSelectorText(text) ?? {}) : undefined };
 }
 
@@ -67,7 +73,7 @@ export function findKubeflowControllers(deployments: readonly Stored<V1Deploymen
     return {
       title: `Kubeflow's controller (Deployment ${metadata.namespace}/${metadata.name})`,
       scopes: containers.map(scopeOf),
-      harm: "both operators would submit each job",
+      harm: "both operators would submit each application",
       remedy: "narrow the chart's spark.jobNamespaces and spark.jobNamespaceSelector, or uninstall it",
     };
   });
@@ -89,7 +95,7 @@ export function findKubeflowWebhooks(
   });
 }
 
-/** Our job namespaces among those that exist, and the listed ones that `up` would create. */
+/** Returns our job namespaces: the existing ones, and the listed ones that `up` would create. */
 export function jobNamespacesAmong(settings: OperatorSettings, existing: readonly Namespace[]): Namespace[] {
   const known = new Set(existing.map(({ name }) => name));
   const missing = settings.jobNamespaces.names.filter((name) => !known.has(name));
@@ -98,7 +104,10 @@ export function jobNamespacesAmong(settings: OperatorSettings, existing: readonl
   );
 }
 
-/** The least that a namespace needs to match, so that a clash is seen before the first one is labelled. */
+/**
+ * Returns a hypothetical namespace with just the labels that the selector requires, so that a conflict is found before
+ * any real namespace has those labels.
+ */
 function futureNamespace({ matchLabels, matchExpressions = [] }: LabelSelector): Namespace {
   const wanted = matchExpressions.filter(({ operator }) => operator === "In" || operator === "Exists");
   const labels = Object.fromEntries(wanted.map(({ key, values }) => [key, values?.[0] ?? ""]));
@@ -109,14 +118,14 @@ function covers({ scopes }: KubeflowComponent, { name, labels }: Namespace): boo
   return scopes.some(({ names, selector }) => names.includes(name) || (selector && matchesSelector(selector, labels)));
 }
 
-function sharedPlace(
-  rival: KubeflowComponent,
+function describeOverlap(
+  component: KubeflowComponent,
   ours: readonly Namespace[],
   selector?: LabelSelector,
 ): string | undefined {
-  const names = ours.filter((namespace) => covers(rival, namespace)).map(({ name }) => name);
+  const names = ours.filter((namespace) => covers(component, namespace)).map(({ name }) => name);
   if (names.length === 0)
-    return selector && covers(rival, futureNamespace(selector))
+    return selector && covers(component, futureNamespace(selector))
       ? "any namespace that jobNamespaces selects"
       : undefined;
   return namespacesText(names);
@@ -127,14 +136,16 @@ export function namespacesText(names: readonly string[]): string {
   return `the job namespace${names.length > 1 ? "s" : ""} ${names.slice(0, MAX_NAMES_SHOWN).join(", ")}${more}`;
 }
 
-/** One problem for each rival that covers any of `ours`. */
-export function overlaps(
+/** Returns one problem for each Kubeflow component that covers any of our job namespaces. */
+export function findOverlaps(
   conflicts: readonly KubeflowComponent[],
   ours: readonly Namespace[],
   selector?: LabelSelector,
 ): string[] {
-  return conflicts.flatMap((rival) => {
-    const place = sharedPlace(rival, ours, selector);
-    return place ? `${rival.title} covers ${place}, so ${rival.harm}: ${rival.remedy} (see docs/take-over.md)` : [];
+  return conflicts.flatMap((component) => {
+    const place = describeOverlap(component, ours, selector);
+    return place
+      ? `${component.title} covers ${place}, so ${component.harm}: ${component.remedy} (see docs/take-over.md)`
+      : [];
   });
 }

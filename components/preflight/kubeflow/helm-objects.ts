@@ -1,4 +1,4 @@
-// What the stack would do to the objects of a Helm release, and Helm to the stack's.
+// Finds the objects of a Helm release that the stack would damage, and those of the stack that Helm would delete.
 import type { V1Deployment } from "@kubernetes/client-node";
 import type { Stored, StoredMeta } from "../../../operator/api/kinds";
 import { matchesSelector } from "../../../operator/api/label-selector";
@@ -13,7 +13,7 @@ export interface Found {
   readonly subjects?: readonly { readonly kind: string; readonly name: string }[];
 }
 
-const isHelms = ({ labels }: StoredMeta): boolean => labels?.["app.kubernetes.io/managed-by"] === "Helm";
+const isManagedByHelm = ({ labels }: StoredMeta): boolean => labels?.["app.kubernetes.io/managed-by"] === "Helm";
 
 const isAdopted = ({ managedFields = [] }: StoredMeta): boolean =>
   managedFields.some(({ manager }) => manager === STACK_FIELD_MANAGER);
@@ -22,10 +22,13 @@ function titleOf({ kind, metadata: { namespace, name } }: Found): string {
   return `${kind} ${namespace ? `${namespace}/` : ""}${name}`;
 }
 
-/** `namesakes` have the names of the operator's own objects, which the stack applies by force. */
-export function nameClashes(namesakes: readonly Found[]): string[] {
-  return namesakes
-    .filter(({ metadata }) => isHelms(metadata) && !isAdopted(metadata))
+/**
+ * Returns a problem for each Helm object that the stack would overwrite. `sameNamed` holds the existing objects that
+ * have the names of the operator's own, which the stack force-applies.
+ */
+export function findNameConflicts(sameNamed: readonly Found[]): string[] {
+  return sameNamed
+    .filter(({ metadata }) => isManagedByHelm(metadata) && !isAdopted(metadata))
     .map((found) => {
       const other = found.metadata.namespace
         ? "set namespace to another one"
@@ -34,14 +37,16 @@ export function nameClashes(namesakes: readonly Found[]): string[] {
     });
 }
 
-/** The chart labels its pods as we do ours, and gives their webhook port the same name. */
-export function selectorClashes(
+/**
+ * Kubeflow's chart gives its pods the same labels and webhook port name as ours, so our Service would select them too.
+ */
+export function findSelectorConflicts(
   deployments: readonly Stored<V1Deployment>[],
   namespace: string,
   matchLabels: Record<string, string>,
 ): string[] {
   return deployments
-    .filter((each) => each.metadata.namespace === namespace && isHelms(each.metadata) && hasReplicas(each))
+    .filter((each) => each.metadata.namespace === namespace && isManagedByHelm(each.metadata) && hasReplicas(each))
     .filter(
       ({ metadata, spec }) => !isAdopted(metadata) && matchesSelector({ matchLabels }, spec?.template.metadata?.labels),
     )
@@ -51,32 +56,38 @@ export function selectorClashes(
     );
 }
 
-/** Adopting a binding replaces its subjects, which would strip running drivers of their rights. */
-export function bindingClashes(jobObjects: readonly Found[], account: string): string[] {
-  return jobObjects
-    .filter(({ metadata }) => isHelms(metadata) && !isAdopted(metadata))
+/** Adopting a RoleBinding replaces its subjects, which would take away the permissions of running drivers. */
+export function findBindingConflicts(driverRbac: readonly Found[], account: string): string[] {
+  return driverRbac
+    .filter(({ metadata }) => isManagedByHelm(metadata) && !isAdopted(metadata))
     .flatMap((found) => {
       const other = found.subjects?.find(({ name }) => name !== account);
       if (!other) return [];
-      return `serviceAccounts.spark.name: "${account}" would replace "${other.name}" in Helm's ${titleOf(found)}, and its drivers would lose their rights: use that name, or delete the binding once they have ended`;
+      return `serviceAccounts.spark.name: "${account}" would replace "${other.name}" in Helm's ${titleOf(found)}, and its drivers would lose their permissions: use that name, or delete the binding once they have ended`;
     });
 }
 
-/** `helm uninstall` reads the mark from the release's stored manifest, so one that kubectl added does not count. */
+/**
+ * `helm uninstall` reads the keep annotation from the release's stored manifest, so it ignores one that kubectl added.
+ */
 function isKept({ annotations, managedFields = [] }: StoredMeta): boolean {
   const writers = managedFields.filter(({ fieldsV1 }) => JSON.stringify(fieldsV1 ?? {}).includes(`"f:${KEEP}"`));
   const isByHand = writers.length > 0 && writers.every(({ manager }) => manager?.startsWith("kubectl"));
   return annotations?.[KEEP] === "keep" && !isByHand;
 }
 
-/** At most one warning, for the job accounts, Roles and bindings that would go with the release. */
-export function uninstallWarnings(jobObjects: readonly Found[]): string[] {
-  const doomed = jobObjects.filter(
-    ({ metadata }) => isHelms(metadata) && metadata.labels?.["helm.sh/chart"]?.includes("spark") && !isKept(metadata),
+/**
+ * Returns at most one warning, about the drivers' service accounts, Roles and bindings that `helm uninstall` would
+ * delete.
+ */
+export function uninstallWarnings(driverRbac: readonly Found[]): string[] {
+  const unprotected = driverRbac.filter(
+    ({ metadata }) =>
+      isManagedByHelm(metadata) && metadata.labels?.["helm.sh/chart"]?.includes("spark") && !isKept(metadata),
   );
-  if (doomed.length === 0) return [];
-  const shown = doomed.slice(0, 3).map(titleOf).join(", ");
-  const more = doomed.length > 3 ? ` and ${doomed.length - 3} more` : "";
+  if (unprotected.length === 0) return [];
+  const shown = unprotected.slice(0, 3).map(titleOf).join(", ");
+  const more = unprotected.length > 3 ? ` and ${unprotected.length - 3} more` : "";
   return [
     `\`helm uninstall\` would delete ${shown}${more}, which running drivers need: first run \`helm upgrade\` with "${KEEP}: keep" in spark.serviceAccount.annotations and spark.rbac.annotations (see docs/take-over.md)`,
   ];

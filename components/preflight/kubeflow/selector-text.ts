@@ -7,7 +7,7 @@ const PRESENCE = new RegExp(String.raw`^(!?)\s*(${KEY})$`);
 const EQUALITY = new RegExp(String.raw`^(${KEY})\s*(!=|==?)\s*([\w.-]*)$`);
 const MEMBERSHIP = new RegExp(String.raw`^(${KEY})\s+(in|notin)\s*\(([\w\s.,-]*)\)$`);
 
-/** Reads a selector as `kubectl --selector` takes it. Gives undefined for other text, and for `<` and `>`. */
+/** Parses a selector in the format of `kubectl --selector`. Returns undefined for invalid text, and for `<` and `>`. */
 export function parseSelectorText(text: string): LabelSelector | undefined {
   // A comma between parentheses separates values, not terms.
   const terms = text.split(/,(?![^(]*\))/).map((term) => requirementOf(term.trim()));

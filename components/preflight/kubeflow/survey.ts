@@ -7,7 +7,13 @@ import type { KubeClient, ObjectRef, Selection } from "../../../operator/kube/cl
 import { operatorSelector } from "../../manifests/operator-pod";
 import { webhookNames } from "../../manifests/webhook-names";
 import * as conflicts from "./conflicts";
-import { bindingClashes, nameClashes, selectorClashes, uninstallWarnings, type Found } from "./helm-objects";
+import {
+  findBindingConflicts,
+  findNameConflicts,
+  findSelectorConflicts,
+  uninstallWarnings,
+  type Found,
+} from "./helm-objects";
 
 const WEBHOOK_KINDS = [
   kinds.MUTATING_WEBHOOKS,
@@ -24,7 +30,7 @@ export interface Findings {
   readonly warnings: readonly string[];
 }
 
-/** Reads what this identity may, and notes the lists that it may not. */
+/** Reads the objects that the current identity may read, and records the kinds that it may not list. */
 class Reader {
   readonly forbidden: string[] = [];
 
@@ -45,7 +51,10 @@ class Reader {
     return object ? [{ ...object, kind: kind.kind }] : [];
   }
 
-  /** One call where that is allowed, as there may be a thousand namespaces. */
+  /**
+   * Finds the named object in each namespace. It tries one cluster-wide list first, as there may be a thousand
+   * namespaces.
+   */
   async findInEach(kind: kinds.Kind, name: string, namespaces: readonly string[]): Promise<Found[]> {
     const everywhere = await this.tryList(kind, { fieldSelector: `metadata.name=${name}` });
     const found: Found[] = (everywhere ?? []).map((object) => ({ ...object, kind: kind.kind }));
@@ -74,8 +83,11 @@ async function readJobNamespaces(reader: Reader, settings: OperatorSettings): Pr
   return conflicts.jobNamespacesAmong(settings, existing);
 }
 
-/** Chart 1 names several objects after the release alone, and any name can follow from `fullnameOverride`. */
-async function readNamesakes(reader: Reader, settings: OperatorSettings): Promise<Found[]> {
+/**
+ * Reads the existing objects that have the same names as the operator's. Chart 1.x names several objects after the
+ * release alone, and `fullnameOverride` can produce any name.
+ */
+async function readSameNamedObjects(reader: Reader, settings: OperatorSettings): Promise<Found[]> {
   const { namespace, jobNamespaces, webhook } = settings;
   const name = OPERATOR_NAME;
   const clusterKinds = [...(jobNamespaces.selector ? CLUSTER_RBAC_KINDS : []), ...(webhook ? WEBHOOK_KINDS : [])];
@@ -87,7 +99,7 @@ async function readNamesakes(reader: Reader, settings: OperatorSettings): Promis
   return (await Promise.all(reads)).flat();
 }
 
-async function readJobObjects(reader: Reader, account: string, ours: readonly conflicts.Namespace[]): Promise<Found[]> {
+async function readDriverRbac(reader: Reader, account: string, ours: readonly conflicts.Namespace[]): Promise<Found[]> {
   const namespaces = ours.map(({ name }) => name);
   const reads = [
     reader.findInEach(kinds.SERVICE_ACCOUNT, account, namespaces),
@@ -96,28 +108,28 @@ async function readJobObjects(reader: Reader, account: string, ours: readonly co
   return (await Promise.all(reads)).flat();
 }
 
-/** What stands between this install and a Kubeflow operator in the same cluster. Only reads. */
+/** Returns the conflicts between this install and a Kubeflow operator in the same cluster. It changes nothing. */
 export async function surveyKubeflow(client: KubeClient, settings: OperatorSettings): Promise<Findings> {
   const reader = new Reader(client);
-  const [deployments, webhooks, ours, namesakes] = await Promise.all([
+  const [deployments, webhooks, ours, sameNamed] = await Promise.all([
     readDeployments(reader, settings.namespace),
     readWebhooks(reader),
     readJobNamespaces(reader, settings),
-    readNamesakes(reader, settings),
+    readSameNamedObjects(reader, settings),
   ]);
-  const jobObjects = await readJobObjects(reader, settings.sparkAccount.name, ours);
+  const driverRbac = await readDriverRbac(reader, settings.sparkAccount.name, ours);
   const unseen = `This identity may not list ${reader.forbidden.sort().join(", ")} in the whole cluster, so Kubeflow's operator could go unnoticed: make sure that none covers a job namespace`;
   return {
     problems: [
-      ...conflicts.overlaps(
+      ...conflicts.findOverlaps(
         [...conflicts.findKubeflowControllers(deployments), ...webhooks],
         ours,
         settings.jobNamespaces.selector,
       ),
-      ...nameClashes(namesakes),
-      ...selectorClashes(deployments, settings.namespace, operatorSelector(settings)),
-      ...bindingClashes(jobObjects, settings.sparkAccount.name),
+      ...findNameConflicts(sameNamed),
+      ...findSelectorConflicts(deployments, settings.namespace, operatorSelector(settings)),
+      ...findBindingConflicts(driverRbac, settings.sparkAccount.name),
     ],
-    warnings: [...(reader.forbidden.length > 0 ? [unseen] : []), ...uninstallWarnings(jobObjects)],
+    warnings: [...(reader.forbidden.length > 0 ? [unseen] : []), ...uninstallWarnings(driverRbac)],
   };
 }

@@ -36,9 +36,15 @@ test.each([
   [{ jobNamespaces: [] }, "jobNamespaces is empty"],
   [{ webhook: { enabled: "maybe" } }, 'webhook.enabled: "maybe" is neither true nor false'],
   [{ webhook: "{enabled: false" }, "webhook starts like JSON but is not"],
-  [declaring({ timeToLiveSeconds: 60 }), "applications.job: spec.timeToLiveSeconds: 60 would delete the finished job"],
+  [
+    declaring({ timeToLiveSeconds: 60 }),
+    "applications.job: spec.timeToLiveSeconds: 60 would delete the finished application",
+  ],
   [declaring({}, { namespace: "other" }), 'applications.job: namespace: "other" is not a job namespace'],
-  [declaring({ suspend: true }, { wait: true }), "applications.job: wait: true waits for a job that is suspended"],
+  [
+    declaring({ suspend: true }, { wait: true }),
+    "applications.job: wait: true waits for an application that is suspended",
+  ],
   [declaring({ mode: "client" }), 'applications.job: spec.mode: "client"'],
 ])("%j is refused", (config, message) => expect(() => parse(config)).toThrow(message));
 

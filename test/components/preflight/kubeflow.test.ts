@@ -4,12 +4,12 @@ import {
   findKubeflowControllers,
   findKubeflowWebhooks,
   jobNamespacesAmong,
-  overlaps,
+  findOverlaps,
 } from "../../../components/preflight/kubeflow/conflicts";
 import {
-  bindingClashes,
-  nameClashes,
-  selectorClashes,
+  findBindingConflicts,
+  findNameConflicts,
+  findSelectorConflicts,
   uninstallWarnings,
 } from "../../../components/preflight/kubeflow/helm-objects";
 import { parseSelectorText } from "../../../components/preflight/kubeflow/selector-text";
@@ -21,7 +21,7 @@ const NAMESPACES = ["a", "b", "kube-system"].map((name) => ({ name, labels: { [N
 
 function problems(conflicts: any[], jobNamespaces: unknown = ["a"]) {
   const settings = settingsFor({ jobNamespaces });
-  return overlaps(conflicts, jobNamespacesAmong(settings, NAMESPACES), settings.jobNamespaces.selector);
+  return findOverlaps(conflicts, jobNamespacesAmong(settings, NAMESPACES), settings.jobNamespaces.selector);
 }
 const controller = (...flags: string[]) => findKubeflowControllers([controllerDeployment("kubeflow", flags)]);
 const running = (container: object, { replicas = 1, status = {} } = {}) =>
@@ -96,7 +96,7 @@ describe("a webhook", () => {
     expect(problems(webhook("webhook.sparkoperator.k8s.io"))).toHaveLength(1);
   });
 
-  test("of ours is no rival", () => {
+  test("of ours is not taken for Kubeflow's", () => {
     const settings = settingsFor({ jobNamespaces: { names: ["a"], selector: {} } });
     expect(findKubeflowWebhooks("", buildWebhookConfigurations({ settings, failurePolicy: "Fail" }) as any)).toEqual(
       [],
@@ -113,20 +113,24 @@ describe("Helm's objects", () => {
   const adopted = { managedFields: [{ manager: "pulumi-spark-operator" }] };
 
   test("are not overwritten", () => {
-    expect(nameClashes([helms("Deployment")])).toEqual([expect.stringMatching(/^Deployment a\/n .* set namespace/)]);
-    expect(nameClashes([helms("Deployment", { labels: {} }), helms("Deployment", adopted)])).toEqual([]);
+    expect(findNameConflicts([helms("Deployment")])).toEqual([
+      expect.stringMatching(/^Deployment a\/n .* set namespace/),
+    ]);
+    expect(findNameConflicts([helms("Deployment", { labels: {} }), helms("Deployment", adopted)])).toEqual([]);
   });
 
   test("do not get our webhook's calls", () => {
     const [deployments, ours] = [[controllerDeployment("kubeflow", [])], operatorSelector(settingsFor())];
-    expect(selectorClashes(deployments, "kubeflow", ours)).toEqual([expect.stringContaining("another namespace")]);
-    expect(selectorClashes(deployments, "spark-operator", ours)).toEqual([]);
+    expect(findSelectorConflicts(deployments, "kubeflow", ours)).toEqual([
+      expect.stringContaining("another namespace"),
+    ]);
+    expect(findSelectorConflicts(deployments, "spark-operator", ours)).toEqual([]);
   });
 
   test("keep the account that they bind", () => {
     const binding = helms("RoleBinding", {}, { subjects: [{ name: "spark-operator-spark" }] });
-    expect(bindingClashes([binding], "spark-operator-spark")).toEqual([]);
-    expect(bindingClashes([binding], "other")).toEqual([expect.stringContaining('"other" would replace')]);
+    expect(findBindingConflicts([binding], "spark-operator-spark")).toEqual([]);
+    expect(findBindingConflicts([binding], "other")).toEqual([expect.stringContaining('"other" would replace')]);
   });
 
   test("are safe from `helm uninstall` only if Helm itself marked them", () => {

@@ -10,7 +10,7 @@ function storedCode(directory: string, module: string, nodeFlags = "") {
   return bash(`cd "$1"; node ${nodeFlags} --eval "$2"`, directory, script);
 }
 
-/** Loads stored code as Pulumi's provider host does, in plain Node, and gives the provider's methods. */
+/** Loads stored code as Pulumi's provider host does, in plain Node, and returns the provider's methods. */
 async function methodsOf(directory: string, code: string) {
   const script = `
     const provider = require("require-from-string")(process.argv[1]).handler();
