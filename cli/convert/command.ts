@@ -17,13 +17,13 @@ Later files override earlier ones, and - is standard input. The stack file goes 
 did not carry over go to standard error.
 
 Options:
-  --release NAME      The Helm release's name, from which the jobs' service account is named
+  --release NAME      The Helm release's name, from which the drivers' service account is named
   -n, --namespace NS  The namespace for the operator
 `;
 
 function read(path: string): ValuesFile {
   try {
-    // npm runs this project's own scripts in its root, wherever the user called them.
+    // npm runs this project's scripts in its root, so paths are resolved from the directory where the user ran npm.
     const base = process.env.npm_package_name === "pulumi-spark-operator" ? process.env.INIT_CWD : undefined;
     const bytes = readFileSync(path === "-" ? STANDARD_INPUT : resolve(base ?? ".", path));
     // Windows PowerShell redirects output as UTF-16.

@@ -3,8 +3,8 @@ import { matching } from "../../operator/api/fields";
 import { InvalidInput, parseInput } from "../../operator/api/invalid-input";
 import { distinctProblems } from "../../operator/api/problem";
 import { Draft } from "./draft";
-import { convertJobAccount, convertNamespaces, convertSchedulers } from "./jobs";
-import { leftovers } from "./leftovers";
+import { convertSparkAccount, convertNamespaces, convertSchedulers } from "./jobs";
+import { describeLeftovers } from "./leftovers";
 import { convertMetrics, convertOperator, convertUi, convertWebhook } from "./operator-keys";
 import { Values, type ValuesFile } from "./values";
 
@@ -23,7 +23,7 @@ export interface Release {
 export interface Conversion {
   /** The text of a stack file, which lacks only `cluster`. */
   readonly stackFile: string;
-  /** What did not carry over as it was. */
+  /** Notes on the values that were dropped or changed in the conversion. */
   readonly notes: readonly string[];
 }
 
@@ -34,15 +34,15 @@ export function convertValues(files: readonly ValuesFile[], { release, namespace
   const draft = new Draft(values);
   if (namespace !== undefined) draft.require("--namespace", "namespace", namespace);
   convertNamespaces(draft);
-  convertJobAccount(draft, release);
-  // Metrics come first, as chart 1 serves its webhook on the port that is the default of ours.
+  convertSparkAccount(draft, release);
+  // Metrics are converted before the webhook, because chart 1.x serves its webhook on our default metrics port.
   for (const convert of [convertOperator, convertMetrics, convertWebhook, convertUi, convertSchedulers]) convert(draft);
   if (values.problems.length > 0) throw new InvalidInput(distinctProblems(values.problems));
 
   const config = Object.fromEntries(Object.entries(draft.config).map(([key, value]) => [`${PROJECT}:${key}`, value]));
   return {
-    // Under YAML 1.1, text such as "on" is quoted, and so stays text for any reader.
+    // YAML 1.1 output quotes strings such as "on", so that no parser reads them as booleans.
     stackFile: stringify({ config }, { version: "1.1", aliasDuplicateObjects: false, lineWidth: 0 }),
-    notes: [...draft.notes, ...leftovers(values)],
+    notes: [...draft.notes, ...describeLeftovers(values)],
   };
 }

@@ -1,4 +1,5 @@
-// Where jobs run and as whom: the part that running drivers and existing manifests depend on.
+// Converts the job namespaces, the drivers' service account and the batch schedulers, which running drivers and
+// existing manifests depend on.
 import { text } from "../../operator/api/fields";
 import { VOLCANO, YUNIKORN } from "../../operator/build/submission/gang-schedulers";
 import type { Draft } from "./draft";
@@ -10,7 +11,7 @@ const CHART_1_KEYS = (
   "resyncInterval metrics podMonitor batchScheduler resourceQuotaEnforcement leaderElection labelSelectorFilter"
 ).split(" ");
 
-/** Chart 2 moved nearly every key, and changed some defaults. */
+/** Returns whether the values are for chart 1.x. Chart 2.x moved nearly every key, and changed some defaults. */
 export function isChart1({ tree }: Values): boolean {
   return !["controller", "spark", "prometheus"].some((key) => key in tree) && CHART_1_KEYS.some((key) => key in tree);
 }
@@ -37,14 +38,14 @@ export function convertNamespaces(draft: Draft): void {
   );
 }
 
-/** The stem of every name in the release. */
+/** Returns the chart's full name, which starts the name of every object in the release. */
 function fullName(values: Values, release: string): string {
   const name = values.take(["nameOverride"], text) ?? CHART_NAME;
   const whole = values.take(["fullnameOverride"], text) ?? (release.includes(name) ? release : `${release}-${name}`);
   return whole.slice(0, 63).replace(/-$/, "");
 }
 
-export function convertJobAccount(draft: Draft, release: string | undefined): void {
+export function convertSparkAccount(draft: Draft, release: string | undefined): void {
   const { values } = draft;
   const source = isChart1(values) ? "serviceAccounts.spark" : "spark.serviceAccount";
   const nameUnder = (each: string): string => {
@@ -59,7 +60,9 @@ export function convertJobAccount(draft: Draft, release: string | undefined): vo
   if (create) draft.copy([`${source}.annotations`], "serviceAccounts.spark.annotations", annotations);
   else draft.ignore(`${source}.annotations`);
   if (release === undefined && given === undefined && derived !== nameUnder("other"))
-    draft.notes.push(`The job account is ${derived} only if the release is ${CHART_NAME}: otherwise pass --release`);
+    draft.notes.push(
+      `The drivers' service account is ${derived} only if the release is ${CHART_NAME}: otherwise pass --release`,
+    );
 }
 
 export function convertSchedulers(draft: Draft): void {

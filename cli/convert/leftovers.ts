@@ -4,20 +4,21 @@ import { NO_EQUIVALENT } from "./no-equivalent";
 import { flag } from "./value-types";
 import { isBlank, type Values } from "./values";
 
-/** Whether the value says nothing that the default does not. */
-function isWithin(value: unknown, standard: unknown): boolean {
+/** Returns whether the value sets nothing that differs from the default. */
+function matchesDefault(value: unknown, standard: unknown): boolean {
   if (isBlank(value)) return true;
-  if (Array.isArray(value)) return Array.isArray(standard) && value.every((item, at) => isWithin(item, standard[at]));
+  if (Array.isArray(value))
+    return Array.isArray(standard) && value.every((item, at) => matchesDefault(item, standard[at]));
   if (isTree(value))
-    return Object.keys(value).every((key) => isWithin(value[key], (standard as Tree | undefined)?.[key]));
+    return Object.keys(value).every((key) => matchesDefault(value[key], (standard as Tree | undefined)?.[key]));
   return typeof standard === "boolean" ? flag.safeParse(value).data === standard : String(value) === String(standard);
 }
 
 function isAtDefault(path: string, value: unknown, defaults: readonly unknown[]): boolean {
-  // Each version of the chart lists other gates, all of them off.
+  // Each chart version lists different feature gates, and all of them are off by default.
   if (path === "controller.featureGates" && Array.isArray(value))
-    return value.every((gate) => isWithin((gate as Tree | null)?.enabled, false));
-  return [undefined, ...defaults].some((standard) => isWithin(value, standard));
+    return value.every((gate) => matchesDefault((gate as Tree | null)?.enabled, false));
+  return [undefined, ...defaults].some((standard) => matchesDefault(value, standard));
 }
 
 function unknownKeyNote(path: string, known: readonly string[]): string {
@@ -28,8 +29,10 @@ function unknownKeyNote(path: string, known: readonly string[]): string {
   return `${path} is not a known value of the chart, and is left out${hint}`;
 }
 
-/** A note for each value that was not converted and is not the chart's default. Names keys, and never a value. */
-export function leftovers(values: Values): string[] {
+/**
+ * Returns a note for each value that was not converted and is not the chart's default. Notes name keys, never values.
+ */
+export function describeLeftovers(values: Values): string[] {
   const known = [...values.taken, ...NO_EQUIVALENT.flatMap(({ defaults }) => Object.keys(defaults))];
   const visit = (path: string, value: unknown): string[] => {
     if (values.taken.has(path) || isBlank(value)) return [];

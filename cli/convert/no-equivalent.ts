@@ -3,7 +3,7 @@
 export interface Dropped {
   /** What to do instead, or why nothing is needed. */
   readonly remedy: string;
-  /** By path: the chart's defaults, in any version, other than a blank. */
+  /** The non-blank defaults of each value in any chart version, keyed by the value's path. */
   readonly defaults: Readonly<Record<string, readonly unknown[]>>;
 }
 
@@ -17,10 +17,10 @@ const RESTRICTED = {
 };
 const CERTIFICATES = "/etc/k8s-webhook-server/serving-certs";
 
-/** Values whose default is blank. */
+/** Describes values whose default is blank. */
 const blank = (...paths: string[]): Dropped["defaults"] => Object.fromEntries(paths.map((path) => [path, []]));
 
-/** A value of both Deployments, which chart 1 had at the top. */
+/** Describes a value that chart 2.x has under both `controller` and `webhook`, and chart 1.x had at the top level. */
 const ofPods = (key: string, ...defaults: unknown[]): Dropped["defaults"] => ({
   [`controller.${key}`]: defaults,
   [`webhook.${key}`]: defaults,
@@ -55,7 +55,7 @@ export const NO_EQUIVALENT: readonly Dropped[] = [
     defaults: blank("controller.featureGates"),
   },
   {
-    remedy: "the operator runs no spark-submit, so give each job what it needs in its own spec",
+    remedy: "the operator runs no spark-submit, so give each application what it needs in its own spec",
     defaults: {
       ...ofPods("env"),
       ...ofPods("envFrom"),
@@ -95,7 +95,8 @@ export const NO_EQUIVALENT: readonly Dropped[] = [
     },
   },
   {
-    remedy: "operator.workers bounds the load on the API server, and operator.resyncSeconds spaces fresh lists",
+    remedy:
+      "operator.workers bounds the load on the API server, and operator.resyncSeconds sets the time between relists",
     defaults: {
       ...ofPods("kubeAPIQPS", 20),
       ...ofPods("kubeAPIBurst", 30),
@@ -145,7 +146,7 @@ export const NO_EQUIVALENT: readonly Dropped[] = [
     remedy: "a run is named after its due time, and a long name is shortened",
     defaults: { "controller.scheduledSparkApplicationTimestampPrecision": ["nanos"] },
   },
-  { remedy: "set timeToLiveSeconds in each job", defaults: { "controller.defaultTimeToLiveSeconds": [0] } },
+  { remedy: "set timeToLiveSeconds in each application", defaults: { "controller.defaultTimeToLiveSeconds": [0] } },
   {
     remedy: "this is fixed, or the operator has no such part",
     defaults: {

@@ -1,4 +1,4 @@
-// The values that have an equivalent, other than those of jobs. A second spelling is chart 1's.
+// Converts the values for the operator, UI, metrics and webhook. Where two paths are listed, the second is chart 1.x's.
 import { integer, numericText, settingsMap, text } from "../../operator/api/fields";
 import type { Draft } from "./draft";
 import { isChart1 } from "./jobs";
@@ -9,7 +9,8 @@ const CHART_WORKERS = 10;
 
 export function convertOperator(draft: Draft): void {
   const { values } = draft;
-  // One pod does the work of both Deployments. A count of 0 is a release that was stopped for the take-over.
+  // Our pod does the work of both of the chart's Deployments. A count of 0 means that the release was stopped for the
+  // migration, so it is not copied.
   const counts = [["controller.replicas", "replicaCount"], ["webhook.replicas"]];
   const replicas = Math.max(1, ...counts.map((sources) => values.take(sources, integer(0)) ?? 1));
   draft.offer("controller.replicas or webhook.replicas", "operator.replicas", replicas);

@@ -1,4 +1,4 @@
-// The chart's values as people type them.
+// Schemas that accept the chart's values in the forms in which people write them.
 import { z } from "zod";
 import { parseSelectorText } from "../../components/preflight/kubeflow/selector-text";
 import * as field from "../../operator/api/fields";
@@ -10,7 +10,7 @@ export const flag = z.preprocess((value) => {
   return /^(n|no|off)$/i.test(value) ? false : value;
 }, field.flag);
 
-/** A list, or one text with commas, with or without the braces of `helm --set`. */
+/** Accepts a list or a comma-separated string, with or without the braces of `helm --set`. */
 export function commaList(item: z.ZodType<string>): z.ZodType<string[]> {
   const split = (value: unknown): unknown[] => {
     if (typeof value !== "string") return [value ?? ""];
@@ -34,7 +34,7 @@ export const secretNames = z.array(
   z.preprocess((each) => (each as { name?: unknown } | null)?.name ?? each, field.text),
 );
 
-/** Helm's own annotations say nothing to Pulumi. */
+/** Helm's own annotations are dropped, because they mean nothing to Pulumi. */
 export const annotations = field.settingsMap.transform((all) =>
   Object.fromEntries(Object.entries(all).filter(([key]) => !/^(meta\.)?helm\.sh\//.test(key))),
 );

@@ -17,7 +17,7 @@ function documentsOf({ path, text }: ValuesFile): Tree[] {
   return parseAllDocuments(body, { merge: true, uniqueKeys: false, logLevel: "error" }).map((document) => {
     // The parser's own messages quote the text, which may hold a credential.
     const [error] = document.errors;
-    if (error) refuse(path, undefined, `is not YAML (${error.code}): mend line ${error.linePos?.[0].line}`);
+    if (error) refuse(path, undefined, `is not YAML (${error.code}): fix line ${error.linePos?.[0].line}`);
     let tree: unknown;
     try {
       tree = document.toJS() ?? {};
@@ -30,7 +30,10 @@ function documentsOf({ path, text }: ValuesFile): Tree[] {
   });
 }
 
-/** As in Helm, maps merge, and all else replaces. A null is kept, as it removes the chart's default too. */
+/**
+ * Merges as Helm does: maps are merged, and other values replaced. A null is kept, as it removes the chart's default
+ * too.
+ */
 function merge(base: unknown, over: unknown): unknown {
   if (!isTree(base) || !isTree(over)) return over === undefined ? base : over;
   return Object.fromEntries(Object.keys({ ...base, ...over }).map((key) => [key, merge(base[key], over[key])]));
@@ -42,7 +45,7 @@ function withoutNulls(value: unknown): unknown {
   return Object.fromEntries(entries.map(([key, child]) => [key, withoutNulls(child)]));
 }
 
-/** A release's values. Remembers which were asked for, so that the rest can be reported. */
+/** A release's values. The class records which paths were read, so that the rest can be reported. */
 export class Values {
   readonly tree: Tree;
   readonly taken = new Set<string>();
@@ -50,7 +53,7 @@ export class Values {
 
   constructor(files: readonly ValuesFile[]) {
     const merged = files.flatMap(documentsOf).reduce<unknown>(merge, {}) as Tree;
-    // Under an umbrella chart, the values stand below the chart's name.
+    // In an umbrella chart, the values are nested under the chart's name.
     this.tree = isTree(merged[CHART_NAME]) ? merged[CHART_NAME] : merged;
   }
 
@@ -70,12 +73,15 @@ export class Values {
     return node;
   }
 
-  /** The first of these spellings that is present. */
+  /** Returns the first of the paths that has a value, or else the first path. */
   keyAmong(paths: readonly string[]): string {
     return paths.find((path) => this.peek(path) !== undefined) ?? paths[0]!;
   }
 
-  /** Undefined for a value that is absent, blank or wrong. A wrong one is added to `problems`. */
+  /**
+   * Parses a value and marks its paths as read. Returns undefined if the value is absent, blank or invalid, and adds an
+   * invalid one to `problems`.
+   */
   take<Value>(paths: readonly string[], schema: z.ZodType<Value>): Value | undefined {
     for (const path of paths) this.taken.add(path);
     const root = this.keyAmong(paths);

@@ -1,6 +1,6 @@
 import { SETTINGS_KEY } from "../../components/manifests/operator";
 import type { Tree } from "../../operator/api/tree";
-import { diffFields, dig, readable, type FieldChange } from "./field-diff";
+import { diffFields, valueAt, normaliseInputs, type FieldChange } from "./field-diff";
 import type { Preview, ResourceState, Step } from "./pulumi-cli";
 
 const ACTIONS = ["create", "update", "replace", "delete"] as const;
@@ -8,24 +8,27 @@ export type Action = (typeof ACTIONS)[number];
 
 export interface ResourceChange {
   readonly action: Action;
-  /** The last part of its type: Deployment, SparkHistoryServer. */
+  /** The last part of the resource's type token, such as Deployment or SparkHistoryServer. */
   readonly kind: string;
   readonly name: string;
-  /** Its inputs at the last `up`, and as proposed. */
+  /** `before` holds the resource's inputs at the last `up`, and `after` the proposed inputs. */
   readonly before?: Tree;
   readonly after?: Tree;
-  /** Destroy leaves it in the cluster. */
+  /** Whether Pulumi leaves the object in the cluster when it deletes the resource. */
   readonly isKept: boolean;
-  /** What the stack's files change. */
+  /** The changes that come from the stack's config and code. */
   readonly proposed: readonly FieldChange[];
-  /** What was changed in the cluster since the last `up`. */
+  /** The changes made in the cluster since the last `up`. */
   readonly drift: readonly FieldChange[];
   readonly wasDeleted: boolean;
-  /** Inputs that Pulumi says differ, although no difference shows: secrets. */
+  /** The inputs that Pulumi reports as changed but that show no difference, because they are secret. */
   readonly hidden: readonly string[];
 }
 
-/** Pulumi compares the refreshed state with the program. The stored state, between the two, tells drift from change. */
+/**
+ * Returns the changes in a preview. Pulumi compares the refreshed state with the program, so each is compared with the
+ * stored state here, to tell drift from proposed changes.
+ */
 export function changesOf({ stored, steps }: Preview): ResourceChange[] {
   const byUrn = new Map(stored.map((state) => [state.urn, state]));
   return withSettingsPaired(steps)
@@ -36,13 +39,16 @@ export function changesOf({ stored, steps }: Preview): ResourceChange[] {
     .map((step) => changeOf(step, byUrn.get(step.urn)));
 }
 
-/** Each version of the operator has its own settings. Shown as one replacement, a changed setting stays in sight. */
+/**
+ * Merges the deletion of the old settings ConfigMap and the creation of the new one into a replacement. Each operator
+ * version has its own ConfigMap, so a setting that changes in an upgrade would otherwise show no diff.
+ */
 function withSettingsPaired(steps: readonly Step[]): readonly Step[] {
-  const holdsSettings = (state?: ResourceState): boolean => dig(state?.inputs, "data", SETTINGS_KEY) !== undefined;
+  const holdsSettings = (state?: ResourceState): boolean => valueAt(state?.inputs, "data", SETTINGS_KEY) !== undefined;
   const removals = steps.filter(({ op, oldState }) => op === "delete" && holdsSettings(oldState));
   const [removal] = removals;
   const creation = steps.find(({ op, newState }) => op === "create" && holdsSettings(newState));
-  // With several installs in one program, it is not clear which belong together.
+  // With several installs in one program, it is not clear which deletion and creation belong together.
   if (!removal || !creation || removals.length > 1) return steps;
   const replacement = { ...removal, op: "replace", newState: creation.newState };
   return steps.filter((step) => step !== removal).map((step) => (step === creation ? replacement : step));
@@ -75,11 +81,11 @@ function changeOf(step: Step, stored: ResourceState | undefined): ResourceChange
 }
 
 function inputsOf(state: ResourceState | undefined): Tree | undefined {
-  return state && (readable(state.inputs ?? {}) as Tree);
+  return state && (normaliseInputs(state.inputs ?? {}) as Tree);
 }
 
 function nameOf(inputs: Tree | undefined, urn: string): string {
-  const { name, namespace } = (dig(inputs, "metadata") ?? inputs ?? {}) as Tree;
+  const { name, namespace } = (valueAt(inputs, "metadata") ?? inputs ?? {}) as Tree;
   if (typeof name !== "string") return urn.split("::").at(-1)!;
   return typeof namespace === "string" ? `${namespace}/${name}` : name;
 }

@@ -35,7 +35,7 @@ async function previewStack(target: Target): Promise<StackResult> {
     const preview = runPreview(target);
     const changes = changesOf(preview);
     const crd = changes.find(deletesApplicationCrd);
-    // The report is still right without the number.
+    // The count is optional, so a failure to get it does not fail the report.
     const applications = crd ? await countApplications(target, crd.name).catch(() => undefined) : undefined;
     return {
       stack,

@@ -7,12 +7,12 @@ import { shorten } from "./markdown";
 
 const MAX_VALUE_LENGTH = 160;
 const MAX_PATH_LENGTH = 300;
-/** GitHub colours these in a diff block. */
+/** GitHub colours the lines of a diff block that start with these marks. */
 const MARKS: Record<Action, string> = { create: "+", update: "!", replace: "!", delete: "-" };
-/** These only follow from other fields, which are shown. */
+/** These fields are hidden, because they are derived from other fields that are shown. */
 const DERIVED = /^(checksum\/.*|drifted|__defaults|__inputs)$/;
 
-function shown(value: unknown): string {
+function formatValue(value: unknown): string {
   if (value === UNKNOWN) return "(known after up)";
   return value === SECRET ? SECRET : shorten(JSON.stringify(value), MAX_VALUE_LENGTH);
 }
@@ -28,9 +28,9 @@ function pathText(path: readonly string[]): string {
 function fieldLine({ path, before, after }: FieldChange): string {
   if (path[0] === "__provider") return "!   the provider's code";
   const isWholeObject = path[0] === "objects" && path.length === 2;
-  if (before === undefined) return `+   ${pathText(path)}${isWholeObject ? "" : `: ${shown(after)}`}`;
-  if (after === undefined) return `-   ${pathText(path)}${isWholeObject ? "" : `: ${shown(before)}`}`;
-  return `!   ${pathText(path)}: ${shown(before)} → ${shown(after)}`;
+  if (before === undefined) return `+   ${pathText(path)}${isWholeObject ? "" : `: ${formatValue(after)}`}`;
+  if (after === undefined) return `-   ${pathText(path)}${isWholeObject ? "" : `: ${formatValue(before)}`}`;
+  return `!   ${pathText(path)}: ${formatValue(before)} → ${formatValue(after)}`;
 }
 
 function fieldLines({ kind }: ResourceChange, changes: readonly FieldChange[]): string[] {
@@ -43,7 +43,9 @@ function fieldLines({ kind }: ResourceChange, changes: readonly FieldChange[]): 
 const heading = ({ action, kind, name }: ResourceChange, note = ""): string =>
   `${MARKS[action]} ${kind} ${name}${note}`;
 
-/** The bundle comes and goes with its Secret, and the Deployment's line says that already. */
+/**
+ * Returns whether a change is to the bundle's Secret, whose deletion is hidden because the Deployment's diff shows it.
+ */
 const isBundle = ({ kind, name }: ResourceChange): boolean =>
   kind === "Secret" && name.includes(bundleName(NO_PREFIX, ""));
 

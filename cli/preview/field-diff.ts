@@ -13,40 +13,43 @@ export interface FieldChange {
   readonly after: unknown;
 }
 
-/** Inputs in the form in which they are compared: secrets masked, and embedded files opened up into their keys. */
-export function readable(value: unknown, key = ""): unknown {
-  if (Array.isArray(value)) return value.map((item) => readable(item));
-  if (typeof value === "string") return opened(value, key);
+/** Prepares inputs for comparison: masks secrets, and parses embedded config files into their keys. */
+export function normaliseInputs(value: unknown, key = ""): unknown {
+  if (Array.isArray(value)) return value.map((item) => normaliseInputs(item));
+  if (typeof value === "string") return parseEmbeddedFile(value, key);
   if (!isTree(value)) return value;
   if (SIGNATURE in value) return SECRET;
-  return Object.fromEntries(Object.entries(value).map(([name, child]) => [name, readable(child, name)]));
+  return Object.fromEntries(Object.entries(value).map(([name, child]) => [name, normaliseInputs(child, name)]));
 }
 
-function opened(text: string, name: string): unknown {
+function parseEmbeddedFile(text: string, name: string): unknown {
   if (/^(spark-defaults\.conf|log4j2\.properties)$/.test(name)) return Object.fromEntries(parseProperties(text));
   if (name !== "settings.json") return text;
   try {
     return JSON.parse(text);
   } catch {
-    // Spoilt by hand, which is itself the drift to show.
+    // The JSON was corrupted by a manual edit, so the raw text is shown as the drift.
     return text;
   }
 }
 
-/** Each leaf that differs. Whatever is added or removed whole is one change. */
+/** Returns a change for each leaf that differs. A subtree that is added or removed counts as one change. */
 export function diffFields(before: unknown, after: unknown, path: readonly string[] = []): FieldChange[] {
   if (isDeepStrictEqual(before, after)) return [];
-  const [left, right] = Array.isArray(before) && Array.isArray(after) ? keyed(before, after) : [before, after];
+  const [left, right] = Array.isArray(before) && Array.isArray(after) ? keyListItems(before, after) : [before, after];
   if (!isTree(left) || !isTree(right)) return [{ path, before, after }];
   const changes = Object.keys({ ...left, ...right }).flatMap((key) =>
     diffFields(left[key], right[key], [...path, key]),
   );
-  // Only the order differs.
+  // If no child differs, only the order of the items has changed.
   return changes.length > 0 ? changes : [{ path, before, after }];
 }
 
-/** Named items are paired by name, so that one inserted does not show as a change to all that follow. */
-function keyed(before: unknown[], after: unknown[]): [unknown, unknown] {
+/**
+ * Converts two lists of objects to maps. Named items are keyed by name, so that an insertion does not show as a change
+ * to every later item.
+ */
+function keyListItems(before: unknown[], after: unknown[]): [unknown, unknown] {
   if (![...before, ...after].every(isTree)) return [before, after];
   const [left, right] = [before as Tree[], after as Tree[]];
   const areNamed = [left, right].every(
@@ -57,7 +60,7 @@ function keyed(before: unknown[], after: unknown[]): [unknown, unknown] {
   return [byKey(left), byKey(right)];
 }
 
-/** The value at a path of keys, if there is one. */
-export function dig(value: unknown, ...keys: string[]): unknown {
+/** Returns the value at a path of keys, or undefined if there is none. */
+export function valueAt(value: unknown, ...keys: string[]): unknown {
   return keys.reduce((inner, key) => (isTree(inner) ? inner[key] : undefined), value);
 }

@@ -1,4 +1,4 @@
-// What a change means for the people who run Spark.
+// Describes what each change means for the people who run Spark.
 import { isDeepStrictEqual } from "node:util";
 import { ANNOTATIONS } from "../../operator/api/labels";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
@@ -6,24 +6,24 @@ import { LIVE_FIELDS, storedRunHash } from "../../operator/api/spark-application
 import { isTree, type Tree } from "../../operator/api/tree";
 import { destroysLogs, isCleaningKey } from "../../operator/build/history/cleaning";
 import type { ResourceChange } from "./changes";
-import { dig, SECRET } from "./field-diff";
+import { valueAt, SECRET } from "./field-diff";
 import { code } from "./markdown";
 
 export interface Impact {
-  /** Markdown. */
+  /** One sentence for the report, in Markdown. */
   readonly text: string;
-  /** Something is lost that no later `up` brings back. */
+  /** Whether the change destroys something that no later `up` can restore. */
   readonly isDestructive: boolean;
 }
 
-const notice = (text: string): Impact => ({ text, isDestructive: false });
+const info = (text: string): Impact => ({ text, isDestructive: false });
 const loss = (text: string): Impact => ({ text, isDestructive: true });
 
-/** `applications` is how many there are in the cluster, where that is known. */
+/** Returns the impacts of a change. `applications` is the number of applications in the cluster, if known. */
 export function impactsOf(change: ResourceChange, applications: number | undefined): Impact[] {
   switch (change.kind) {
     case "SparkApplication":
-      return onJob(change);
+      return onApplication(change);
     case "SparkConnect":
       return onConnect(change);
     case "Deployment":
@@ -41,42 +41,42 @@ export function impactsOf(change: ResourceChange, applications: number | undefin
   }
 }
 
-function onJob(change: ResourceChange): Impact[] {
+function onApplication(change: ResourceChange): Impact[] {
   const { action, name, before, after, wasDeleted, drift, hidden } = change;
-  const job = `the job ${code(name)}`;
-  if (action === "delete") return [loss(`Deletes ${job}, and stops it if it is running.`)];
-  if (wasDeleted || action === "replace") return [notice(`Runs ${job} again.`)];
-  if (action === "create") return [notice(`Submits ${job}.`)];
+  const subject = `the job ${code(name)}`;
+  if (action === "delete") return [loss(`Deletes ${subject}, and stops it if it is running.`)];
+  if (wasDeleted || action === "replace") return [info(`Runs ${subject} again.`)];
+  if (action === "create") return [info(`Submits ${subject}.`)];
   if (after!.spec === SECRET)
-    return hidden.includes("spec") ? [notice(`May rerun ${job}: its spec is secret, and changes.`)] : [];
+    return hidden.includes("spec") ? [info(`May rerun ${subject}: its spec is secret, and changes.`)] : [];
   const isRerun =
     storedRunHash(before!.spec) !== storedRunHash(after!.spec) ||
     drift.some(({ path }) => path[0] === "spec" && !LIVE_FIELDS.includes(path[1] ?? ""));
-  return isRerun ? [notice(`Reruns ${job}, stopping its present run.`)] : [];
+  return isRerun ? [info(`Reruns ${subject}, stopping its present run.`)] : [];
 }
 
 function onConnect({ action, name, proposed, drift, hidden }: ResourceChange): Impact[] {
   const server = `the Connect server ${code(name)}`;
-  if (action === "create") return [notice(`Starts ${server}.`)];
-  if (isRemoval(action)) return [notice(`Stops ${server}, which ends its sessions.`)];
+  if (action === "create") return [info(`Starts ${server}.`)];
+  if (isRemoval(action)) return [info(`Stops ${server}, which ends its sessions.`)];
   const isRestart =
     hidden.includes("spec") || [...proposed, ...drift].some(({ path }) => path[0] === "spec" && path[2] !== "service");
-  return isRestart ? [notice(`Restarts ${server}, which ends its sessions.`)] : [];
+  return isRestart ? [info(`Restarts ${server}, which ends its sessions.`)] : [];
 }
 
 function onOperator({ action, proposed, drift }: ResourceChange): Impact[] {
   if (action === "delete")
-    return [notice("Removes the operator. Running jobs go on, but no job is submitted or followed.")];
+    return [info("Removes the operator. Running jobs go on, but no job is submitted or followed.")];
   const isRestart = action === "replace" || [...proposed, ...drift].some(({ path }) => path[1] === "template");
-  return isRestart ? [notice("Restarts the operator. Running jobs are not affected.")] : [];
+  return isRestart ? [info("Restarts the operator. Running jobs are not affected.")] : [];
 }
 
 function onUrlFormat({ before, after }: ResourceChange): Impact[] {
   const [from, to] = [before, after].map(
-    (inputs) => dig(inputs, "data", "settings.json", "ui", "urlFormat") as string | undefined,
+    (inputs) => valueAt(inputs, "data", "settings.json", "ui", "urlFormat") as string | undefined,
   );
   return before && after && from !== to
-    ? [notice(`Changes the URL of each job's UI from ${code(from ?? "none")} to ${code(to ?? "none")}.`)]
+    ? [info(`Changes the URL of each job's UI from ${code(from ?? "none")} to ${code(to ?? "none")}.`)]
     : [];
 }
 
@@ -97,7 +97,9 @@ function onCrd(change: ResourceChange, applications: number | undefined): Impact
   return [loss(`Deletes the CRD ${code(change.name)} and its ${objects}.`)];
 }
 
-/** Of a route or a history server, by `Kind/name`. Those that are hidden as secret are not among them. */
+/**
+ * Returns a route's or history server's objects whose `Kind/name` matches. Objects hidden as secret are not included.
+ */
 function objectsOf(inputs: Tree | undefined, kinds: RegExp): [string, unknown][] {
   const objects = inputs?.objects;
   return isTree(objects) ? Object.entries(objects).filter(([id]) => kinds.test(id)) : [];
@@ -106,21 +108,21 @@ function objectsOf(inputs: Tree | undefined, kinds: RegExp): [string, unknown][]
 function onUrls({ name, before, after }: ResourceChange): Impact[] {
   const [from, to] = [before, after].map((inputs) =>
     objectsOf(inputs, /^(Ingress|HTTPRoute)\//).map(([, route]) =>
-      code(String(dig(route, "metadata", "annotations", ANNOTATIONS.url))),
+      code(String(valueAt(route, "metadata", "annotations", ANNOTATIONS.url))),
     ),
   ) as [string[], string[]];
   const [lost, gained] = [
     from.filter((url) => !to.includes(url)).join(", "),
     to.filter((url) => !from.includes(url)).join(", "),
   ];
-  if (lost && gained) return [notice(`Changes the URL of ${code(name)} from ${lost} to ${gained}.`)];
-  return lost || gained ? [notice(lost ? `Removes the URL ${lost}.` : `Adds the URL ${gained}.`)] : [];
+  if (lost && gained) return [info(`Changes the URL of ${code(name)} from ${lost} to ${gained}.`)];
+  return lost || gained ? [info(lost ? `Removes the URL ${lost}.` : `Adds the URL ${gained}.`)] : [];
 }
 
-/** For each log directory that is cleaned or compacted: the directory and the rules. */
+/** Describes each event log directory that is cleaned or compacted, with the rules that apply to it. */
 function cleaningOf(inputs: Tree | undefined): string[] {
   return objectsOf(inputs, /^ConfigMap\//)
-    .map(([, configMap]) => dig(configMap, "data", "spark-defaults.conf") as Record<string, string>)
+    .map(([, configMap]) => valueAt(configMap, "data", "spark-defaults.conf") as Record<string, string>)
     .filter(destroysLogs)
     .map((conf) => {
       const rules = Object.entries(conf)
@@ -133,7 +135,7 @@ function cleaningOf(inputs: Tree | undefined): string[] {
 function onEventLogs({ action, name, before, after }: ResourceChange): Impact[] {
   const staying = action === "replace" ? [] : objectsOf(after, /^PersistentVolumeClaim\//).map(([id]) => id);
   const claims = objectsOf(before, /^PersistentVolumeClaim\//).filter(
-    ([id, claim]) => !staying.includes(id) && !dig(claim, "metadata", "annotations", ANNOTATIONS.keptFor),
+    ([id, claim]) => !staying.includes(id) && !valueAt(claim, "metadata", "annotations", ANNOTATIONS.keptFor),
   );
   const cleaning = cleaningOf(after).filter((rules) => !cleaningOf(before).includes(rules));
   return [
@@ -143,10 +145,10 @@ function onEventLogs({ action, name, before, after }: ResourceChange): Impact[] 
 }
 
 function onServerPods({ action, name, before, after, hidden }: ResourceChange): Impact[] {
-  if (action === "delete") return [notice(`Removes the history server ${code(name)}.`)];
+  if (action === "delete") return [info(`Removes the history server ${code(name)}.`)];
   const templates = (inputs?: Tree): unknown[] =>
-    objectsOf(inputs, /^Deployment\//).map(([, each]) => dig(each, "spec", "template"));
+    objectsOf(inputs, /^Deployment\//).map(([, each]) => valueAt(each, "spec", "template"));
   const isRestart =
     action === "update" && (hidden.includes("secrets") || !isDeepStrictEqual(templates(before), templates(after)));
-  return isRestart ? [notice(`Restarts the history server ${code(name)}.`)] : [];
+  return isRestart ? [info(`Restarts the history server ${code(name)}.`)] : [];
 }

@@ -1,4 +1,4 @@
-// Users' text is shown as code, behind more backticks than it holds, so it cannot become markup or a mention.
+// Users' text is shown as code, fenced by more backticks than it contains, so it cannot become markup or a mention.
 
 const MAX_SPAN_LENGTH = 200;
 
@@ -23,8 +23,8 @@ export function codeBlock(language: string, lines: readonly string[]): string {
   return `${fence}${language}\n${text}\n${fence}`;
 }
 
-/** As many lines as fit, and then one that counts the rest. */
-export function within(lines: readonly string[], characters: number, rest: (count: number) => string): string[] {
+/** Returns as many lines as fit in `characters`, followed by a line that counts any that were left out. */
+export function truncateLines(lines: readonly string[], characters: number, rest: (count: number) => string): string[] {
   let left = characters;
   const kept = lines.findIndex((line) => (left -= line.length + 1) < 0);
   return kept === -1 ? [...lines] : [...lines.slice(0, kept), rest(lines.length - kept)];

@@ -13,7 +13,7 @@ export interface ResourceState {
 export interface Step {
   readonly op: string;
   readonly urn: string;
-  /** After the refresh. */
+  /** The resource's state after the refresh. */
   readonly oldState?: ResourceState;
   readonly newState?: ResourceState;
   readonly diffReasons?: string[];
@@ -55,7 +55,7 @@ function outputOf(stack: string, args: string[]): string {
 
 const configFlag = ({ configFile }: Target): string[] => (configFile ? [`--config-file=${configFile}`] : []);
 
-/** Runs the real preview, with a refresh. Throws what Pulumi said if it fails. */
+/** Runs `pulumi preview` with a refresh. If the preview fails, throws an error with Pulumi's messages. */
 export function runPreview(target: Target): Preview {
   const { deployment } = JSON.parse(outputOf(target.stack, ["stack", "export"])) as {
     deployment?: { resources?: ResourceState[] };

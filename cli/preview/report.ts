@@ -1,9 +1,9 @@
 import type { Action, ResourceChange } from "./changes";
 import { driftLines, proposedLines } from "./diff-lines";
 import type { Impact } from "./impact";
-import { code, codeBlock, shorten, within } from "./markdown";
+import { code, codeBlock, shorten, truncateLines } from "./markdown";
 
-/** GitHub takes 65,536 characters. The rest is for headings, fences and whatever posts the comment. */
+/** A GitHub comment holds 65,536 characters. The remainder is left for headings, fences and the tool that posts it. */
 const DETAIL_CHARACTERS = 52_000;
 export const MAX_STACKS = 20;
 
@@ -52,13 +52,13 @@ function detailsOf(result: StackResult, characters: number): string[] {
   if (changes.length === 0) return [];
   const more = (count: number): string => `… and ${count} more lines: see \`pulumi preview --diff\``;
   const meanings = impacts.toSorted((left, right) => Number(right.isDestructive) - Number(left.isDestructive));
-  const bullets = within(
+  const bullets = truncateLines(
     meanings.map(({ text, isDestructive }) => `- ${isDestructive ? "**Destructive:** " : ""}${text}`),
     characters / 4,
     more,
   );
   const section = (heading: string, lines: string[], share: number): string[] =>
-    lines.length > 0 ? [`**${heading}**`, codeBlock("diff", within(lines, characters * share, more))] : [];
+    lines.length > 0 ? [`**${heading}**`, codeBlock("diff", truncateLines(lines, characters * share, more))] : [];
   return [
     title,
     ...(bullets.length > 0 ? [bullets.join("\n")] : []),
@@ -71,7 +71,7 @@ function detailsOf(result: StackResult, characters: number): string[] {
   ];
 }
 
-/** One Markdown comment for all stacks. */
+/** Builds one Markdown comment that covers all the stacks. */
 export function buildReport(results: readonly StackResult[]): string {
   const header = [
     "| Stack | Result | Create | Update | Replace | Delete | Drifted | Same |",

@@ -14,7 +14,7 @@ import { MUTATING_WEBHOOKS, SECRET, VALIDATING_WEBHOOKS } from "../../operator/a
 import type { WebhookCertificateTerms } from "../../operator/build/certificates/issue";
 import { allow } from "../../operator/build/rbac/operator-rules";
 
-/** The finished Job goes, so that the next apply runs it again. */
+/** The finished Job is deleted after this long, so that the next apply runs it again. */
 const JOB_KEPT_SECONDS = 10;
 
 export interface CertificateSource extends Pick<WebhookOptions, "caBundle" | "annotations"> {
@@ -22,7 +22,9 @@ export interface CertificateSource extends Pick<WebhookOptions, "caBundle" | "an
   readonly objects: InstallObject[];
 }
 
-/** What provides the webhook's certificate where no key may be written to a file. */
+/**
+ * Returns the source of the webhook's certificate in a rendered install, whose files must not contain a private key.
+ */
 export function certificateSource(config: PlatformConfig, settings: OperatorSettings): CertificateSource {
   const { certManager, secretName, caBundle } = config.webhook.certificate;
   const { secret, certManagerSecret } = webhookNames(settings);
@@ -38,7 +40,10 @@ export function certificateSource(config: PlatformConfig, settings: OperatorSett
   return { secretName, caBundle: btoa(caBundle), objects: [] };
 }
 
-/** A plain `kubectl apply` copies the script into an annotation, which it would overflow. */
+/**
+ * Compresses a script, because client-side `kubectl apply` copies it into an annotation that it would otherwise
+ * overflow.
+ */
 function selfExtracting(script: string): string {
   return `eval(String(require("zlib").gunzipSync(Buffer.from("${gzipSync(script).toString("base64")}", "base64"))));`;
 }

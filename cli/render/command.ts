@@ -21,7 +21,7 @@ Options:
   --out DIR           Where to write. Only files that an earlier render wrote are replaced
 `;
 
-/** Replaces what an earlier run wrote, and never anything else. */
+/** Writes the files. It replaces those that an earlier render wrote, and refuses to overwrite any other. */
 function write(out: string, files: Files): void {
   const ours = ["kustomization.yaml", "{crds,job-rbac,job-namespaces,operator,overlays/*}/*.yaml"];
   const present = globSync(ours, { cwd: out }).map((path) => join(out, path));

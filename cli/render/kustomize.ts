@@ -5,9 +5,9 @@ import { operatorSettings } from "../../components/config/operator-settings";
 import type { PlatformConfig } from "../../components/config/platform-schema";
 import { partOf, type InstallObject } from "../../components/manifests/metadata";
 import { asJson } from "../../operator/api/tree";
-import { crdObjects, jobRbacObjects, namespaceObject, operatorObjects } from "./objects";
+import { crdObjects, sparkRbacObjects, namespaceObject, operatorObjects } from "./objects";
 
-/** Contents by path. */
+/** File contents, keyed by path. */
 export type Files = Record<string, string>;
 
 interface Features {
@@ -24,7 +24,10 @@ const OVERLAYS: Record<string, Features> = {
   "webhook-and-metrics": { webhook: true, metrics: true },
 };
 
-/** Kubernetes reads YAML 1.1, in which an unquoted `on` or `y` is a boolean. A shared part would become an alias. */
+/**
+ * Writes YAML 1.1, as Kubernetes reads an unquoted `on` or `y` as a boolean. The value is copied first, because a
+ * shared reference would become a YAML alias.
+ */
 function toYaml(value: object): string {
   return `${NOTICE}\n${stringify(asJson(value), { version: "1.1", lineWidth: 0 })}`;
 }
@@ -64,7 +67,7 @@ function withFeatures(config: PlatformConfig, { webhook, metrics }: Features): P
   return variant;
 }
 
-/** The objects that the base lacks, and patches for those that differ. */
+/** Returns the objects that the base lacks, and patches for the objects that differ from the base. */
 function difference(base: InstallObject[], wanted: InstallObject[]): { added: InstallObject[]; patches?: object[] } {
   const known = new Map(base.map((object) => [fileName(object), object]));
   const patches = wanted.flatMap((object) => {
@@ -79,13 +82,15 @@ function difference(base: InstallObject[], wanted: InstallObject[]): { added: In
   };
 }
 
-/** An install as Kustomize directories. The top one is the overlay that the config asks for. */
+/**
+ * Renders an install as Kustomize directories. The top-level kustomization selects the overlay that matches the config.
+ */
 export function renderInstall(config: PlatformConfig): Files {
   const settings = operatorSettings(config);
   const labels = [{ pairs: partOf(settings) }];
   const base = operatorObjects(withFeatures(config, OVERLAYS.bare!));
-  const accounts = jobRbacObjects(settings);
-  // Kustomize refuses a directory with nothing in it.
+  const accounts = sparkRbacObjects(settings);
+  // Kustomize rejects a kustomization with no resources.
   const [parts, jobFiles] =
     accounts.length === 0
       ? [[], {}]
@@ -93,7 +98,7 @@ export function renderInstall(config: PlatformConfig): Files {
           ["job-rbac"],
           {
             ...directory("job-rbac", accounts, { labels }),
-            // In no overlay, so that deleting one deletes no user's namespace.
+            // No overlay includes the job namespaces, so that deleting an overlay never deletes a user's namespace.
             ...directory("job-namespaces", settings.jobNamespaces.names.map(namespaceObject)),
           },
         ];

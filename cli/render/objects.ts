@@ -1,4 +1,4 @@
-// The objects of an install, from the builders that the components use.
+// Builds the objects of a rendered install, with the same builders that the components use.
 import { bundleOperator } from "../../components/bundle/bundle";
 import { operatorSettings } from "../../components/config/operator-settings";
 import type { PlatformConfig } from "../../components/config/platform-schema";
@@ -15,7 +15,7 @@ import { CONFIG_MAP, objectOf, ROLE, ROLE_BINDING, type KubeObject } from "../..
 import { buildSparkAccount } from "../../operator/build/rbac/spark-account";
 import { certificateSource } from "./certificate";
 
-/** A plain `kubectl apply` copies each object, in base64, into an annotation of at most 256 KiB. */
+/** Client-side `kubectl apply` copies each object into an annotation of at most 256 KiB, and a part is base64 there. */
 const BUNDLE_PART_BYTES = 180_000;
 
 export function crdObjects({ crds }: Pick<PlatformConfig, "crds">): InstallObject[] {
@@ -26,7 +26,7 @@ export function namespaceObject(name: string): InstallObject {
   return { apiVersion: "v1", kind: "Namespace", metadata: { name } };
 }
 
-export function jobRbacObjects(settings: OperatorSettings): InstallObject[] {
+export function sparkRbacObjects(settings: OperatorSettings): InstallObject[] {
   const { sparkAccount, jobNamespaces } = settings;
   return jobNamespaces.names.flatMap((namespace) => {
     const { role, binding } = buildSparkAccount(namespace, sparkAccount, settings);
@@ -38,7 +38,7 @@ export function jobRbacObjects(settings: OperatorSettings): InstallObject[] {
   });
 }
 
-/** ConfigMaps and no Secret, which the checks on a repository of manifests would refuse. */
+/** Splits the bundle into ConfigMaps. A Secret is avoided, because checks on a manifest repository would reject it. */
 function bundleParts(settings: OperatorSettings): KubeObject[] {
   const { hash, gzipped } = bundleOperator();
   return Array.from({ length: Math.ceil(gzipped.length / BUNDLE_PART_BYTES) }, (_, index) => {

@@ -7,7 +7,10 @@ import { isTree } from "../../operator/api/tree";
 import { messageOf } from "../../operator/kube/api-error";
 
 const PREFIX = "spark-operator:";
-/** What stands on top of an install. It is not rendered, so its secrets need no decrypting. */
+/**
+ * The keys of entries that are declared on top of an install. They are not rendered, so their secrets are not
+ * decrypted.
+ */
 export const ENTRY_KEYS = [
   "historyServers",
   "connectServers",
@@ -26,14 +29,14 @@ function configIn(path: string): Record<string, unknown> {
     const file: unknown = parse(readFileSync(path, "utf8"), { merge: true });
     return isTree(file) && isTree(file.config) ? file.config : {};
   } catch (error) {
-    refuse(path, undefined, `is not YAML (${messageOf(error).split("\n")[0]}): mend that line`);
+    refuse(path, undefined, `is not YAML (${messageOf(error).split("\n")[0]}): fix that line`);
   }
 }
 
 /** Reads a stack file without Pulumi, a backend or a cluster. `encrypted` names the entries that were skipped. */
 export function readStackFile(path: string): { config: StackConfig; encrypted: string[] } {
   const all = Object.entries(configIn(path))
-    // Pulumi takes a key without a namespace for the project's.
+    // Pulumi treats a key without a namespace as one of the project's own.
     .filter(([key]) => key.startsWith(PREFIX) || !key.includes(":"))
     .map(([key, value]) => [key.replace(PREFIX, ""), value ?? ""] as const);
   const secretKeys = all.filter(([key, value]) => key !== "cluster" && holdsSecret(value)).map(([key]) => key);

@@ -107,11 +107,11 @@ test.each([
   ["etl", { spark: { serviceAccount: { name: "given" } } }, "given"],
   ["etl", { spark: { serviceAccount: { create: false } } }, "default"],
   ["etl", { sparkJobNamespace: "a", fullnameOverride: "whole" }, "etl-spark"],
-])("the release %s with %j has the job account %s", (release, values, name) => {
+])("the release %s with %j has the drivers' service account %s", (release, values, name) => {
   expect(convert(values, { release }).config.serviceAccounts.spark.name).toBe(name);
 });
 
-test("a guess at the release is owned up to, where it matters", () => {
+test("a note says that the release name was guessed, where that matters", () => {
   expect(convert("", {}).notes).toEqual([expect.stringContaining("pass --release")]);
   expect(convert({ fullnameOverride: "whole" }, {}).notes).toEqual([]);
 });
@@ -174,7 +174,7 @@ test("what does not carry over is listed by key, with a remedy and without its v
 
 test.each([
   ["hunter2", /^values.yaml holds no map of values: write/],
-  ["a: 1\nb: [hunter2\nc: 2", /^values.yaml is not YAML \(\w+\): mend line 3$/],
+  ["a: 1\nb: [hunter2\nc: 2", /^values.yaml is not YAML \(\w+\): fix line 3$/],
   ["a: *hunter2", /has an alias that cannot be resolved: write its value out$/],
   ["spark: [a]", /^spark is not a map/],
   ["webhook: { enable: maybe }", /^webhook.enable: "maybe" is neither true nor false/],
