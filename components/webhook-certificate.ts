@@ -6,7 +6,7 @@ import { stopProgram } from "./config/run-error";
 import { buildCertManagerObjects } from "./manifests/cert-manager";
 import { installMetadata } from "./manifests/metadata";
 import { CA_LIFETIME_DAYS, webhookNames, type WebhookLocation } from "./manifests/webhook-names";
-import { readOwnCertificate } from "./preflight/own-certificate";
+import { readUserCertificate } from "./preflight/own-certificate";
 import { Certificate } from "./providers/certificate";
 
 export interface WebhookCertificateArgs extends WebhookLocation {
@@ -84,7 +84,7 @@ export class WebhookCertificate extends pulumi.ComponentResource {
     const read = pulumi
       .output(this.args.connection!)
       .apply((connection) =>
-        readOwnCertificate(connection, this.args, { secretName: this.secretName, caBundle: given }).catch(
+        readUserCertificate(connection, this.args, { secretName: this.secretName, caBundle: given }).catch(
           (error: unknown) => stopProgram(this.prefix, error),
         ),
       );

@@ -23,7 +23,7 @@ groups:
         for: 30m
         labels: { severity: warning }
         annotations:
-          summary: Passes of {{ $labels.controller }} keep failing. The operator's log names the object.
+          summary: Reconciles of {{ $labels.controller }} keep failing. The operator's log names the object.
       - alert: SparkSubmissionsAreRefused
         expr: |
           sum(increase(spark_application_failed_submission_count[15m])) > 5

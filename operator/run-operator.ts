@@ -36,7 +36,7 @@ export async function runOperator(given: OperatorOptions): Promise<void> {
   const metrics = operatorMetrics(settings.metrics);
   const process = { ...given, transport: countRequests(given.transport, metrics.registry) };
   const servers = await serve(process, new KubeClient(process.transport, OPERATOR_NAME, settings.groupPrefix), metrics);
-  await leadWhenElected(process, metrics);
+  await runWithLeaderElection(process, metrics);
   if (settings.webhook) await setTimeout(DRAIN_MS);
   await Promise.all(servers.map(close));
 }
@@ -44,7 +44,7 @@ export async function runOperator(given: OperatorOptions): Promise<void> {
 /**
  * Tries to acquire the lease, and runs the controllers whenever this replica is the leader. Resolves after shutdown.
  */
-export async function leadWhenElected(process: OperatorOptions, metrics: OperatorMetrics): Promise<void> {
+export async function runWithLeaderElection(process: OperatorOptions, metrics: OperatorMetrics): Promise<void> {
   const { settings, transport, masterUrl, identity, log, shutdown } = process;
   const clientOn = (each: Transport): KubeClient => new KubeClient(each, OPERATOR_NAME, settings.groupPrefix);
   const lease = { namespace: settings.namespace, name: installName(settings) };

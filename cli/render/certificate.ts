@@ -11,7 +11,7 @@ import type { WebhookOptions } from "../../components/manifests/webhooks";
 import { clusterScopedName, type OperatorSettings } from "../../operator/api/install/settings";
 import { refuse } from "../../operator/api/invalid-input";
 import { MUTATING_WEBHOOKS, SECRET, VALIDATING_WEBHOOKS } from "../../operator/api/kinds";
-import type { WebhookCertificateTerms } from "../../operator/build/certificates/issue";
+import type { WebhookCertificateSpec } from "../../operator/build/certificates/issue";
 import { allow } from "../../operator/build/rbac/operator-rules";
 
 /** The finished Job is deleted after this long, so that the next apply runs it again. */
@@ -53,7 +53,7 @@ function issuingJob({ webhook, operator, common }: PlatformConfig, settings: Ope
   const { secret: name, dnsName } = webhookNames(settings);
   const { lifetimeDays, jobAnnotations: annotations } = webhook.certificate;
   const configuration = clusterScopedName(settings);
-  const terms: WebhookCertificateTerms = { namespace, secretName: name, configuration, dnsName, lifetimeDays };
+  const terms: WebhookCertificateSpec = { namespace, secretName: name, configuration, dnsName, lifetimeDays };
   const spec = setupJobSpecSchema.parse({
     script: selfExtracting(bundleScript("issue-webhook-certificate")),
     command: ["node", SCRIPT_PATH, JSON.stringify(terms)],

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { platformConfigOf } from "../../components/config/entries";
 import type { StackConfig } from "../../components/config/schema";
-import { NOTICE, renderInstall, type Files } from "./kustomize";
+import { GENERATED_HEADER, renderInstall, type Files } from "./kustomize";
 import { ENTRY_KEYS, readStackFile } from "./stack-file";
 
 const USAGE = "Usage: spark-operator render --stack NAME --out DIR [--config-file FILE]";
@@ -25,7 +25,7 @@ Options:
 function write(out: string, files: Files): void {
   const ours = ["kustomization.yaml", "{crds,job-rbac,job-namespaces,operator,overlays/*}/*.yaml"];
   const present = globSync(ours, { cwd: out }).map((path) => join(out, path));
-  const earlier = present.filter((path) => readFileSync(path, "utf8").startsWith(NOTICE));
+  const earlier = present.filter((path) => readFileSync(path, "utf8").startsWith(GENERATED_HEADER));
   const paths = Object.keys(files).map((path) => join(out, path));
   const foreign = paths.find((path) => present.includes(path) && !earlier.includes(path));
   if (foreign) throw new Error(`${foreign} was not written by this command: move it, or choose another --out`);

@@ -7,7 +7,7 @@ import {
   type AccountSettings,
   type OperatorSettings,
 } from "../../operator/api/install/settings";
-import { jobRules, leaseRules, selectorRules } from "../../operator/build/rbac/operator-rules";
+import { jobNamespaceRules, leaseRules, selectorRules } from "../../operator/build/rbac/operator-rules";
 import type { AccountArgs, InstallObject } from "./metadata";
 
 const RBAC = "rbac.authorization.k8s.io";
@@ -50,7 +50,7 @@ export function operatorGrants(settings: OperatorSettings, account: string): Rec
   const { namespace, jobNamespaces } = settings;
   const [name, subjects] = [installName(settings), [{ kind: "ServiceAccount", name: account, namespace }]];
   const lease = { name: `${name}-lease`, namespace, subjects, rules: leaseRules(settings) };
-  const rules = jobRules(settings);
+  const rules = jobNamespaceRules(settings);
   if (jobNamespaces.selector)
     return {
       lease,

@@ -14,7 +14,7 @@ export interface OwnCertificate {
 }
 
 /** Returns the CA bundle and expiry of a user-managed certificate. Throws InvalidInput if the webhook cannot use it. */
-export async function readOwnCertificate(
+export async function readUserCertificate(
   connection: Connection,
   location: WebhookLocation,
   { secretName: name, caBundle: given }: OwnCertificate,

@@ -1,8 +1,8 @@
 import type { V1Pod } from "@kubernetes/client-node";
 import type { Stored } from "../../operator/api/kinds";
-import { withoutValues } from "../../operator/build/logs/redact";
+import { redactValues } from "../../operator/build/logs/redact";
 import type { KubeClient } from "../../operator/kube/client";
-import { crashOf } from "../../operator/kube/status";
+import { lastContainerFailure } from "../../operator/kube/status";
 import type { FoundSource } from "./job-sources";
 
 const LINES_SHOWN = 20;
@@ -15,7 +15,7 @@ const EXIT_MESSAGE_BYTES = 2048;
  * log.
  */
 export async function logOf(client: KubeClient, pod: Stored<V1Pod>): Promise<string> {
-  const message = crashOf(pod)?.message ?? "";
+  const message = lastContainerFailure(pod)?.message ?? "";
   // The kubelet may have truncated the first line inside a secret, whose remainder could not be redacted, so drop that
   // line.
   const whole = Buffer.byteLength(message) >= EXIT_MESSAGE_BYTES ? message.replace(/^.*\n?/, "") : message;
@@ -40,7 +40,7 @@ export function secretValues(found: readonly FoundSource[]): string[] {
 
 /** Returns the last lines of a log, with secrets redacted and long lines truncated. */
 export function shownTail(log: string, secrets: readonly string[]): string {
-  return withoutValues(log, secrets)
+  return redactValues(log, secrets)
     .trimEnd()
     .split("\n")
     .slice(-LINES_SHOWN)

@@ -6,7 +6,14 @@ import { mergeTrees } from "../../operator/api/tree";
 import { ignoreNotFound, messageOf } from "../../operator/kube/api-error";
 import { pathOf, type KubeClient } from "../../operator/kube/client";
 import { readAdoptable } from "../../operator/kube/object-set";
-import { blockerOf, crashOf, latestWarning, newestFirst, sentence, trueCondition } from "../../operator/kube/status";
+import {
+  blockerOf,
+  joinMessageParts,
+  lastContainerFailure,
+  latestWarning,
+  newestFirst,
+  trueCondition,
+} from "../../operator/kube/status";
 import { waitUntil } from "../../operator/kube/wait-until";
 import { logOf } from "./job-log";
 
@@ -34,7 +41,7 @@ const titleOf = ({ job }: Run): string => `Job ${job.metadata.namespace}/${job.m
  */
 function failureOf({ status }: Stored<V1Job>): string | undefined {
   const found = trueCondition(status, "FailureTarget") ?? trueCondition(status, "Failed");
-  return found && sentence(found.reason, found.message);
+  return found && joinMessageParts(found.reason, found.message);
 }
 
 /** Returns the Job's pods, newest first. */
@@ -52,7 +59,7 @@ async function canResume(client: KubeClient, live: Stored<V1Job>, run: Run): Pro
   if (annotations?.[RUN_ANNOTATION] !== run.id || deletionTimestamp || failureOf(live)) return false;
   if (trueCondition(live.status, "Complete")) return true;
   const [pod] = await podsOf(client, live);
-  return !!pod && (!crashOf(pod) || !!pod.status!.containerStatuses?.some(({ state }) => state?.running));
+  return !!pod && (!lastContainerFailure(pod) || !!pod.status!.containerStatuses?.some(({ state }) => state?.running));
 }
 
 /** Deletes a Job and waits until its pods are gone too, so that two runs never overlap. */
@@ -81,7 +88,7 @@ async function start(client: KubeClient, run: Run): Promise<void> {
 async function progressOf(client: KubeClient, job: Stored<V1Job>, pod?: Stored<V1Pod>): Promise<string> {
   if (!pod) return (await latestWarning(client, job.metadata)) ?? "it has no pod";
   const { phase, initContainerStatuses = [] } = pod.status!;
-  const crash = crashOf(pod);
+  const crash = lastContainerFailure(pod);
   const title = `pod ${pod.metadata.name}`;
   if (crash) return `${title} exited with code ${crash.exitCode} (${crash.reason})`;
   if (initContainerStatuses.some(({ state }) => state?.running)) return `${title} is held by waitFor`;
@@ -101,7 +108,7 @@ export async function runJob(client: KubeClient, run: Run): Promise<Failure | un
     if (!live) return void (failure = "it was deleted");
     if (trueCondition(live.status, "Complete")) return undefined;
     const pods = await podsOf(client, live);
-    const pod = pods.find(crashOf) ?? pods[0];
+    const pod = pods.find(lastContainerFailure) ?? pods[0];
     if (pod) log = (await logOf(client, pod)) || log;
     if (pod || !progress || !failureOf(live)) progress = await progressOf(client, live, pod);
     failure = failureOf(live);

@@ -11,7 +11,7 @@ type Node = z.core.JSONSchema.BaseSchema;
 /** Fields whose content is listed elsewhere, with the words that say where. */
 type Elsewhere = Record<string, string>;
 
-const NOTICE = "<!-- Generated from the schemas by `npm run docs`. -->";
+const GENERATED_HEADER = "<!-- Generated from the schemas by `npm run docs`. -->";
 const APPLICATION = "[SparkApplication spec](sparkapplication.md)";
 
 function typeOf(node: Node): string {
@@ -72,6 +72,6 @@ export function referencePages(): Record<string, string> {
     ],
   };
   return Object.fromEntries(
-    Object.entries(pages).map(([name, parts]) => [name, `${[NOTICE, ...parts].join("\n\n")}\n`]),
+    Object.entries(pages).map(([name, parts]) => [name, `${[GENERATED_HEADER, ...parts].join("\n\n")}\n`]),
   );
 }

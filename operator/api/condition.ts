@@ -21,21 +21,21 @@ export function toTimestamp(time: Date): string {
   return `${time.toISOString().slice(0, 19)}Z`;
 }
 
-export interface Verdict {
+export interface ConditionInput {
   readonly type: string;
-  readonly holds: boolean;
+  readonly isTrue: boolean;
   readonly reason: string;
   readonly message?: string;
 }
 
 /** Returns an object's new conditions. A condition keeps its `lastTransitionTime` while its status is unchanged. */
-export function conditionsFor(
+export function buildConditions(
   owner: { metadata: { generation?: number }; status?: { conditions?: readonly Condition[] } },
-  verdicts: readonly Verdict[],
+  inputs: readonly ConditionInput[],
   now: Date,
 ): Condition[] {
-  return verdicts.map(({ type, holds, reason, message = "" }) => {
-    const status = holds ? "True" : "False";
+  return inputs.map(({ type, isTrue, reason, message = "" }) => {
+    const status = isTrue ? "True" : "False";
     const unchanged = owner.status?.conditions?.find((each) => each.type === type && each.status === status);
     return {
       type,

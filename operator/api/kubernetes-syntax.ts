@@ -34,6 +34,6 @@ export function parseQuantity(text: string): number | undefined {
 }
 
 /** Escapes `$`, because Kubernetes would expand `$(NAME)` in a container's arguments and environment variables. */
-export function literal(text: string): string {
+export function escapeVariableReferences(text: string): string {
   return text.replaceAll("$", () => "$$");
 }

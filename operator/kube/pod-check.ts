@@ -4,7 +4,7 @@ import { InvalidInput } from "../api/invalid-input";
 import { POD_TEMPLATE } from "../api/kinds";
 import type { Application } from "../api/spark-application/kind";
 import type { Role, RoleSpec } from "../api/spark-application/role";
-import { trialSubmission } from "../build/application/check";
+import { buildTrialSubmission } from "../build/application/check";
 import { ROLES } from "../build/submission/context";
 import { findSparkContainer } from "../build/submission/pods/spark-container";
 import { hasCode } from "./api-error";
@@ -53,7 +53,7 @@ export class PodCheck {
   }
 
   private async dryRun(application: Application, role: Role): Promise<string | undefined> {
-    const { pod, executors } = trialSubmission(application);
+    const { pod, executors } = buildTrialSubmission(application);
     const { metadata, spec } = role === "driver" ? pod : withImage(executors.template);
     const trial = {
       metadata: { namespace: application.metadata.namespace, generateName: "spark-check-" },

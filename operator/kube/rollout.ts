@@ -2,7 +2,7 @@ import type { V1Deployment } from "@kubernetes/client-node";
 import { POD, type Stored } from "../api/kinds";
 import { selectorText } from "../api/label-selector";
 import type { KubeClient } from "./client";
-import { blockerOf, crashOf, latestWarning, newestFirst, trueCondition } from "./status";
+import { blockerOf, lastContainerFailure, latestWarning, newestFirst, trueCondition } from "./status";
 
 export function isRolledOut({ metadata, spec, status = {} }: Stored<V1Deployment>): boolean {
   const { observedGeneration = 0, replicas = 0, updatedReplicas = 0, availableReplicas = 0 } = status;
@@ -31,7 +31,7 @@ async function podBlocker(client: KubeClient, { metadata, spec }: Stored<V1Deplo
     ({ metadata, status }) => !metadata.deletionTimestamp && !trueCondition(status, "Ready"),
   );
   if (!pod) return undefined;
-  const crash = crashOf(pod);
+  const crash = lastContainerFailure(pod);
   const reason = crash
     ? `exited with code ${crash.exitCode} (${crash.reason}): ${summariseLog(crash.message)}`
     : (blockerOf(pod.status!) ?? (await latestWarning(client, pod.metadata)));

@@ -13,9 +13,9 @@ export function blockerOf({
   containerStatuses = [],
 }: PodStatus): string | undefined {
   const unscheduled = conditions?.find(({ type, status }) => type === "PodScheduled" && status === "False");
-  if (unscheduled) return sentence(unscheduled.reason, unscheduled.message);
+  if (unscheduled) return joinMessageParts(unscheduled.reason, unscheduled.message);
   const waiting = [...initContainerStatuses, ...containerStatuses].find(isStuck)?.state?.waiting;
-  return waiting && sentence(waiting.reason, waiting.message);
+  return waiting && joinMessageParts(waiting.reason, waiting.message);
 }
 
 function isStuck({ state }: Wire<V1ContainerStatus>): boolean {
@@ -23,13 +23,13 @@ function isStuck({ state }: Wire<V1ContainerStatus>): boolean {
 }
 
 /** Returns how a container last failed, if one of the pod's containers has failed. */
-export function crashOf({ status }: { status?: PodStatus }): Wire<V1ContainerStateTerminated> | undefined {
+export function lastContainerFailure({ status }: { status?: PodStatus }): Wire<V1ContainerStateTerminated> | undefined {
   return [...(status?.containerStatuses ?? []), ...(status?.initContainerStatuses ?? [])]
     .map(({ state, lastState }) => state?.terminated ?? lastState?.terminated)
     .find((exit) => exit?.exitCode);
 }
 
-export function sentence(...parts: (string | undefined)[]): string {
+export function joinMessageParts(...parts: (string | undefined)[]): string {
   return parts.filter(Boolean).join(": ");
 }
 

@@ -119,7 +119,7 @@ describe("in a namespace with no other job", () => {
     await remove();
   });
 
-  test.concurrent("a driver that exits 0 and is deleted before any pass sees it gives COMPLETED", async () => {
+  test.concurrent("a driver that exits 0 and is deleted before any reconcile sees it gives COMPLETED", async () => {
     const { namespace, config, remove } = await alone();
     const untilDeleted = ({ type, object }: any) => type === "MODIFIED" && object.kind === "Pod";
     const operator = startOperator(config, losingEvents(untilDeleted));

@@ -34,13 +34,13 @@ const withSpec = (spec: string) => reviewOf(`{"metadata":{"name":"trial"},"spec"
 test("any request gets a verdict or a 400", async () => {
   const paths = ADMITTED_KINDS.flatMap(({ plural }) => [`/default/${plural}`, `/validate/${plural}`]);
   const fields = Object.keys((SPARK_APPLICATION.spec as any).shape);
-  const spoilt = fc.dictionary(fc.constantFrom(...fields), fc.jsonValue(), { maxKeys: 2 });
+  const corrupted = fc.dictionary(fc.constantFrom(...fields), fc.jsonValue(), { maxKeys: 2 });
   const bodies = fc.oneof(
     fc.string(),
     fc.json(),
     fc.json().map(reviewOf),
     fc.json().map(withSpec),
-    spoilt.map((changes) => withSpec(JSON.stringify({ ...example("pi").spec, ...changes }))),
+    corrupted.map((changes) => withSpec(JSON.stringify({ ...example("pi").spec, ...changes }))),
   );
   const property = fc.asyncProperty(fc.constantFrom(...paths, "/default/pods"), bodies, async (path, body) => {
     expect([200, 400]).toContain((await post(path, body)).code);

@@ -37,7 +37,7 @@ test.concurrent("a missing service account is named in status, and nothing is le
   expect(await job.objects()).toEqual([]);
 });
 
-test.concurrent("a stranger's pod under the driver's name fails the job and is left alone", async () => {
+test.concurrent("an unrelated pod with the driver's name fails the job and is left alone", async () => {
   const name = unique("taken");
   await kubectl("run", `${name}-driver`, "--image=localhost/pause:1");
   const job = await Job.create(parkedSpec(), { name });

@@ -80,7 +80,7 @@ describe("with the installed operator", () => {
     );
   });
 
-  test.concurrent("of two jobs that claim one URL, one gets it, and the other when it is free", async () => {
+  test.concurrent("of two jobs that ask for one URL, one gets it, and the other when it is free", async () => {
     const jobs = await Promise.all([1, 2].map(() => Job.create(parkedSpec(extra("contested.example")))));
     await Promise.all(jobs.map((job) => job.reaches("SUBMITTED")));
     const routes = await Promise.all(jobs.map((job) => ingress(job, "ing-8083")));

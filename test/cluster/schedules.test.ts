@@ -159,7 +159,7 @@ describe("with an operator that stops", () => {
     await cron.remove();
   });
 
-  test("FailedValidation says why, and clears when the schedule is mended", async () => {
+  test("FailedValidation says why, and clears when the schedule is fixed", async () => {
     const cron = await schedule({ schedule: "soon" }, { namespace });
     await running(later(0), async () =>
       expect(await cron.status()).toMatchObject({

@@ -1,7 +1,7 @@
 // The operator's election and controllers as a process that can be killed and frozen.
 import { pino } from "pino";
 import { HttpsTransport } from "../../operator/kube/transport";
-import { leadWhenElected } from "../../operator/run-operator";
+import { runWithLeaderElection } from "../../operator/run-operator";
 import { operatorMetrics } from "../../operator/runtime/metrics/operator-metrics";
 
 const { settings, server, ca, identity } = JSON.parse(process.argv[2]);
@@ -13,4 +13,7 @@ const log = pino({ level: process.env.OPERATOR_LOG_LEVEL ?? "silent" });
 // It goes when the harness does.
 process.stdin.resume().on("end", () => process.exit(0));
 const shutdown = new AbortController().signal;
-void leadWhenElected({ settings, transport, masterUrl: server, identity, log, shutdown }, operatorMetrics(undefined));
+void runWithLeaderElection(
+  { settings, transport, masterUrl: server, identity, log, shutdown },
+  operatorMetrics(undefined),
+);

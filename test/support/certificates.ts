@@ -2,7 +2,7 @@ import { SECRET } from "../../operator/api/kinds";
 import { issueCertificate } from "../../operator/build/certificates/issue";
 import { sandboxClient } from "./cluster";
 
-/** Makes a Secret with a certificate that no stack issued, and gives its authority's. */
+/** Makes a Secret with a certificate that no stack issued, and returns the certificate of its CA. */
 export async function putCertificate(metadata: { namespace: string; name: string }, dnsName: string) {
   const issuer = await issueCertificate({ commonName: "other-ca", lifetimeDays: 9 });
   const own = await issueCertificate({ commonName: "other", dnsNames: [dnsName], lifetimeDays: 9, issuer });

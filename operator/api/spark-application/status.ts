@@ -83,7 +83,7 @@ export function isActive(state: ApplicationState): boolean {
 }
 
 /** Returns whether a run has begun and the operator has not yet acted on its result. */
-export function isUnderWay(state: ApplicationState): boolean {
+export function isRunInProgress(state: ApplicationState): boolean {
   return isActive(state) || state === "SUCCEEDING" || state === "FAILING";
 }
 

@@ -22,7 +22,7 @@ export interface Checked {
   readonly warnings: Problem[];
 }
 
-export function trialSubmission(application: Application): Submission {
+export function buildTrialSubmission(application: Application): Submission {
   const trial = { ...application, metadata: { ...application.metadata, uid: TRIAL_ID } };
   return buildSubmission({
     application: trial,
@@ -44,7 +44,7 @@ export function checkApplication(
     spec: parseSpec(spec),
   };
   const application = withStackDefaults(own, settings);
-  const submission = trialSubmission(application);
+  const submission = buildTrialSubmission(application);
   const warnings = [...submission.warnings, ...routeWarnings({ ...application, submissionId: TRIAL_ID }, settings.ui)];
   const obstacle = orInvalid(() => checkRunnable(application, settings));
   if (obstacle instanceof InvalidInput)

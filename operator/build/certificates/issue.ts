@@ -17,7 +17,7 @@ export interface CertificateRequest {
   readonly issuer?: KeyPair;
 }
 
-export interface WebhookCertificateTerms {
+export interface WebhookCertificateSpec {
   readonly namespace: string;
   readonly secretName: string;
   /** The name of both the mutating and the validating webhook configuration. */

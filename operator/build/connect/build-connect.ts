@@ -18,7 +18,7 @@ const MAX_NAME_LENGTH = 63 - SUFFIX.length;
 const CONNECT_PORT = 15_002;
 
 export interface BuiltConnect {
-  readonly job: { metadata: ObjectMeta & { name: string; namespace: string }; spec: ApplicationSpec };
+  readonly ownedApplication: { metadata: ObjectMeta & { name: string; namespace: string }; spec: ApplicationSpec };
   readonly service: V1Service;
   readonly url: string;
 }
@@ -106,7 +106,7 @@ function buildConnect(connect: Omit<StoredConnect, "status">): BuiltConnect {
   };
   const served = service.spec.ports.find((each) => (each.targetPort ?? each.port) === port)?.port ?? port;
   return {
-    job: {
+    ownedApplication: {
       metadata: { ...own, name, labels: { ...labels, [keys.connectName]: name } },
       spec: buildApplicationSpec(name, spec, port),
     },
@@ -133,7 +133,9 @@ export function checkConnect(
     refuse("spec.executor.instances", 0, "leaves nothing to run queries: raise it, or enable spec.dynamicAllocation");
   }
   const built = buildConnect({ groupPrefix: settings.groupPrefix, metadata, spec });
-  const checked = orInvalid(() => checkApplication(built.job.metadata, built.job.spec, settings));
+  const checked = orInvalid(() =>
+    checkApplication(built.ownedApplication.metadata, built.ownedApplication.spec, settings),
+  );
   if (checked instanceof InvalidInput) throw new InvalidInput(moveToServerPath(checked.problems));
   return { ...built, application: checked.application, warnings: moveToServerPath(checked.warnings) };
 }

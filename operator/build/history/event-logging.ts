@@ -25,7 +25,7 @@ export interface LogDestination {
 }
 
 /** Returns whether the application sets its own event log directory or disables event logging. */
-export function choosesOwnLogging(conf: Conf): boolean {
+export function configuresOwnEventLog(conf: Conf): boolean {
   return "spark.eventLog.dir" in conf || parseFlag(conf["spark.eventLog.enabled"]) === false;
 }
 

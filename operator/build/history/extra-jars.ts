@@ -1,6 +1,6 @@
 import type { V1Container, V1Volume, V1VolumeMount } from "@kubernetes/client-node";
 import type { HistoryServerSpec } from "../../api/history-server/kind";
-import { literal } from "../../api/kubernetes-syntax";
+import { escapeVariableReferences } from "../../api/kubernetes-syntax";
 
 export const SPARK_CLASS = '"${SPARK_HOME:-/opt/spark}/bin/spark-class"';
 
@@ -47,7 +47,13 @@ export function extraJarsOf({ clusterConfig }: HistoryServerSpec): ExtraJars {
   const mounts = volumes.map(({ name }) => ({ name, mountPath: `${ROOT}/${name}`, readOnly: true }));
   const download = urls.length > 0 && {
     name: "download-event-log-jars",
-    args: shellArgs(fsShellScript(mounts[0]!.mountPath), "-get", "-f", ...urls.map(literal), mounts[0]!.mountPath),
+    args: shellArgs(
+      fsShellScript(mounts[0]!.mountPath),
+      "-get",
+      "-f",
+      ...urls.map(escapeVariableReferences),
+      mounts[0]!.mountPath,
+    ),
     volumeMounts: [{ ...mounts[0]!, readOnly: false }],
   };
   return {

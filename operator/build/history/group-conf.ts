@@ -1,6 +1,6 @@
 import type { V1EnvVar } from "@kubernetes/client-node";
 import type { HistoryServer } from "../../api/history-server/kind";
-import { literal } from "../../api/kubernetes-syntax";
+import { escapeVariableReferences } from "../../api/kubernetes-syntax";
 import { proxyConf, type RouteUrl } from "../routes/route-url";
 import { formatProperties } from "../submission/java-properties";
 import { s3aOptions } from "./bucket";
@@ -50,8 +50,8 @@ export function groupConfOf(
     ),
   ];
   const hadoopOptions = [
-    ...hadoopEntries(Object.entries(properties)).map(([key, value]) => literal(`-D${key}=${value}`)),
-    ...secretHadoop.map(([key], index) => `-D${literal(key)}=$(HADOOP_SECRET_${index})`),
+    ...hadoopEntries(Object.entries(properties)).map(([key, value]) => escapeVariableReferences(`-D${key}=${value}`)),
+    ...secretHadoop.map(([key], index) => `-D${escapeVariableReferences(key)}=$(HADOOP_SECRET_${index})`),
   ];
   return { properties, env, hadoopOptions, secretData };
 }

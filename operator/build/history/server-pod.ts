@@ -9,7 +9,7 @@ import { durationSeconds } from "../../api/duration";
 import type { HistoryServerSpec } from "../../api/history-server/kind";
 import { mirrorImage, pullSecretsOf, type PodDefaults } from "../../api/install/pod-defaults";
 import { refuse } from "../../api/invalid-input";
-import { literal } from "../../api/kubernetes-syntax";
+import { escapeVariableReferences } from "../../api/kubernetes-syntax";
 import { mebibytesOf, toQuantity } from "../../api/memory";
 import { addLast, byName } from "../submission/pods/merge";
 import { mergePod } from "../submission/pods/strategic-merge";
@@ -103,7 +103,7 @@ function containersOf(args: ServerPodArgs): { containers: V1Container[]; initCon
       ...conf.hadoopOptions,
       "-mkdir",
       "-p",
-      literal(store.uri),
+      escapeVariableReferences(store.uri),
     ),
   };
   const initContainers = [...(download ? [download] : []), ...(store.volume ? [] : [mkdir])].map((init) => ({

@@ -11,7 +11,7 @@ const R = /^Error( in .*)? ?: /;
 const FRAME = /^\s+(at |\.\.\. \d+ more)/;
 
 /** Returns the last exception with its message and any JVM root cause, or else the last line logged as ERROR. */
-export function exceptionIn(log: string): string | undefined {
+export function findException(log: string): string | undefined {
   const lines = log.split(/\r?\n/).filter(({ length }) => length <= MAX_LINE_LENGTH);
   const own = lines.filter((line) => !LOGGED.test(line));
   // Skip SparkUserAppException, which says only that the Python program exited.

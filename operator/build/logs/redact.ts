@@ -3,7 +3,7 @@ const MIN_REDACTED_LENGTH = { value: 4, line: 8 };
 const REDACTED = "[secret]";
 
 /** Redacts every occurrence of each secret value, and of each line of a multi-line value. */
-export function withoutValues(text: string, secrets: readonly string[]): string {
+export function redactValues(text: string, secrets: readonly string[]): string {
   const values = secrets.map((value) => value.trim()).filter(({ length }) => length >= MIN_REDACTED_LENGTH.value);
   const lines = values
     .flatMap((value) => value.split(/\s*\n\s*/))
@@ -14,7 +14,7 @@ export function withoutValues(text: string, secrets: readonly string[]): string 
 }
 
 /** Redacts anything that looks like a credential: in a URL, in a header, or after a name such as `password`. */
-export function withoutCredentials(text: string): string {
+export function redactCredentials(text: string): string {
   return text
     .replace(/(:\/\/[^\s/:@]{1,256}:)[^\s@]{1,256}@/g, `$1${REDACTED}@`)
     .replace(/\b(Bearer|Basic) [\w.~+/=-]{16,}/g, `$1 ${REDACTED}`)

@@ -26,7 +26,7 @@ export function leaseRules(install: Prefixed): V1PolicyRule[] {
 }
 
 /** Returns the rules that the operator needs in each job namespace. */
-export function jobRules(settings: OperatorSettings): V1PolicyRule[] {
+export function jobNamespaceRules(settings: OperatorSettings): V1PolicyRule[] {
   const { webhook } = settings;
   const own = (kind: kinds.Kind): kinds.Kind => prefixedKind(kind, settings);
   return [

@@ -87,7 +87,7 @@ export function withUiPolicy(spec: ApplicationSpec, { killEnabled }: UiSettings)
  * Adds the proxy properties for the URL's path, except those that the application's `conf` already sets. The returned
  * `uiProxyBase` is that path, or undefined if the application sets `spark.ui.proxyBase` itself.
  */
-export function behindProxy(
+export function withProxyConf(
   spec: ApplicationSpec,
   conf: Readonly<Record<string, string>>,
   url: RouteUrl | undefined,

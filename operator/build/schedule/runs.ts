@@ -7,19 +7,19 @@ import { SCHEDULED_APPLICATION, type StoredSchedule } from "../../api/scheduled-
 type RunMetadata = ObjectMeta & { name: string; namespace: string };
 
 /** What triggers a run: the time of a tick, or the ID of a manual request. */
-export type Occasion = number | string;
+export type RunTrigger = number | string;
 
 /** The name comes from the trigger and not the current time, so handling a trigger twice finds the existing run. */
-export function runName(scheduleName: string, trigger: Occasion): string {
+export function runName(scheduleName: string, trigger: RunTrigger): string {
   return derivedName(scheduleName, typeof trigger === "number" ? String(trigger / 1000) : trigger);
 }
 
-export function runMetadata(schedule: RunMetadata, trigger: Occasion, install: Prefixed): RunMetadata {
+export function runMetadata(schedule: RunMetadata, trigger: RunTrigger, install: Prefixed): RunMetadata {
   const { name, namespace, labels } = schedule;
   return { name: runName(name, trigger), namespace, labels: { ...labels, [labelsOf(install).scheduleName]: name } };
 }
 
-export function buildRun(schedule: StoredSchedule, trigger: Occasion): { metadata: RunMetadata; spec: object } {
+export function buildRun(schedule: StoredSchedule, trigger: RunTrigger): { metadata: RunMetadata; spec: object } {
   const { metadata, spec } = schedule;
   const { apiVersion, kind } = prefixedKind(SCHEDULED_APPLICATION, schedule);
   const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }];

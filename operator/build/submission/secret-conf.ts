@@ -1,7 +1,7 @@
 // Properties whose values come from Secrets. The operator does not read the values to submit an application: an init
 // container in the driver pod appends them to the other properties, on an in-memory volume.
 import type { V1Container, V1Pod, V1Volume } from "@kubernetes/client-node";
-import { literal } from "../../api/kubernetes-syntax";
+import { escapeVariableReferences } from "../../api/kubernetes-syntax";
 import { mentioning } from "../../api/problem";
 import type { SecretKey } from "../../api/spark-application/role";
 import { SPARK_REDACTION } from "../../api/spark-properties";
@@ -104,7 +104,7 @@ export function withSecretConf(pod: V1Pod, secretConf: SecretConf): V1Pod {
     // With the Spark container's resources, the init container meets the same quotas and does not enlarge the pod.
     ...{ image, imagePullPolicy, securityContext, resources },
     // The script is escaped because Kubernetes would expand $(…) and turn $$ into $.
-    command: ["sh", "-c", literal(JOIN), "join", ...secretConf.keys()],
+    command: ["sh", "-c", escapeVariableReferences(JOIN), "join", ...secretConf.keys()],
     volumeMounts: [
       { name: CONF_VOLUME, mountPath: CONF_DIR },
       { name: "spark-secret-values", mountPath: VALUES_DIR },

@@ -1,4 +1,4 @@
-import { conditionsFor, type Verdict } from "../../api/condition";
+import { buildConditions, type ConditionInput } from "../../api/condition";
 import type { StoredApplication } from "../../api/spark-application/kind";
 import { isActive, stateOf, type ApplicationStatus } from "../../api/spark-application/status";
 
@@ -17,21 +17,21 @@ export function withConditions(
   const { state, errorMessage = "" } = status.applicationState!;
   const reason = reasonFor(state);
   const messageIn = (shown: string): string => (state === shown ? errorMessage : "");
-  const verdicts: Verdict[] = [
-    { type: "Submitted", holds: hasDriver(status), reason, message: messageIn("SUBMISSION_FAILED") },
-    { type: "Running", holds: state === "RUNNING", reason, message: messageIn("SUBMITTED") },
-    { type: "Complete", holds: state === "COMPLETED", reason },
-    { type: "Failed", holds: state === "FAILED", reason, message: messageIn("FAILED") },
+  const inputs: ConditionInput[] = [
+    { type: "Submitted", isTrue: hasDriver(status), reason, message: messageIn("SUBMISSION_FAILED") },
+    { type: "Running", isTrue: state === "RUNNING", reason, message: messageIn("SUBMITTED") },
+    { type: "Complete", isTrue: state === "COMPLETED", reason },
+    { type: "Failed", isTrue: state === "FAILED", reason, message: messageIn("FAILED") },
   ];
   if (exposureProblem !== undefined) {
-    const holds = !exposureProblem;
-    verdicts.push({ type: EXPOSED, holds, reason: holds ? "InPlace" : "Blocked", message: exposureProblem });
+    const isTrue = !exposureProblem;
+    inputs.push({ type: EXPOSED, isTrue, reason: isTrue ? "InPlace" : "Blocked", message: exposureProblem });
   }
   return {
     ...status,
     driverInfo: status.driverInfo ?? {},
     observedGeneration: application.metadata.generation,
-    conditions: conditionsFor(application, verdicts, now),
+    conditions: buildConditions(application, inputs, now),
   };
 }
 

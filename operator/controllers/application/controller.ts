@@ -4,10 +4,16 @@ import { InvalidInput, orInvalid } from "../../api/invalid-input";
 import { POD } from "../../api/kinds";
 import { SPARK_APPLICATION, type StoredApplication } from "../../api/spark-application/kind";
 import { parseSpec, runHash } from "../../api/spark-application/parse";
-import { isActive, isFinished, isUnderWay, stateOf, type ApplicationStatus } from "../../api/spark-application/status";
+import {
+  isActive,
+  isFinished,
+  isRunInProgress,
+  stateOf,
+  type ApplicationStatus,
+} from "../../api/spark-application/status";
 import { withStackDefaults } from "../../build/application/stack-defaults";
 import { groupKindsOf, podGroupOf } from "../../build/submission/gang-schedulers";
-import { sentence } from "../../kube/status";
+import { joinMessageParts } from "../../kube/status";
 import type { Cache, Runtime } from "../../runtime/cache";
 import { Controller, earliestRequeue, type Result } from "../../runtime/controller";
 import { errorFields } from "../../runtime/error-fields";
@@ -66,7 +72,7 @@ export class ApplicationController {
       concurrency: settings.workers,
       reconcile,
       cache: options.applications,
-      isUrgent: (key) => isUnderWay(stateOf(this.applications.get(refOf(key))?.status)),
+      isUrgent: (key) => isRunInProgress(stateOf(this.applications.get(refOf(key))?.status)),
     });
     const enqueue = (key: string, delayMs?: number): void => this.controller.enqueue(key, delayMs);
     this.applications = options.applications;
@@ -126,7 +132,7 @@ export class ApplicationController {
    */
   private isServed({ metadata, status }: StoredApplication): boolean {
     const state = stateOf(status);
-    return this.options.scope.includes(metadata.namespace) || (isUnderWay(state) && !isInherited(status));
+    return this.options.scope.includes(metadata.namespace) || (isRunInProgress(state) && !isInherited(status));
   }
 
   /**
@@ -207,7 +213,7 @@ export class ApplicationController {
         "could not read the driver's log",
       ),
     );
-    return error ? inState(status, state, sentence(status.applicationState!.errorMessage, error)) : status;
+    return error ? inState(status, state, joinMessageParts(status.applicationState!.errorMessage, error)) : status;
   }
 
   private async expose(application: StoredApplication): Promise<Exposure | undefined> {

@@ -2,8 +2,8 @@ import type { V1PodSpec } from "@kubernetes/client-node";
 import { POD, SECRET, type StoredMeta } from "../../api/kinds";
 import { looksSecret } from "../../api/problem";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
-import { exceptionIn, memoryAdvice } from "../../build/logs/exception";
-import { withoutCredentials, withoutValues } from "../../build/logs/redact";
+import { findException, memoryAdvice } from "../../build/logs/exception";
+import { redactCredentials, redactValues } from "../../build/logs/redact";
 import { allContainers } from "../../build/submission/pods/customise-pod";
 import { findSparkContainer } from "../../build/submission/pods/spark-container";
 import type { KubeClient } from "../../kube/client";
@@ -73,8 +73,8 @@ export async function diagnose(
   const pod = (await client.get(POD, driver))?.spec as V1PodSpec | undefined;
   if (!pod?.nodeName) return undefined;
   const log = await client.log(driver, { ...TAIL, container: findSparkContainer(pod.containers, "driver")!.name });
-  if (!exceptionIn(log)) return undefined;
+  if (!findException(log)) return undefined;
   // Redact the whole log before extracting the exception, because a truncated secret would not be recognised.
-  const exception = exceptionIn(withoutValues(log, await readSecretValues(client, driver.namespace, pod, spec))) ?? "";
-  return [memoryAdvice(exception), withoutCredentials(exception).slice(0, MAX_LENGTH)].filter(Boolean).join(": ");
+  const exception = findException(redactValues(log, await readSecretValues(client, driver.namespace, pod, spec))) ?? "";
+  return [memoryAdvice(exception), redactCredentials(exception).slice(0, MAX_LENGTH)].filter(Boolean).join(": ");
 }

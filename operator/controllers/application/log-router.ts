@@ -6,7 +6,7 @@ import { derivedName } from "../../api/names";
 import { SPARK_APPLICATION, type Application } from "../../api/spark-application/kind";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
 import { keysSecretName } from "../../build/history/credentials";
-import { choosesOwnLogging, withEventLog } from "../../build/history/event-logging";
+import { configuresOwnEventLog, withEventLog } from "../../build/history/event-logging";
 import { groupsOf } from "../../build/history/groups";
 import { collectingGroup, logStoreOf } from "../../build/history/log-store";
 import { resolveBucket } from "../../kube/resolve-bucket";
@@ -32,7 +32,7 @@ export class LogRouter {
 
   async route(application: Application, conf: Readonly<Record<string, string>>): Promise<LogRouting> {
     const server = this.servers.collectorFor(application.metadata.namespace);
-    if (!server || choosesOwnLogging(conf)) return { spec: application.spec, warnings: [] };
+    if (!server || configuresOwnEventLog(conf)) return { spec: application.spec, warnings: [] };
     try {
       const resolved = await resolveBucket(this.runtime.client, server);
       const group = collectingGroup(resolved, groupsOf(resolved))!;

@@ -4,7 +4,7 @@ import type { Stored, StoredMeta } from "../../api/kinds";
 import { labelsOf, SPARK_LABELS } from "../../api/labels";
 import type { FailureCause } from "../../api/spark-application/status";
 import { findSparkContainer } from "../../build/submission/pods/spark-container";
-import { blockerOf, sentence, trueCondition, type PodStatus } from "../../kube/status";
+import { blockerOf, joinMessageParts, trueCondition, type PodStatus } from "../../kube/status";
 
 /** The reasons that a kubelet gives when the node causes a pod to fail, or when a reboot has lost a container. */
 const NODE_REASON =
@@ -66,7 +66,7 @@ export function viewPod(pod: Stored<V1Pod>, install: Prefixed): PodView {
 function endingOf(status: PodStatus, container: string, isDeleted: boolean): Ending | undefined {
   const exit = status.containerStatuses?.find(({ name }) => name === container)?.state?.terminated;
   if (exit) {
-    const message = sentence(`exited with code ${exit.exitCode}`, exit.reason, podFailureOf(status));
+    const message = joinMessageParts(`exited with code ${exit.exitCode}`, exit.reason, podFailureOf(status));
     return {
       succeeded: exit.exitCode === 0,
       message,
@@ -78,7 +78,7 @@ function endingOf(status: PodStatus, container: string, isDeleted: boolean): End
   if (status.phase !== "Failed") return undefined;
   return {
     succeeded: false,
-    message: sentence("failed before it started", podFailureOf(status), initFailureOf(status)),
+    message: joinMessageParts("failed before it started", podFailureOf(status), initFailureOf(status)),
     cause: causeOf(status, {}, isDeleted && !initFailureOf(status)),
   };
 }
@@ -98,7 +98,7 @@ function causeOf(status: PodStatus, exit: { exitCode?: number; reason?: string }
 
 function podFailureOf(status: PodStatus): string {
   const { reason, message } = trueCondition(status, DISRUPTED) ?? status;
-  return sentence(reason, message);
+  return joinMessageParts(reason, message);
 }
 
 function initFailureOf({ initContainerStatuses = [] }: PodStatus): string | undefined {

@@ -1,6 +1,6 @@
 import { MAX_MESSAGE_LENGTH, toTimestamp } from "../../api/condition";
 import type { ApplicationState, ApplicationStatus } from "../../api/spark-application/status";
-import { sentence } from "../../kube/status";
+import { joinMessageParts } from "../../kube/status";
 import { executorStates, settleExecutors } from "./executor-states";
 import type { TrackedPod } from "./pod-ledger";
 import type { Ending } from "./pod-view";
@@ -32,7 +32,7 @@ export function followRun(status: ApplicationStatus, run: Run, now: Date, startD
 function endingOf(driver: TrackedPod | undefined, isPastStartDeadline: boolean): Ending | undefined {
   if (driver?.ending) {
     const advice = driver.ending.cause === "OutOfMemory" ? OVERHEAD_ADVICE : undefined;
-    return { ...driver.ending, message: sentence(`driver ${driver.ending.message}`, advice) };
+    return { ...driver.ending, message: joinMessageParts(`driver ${driver.ending.message}`, advice) };
   }
   if (!driver || driver.isGone) return { succeeded: false, message: "driver pod not found", cause: "Disruption" };
   if (driver.phase !== "Pending" || !isPastStartDeadline) return undefined;

@@ -10,7 +10,7 @@ import { parseSpec, runHash } from "../../api/spark-application/parse";
 import type { ApplicationStatus } from "../../api/spark-application/status";
 import { checkRunnable } from "../../build/application/check";
 import { withStackDefaults } from "../../build/application/stack-defaults";
-import { behindProxy, withUiPolicy } from "../../build/routes/application-routes";
+import { withProxyConf, withUiPolicy } from "../../build/routes/application-routes";
 import { uiPortIn } from "../../build/routes/driver-services";
 import { buildSubmission, type SubmissionRequest } from "../../build/submission/build-submission";
 import { parseProperties } from "../../build/submission/java-properties";
@@ -95,7 +95,7 @@ export class Submitter {
     checkRunnable(configured, settings);
     const logging = await logs.route(configured, conf);
     if (logging === "wait") return logging;
-    const { spec, uiProxyBase } = behindProxy(
+    const { spec, uiProxyBase } = withProxyConf(
       withUiPolicy(logging.spec, settings.ui),
       conf,
       exposer.uiUrlFor({ ...configured, submissionId, uiPort: uiPortIn(conf) }),

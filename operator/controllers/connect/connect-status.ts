@@ -1,4 +1,4 @@
-import { conditionsFor, toTimestamp } from "../../api/condition";
+import { buildConditions, toTimestamp } from "../../api/condition";
 import { contentHash } from "../../api/content-hash";
 import type { StoredApplication } from "../../api/spark-application/kind";
 import { stateOf } from "../../api/spark-application/status";
@@ -34,7 +34,11 @@ function fieldsOf(observation: ConnectObservation): { fields: ConnectStatus; mes
   const unready = application.status ? "NotReady" : "Provisioning";
   const fields = {
     state: isServing(application, pod) ? "Ready" : unready,
-    server: { podName: built.job.spec.driver.podName, podIp: pod?.podIp, serviceName: built.service.metadata!.name },
+    server: {
+      podName: built.ownedApplication.spec.driver.podName,
+      podIp: pod?.podIp,
+      serviceName: built.service.metadata!.name,
+    },
     executors: countLive(executorState),
     url: built.url,
     webUIAddress: driverInfo?.webUIIngressAddress,
@@ -50,8 +54,8 @@ export function connectStatus(
   now: Date,
 ): ConnectStatus | undefined {
   const { fields, message } = fieldsOf(observation);
-  const ready = { type: "ServerPodReady", holds: fields.state === "Ready", reason: fields.state!, message };
-  const conditions = conditionsFor(connect, [ready], now);
+  const ready = { type: "ServerPodReady", isTrue: fields.state === "Ready", reason: fields.state!, message };
+  const conditions = buildConditions(connect, [ready], now);
   const status = { ...fields, observedGeneration: connect.metadata.generation, conditions };
   const isSame = contentHash(status) === contentHash({ ...connect.status, lastUpdateTime: undefined });
   return isSame ? undefined : { ...status, lastUpdateTime: toTimestamp(now) };

@@ -104,7 +104,7 @@ export class ConnectController {
 
   private async converge({ metadata, spec }: StoredConnect): Promise<ConnectObservation> {
     const built = checkConnect(metadata, spec, this.options.settings);
-    const application = await this.applications.ensure(built.job as { metadata: V1ObjectMeta }, metadata);
+    const application = await this.applications.ensure(built.ownedApplication as { metadata: V1ObjectMeta }, metadata);
     const pod = this.pods.get({ namespace: metadata.namespace, name: serverPodName(metadata.name) });
     // Kubeflow ran the server as a bare pod owned by the SparkConnect. Delete it, because the driver needs its name.
     if (pod && isOwnedBy(pod.metadata, metadata) && !pod.metadata.deletionTimestamp)

@@ -1,4 +1,4 @@
-import { conditionsFor } from "../../api/condition";
+import { buildConditions } from "../../api/condition";
 import type { HistoryServerStatus } from "../../api/history-server/kind";
 import { isStackOwned } from "../../kube/ownership";
 import type { ParsedServer } from "./server-directory";
@@ -28,24 +28,24 @@ export function serverStatus(server: ParsedServer, observation: ServerObservatio
   const { replicas, readyReplicas, urls, preparedDirectory } = observation;
   const { stopped = false, reconciliationPaused = false } = spec.clusterOperation ?? {};
   const [unready, notCollecting] = [whyNotReady(server, observation), whyNotCollecting(server, observation)];
-  const verdicts = [
-    { type: "Ready", holds: !unready, reason: "Running", ...unready },
+  const inputs = [
+    { type: "Ready", isTrue: !unready, reason: "Running", ...unready },
     {
       type: "Available",
-      holds: readyReplicas > 0,
+      isTrue: readyReplicas > 0,
       reason: "Replicas",
       message: `${readyReplicas} of ${replicas} replicas are ready`,
     },
-    { type: "Stopped", holds: stopped && !reconciliationPaused, reason: "ClusterOperation" },
-    { type: "Paused", holds: reconciliationPaused, reason: "ClusterOperation" },
+    { type: "Stopped", isTrue: stopped && !reconciliationPaused, reason: "ClusterOperation" },
+    { type: "Paused", isTrue: reconciliationPaused, reason: "ClusterOperation" },
     {
       type: COLLECTING_LOGS,
-      holds: !notCollecting,
+      isTrue: !notCollecting,
       ...(notCollecting ?? reasonOf("Collecting", `from ${server.reservedNamespaces.join(", ")}`)),
     },
   ];
   return {
-    conditions: conditionsFor(server, verdicts, now),
+    conditions: buildConditions(server, inputs, now),
     observedGeneration: metadata.generation,
     managedBy: isStackOwned(metadata, server) ? "pulumi" : "operator",
     replicas,

@@ -1,4 +1,4 @@
-import { conditionsFor, MAX_MESSAGE_LENGTH, toTimestamp } from "../../api/condition";
+import { buildConditions, MAX_MESSAGE_LENGTH, toTimestamp } from "../../api/condition";
 import { contentHash } from "../../api/content-hash";
 import type { OperatorSettings } from "../../api/install/settings";
 import { InvalidInput, orInvalid } from "../../api/invalid-input";
@@ -177,8 +177,8 @@ export class ScheduleController {
     const { metadata, status: previous = {} } = schedule;
     const [observedGeneration, reason] = [metadata.generation, changes.reason?.slice(0, MAX_MESSAGE_LENGTH)];
     const state = changes.scheduleState!;
-    const ready = { type: "Ready", holds: state === "Scheduled", reason: state, message: reason };
-    const conditions = conditionsFor(schedule, [ready], this.runtime.now());
+    const ready = { type: "Ready", isTrue: state === "Scheduled", reason: state, message: reason };
+    const conditions = buildConditions(schedule, [ready], this.runtime.now());
     const status = { ...previous, ...changes, reason, observedGeneration, conditions };
     if (contentHash(status) === contentHash(previous)) return;
     this.schedules.put(await this.runtime.client.replaceStatus(SCHEDULED_APPLICATION, schedule, status));

@@ -5,7 +5,7 @@ import { ANNOTATIONS } from "../../api/labels";
 import type { ScheduleSpec, ScheduleStatus, StoredSchedule } from "../../api/scheduled-application/kind";
 import type { StoredApplication } from "../../api/spark-application/kind";
 import { isFinished, stateOf } from "../../api/spark-application/status";
-import { runName, type Occasion } from "../../build/schedule/runs";
+import { runName, type RunTrigger } from "../../build/schedule/runs";
 import type { Timetable } from "../../build/schedule/timetable";
 
 /** Without a limit, a frequent schedule would flood the namespace with events after days of downtime. */
@@ -19,7 +19,7 @@ export interface ScheduleObservation extends StoredSchedule {
 }
 
 export interface SchedulePlan {
-  readonly start?: Occasion;
+  readonly start?: RunTrigger;
   /** The value of the run-now annotation that this plan handles. */
   readonly request?: string;
   /** The unfinished runs that must be gone before the new run starts. */

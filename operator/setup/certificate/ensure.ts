@@ -3,14 +3,14 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { MUTATING_WEBHOOKS, objectOf, SECRET, VALIDATING_WEBHOOKS } from "../../api/kinds";
 import { isSignedByOneOf, splitPem } from "../../build/certificates/inspect";
-import { isRenewalDue, issueCertificate, type WebhookCertificateTerms } from "../../build/certificates/issue";
+import { isRenewalDue, issueCertificate, type WebhookCertificateSpec } from "../../build/certificates/issue";
 import type { KubeClient } from "../../kube/client";
 
 type Files = Record<"ca.crt" | "tls.crt" | "tls.key", string>;
 
 export function isUsableCertificate(
   files: Partial<Files>,
-  { dnsName, lifetimeDays }: WebhookCertificateTerms,
+  { dnsName, lifetimeDays }: WebhookCertificateSpec,
   now: number,
 ): boolean {
   try {
@@ -26,7 +26,7 @@ export function isUsableCertificate(
   }
 }
 
-async function issueFiles({ dnsName, lifetimeDays }: WebhookCertificateTerms): Promise<Files> {
+async function issueFiles({ dnsName, lifetimeDays }: WebhookCertificateSpec): Promise<Files> {
   const issuer = await issueCertificate({ commonName: `spark-operator-webhook-ca-${Date.now()}`, lifetimeDays });
   const server = await issueCertificate({
     commonName: "spark-operator-webhook",
@@ -55,7 +55,7 @@ async function addToCaBundles(client: KubeClient, name: string, ca: string): Pro
 }
 
 /** Issues a certificate unless the stored one is usable, and returns whether it issued one. It is safe to repeat. */
-export async function ensureWebhookCertificate(client: KubeClient, terms: WebhookCertificateTerms): Promise<boolean> {
+export async function ensureWebhookCertificate(client: KubeClient, terms: WebhookCertificateSpec): Promise<boolean> {
   const metadata = { namespace: terms.namespace, name: terms.secretName };
   const stored = Object.entries((await client.get(SECRET, metadata))?.data ?? {});
   const present: Partial<Files> = Object.fromEntries(stored.map(([key, value]) => [key, atob(value)]));

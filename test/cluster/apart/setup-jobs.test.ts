@@ -108,7 +108,7 @@ const settled = {
   word: "seven..",
   setupJobs: {
     ...good.setupJobs,
-    // What mends it is none of its inputs.
+    // The fix changes none of the Job's inputs.
     crash: {
       script: `echo "the token is $TOKEN"; node -e 'net.connect(${GATE_PORT}, "10.244.0.1", process.exit).on("error", () => process.exit(3))'`,
       envFrom: [{ secretRef: { name: "token" } }],

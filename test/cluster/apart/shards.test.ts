@@ -17,7 +17,7 @@ const connectSpec = { ...example("connect").spec, server: { template: { spec: { 
 
 let first: Awaited<ReturnType<typeof otherStack>>;
 let second: typeof first;
-let authority: string;
+let ca: string;
 
 const completedJobIn = async (namespace: string) => {
   const job = await Job.create(tinySpec("true"), { namespace, groupPrefix });
@@ -27,7 +27,7 @@ const completedJobIn = async (namespace: string) => {
 
 beforeAll(async () => {
   await createNamespace(firstHome);
-  authority = await putCertificate({ namespace: firstHome, name: "own" }, `${install}-webhook.${firstHome}.svc`);
+  ca = await putCertificate({ namespace: firstHome, name: "own" }, `${install}-webhook.${firstHome}.svc`);
   first = await otherStack(firstHome, {
     namespace: firstHome,
     jobNamespaces: [firstJobs],
@@ -53,7 +53,7 @@ afterAll(async () => {
 test("a stack registers the user's certificate, runs its set-up Job and starts its Connect server", async () => {
   const client = await sandboxClient(groupPrefix);
   const { webhooks } = (await client.get(MUTATING_WEBHOOKS, { name: install }))!;
-  expect(atob(webhooks![0].clientConfig.caBundle!)).toBe(authority);
+  expect(atob(webhooks![0].clientConfig.caBundle!)).toBe(ca);
   expect((await client.get(JOB, { namespace: firstJobs, name: "greet" }))!.status!.succeeded).toBe(1);
 
   const outputs = succeeded(await run("pulumi", ["stack", "output", "--json", `--stack=${first.name}`])).stdout;

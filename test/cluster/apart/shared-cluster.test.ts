@@ -1,7 +1,7 @@
 // Two installs with prefixes, in the same two namespaces. One has every right and the webhook, and the other neither.
 import { X509Certificate } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
-import { readOwnCertificate } from "../../../components/preflight/own-certificate";
+import { readUserCertificate } from "../../../components/preflight/own-certificate";
 import { MUTATING_WEBHOOKS, POD, SECRET } from "../../../operator/api/kinds";
 import { SPARK_APPLICATION } from "../../../operator/api/spark-application/kind";
 import { example, FOR_EVER, Job, tinySpec } from "../../support/applications";
@@ -118,7 +118,7 @@ test("each install runs a job, under its own label keys alone", async () => {
   await kubectl(...ready, `--namespace=${namespace}`);
 });
 
-test("a due renewal shows as drift; it, a new authority and an upgrade fail no call and restart no driver", async () => {
+test("a due renewal shows as drift; it, a new CA and an upgrade fail no call and restart no driver", async () => {
   const job = await Job.create(tinySpec(FOR_EVER), inA);
   const running = await job.reaches("RUNNING");
   const [driver, pods, first] = [await job.driver(), await operatorPods(), await storedCertificate()];
@@ -175,11 +175,11 @@ test("an emptied Secret is refilled, and `up` says so when a firewall keeps the 
 
 test("a certificate of the user's own is checked before it is used", async () => {
   const read = (secretName: string, caBundle?: string) =>
-    readOwnCertificate({ context: "sandbox" }, { namespace: home }, { secretName, caBundle });
+    readUserCertificate({ context: "sandbox" }, { namespace: home }, { secretName, caBundle });
   const right = await putCertificate({ namespace: home, name: "right" }, `spark-operator-webhook.${home}.svc`);
   const wrong = await putCertificate({ namespace: home, name: "wrong" }, "example.com");
   expect((await read("right")).caBundle).toBe(right);
-  await expect(read("right", wrong)).rejects.toThrow("is not of the bundle's authority");
+  await expect(read("right", wrong)).rejects.toThrow("is not signed by a CA in the bundle");
   await expect(read("wrong")).rejects.toThrow(`is not for spark-operator-webhook.${home}.svc`);
   await expect(read("absent")).rejects.toThrow(`"absent" names no Secret in ${home}`);
 });

@@ -69,7 +69,7 @@ test("check names a bad property, and lets an unknown through", async () => {
   expect(await preview({ ...first, isNamespaceUnknown: true })).toMatch(/\+ \d+ to create/);
 });
 
-test("the URL is known at preview, and create refuses a stranger's object", async () => {
+test("the URL is known at preview, and create refuses an object that the stack does not own", async () => {
   expect(await preview(first)).toMatch(/url +: "http:\/\/localhost:14040\/stable"/);
   await kubectl("create", "service", "clusterip", "declared-ui-route", "--tcp=1");
   const { code, output } = await pulumi(UP, { route: first.route });

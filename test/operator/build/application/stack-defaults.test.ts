@@ -56,7 +56,7 @@ test.each([
     { sparkConf: { "spark.master": "local" } },
     'applicationDefaults.all.sparkConf["spark.master"]: "local" is set by the operator',
   ],
-  [{ sparkConf: { "spark.driver.memory": "2g" } }, "is each job's to set"],
+  [{ sparkConf: { "spark.driver.memory": "2g" } }, "must be set by each application"],
   [{ batchScheduler: "vulcano" }, 'applicationDefaults.all.batchScheduler: "vulcano" is not among'],
 ])("the default %j is refused", (all, message) =>
   expect(() => settingsFor({ applicationDefaults: { all } })).toThrow(message),

@@ -1,6 +1,6 @@
 import fc from "fast-check";
-import { exceptionIn, memoryAdvice } from "../../../../operator/build/logs/exception";
-import { withoutCredentials, withoutValues } from "../../../../operator/build/logs/redact";
+import { findException, memoryAdvice } from "../../../../operator/build/logs/exception";
+import { redactCredentials, redactValues } from "../../../../operator/build/logs/redact";
 import { holds } from "../../../support/property";
 
 const SHUTDOWN = "26/01/02 03:04:05 INFO ShutdownHookManager: Shutdown hook called";
@@ -28,7 +28,7 @@ test.each([
   ["Error in f(x) : no such column\nExecution halted", "Error in f(x) : no such column\nExecution halted"],
   [`26/01/02 03:04:05 ERROR SparkContext: Error initializing\n${SHUTDOWN}`, "SparkContext: Error initializing"],
   [SHUTDOWN, undefined],
-])("the error in %j", (log, exception) => expect(exceptionIn(log)).toBe(exception));
+])("the error in %j", (log, exception) => expect(findException(log)).toBe(exception));
 
 test.each([
   ["java.lang.OutOfMemoryError: Java heap space", "raise spec.driver.memory"],
@@ -42,11 +42,11 @@ test.each([
   "cannot reach https://me:hunter2@example.com/a",
   "{'api_key': 'hunter2 and more'}",
   "Authorization: Bearer hunter2hunter2hunter2",
-])("the credential in %s is redacted", (text) => expect(withoutCredentials(text)).not.toContain("hunter2"));
+])("the credential in %s is redacted", (text) => expect(redactCredentials(text)).not.toContain("hunter2"));
 
 test("every occurrence of a known value is redacted", () =>
   holds(
     fc.property(fc.string(), fc.stringMatching(/^[A-Z$.*\\]{4,20}$/), fc.string(), (before, secret, after) => {
-      expect(withoutValues(before + secret + after, [`${secret}\n`])).not.toContain(secret);
+      expect(redactValues(before + secret + after, [`${secret}\n`])).not.toContain(secret);
     }),
   ));

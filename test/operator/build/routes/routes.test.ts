@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { InvalidInput, orInvalid } from "../../../../operator/api/invalid-input";
-import { behindProxy } from "../../../../operator/build/routes/application-routes";
+import { withProxyConf } from "../../../../operator/build/routes/application-routes";
 import { buildRoute } from "../../../../operator/build/routes/build-route";
 import { buildDeclaredRoute } from "../../../../operator/build/routes/declared-route";
 import { checkRouteRequest } from "../../../../operator/build/routes/route-policy";
@@ -127,7 +127,7 @@ test.each([
 
 test("an application gets its proxy base unless it set one", () => {
   const confFor = (sparkConf: any) =>
-    behindProxy({ sparkConf } as any, sparkConf, parseUrl("h/pi", "url")).spec.sparkConf;
+    withProxyConf({ sparkConf } as any, sparkConf, parseUrl("h/pi", "url")).spec.sparkConf;
   expect(confFor({})).toEqual({ "spark.ui.proxyBase": "/pi", "spark.ui.proxyRedirectUri": "/" });
   expect(confFor({ "spark.ui.proxyBase": "/own" })).toEqual({
     "spark.ui.proxyBase": "/own",
@@ -152,7 +152,7 @@ test.each([
 const collecting = { spec: { sparkHistory: { config: { eventLog: { enabled: true } } } } };
 
 test.each([
-  [{ ui: { urlFormat: "h/{{$appNamespace}}" } }, "gives every job the same URL"],
+  [{ ui: { urlFormat: "h/{{$appNamespace}}" } }, "gives every application the same URL"],
   [{ ui: { urlFormat: "h/{{appName}}" } }, 'ui.urlFormat: "h/{{appName}}" is not a URL'],
   [{ ui: { gateway: { name: "g" }, ingressClassName: "nginx" } }, "ui.gateway cannot be combined"],
   [{ ui: { routes: { r: { url: "h/r" } } } }, "ui.routes.r: application or selector"],
