@@ -17,5 +17,7 @@ export default {
     project("apart", ["<rootDir>/test/cluster/apart/*.test.ts"]),
     // Chromium aborts its requests whenever a pod's network interface comes or goes.
     project("alone", ["<rootDir>/test/cluster/alone/*.test.ts"]),
+    // Long matrices, which CI leaves out.
+    project("full", ["<rootDir>/test/cluster/full/*.test.ts"]),
   ],
 };

@@ -3,6 +3,10 @@
 NODE_VERSION=24.16.0
 # A version that is too old for the package, to test the message that it gets.
 OLD_NODE_VERSION=20
+# For `npm run test:full`. The last is the lower end of the peer range in package.json.
+NPM_VERSION=12.2.3
+PNPM_VERSION=12.30.1
+OLDEST_PULUMI_SDK_VERSION=3.216.0
 
 KUBERNETES_VERSION=1.34.3
 ETCD_VERSION=3.4.16

@@ -54,9 +54,24 @@ export class Install {
   }
 
   /** Runs Pulumi on this install's stack, in a checkout or in a copy of programs/release-1. */
-  attempt(project: string, args: string[], env = {}) {
+  attempt(project: string, args: string[]) {
     const flags = [`--cwd=${project}`, `--stack=${this.name}`, "--non-interactive", "--color=never"];
-    return run("pulumi", [...args, ...flags], { env: { ...this.env, DECLARED: JSON.stringify(this.config), ...env } });
+    return run("pulumi", [...args, ...flags], { env: this.environment() });
+  }
+
+  /** Runs the preview report. `executable` is the command that stands for `spark-operator` in the project. */
+  report(project: string, executable: string, env = {}) {
+    const args = [
+      ...executable.split(" "),
+      "preview",
+      `--stack=${this.name}`,
+      `--config-file=${stackFile(this.config)}`,
+    ];
+    return run("env", [`--chdir=${project}`, ...args], { env: { ...this.environment(), ...env } });
+  }
+
+  private environment() {
+    return { ...this.env, DECLARED: JSON.stringify(this.config) };
   }
 
   /** A library program reads the config from its environment, and ignores the stack file's keys. */

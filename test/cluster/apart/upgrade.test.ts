@@ -1,6 +1,6 @@
 // Today's code on the state that release 1 stored. The scenarios share nothing, and mostly wait, so they run at once.
 import { renameSync } from "node:fs";
-import { createNamespace, eventually, kubectl, run, succeeded } from "../../support/cluster";
+import { createNamespace, eventually, kubectl, succeeded } from "../../support/cluster";
 import { kubeconfigFor, teamKubeconfig } from "../../support/identities";
 import { freshClone, installLibrary, libraryProject, packLibrary, RELEASE_1 } from "../../support/projects";
 import { stackFile } from "../../support/pulumi";
@@ -78,8 +78,7 @@ test.concurrent(
     await expectListed(install, log);
 
     const env = { KUBECONFIG: await kubeconfigFor(`${install.name}-spark-operator-preview`, install.home) };
-    const flags = [`--stack=${install.name}`, `--config-file=${stackFile(install.config)}`];
-    const { code, stdout } = await run("npm", ["run", "--silent", "preview", "--", ...flags], { env });
+    const { code, stdout } = await install.report(".", "npm run --silent cli --", env);
     expect({ code, impacts: stdout.split("**Proposed**")[0]!.match(/^- .*/gm), stdout }).toMatchObject({
       code: 2,
       impacts: ["- Restarts the operator. Running jobs are not affected."],
