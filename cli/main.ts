@@ -37,7 +37,7 @@ function print(text: string): number {
 }
 
 function version(): string {
-  return (JSON.parse(readFileSync(findPackageJSON(".", __filename)!, "utf8")) as { version: string }).version;
+  return (JSON.parse(readFileSync(findPackageJSON(__filename, __filename)!, "utf8")) as { version: string }).version;
 }
 
 async function main([name, ...args]: string[]): Promise<number> {
