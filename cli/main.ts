@@ -46,7 +46,12 @@ async function main([name, ...args]: string[]): Promise<number> {
   if (name === "--version") return print(`${version()}\n`);
   const command = COMMANDS.get(name);
   if (!command) throw new Error(`"${name}" is not a command: use one of ${[...COMMANDS.keys()].join(", ")}, or --help`);
-  return args.some(isHelp) ? print(command.HELP) : command.run(args);
+  try {
+    return args.some(isHelp) ? print(command.HELP) : await command.run(args);
+  } catch (error) {
+    if (!String((error as NodeJS.ErrnoException).code).startsWith("ERR_PARSE_ARGS")) throw error;
+    throw new Error(`${messageOf(error)}: see spark-operator ${name} --help`, { cause: error });
+  }
 }
 
 main(process.argv.slice(2)).then(

@@ -43,6 +43,9 @@ function pulumi(stack: string, args: string[]): { isOk: boolean; stdout: string;
     encoding: "utf8",
     maxBuffer: Infinity,
   });
+  // Pulumi gives this advice when it finds no project.
+  if (stderr?.includes("pass the fully qualified name"))
+    throw new Error(`there is no Pulumi.yaml here: run the command in your project's folder`);
   if (error) throw new Error(`pulumi could not be run (${error.message}): install its CLI`, { cause: error });
   return { isOk: status === 0, stdout, stderr };
 }

@@ -13,7 +13,7 @@ export const SUMMARY = "Write a stack's install as Kustomize directories";
 export const HELP = `${USAGE}
 
 ${SUMMARY}.
-It needs no cluster, Pulumi backend or passphrase.
+It reads the keys that have the prefix spark-operator:, and needs no cluster, Pulumi backend or passphrase.
 
 Options:
   --stack NAME        Read the stack file Pulumi.NAME.yaml
@@ -44,11 +44,16 @@ function entriesIn(config: StackConfig): string[] {
 export function run(args: string[]): number {
   const text = { type: "string" } as const;
   const { values } = parseArgs({ args, options: { stack: text, out: text, "config-file": text } });
-  if (!values.out || !(values.stack ?? values["config-file"])) throw new Error(USAGE);
-  const { config, encrypted } = readStackFile(values["config-file"] ?? `Pulumi.${values.stack}.yaml`);
+  if (!values.out || !(values.stack ?? values["config-file"]))
+    throw new Error(`give --out, and --stack or --config-file. ${USAGE}`);
+  const { config, encrypted, misprefixed } = readStackFile(values["config-file"] ?? `Pulumi.${values.stack}.yaml`);
   write(resolve(values.out), renderInstall(platformConfigOf(config)));
   const leftOut = [...new Set([...entriesIn(config), ...encrypted])];
   if (leftOut.length > 0) process.stderr.write(`Only the install is rendered. Left out: ${leftOut.join(", ")}\n`);
+  if (misprefixed.length > 0)
+    process.stderr.write(`warning: ${misprefixed.join(", ")} had no effect: use the prefix spark-operator:\n`);
+  if (config.jobNamespaces.names.length > 0)
+    process.stdout.write(`Create missing job namespaces with: kubectl apply -k ${values.out}/job-namespaces\n`);
   process.stdout.write(`Install it with: kubectl apply -k ${values.out}\n`);
   return 0;
 }

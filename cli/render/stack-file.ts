@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { parse } from "yaml";
 import { parseStackConfig, readDefaults } from "../../components/config/parse-stack-config";
-import type { StackConfig } from "../../components/config/schema";
+import { stackConfigSchema, type StackConfig } from "../../components/config/schema";
 import { refuse } from "../../operator/api/invalid-input";
 import { isTree } from "../../operator/api/tree";
 import { messageOf } from "../../operator/kube/api-error";
@@ -24,7 +24,8 @@ const holdsSecret = (value: unknown): boolean =>
   typeof value === "object" && value !== null && ("secure" in value || Object.values(value).some(holdsSecret));
 
 function configIn(path: string): Record<string, unknown> {
-  if (!existsSync(path)) refuse(path, undefined, "does not exist: check the stack's name");
+  if (!existsSync(path))
+    refuse(path, undefined, "does not exist: give --stack a stack's name, or --config-file a path");
   try {
     const file: unknown = parse(readFileSync(path, "utf8"), { merge: true });
     return isTree(file) && isTree(file.config) ? file.config : {};
@@ -33,11 +34,25 @@ function configIn(path: string): Record<string, unknown> {
   }
 }
 
-/** Reads a stack file without Pulumi, a backend or a cluster. `encrypted` names the entries that were skipped. */
-export function readStackFile(path: string): { config: StackConfig; encrypted: string[] } {
-  const all = Object.entries(configIn(path))
-    // Pulumi treats a key without a namespace as one of the project's own.
-    .filter(([key]) => key.startsWith(PREFIX) || !key.includes(":"))
+/** Pulumi treats a key without a namespace as one of the project's own. */
+const isOwnKey = (key: string): boolean => key.startsWith(PREFIX) || !key.includes(":");
+
+export interface StackFile {
+  readonly config: StackConfig;
+  /** The entries that were skipped because they hold secrets. */
+  readonly encrypted: string[];
+  /** The keys that were skipped because they have one of our names under another project's prefix. */
+  readonly misprefixed: string[];
+}
+
+/** Reads a stack file without Pulumi, a backend or a cluster. */
+export function readStackFile(path: string): StackFile {
+  const given = configIn(path);
+  const misprefixed = Object.keys(given).filter(
+    (key) => !isOwnKey(key) && Object.hasOwn(stackConfigSchema.shape, key.split(":")[1]!),
+  );
+  const all = Object.entries(given)
+    .filter(([key]) => isOwnKey(key))
     .map(([key, value]) => [key.replace(PREFIX, ""), value ?? ""] as const);
   const secretKeys = all.filter(([key, value]) => key !== "cluster" && holdsSecret(value)).map(([key]) => key);
   const readable = all.filter(([key]) => !secretKeys.includes(key));
@@ -48,5 +63,5 @@ export function readStackFile(path: string): { config: StackConfig; encrypted: s
     cluster: JSON.stringify({ context: "none" }),
   };
   const config = parseStackConfig({ values, secretKeys, defaults: values.defaults && readDefaults(values.defaults) });
-  return { config, encrypted: secretKeys };
+  return { config, encrypted: secretKeys, misprefixed };
 }

@@ -1,4 +1,5 @@
-import { readFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { run } from "../support/cluster";
 
 const cli = (args: string[], input = "") => run("node", ["-r", "ts-node/register", "cli/main.ts", ...args], { input });
@@ -23,7 +24,7 @@ test.each(["preview", "render", "convert"])(
 
 test.each([
   [["previwe"], '"previwe" is not a command: use one of preview, render, convert'],
-  [["render", "--stak", "local"], "Unknown option '--stak'"],
+  [["render", "--stak", "local"], "Unknown option '--stak': see spark-operator render --help"],
   [["render", "--stack", "absent", "--out", "unused"], "Pulumi.absent.yaml does not exist"],
 ])("%j gets one line, and the exit code 1", async (args, message) => {
   const { code, stdout, output } = await cli(args);
@@ -32,6 +33,14 @@ test.each([
     stdout: "",
     lines: [expect.stringContaining(message)],
   });
+});
+
+test("render warns of our keys under another project's prefix, and not of a provider's", async () => {
+  const directory = mkdtempSync(`${tmpdir()}/render-`);
+  writeFileSync(`${directory}/stack.yaml`, "config: { 'mine:jobNamespaces': [etl], 'aws:region': eu-west-1 }");
+  const { code, output } = await cli(["render", `--config-file=${directory}/stack.yaml`, `--out=${directory}/out`]);
+  rmSync(directory, { recursive: true });
+  expect({ code, output }).toEqual({ code: 0, output: expect.stringContaining("warning: mine:jobNamespaces had no") });
 });
 
 test("convert reads standard input", async () =>
