@@ -9,12 +9,14 @@ import { eventually, run, succeeded } from "./cluster";
 
 /** Where pods reach the test's own process. */
 const NODE_ADDRESS = "10.244.0.1";
-const S3_PORT = 8333;
+/** Test files run side by side, so each bucket's server has its own ports. */
+const FIRST_PORTS = { logs: 8330, deps: 8340 };
 
 const newKeys = () => ({ accessKey: randomBytes(10).toString("hex"), secretKey: randomBytes(20).toString("hex") });
 
 /** SeaweedFS with one empty bucket, which only the returned keys open. Those of `reader` can only read. */
-export async function startS3(bucket: string) {
+export async function startS3(bucket: keyof typeof FIRST_PORTS) {
+  const port = FIRST_PORTS[bucket];
   const [keys, reader] = [newKeys(), newKeys()];
   const directory = mkdtempSync(join(process.env.SANDBOX_RUN_DIR!, "s3-"));
   const identities = [
@@ -26,9 +28,10 @@ export async function startS3(bucket: string) {
     ...["-dir=.", "-ip=127.0.0.1", "-master.telemetry=false"],
     // Its defaults count on 30 GB a volume, and stop writing on a disk that is nearly full.
     ...["-master.volumeSizeLimitMB=16", "-volume.max=32", "-volume.minFreeSpace=0"],
-    ...["-s3", "-s3.config=s3.json", `-s3.ip.bind=${NODE_ADDRESS}`, `-s3.port=${S3_PORT}`],
+    ...["-s3", "-s3.config=s3.json", `-s3.ip.bind=${NODE_ADDRESS}`, `-s3.port=${port}`, "-s3.port.iceberg=0"],
+    ...["master", "volume", "filer"].map((part, index) => `-${part}.port=${port + 1 + index}`),
   ];
-  const log = openSync(join(process.env.SANDBOX_RUN_DIR!, "logs/seaweedfs.log"), "w");
+  const log = openSync(join(process.env.SANDBOX_RUN_DIR!, `logs/seaweedfs-${bucket}.log`), "w");
   const server = spawn(process.env.SEAWEEDFS!, ["server", ...options], { cwd: directory, stdio: ["ignore", log, log] });
   closeSync(log);
   await once(server, "spawn");
@@ -39,7 +42,7 @@ export async function startS3(bucket: string) {
     rmSync(directory, { recursive: true });
   };
 
-  const endpoints = `${NODE_ADDRESS}:${S3_PORT}`;
+  const endpoints = `${NODE_ADDRESS}:${port}`;
   const signed = ["--aws-sigv4", "aws:amz:us-east-1:s3", "--user", `${keys.accessKey}:${keys.secretKey}`];
   const put = (path: string, body = "") => {
     // curl signs the body's hash, and older versions do not send it.
