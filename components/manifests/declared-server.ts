@@ -1,6 +1,7 @@
 import { prefixedKind } from "../../operator/api/group-prefix";
 import { SPARK_HISTORY_SERVER, type HistoryServer } from "../../operator/api/history-server/kind";
 import { DEPLOYMENT, HTTP_ROUTE, INGRESS, objectOf, SECRET, type KubeObject } from "../../operator/api/kinds";
+import { ANNOTATIONS } from "../../operator/api/labels";
 import { buildServer, type ServerOptions } from "../../operator/build/history/build-server";
 import { hasCredentialName, ownSecretName, publicSpec } from "../../operator/build/history/credentials";
 import { groupsOf } from "../../operator/build/history/groups";
@@ -35,11 +36,18 @@ export function declareServer(
   const isHidden = ({ kind }: KubeObject): boolean => hiddenKinds.includes(kind);
   return {
     objects: byId(all.filter((object) => !isHidden(object))),
-    secrets: all.some(isHidden) ? byId(all.filter(isHidden)) : undefined,
+    secrets: all.some(isHidden) ? byId(all.filter(isHidden).map(markAsSecret)) : undefined,
     secretName: ownSecretName(server),
     only: server.spec.clusterOperation?.reconciliationPaused ? idOf(record) : undefined,
     url: urls[0]?.url.href,
   };
+}
+
+/** If `up` is killed, the state may still list the object as public, so the object itself must say that it is not. */
+function markAsSecret(object: KubeObject): KubeObject {
+  if (object.kind === SECRET.kind) return object;
+  const annotations = { ...object.metadata.annotations, [ANNOTATIONS.holdsSecret]: "true" };
+  return { ...object, metadata: { ...object.metadata, annotations } };
 }
 
 /** Returns the kinds whose objects contain free text from the spec that cannot be moved into a Secret. */

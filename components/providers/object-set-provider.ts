@@ -156,7 +156,12 @@ export function objectSetProvider(
     update: async (id, olds, news) => ({ outs: await converge(id, news, kinds, olds.fingerprints) }),
 
     // The outputs keep the declared objects. The inputs report the live objects, which the next diff starts from.
-    read: async (id, props) => ({ id, props, inputs: (await observe(props!, kinds)) as ObjectSetOutputs }),
+    async read(id, props) {
+      // After a failed update Pulumi keeps the old inputs, and encrypts a refreshed input only if the old one was
+      // secret. A secret that the update added would be stored and shown in the clear, so no inputs are reported.
+      if (!props!.converged) return { id, props };
+      return { id, props, inputs: (await observe(props!, kinds)) as ObjectSetOutputs };
+    },
 
     async delete(id, props) {
       await pruneSet(await connect(props.cluster, props.groupPrefix), setOf(props, kinds, {}));

@@ -86,7 +86,8 @@ export const setupJobProvider: pulumi.dynamic.ResourceProvider<JobInputs, JobOut
 
   async read(id, props) {
     const { lastRun, ...outputs } = props!;
-    const inputs = (await objectSet.read!(id, outputs)).inputs as JobOutputs;
+    const inputs = (await objectSet.read!(id, outputs)).inputs as JobOutputs | undefined;
+    if (!inputs) return { id, props };
     const changed = lastRun ? await changedSince(lastRun, outputs) : [];
     return { id, props, inputs: changed.length > 0 ? { ...inputs, changedSinceLastRun: changed } : inputs };
   },

@@ -66,6 +66,8 @@ export const ANNOTATIONS = {
    * On an object that holds user data and outlives its owner. A later owner with the same value may adopt the object.
    */
   keptFor: `${PREFIX}/kept-for`,
+  /** On an object that the stack built from a secret value. A refresh never reports the object's live fields. */
+  holdsSecret: `${PREFIX}/holds-secret`,
   /** On a Deployment: the comma-separated names of the Secrets whose changes restart its pods. */
   rollsWithSecret: `${PREFIX}/rolls-with-secret`,
   /** On a history server's Deployment: the log directory that its pods create and read. */

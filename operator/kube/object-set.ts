@@ -110,11 +110,9 @@ export async function observeSet(client: KubeClient, set: ObjectSet, known: Fing
       const live = await client.get(kindOf(set, object), object.metadata);
       if (!live || live.metadata.deletionTimestamp) return [];
       const wanted = await withSecretChecksum(client, addOwnerLabel(client, object, set.owner));
-      return [
-        fingerprintOf(wanted, live) === known[idOf(object)]
-          ? object
-          : { ...observeFields(live, wanted), drifted: true },
-      ];
+      if (fingerprintOf(wanted, live) === known[idOf(object)]) return [object];
+      const shown = live.metadata.annotations?.[ANNOTATIONS.holdsSecret] ? object : observeFields(live, wanted);
+      return [{ ...shown, drifted: true }];
     }),
   );
   return found.flat();

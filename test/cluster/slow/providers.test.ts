@@ -79,15 +79,19 @@ test("the URL is known at preview, and create refuses an object that the stack d
   await kubectl("delete", "service", "declared-ui-route");
 });
 
-test("a wait ends at its deadline with the pod's own reason, and the next `up` waits again", async () => {
+test("a wait ends with the pod's own reason and is repeated, and the failed runs show no secret that they add", async () => {
+  await up({ server: tinyServer(), isPublic: true });
   const server = { ...first.server, image: { repository: "localhost/absent", tag: "1", pullPolicy: "Never" } };
   for (let attempt = 1; attempt <= 2; attempt++) {
-    const { code, output } = await pulumi(UP, { server, timeoutSeconds: 15 });
+    const { code, output } = await pulumi([...UP, "--refresh", "--diff"], { server, timeoutSeconds: 15 });
+    const state = succeeded(await pulumi(["stack", "export"])).stdout;
+    expect(output + state).not.toMatch(new RegExp(`hunter2|${btoa("hunter2")}`));
     expect(code).not.toBe(0);
     expect(output).toMatch(
       /waited 15 s for the pods of default\/declared: Deployment declared-default: pod \S+: ErrImageNeverPull/,
     );
   }
+  expect(await preview({ server })).not.toMatch(new RegExp(`hunter2|${btoa("hunter2")}`));
   succeeded(await pulumi(["destroy", "--yes", "--skip-preview", configFile]));
   expect(await objects()).toEqual([expect.stringMatching(/^persistentvolumeclaim/)]);
 });
