@@ -9,6 +9,12 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: No replica of the Spark operator leads, so no job is submitted or followed.
+      - alert: SparkNamespaceIsUnreadable
+        expr: max by (job_namespace) (spark_operator_namespace_unreadable) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: The Spark operator cannot read the namespace "{{ $labels.job_namespace }}". Run `pulumi up` to restore it and its RBAC.
       - alert: SparkOperatorIsBehind
         expr: |
           histogram_quantile(0.9, sum by (le) (

@@ -6,6 +6,7 @@ import { EventRecorder } from "../runtime/event-recorder";
 import { JobScope } from "../runtime/job-scope";
 import type { ApplicationMetrics } from "../runtime/metrics/application-metrics";
 import { RouteRegistry } from "../runtime/route-registry";
+import { UnreadableNamespaces } from "../runtime/unreadable-namespaces";
 import { accountController } from "./account/controller";
 import { ApplicationController } from "./application/controller";
 import { ConnectController } from "./connect/controller";
@@ -22,7 +23,9 @@ export interface ControllersOptions {
 }
 
 /** Syncs the caches, and runs every controller until this replica loses leadership or shuts down. */
-export async function runControllers(runtime: Runtime, options: ControllersOptions): Promise<void> {
+export async function runControllers(given: Runtime, options: ControllersOptions): Promise<void> {
+  const runtime = { ...given, unreadable: new UnreadableNamespaces() };
+  runtime.metrics.trackUnreadable(() => runtime.unreadable.names(), runtime.signal);
   const { settings, metrics } = options;
   const scope = new JobScope(settings);
   const shared = {

@@ -5,6 +5,7 @@ import type { KubeClient, ObjectRef } from "../kube/client";
 import { keyOf } from "./keys";
 import { ListWatch, type Sink } from "./list-watch";
 import type { ControllerMetrics } from "./metrics/controller-metrics";
+import type { UnreadableNamespaces } from "./unreadable-namespaces";
 
 const MAX_TOMBSTONES = 2000;
 
@@ -16,6 +17,8 @@ export interface Runtime {
   readonly now: () => Date;
   readonly resyncSeconds: number;
   readonly metrics: ControllerMetrics;
+  /** Without this, a cache waits until it can read every namespace. */
+  readonly unreadable?: UnreadableNamespaces;
 }
 
 export interface CacheOptions<Model, View> {
@@ -55,13 +58,13 @@ export class Cache<Model, View extends { metadata: StoredMeta }> {
     this.listeners.push(listener);
   }
 
-  /** Starts the watches. Resolves when every initial list has been loaded, or when the runtime stops. */
-  async start({ client, log, signal, resyncSeconds }: Runtime): Promise<void> {
+  /** Starts the watches. Resolves when each namespace has been listed or found unreadable, or when the runtime stops. */
+  async start({ client, log, signal, resyncSeconds, unreadable }: Runtime): Promise<void> {
     const { kind, labelSelector, isOptional, namespaces = [undefined] } = this.options;
     const firstLists = namespaces.map(
       (namespace) =>
         new Promise<void>((listed) => {
-          const sink = this.sinkFor(namespace, listed);
+          const sink = this.sinkFor(namespace, listed, unreadable);
           void new ListWatch({
             client,
             log,
@@ -117,8 +120,8 @@ export class Cache<Model, View extends { metadata: StoredMeta }> {
     for (const listener of this.listeners) listener({ view, previous, deleted: true });
   }
 
-  private sinkFor(namespace: string | undefined, listed: () => void): Sink<Model> {
-    return {
+  private sinkFor(namespace: string | undefined, listed: () => void, unreadable?: UnreadableNamespaces): Sink<Model> {
+    const sink: Sink<Model> = {
       put: (object) => void this.put(object),
       remove: (object) => {
         this.addTombstone(object.metadata.uid, versionOf(object));
@@ -130,9 +133,16 @@ export class Cache<Model, View extends { metadata: StoredMeta }> {
           if (wasListable && !uids.has(view.metadata.uid) && versionOf(view) <= BigInt(resourceVersion))
             this.drop(view);
         }
+        unreadable?.markListed(namespace ?? "", sink);
         listed();
       },
+      markUnreadable: () => {
+        unreadable?.markFailing(namespace ?? "", sink);
+        // A cluster-wide watch has no other namespaces to serve in the meantime.
+        if (unreadable && namespace) listed();
+      },
     };
+    return sink;
   }
 }
 

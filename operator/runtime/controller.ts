@@ -30,6 +30,8 @@ export interface ControllerOptions {
 export class Controller {
   private readonly queue: WorkQueue;
   private readonly failures = new Map<string, number>();
+  /** The keys that came up while their namespace was unreadable. */
+  private readonly heldBack = new Set<string>();
 
   constructor(
     private readonly runtime: Runtime,
@@ -40,6 +42,10 @@ export class Controller {
       options.concurrency,
       options.isUrgent,
     );
+    runtime.unreadable?.onRecovery((namespace) => {
+      for (const key of this.heldBack)
+        if (refOf(key).namespace === namespace && this.heldBack.delete(key)) this.queue.add(key);
+    });
   }
 
   /** Queues a reconcile. With a delay, all changes until the delay ends share one reconcile. */
@@ -58,6 +64,7 @@ export class Controller {
   }
 
   private async processKey(key: string, waitedMs: number): Promise<void> {
+    if (this.runtime.unreadable?.has(refOf(key).namespace)) return void this.heldBack.add(key);
     const finish = this.runtime.metrics.beginReconcile(this.options.name, waitedMs);
     try {
       if (this.failures.has(key)) await this.options.cache?.refresh(this.runtime.client, refOf(key));

@@ -7,12 +7,16 @@ import { errorFields } from "./error-fields";
 
 const MISSING_KIND_POLL_MS = 30_000;
 const SHORTEST_HEALTHY_WATCH_MS = 1000;
+/** A first list that has failed this often is reported as unreadable, whatever the error. */
+const MAX_FIRST_LISTS = 6;
 
 export interface Sink<Model> {
   put(object: Stored<Model>): void;
   remove(object: Stored<Model>): void;
   /** Called after every object of a list has been put, with their UIDs and the list's resource version. */
   retain(uids: ReadonlySet<string>, resourceVersion: string): void;
+  /** Called when the objects cannot be read. The sink is incomplete until the next call of `retain`. */
+  markUnreadable(): void;
 }
 
 export interface ListWatchOptions<Model> {
@@ -31,6 +35,8 @@ export interface ListWatchOptions<Model> {
 export class ListWatch<Model> {
   private resourceVersion?: string;
   private relistAt = 0;
+  private failedFirstLists = 0;
+  private isUnreadable = false;
 
   constructor(private readonly options: ListWatchOptions<Model>) {}
 
@@ -62,6 +68,7 @@ export class ListWatch<Model> {
     }
     sink.retain(uids, resourceVersion);
     this.resourceVersion = resourceVersion;
+    this.isUnreadable = false;
     this.relistAt = Date.now() + this.options.resyncSeconds * 1000 * (0.5 + Math.random() / 2);
   }
 
@@ -87,6 +94,16 @@ export class ListWatch<Model> {
     const needsList = hasCode(error, 410, 504);
     if (needsList) this.resourceVersion = undefined;
     const fields = { kind: kind.kind, namespace: selection.namespace, ...errorFields(error) };
-    log[needsList ? "debug" : "warn"](fields, "watch interrupted");
+    // An unreadable namespace can stay so for days, and one warning for each watch is enough.
+    log[needsList || this.isUnreadable ? "debug" : "warn"](fields, "watch interrupted");
+    this.checkReadable(error);
+  }
+
+  private checkReadable(error: unknown): void {
+    const hasNeverListed = this.relistAt === 0 && ++this.failedFirstLists >= MAX_FIRST_LISTS;
+    if (!hasCode(error, 403) && !hasNeverListed) return;
+    this.resourceVersion = undefined;
+    this.isUnreadable = true;
+    this.options.sink.markUnreadable();
   }
 }

@@ -12,6 +12,7 @@ interface Tracked {
 /** Reconcile and work queue metrics, under controller-runtime's names, which Kubeflow's dashboard reads. */
 export class ControllerMetrics {
   private readonly controllers = new Map<string, Tracked>();
+  private unreadableNamespaces: () => Iterable<string> = () => [];
   private readonly adds: Counter;
   private readonly retries: Counter;
   private readonly reconciles: Counter;
@@ -57,6 +58,18 @@ export class ControllerMetrics {
       help: "Duration of a reconcile",
     });
 
+    const unreadable: Gauge = new Gauge({
+      registers,
+      // Prometheus gives the label `namespace` to the operator's own namespace.
+      labelNames: ["job_namespace"],
+      name: "spark_operator_namespace_unreadable",
+      help: "1 for each job namespace that the operator cannot read, and so does not serve",
+      collect: () => {
+        unreadable.reset();
+        for (const namespace of this.unreadableNamespaces()) unreadable.labels(namespace).set(1);
+      },
+    });
+
     const ages = ({ reconciles }: Tracked): number[] =>
       [...reconciles].map(({ startedAt }) => (performance.now() - startedAt) / 1000);
     this.gauge({ ...queue, name: "workqueue_depth", help: "Keys waiting in the queue" }, ({ depth }) => depth());
@@ -90,6 +103,12 @@ export class ControllerMetrics {
   track({ name, concurrency }: { name: string; concurrency: number }, depth: () => number, until: AbortSignal): void {
     this.controllers.set(name, { depth, concurrency, reconciles: new Set() });
     until.addEventListener("abort", () => this.controllers.delete(name));
+  }
+
+  /** Reports these namespaces as unreadable at each scrape, until the signal fires. */
+  trackUnreadable(namespaces: () => Iterable<string>, until: AbortSignal): void {
+    this.unreadableNamespaces = namespaces;
+    until.addEventListener("abort", () => (this.unreadableNamespaces = () => []));
   }
 
   /** Records the start of a reconcile, and returns the function to call when it ends. */

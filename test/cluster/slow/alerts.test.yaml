@@ -8,6 +8,8 @@ tests:
         values: 1213200x200
       - series: spark_application_failed_submission_count
         values: 0+1x200
+      - series: spark_operator_namespace_unreadable{job_namespace="etl"}
+        values: _x20 1x180
     promql_expr_test:
       - expr: count(ALERTS{alertstate="firing"}) or vector(0)
         eval_time: 10m
@@ -15,6 +17,7 @@ tests:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 130m
         exp_samples:
+          - { labels: '{alertname="SparkNamespaceIsUnreadable"}', value: 1 }
           - { labels: '{alertname="SparkOperatorHasNoLeader"}', value: 1 }
           - { labels: '{alertname="SparkSubmissionsAreRefused"}', value: 1 }
           - { labels: '{alertname="SparkWebhookCertificateExpires"}', value: 1 }
