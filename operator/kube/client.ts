@@ -51,6 +51,12 @@ export class KubeClient implements Prefixed {
     readonly groupPrefix: string | undefined = undefined,
   ) {}
 
+  /** Returns a client whose calls fail after this long without an answer. */
+  withSilenceLimit(silenceLimitMs: number): KubeClient {
+    const transport: Transport = { open: (request) => this.transport.open({ ...request, silenceLimitMs }) };
+    return new KubeClient(transport, this.fieldManager, this.groupPrefix);
+  }
+
   get<Model>(kind: Kind<Model>, ref: ObjectRef): Promise<Stored<Model> | undefined> {
     return this.call<Stored<Model>>({ method: "GET", path: this.pathTo(kind, ref) }).catch(ignoreNotFound);
   }

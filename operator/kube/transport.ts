@@ -65,7 +65,11 @@ export class HttpsTransport implements Transport {
     };
     return new Promise((resolve, reject) => {
       const call = httpsRequest(url, { ...options, method, headers, signal, timeout: silenceLimitMs }, resolve);
-      call.on("timeout", () => call.destroy(new Error(`${this.server} was silent for ${silenceLimitMs / 1000} s`)));
+      call.on("timeout", () => {
+        call.destroy(new Error(`${this.server} was silent for ${silenceLimitMs / 1000} s`));
+        // Whatever killed this connection has probably killed the idle ones too, and the retry would pick one of those.
+        for (const socket of Object.values(this.agent.freeSockets).flat()) socket?.destroy();
+      });
       const leave = (): void => {
         const reason = request.veto?.();
         if (reason) call.destroy(new Error(reason));

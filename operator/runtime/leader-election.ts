@@ -30,8 +30,12 @@ export interface ElectionOptions {
 export class LeaderElection {
   private renewedAt = -Infinity;
   private observed = { record: "", at: 0 };
+  private readonly client: KubeClient;
 
-  constructor(private readonly options: ElectionOptions) {}
+  constructor(private readonly options: ElectionOptions) {
+    // A renewal on a dead connection must fail early enough to be retried before the deadline.
+    this.client = options.client.withSilenceLimit(options.timing.renewDeadlineMs * 0.4);
+  }
 
   get isLeader(): boolean {
     return performance.now() - this.renewedAt < this.options.timing.renewDeadlineMs;
@@ -78,7 +82,7 @@ export class LeaderElection {
   }
 
   private async tryAcquireOrRenew(): Promise<void> {
-    const { client, lease: ref, log } = this.options;
+    const [{ client }, { lease: ref, log }] = [this, this.options];
     const started = performance.now();
     try {
       const lease = (await client.get(LEASE, ref)) ?? (await client.create(LEASE, { metadata: ref }));
@@ -115,7 +119,7 @@ export class LeaderElection {
 
   /** Releases the lease, so that the next leader need not wait for it to expire. */
   private async release(): Promise<void> {
-    const { client, lease: ref, identity } = this.options;
+    const [{ client }, { lease: ref, identity }] = [this, this.options];
     if (!this.isLeader) return;
     this.renewedAt = -Infinity;
     const lease = await client.get(LEASE, ref);

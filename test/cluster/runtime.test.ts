@@ -1,6 +1,9 @@
-import { CONFIG_MAP } from "../../operator/api/kinds";
+import { KubeConfig } from "@kubernetes/client-node";
+import { once } from "node:events";
+import { connect, createServer, type AddressInfo, type Socket } from "node:net";
+import { CONFIG_MAP, LEASE } from "../../operator/api/kinds";
 import { KubeClient } from "../../operator/kube/client";
-import type { ApiRequest, Transport } from "../../operator/kube/transport";
+import { HttpsTransport, type ApiRequest, type Transport } from "../../operator/kube/transport";
 import { Cache } from "../../operator/runtime/cache";
 import { LeaderElection } from "../../operator/runtime/leader-election";
 import { createNamespace, eventually, kubectl, sandboxClient, unique } from "../support/cluster";
@@ -111,6 +114,42 @@ describe("leader election", () => {
     await expect(write(first.terms[0])).rejects.toThrow("no longer holds the lease");
     await write(first.terms[1]);
     await first.stop();
+  });
+
+  test("a leader whose connections all go silent renews on a new one, and keeps the lease", async () => {
+    const config = new KubeConfig();
+    config.loadFromDefault();
+    const { hostname, port } = new URL(config.getCurrentCluster()!.server);
+    const sockets: Socket[] = [];
+    const relay = createServer((socket) => {
+      const upstream = connect(Number(port), hostname);
+      sockets.push(...[socket, upstream].map((each) => each.on("error", () => undefined)));
+      socket.pipe(upstream).pipe(socket);
+    });
+    await once(relay.listen(0, hostname), "listening");
+    Object.assign(config.getCurrentCluster()!, {
+      server: `https://${hostname}:${(relay.address() as AddressInfo).port}`,
+    });
+    const client = new KubeClient(new HttpsTransport(config), "silenced");
+    const [lease, shutdown] = [{ namespace, name: "silenced" }, new AbortController()];
+    const timing = { durationMs: 15_000, renewDeadlineMs: 10_000, retryMs: 100 };
+    let leaderships = 0;
+    const election = new LeaderElection({ client, log: silent, lease, identity: "silenced", timing });
+    const done = election.run(async () => void leaderships++, shutdown.signal);
+    await eventually(() => expect(election.isLeader).toBe(true));
+
+    await Promise.all([1, 2, 3, 4].map(() => client.get(LEASE, lease)));
+    for (const socket of sockets) socket.unpipe();
+    const pastDeadline = Date.now() + timing.renewDeadlineMs;
+    const direct = await sandboxClient();
+    await eventually(async () =>
+      expect(Date.parse((await direct.get(LEASE, lease))!.spec!.renewTime!)).toBeGreaterThan(pastDeadline),
+    );
+    shutdown.abort();
+    await done;
+    relay.close();
+    for (const socket of sockets) socket.destroy();
+    expect(leaderships).toBe(1);
   });
 
   test("a leader that shuts down hands over without the lease expiring", async () => {
