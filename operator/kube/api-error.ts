@@ -20,9 +20,12 @@ export function isAlreadyExists(error: unknown): boolean {
   return isApiError(error) && error.reason === "AlreadyExists";
 }
 
-/** Returns whether validation, RBAC, a quota or a webhook rejected the request, in which case nothing was written. */
+/**
+ * Returns whether validation, a quota or a webhook rejected the object, in which case nothing was written. A denial by
+ * RBAC does not count: it is about the caller, and the same object is accepted once the caller's rights are restored.
+ */
 export function isRefusal(error: unknown): error is ApiError {
-  return hasCode(error, 400, 403, 404, 413, 422);
+  return hasCode(error, 400, 403, 404, 413, 422) && !/ is forbidden: User "[^"]*" cannot /.test(error.message);
 }
 
 export function messageOf(error: unknown): string {

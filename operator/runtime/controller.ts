@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { hasCode } from "../kube/api-error";
+import { hasCode, isApiError, type ApiError } from "../kube/api-error";
 import { backoffMs } from "./backoff";
 import type { Cache, Runtime } from "./cache";
 import { errorFields } from "./error-fields";
@@ -8,6 +8,7 @@ import { WorkQueue } from "./work-queue";
 
 const FIRST_RETRY_MS = 20;
 const MAX_RETRY_MS = 60_000;
+const FIRST_REPORTED_FAILURE = 4;
 
 /** The result of a successful reconcile. A reconciler that throws is retried with backoff. */
 export interface Result {
@@ -24,6 +25,8 @@ export interface ControllerOptions {
    */
   readonly cache?: Pick<Cache<unknown, never>, "refresh">;
   readonly isUrgent?: (key: string) => boolean;
+  /** Tells the object's owner about an API error that keeps failing its reconcile. It is called less and less often. */
+  readonly reportStall?: (key: string, error: ApiError) => Promise<void>;
 }
 
 /** Runs a reconciler from a work queue, and handles its retries, failure logs and metrics. */
@@ -80,8 +83,20 @@ export class Controller {
       const level = hasCode(error, 409) && failures < 5 ? "debug" : "warn";
       const fields = { controller: this.options.name, key, failures, ...errorFields(error) };
       this.runtime.log[level](fields, "reconcile failed and will be retried");
+      await this.reportIfStalled(key, error, failures);
       this.queue.addAfter(key, backoffMs(failures, FIRST_RETRY_MS, MAX_RETRY_MS));
     }
+  }
+
+  /** Reports at each power of two, because a report writes the status, and each such write triggers a reconcile. */
+  private async reportIfStalled(key: string, error: unknown, failures: number): Promise<void> {
+    const isDue = failures >= FIRST_REPORTED_FAILURE && Number.isInteger(Math.log2(failures));
+    if (!isDue || !isApiError(error) || error.code === 409) return;
+    await this.options
+      .reportStall?.(key, error)
+      .catch((failure: unknown) =>
+        this.runtime.log.debug({ key, ...errorFields(failure) }, "could not report a stall"),
+      );
   }
 }
 

@@ -1,7 +1,7 @@
 import { POD } from "../../operator/api/kinds";
 import { SCHEDULED_APPLICATION } from "../../operator/api/scheduled-application/kind";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
-import { FOR_EVER, parkedSpec, tinySpec } from "../support/applications";
+import { FOR_EVER, Job, parkedSpec, tinySpec } from "../support/applications";
 import { createNamespace, eventsAbout, eventually, kubectl, sandboxClient, unique } from "../support/cluster";
 import { crashAfter } from "../support/faults";
 import { startOperator } from "../support/local-operator";
@@ -156,6 +156,20 @@ describe("with an operator that stops", () => {
 
     await running(later(5 * 60 + 1), async () => expect(await cron.skips()).toHaveLength(3));
     expect(await cron.runs()).toHaveLength(2);
+    await cron.remove();
+  });
+
+  test("a tick whose name a user's job has taken is reported as skipped, not as started", async () => {
+    const cron = await schedule({ schedule: "@every 1h" }, { namespace });
+    await running(later(0), async () => expect((await cron.status()).nextRun).toBeDefined());
+    const name = `${cron.name}-${Date.parse((await cron.status()).nextRun!) / 1000}`;
+    await Job.create(parkedSpec({ suspend: true }), { namespace, name });
+    await running(later(61), async () =>
+      expect(await cron.skips()).toMatchObject([
+        { message: expect.stringContaining("does not belong to this schedule") },
+      ]),
+    );
+    expect((await cron.status()).lastRunName).toBeUndefined();
     await cron.remove();
   });
 

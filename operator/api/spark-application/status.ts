@@ -20,7 +20,7 @@ export type ApplicationState =
   | "SUSPENDED"
   | "RESUMING";
 
-export type FailureCause = "Program" | "OutOfMemory" | "Disruption" | "StartDeadline";
+export type FailureCause = "Program" | "OutOfMemory" | "Disruption" | "StartDeadline" | "Refused";
 
 export type ExecutorState = "PENDING" | "RUNNING" | "COMPLETED" | "FAILED" | "UNKNOWN";
 
@@ -55,7 +55,7 @@ export const applicationStatusSchema = z
     lastSubmissionAttemptTime: timestamp.nullable().describe("When the run was submitted."),
     terminationTime: timestamp.nullable().describe("When the run ended."),
     failureCause: (z.string() as z.ZodType<FailureCause>).describe(
-      "Why the run failed: Program, OutOfMemory, Disruption or StartDeadline.",
+      "Why the run failed: Program, OutOfMemory, Disruption, StartDeadline or Refused.",
     ),
     historyUrl: z.string().describe("The run's page in the history server that collects its event log."),
     uiPort: z.int().describe("The port on which the run's driver serves its UI, or 0 if it has none."),
@@ -64,7 +64,7 @@ export const applicationStatusSchema = z
     specHash: z.string().describe("Hash of the parts of the spec whose change causes a new run."),
     consecutiveFailures: z
       .int()
-      .describe("Number of failures since the last healthy run, which determines the retry backoff."),
+      .describe("Number of failed or very short runs since the last healthy one, which determines the backoff."),
     observedGeneration: z.int().describe("The metadata.generation that this status describes."),
     conditions: z.array(conditionSchema).describe("The conditions Submitted, Running, Complete, Failed and Exposed."),
   })

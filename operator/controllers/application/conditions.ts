@@ -35,6 +35,21 @@ export function withConditions(
   };
 }
 
+/**
+ * Returns the status of an application whose submission keeps being retried. A new application gets no
+ * `applicationState`, because Airflow takes an empty state to mean that the driver has started.
+ */
+export function withStalledSubmission(application: StoredApplication, message: string, now: Date): ApplicationStatus {
+  const { status = {} } = application;
+  const stalled = buildConditions(
+    application,
+    [{ type: "Submitted", isTrue: false, reason: "Retrying", message }],
+    now,
+  );
+  const others = (status.conditions ?? []).filter(({ type }) => type !== "Submitted");
+  return { ...status, conditions: [...stalled, ...others] };
+}
+
 function hasDriver(status: ApplicationStatus): boolean {
   return isActive(stateOf(status)) || status.sparkApplicationId !== undefined;
 }

@@ -25,7 +25,7 @@ import type { RouteRegistry } from "../../runtime/route-registry";
 import type { ServerDirectory } from "../history/server-directory";
 import { adopt } from "./adopt";
 import { cleanRun } from "./clean-run";
-import { withConditions } from "./conditions";
+import { withConditions, withStalledSubmission } from "./conditions";
 import { decide, type Step } from "./decide";
 import { diagnose } from "./diagnose";
 import { eventsFor } from "./events";
@@ -72,6 +72,7 @@ export class ApplicationController {
       concurrency: settings.workers,
       reconcile,
       cache: options.applications,
+      reportStall: (key, { message }) => this.reportStall(key, message),
       isUrgent: (key) => isRunInProgress(stateOf(this.applications.get(refOf(key))?.status)),
     });
     const enqueue = (key: string, delayMs?: number): void => this.controller.enqueue(key, delayMs);
@@ -237,6 +238,16 @@ export class ApplicationController {
       if (from !== to) log.info({ application: keyOf(application.metadata), from, to }, "state changed");
     }
     return exposure?.problem ? { requeueAfterMs: EXPOSURE_RETRY_MS } : {};
+  }
+
+  private async reportStall(key: string, message: string): Promise<void> {
+    const { client, now } = this.runtime;
+    const application = this.applications.get(refOf(key));
+    if (!application) return;
+    this.recordEvents(application, [warning("SparkApplicationStalled", `The operator keeps retrying: ${message}`)]);
+    if (!["", "PENDING_RERUN", "RESUMING"].includes(stateOf(application.status))) return;
+    const status = withStalledSubmission(application, message, now());
+    this.applications.put(await client.replaceStatus(SPARK_APPLICATION, application, status));
   }
 
   private recordEvents({ metadata }: StoredApplication, events: readonly Event[]): void {

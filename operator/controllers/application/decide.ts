@@ -1,7 +1,7 @@
 import { toTimestamp } from "../../api/condition";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
 import { isActive, stateOf, type ApplicationStatus } from "../../api/spark-application/status";
-import { nextAttemptTime } from "./restart-policy";
+import { countQuickSuccess, nextAttemptTime } from "./restart-policy";
 import { followRun, inState, type Run } from "./run-progress";
 
 /** How long a sidecar has to ship its last logs and exit before it is stopped. */
@@ -95,7 +95,7 @@ function decideWhileActive(observation: Observation): Step {
   const { spec, status, now } = observation;
   const deadline =
     spec.startDeadlineSeconds && Date.parse(status.lastSubmissionAttemptTime!) + spec.startDeadlineSeconds * 1000;
-  const next = followRun(status, observation, now, deadline);
+  const next = countQuickSuccess(spec.restartPolicy ?? {}, status, followRun(status, observation, now, deadline));
   // A run that has ended keeps its result, because suspending it would run the application again on resume.
   if (spec.suspend && isActive(stateOf(next))) return record(markSuspending(next));
   return record(next, stateOf(next) === "SUBMITTED" ? deadline : undefined);

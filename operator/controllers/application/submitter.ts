@@ -21,6 +21,7 @@ import { PodCheck } from "../../kube/pod-check";
 import type { Runtime } from "../../runtime/cache";
 import { markInvalidating } from "./decide";
 import type { Exposer } from "./exposer";
+import { findRemains, statusAfterRefusal } from "./failed-attempt";
 import { launch, type Launch } from "./launch";
 import type { LogRouter } from "./log-router";
 import { inState } from "./run-progress";
@@ -61,12 +62,10 @@ export class Submitter {
       return await this.start({ ...application, spec }, attempt, isFirstTry);
     } catch (error) {
       if (!(error instanceof InvalidInput || isRefusal(error))) throw error;
-      const failed = {
-        ...attempt,
-        specHash: attempt.specHash ?? contentHash(error.message),
-        consecutiveFailures: (attempt.consecutiveFailures ?? 0) + 1,
-      };
-      return { status: inState(failed, "SUBMISSION_FAILED", error.message), warnings: [] };
+      attempt.specHash ??= contentHash(error.message);
+      const remains = await findRemains(this.runtime.client, application.metadata.namespace, attempt.submissionID!);
+      if (remains.driver) this.options.onDriver(remains.driver);
+      return { status: statusAfterRefusal(attempt, error.message, remains), warnings: [] };
     }
   }
 

@@ -6,7 +6,7 @@ import { labelsOf, SPARK_LABELS } from "../../api/labels";
 import { SPARK_APPLICATION, type StoredApplication } from "../../api/spark-application/kind";
 import { SPARK_CONNECT, type StoredConnect } from "../../api/spark-connect/kind";
 import { checkConnect, serverPodName } from "../../build/connect/build-connect";
-import { isRefusal } from "../../kube/api-error";
+import { hasCode, isRefusal } from "../../kube/api-error";
 import { trueCondition } from "../../kube/status";
 import { Cache, leanMeta, viewInInstall, withLeanMeta, type Runtime } from "../../runtime/cache";
 import { Controller, type Result } from "../../runtime/controller";
@@ -94,7 +94,7 @@ export class ConnectController {
     if (!connect || connect.metadata.deletionTimestamp || !this.options.scope.includes(connect.metadata.namespace))
       return {};
     const observation = await this.converge(connect).catch((error: unknown) => {
-      if (!(error instanceof InvalidInput || isRefusal(error))) throw error;
+      if (!(error instanceof InvalidInput || isRefusal(error) || hasCode(error, 403))) throw error;
       return { failure: error.message };
     });
     const status = connectStatus(connect, observation, now());

@@ -11,6 +11,7 @@ import { checkSchedule } from "../../build/schedule/check";
 import { buildRun, runName } from "../../build/schedule/runs";
 import type { Timetable } from "../../build/schedule/timetable";
 import { isAlreadyExists, isRefusal } from "../../kube/api-error";
+import type { Manifest } from "../../kube/client";
 import { Cache, viewInInstall, type Runtime } from "../../runtime/cache";
 import { Controller, type Result } from "../../runtime/controller";
 import { warning, type Event, type EventRecorder } from "../../runtime/event-recorder";
@@ -50,6 +51,7 @@ export class ScheduleController {
       concurrency: 8,
       reconcile: (key) => this.reconcile(key),
       cache: this.schedules,
+      reportStall: (key, { message }) => this.reportStall(key, message),
     });
     this.schedules.onChange(({ view }) => this.controller.enqueue(keyOf(view.metadata)));
     applications.onChange(({ view, previous, deleted }) => {
@@ -147,14 +149,10 @@ export class ScheduleController {
     const earlierReason = schedule.status?.scheduleState === "Scheduled" ? schedule.status.reason : undefined;
     if (start === undefined) return { reason: skips[0] ?? earlierReason, events };
     const run = buildRun(schedule, start);
-    try {
-      this.options.applications.put(await this.runtime.client.create(SPARK_APPLICATION, run));
-    } catch (error) {
-      if (isRefusal(error)) {
-        const reason = `The run ${run.metadata.name} was refused: ${error.message}`;
-        return { reason, events: [...events, warning("ScheduledSparkApplicationSkipped", reason)] };
-      }
-      if (!isAlreadyExists(error)) throw error;
+    const refusal = await this.createRun(schedule, run);
+    if (refusal) {
+      const reason = `The run ${run.metadata.name} was refused: ${refusal}`;
+      return { reason, events: [...events, warning("ScheduledSparkApplicationSkipped", reason)] };
     }
     const started: Event = {
       type: "Normal",
@@ -167,6 +165,32 @@ export class ScheduleController {
       reason: undefined,
       events: [...events, started],
     };
+  }
+
+  /** Creates the run unless an earlier reconcile did. Returns the reason if it cannot be created. */
+  private async createRun(schedule: StoredSchedule, run: Required<Manifest>): Promise<string | undefined> {
+    const { client } = this.runtime;
+    try {
+      this.options.applications.put(await client.create(SPARK_APPLICATION, run));
+      return undefined;
+    } catch (error) {
+      if (!isAlreadyExists(error) && !isRefusal(error)) throw error;
+      // The API server reports a full quota before a name conflict, and this very run may be filling the quota.
+      const existing = await client.get(SPARK_APPLICATION, run.metadata);
+      if (!existing) return isRefusal(error) ? error.message : undefined;
+      return isOwnedBy(existing.metadata, schedule.metadata)
+        ? undefined
+        : "a SparkApplication that does not belong to this schedule has that name: rename it";
+    }
+  }
+
+  private async reportStall(key: string, message: string): Promise<void> {
+    const schedule = this.schedules.get(refOf(key));
+    const reason = `The operator keeps retrying: ${message}`;
+    if (schedule?.status?.scheduleState !== "Scheduled") return;
+    await this.recordStatus(schedule, { scheduleState: "Scheduled", reason }, [
+      warning("ScheduledSparkApplicationStalled", reason),
+    ]);
   }
 
   private async recordStatus(

@@ -125,6 +125,14 @@ describe("back-off", () => {
     expect([failuresAfter(599), failuresAfter(600)]).toEqual([8, 1]);
   });
 
+  test("applies under Always to a program that succeeds at once, and not to one that ran for a minute", () => {
+    const dueAfter = (seconds: number) => {
+      const ended = { driver: tracked(exited(0)), spec: always, status: { consecutiveFailures: 3 }, seconds };
+      return nextAttemptTime({ type: "Always" }, step("RUNNING", ended).status);
+    };
+    expect([dueAfter(2), dueAfter(60)]).toEqual([at(2 + 4 * 5), 0]);
+  });
+
   test("N retries allow N + 1 runs", () =>
     holds(
       fc.property(fc.nat(20), fc.integer({ min: 1, max: 22 }), (onFailureRetries, executionAttempts) => {
