@@ -4,6 +4,7 @@ import { contentHash } from "../../operator/api/content-hash";
 import type { Prefixed } from "../../operator/api/group-prefix";
 import { mirrorImage, pullSecretsOf, type PodDefaults } from "../../operator/api/install/pod-defaults";
 import * as operator from "../../operator/api/install/settings";
+import { parseQuantity } from "../../operator/api/kubernetes-syntax";
 import type { PlatformConfig } from "../config/platform-schema";
 import { RESTRICTED_CONTAINER, RESTRICTED_POD } from "./restricted";
 
@@ -11,6 +12,7 @@ export const BUNDLE_KEY = "operator.js.gz";
 export const WEBHOOK_PORT_NAME = "webhook";
 export const METRICS_PORT_NAME = "metrics";
 
+const HEAP_SHARE = 0.65;
 const BUNDLE_DIRECTORY = "/opt/spark-operator";
 /** A rendered install splits the bundle into several files, which are joined in the order of their names. */
 const PARTS = `fs.globSync("${BUNDLE_DIRECTORY}/${BUNDLE_KEY}*").sort().map((part) => fs.readFileSync(part))`;
@@ -91,6 +93,13 @@ function scrapeAnnotations({ metrics }: operator.OperatorSettings): Record<strin
   );
 }
 
+/** By default Node caps its heap at about half of the container's limit, which would leave the rest unused. */
+function heapLimit(memoryLimit: string | undefined): k8s.types.input.core.v1.EnvVar[] | undefined {
+  if (!memoryLimit) return undefined;
+  const mebibytes = Math.floor((parseQuantity(memoryLimit)! / 2 ** 20) * HEAP_SHARE);
+  return [{ name: "NODE_OPTIONS", value: `--max-old-space-size=${mebibytes}` }];
+}
+
 function buildContainer({
   settings,
   options,
@@ -111,6 +120,7 @@ function buildContainer({
     name: "operator",
     image: mirrorImage(options.image ?? options.nodeImage, common),
     command: bundle ? ["node", "--eval", LOADER] : undefined,
+    env: heapLimit(options.resources.limits?.memory),
     ports: [
       { name: "health", containerPort: operator.HEALTH_PORT },
       ...(settings.webhook ? [{ name: WEBHOOK_PORT_NAME, containerPort: settings.webhook.port }] : []),

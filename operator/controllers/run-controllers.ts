@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import type { OperatorSettings } from "../api/install/settings";
-import { SPARK_APPLICATION } from "../api/spark-application/kind";
-import { Cache, viewInInstall, type Runtime } from "../runtime/cache";
+import { applicationCache } from "../runtime/application-cache";
+import type { Runtime } from "../runtime/cache";
 import { EventRecorder } from "../runtime/event-recorder";
 import { JobScope } from "../runtime/job-scope";
 import type { ApplicationMetrics } from "../runtime/metrics/application-metrics";
@@ -32,7 +32,7 @@ export async function runControllers(given: Runtime, options: ControllersOptions
     ...options,
     scope,
     events: new EventRecorder(runtime),
-    applications: new Cache({ kind: SPARK_APPLICATION, namespaces: scope.watched, view: viewInInstall(settings) }),
+    applications: applicationCache(settings, scope.watched, metrics),
     registry: new RouteRegistry(runtime, settings.ui, scope.watched),
     servers: new ServerDirectory(scope, settings),
   };
@@ -44,7 +44,7 @@ export async function runControllers(given: Runtime, options: ControllersOptions
     accountController(runtime, scope, settings),
   ];
   const { events, applications, registry, servers } = shared;
-  metrics.track(() => applications.values(), runtime.signal);
+  metrics.track(() => [...applications.values()].map(({ sample }) => sample), runtime.signal);
   await Promise.all([scope.start(runtime), applications.start(runtime), registry.start(), servers.start(runtime)]);
   await Promise.all(controllers.map((controller) => controller.run()));
   await Promise.race([events.flush(), setTimeout(EVENT_FLUSH_MS, undefined, { ref: false })]);

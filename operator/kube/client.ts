@@ -3,6 +3,7 @@ import { json, text } from "node:stream/consumers";
 import { prefixedKind, type Prefixed } from "../api/group-prefix";
 import { POD, type Kind, type Stored } from "../api/kinds";
 import { apiError, ignoreNotFound, type ApiError } from "./api-error";
+import { readListBody, type ListMeta } from "./list-body";
 import type { ApiRequest, Transport } from "./transport";
 
 const PAGE_SIZE = 500;
@@ -26,11 +27,6 @@ export interface Selection {
   readonly namespace?: string;
   readonly labelSelector?: string;
   readonly fieldSelector?: string;
-}
-
-export interface Page<Model> {
-  readonly items: Stored<Model>[];
-  readonly metadata: { resourceVersion: string; continue?: string };
 }
 
 export interface WatchEvent<Model> {
@@ -61,19 +57,24 @@ export class KubeClient implements Prefixed {
     return this.call<Stored<Model>>({ method: "GET", path: this.pathTo(kind, ref) }).catch(ignoreNotFound);
   }
 
-  async *pages<Model>(kind: Kind<Model>, { namespace, ...selectors }: Selection): AsyncGenerator<Page<Model>> {
-    let token: string | undefined;
+  /** Passes each object to `visit` as it arrives, and returns the list's resource version. */
+  async forEach<Model>(
+    kind: Kind<Model>,
+    { namespace, ...selectors }: Selection,
+    visit: (object: Stored<Model>) => void,
+  ): Promise<string> {
+    const path = this.pathTo(kind, { namespace });
+    let page: ListMeta | undefined;
     do {
-      const query = { ...selectors, limit: String(PAGE_SIZE), continue: token };
-      const page = await this.call<Page<Model>>({ method: "GET", path: this.pathTo(kind, { namespace }), query });
-      yield page;
-      token = page.metadata.continue;
-    } while (token);
+      const query = { ...selectors, limit: String(PAGE_SIZE), continue: page?.continue };
+      page = await readListBody(await this.transport.open({ method: "GET", path, query }), visit);
+    } while (page.continue);
+    return page.resourceVersion;
   }
 
   async list<Model>(kind: Kind<Model>, selection: Selection): Promise<Stored<Model>[]> {
     const items: Stored<Model>[] = [];
-    for await (const page of this.pages(kind, selection)) items.push(...page.items);
+    await this.forEach(kind, selection, (object) => items.push(object));
     return items;
   }
 

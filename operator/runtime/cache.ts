@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import type { Prefixed } from "../api/group-prefix";
 import type { Kind, Stored, StoredMeta } from "../api/kinds";
+import { ANNOTATIONS } from "../api/labels";
 import type { KubeClient, ObjectRef } from "../kube/client";
 import { keyOf } from "./keys";
 import { ListWatch, type Sink } from "./list-watch";
@@ -8,6 +9,9 @@ import type { ControllerMetrics } from "./metrics/controller-metrics";
 import type { UnreadableNamespaces } from "./unreadable-namespaces";
 
 const MAX_TOMBSTONES = 2000;
+const MAX_CACHED_LENGTH = 2048;
+const MAX_CACHED_LABELS = 16;
+const MAX_CACHED_OWNERS = 4;
 
 /** What a controller needs in order to watch and act. The signal fires on loss of leadership or on shutdown. */
 export interface Runtime {
@@ -44,7 +48,7 @@ export class Cache<Model, View extends { metadata: StoredMeta }> {
   private readonly tombstones = new Map<string, bigint | number>();
   private readonly listeners: Listener<View>[] = [];
 
-  constructor(private readonly options: CacheOptions<Model, View>) {}
+  constructor(protected readonly options: CacheOptions<Model, View>) {}
 
   get(ref: ObjectRef): View | undefined {
     return this.views.get(keyOf(ref));
@@ -151,10 +155,23 @@ function versionOf({ metadata }: { metadata: StoredMeta }): bigint {
   return BigInt(metadata.resourceVersion!);
 }
 
-/** Returns the metadata without its two bulky parts: managed fields and kubectl's last-applied configuration. */
-export function leanMeta({ managedFields, annotations, ...rest }: StoredMeta): StoredMeta {
-  const { "kubectl.kubernetes.io/last-applied-configuration": copy, ...kept } = annotations ?? {};
-  return { ...rest, annotations: kept };
+/**
+ * Returns the part of the metadata that the operator reads from its caches. Users control the rest, which can take
+ * hundreds of kilobytes for each object.
+ */
+export function leanMeta(metadata: StoredMeta): StoredMeta {
+  const { name, namespace, uid, resourceVersion, generation, creationTimestamp, deletionTimestamp } = metadata;
+  const labels = Object.entries(metadata.labels ?? {}).filter(([key]) => key.includes("sparkoperator.k8s.io/"));
+  const annotations = Object.values(ANNOTATIONS)
+    .map((key) => [key, metadata.annotations?.[key]] as const)
+    .filter(([, value]) => value !== undefined && value.length <= MAX_CACHED_LENGTH);
+  const owners = (metadata.ownerReferences ?? []).filter((owner) => JSON.stringify(owner).length <= MAX_CACHED_LENGTH);
+  return {
+    ...{ name, namespace, uid, resourceVersion, generation, creationTimestamp, deletionTimestamp },
+    labels: Object.fromEntries(labels.slice(0, MAX_CACHED_LABELS)),
+    annotations: Object.fromEntries(annotations) as Record<string, string>,
+    ownerReferences: owners.slice(0, MAX_CACHED_OWNERS),
+  };
 }
 
 /** Returns the cache view for the operator's own kinds, which adds the install's group prefix to each object. */

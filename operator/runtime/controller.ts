@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { hasCode, isApiError, type ApiError } from "../kube/api-error";
+import type { ObjectRef } from "../kube/client";
 import { backoffMs } from "./backoff";
 import type { Cache, Runtime } from "./cache";
 import { errorFields } from "./error-fields";
@@ -23,7 +24,9 @@ export interface ControllerOptions {
   /**
    * The cache of the reconciled kind. A retry refreshes its entry, because a failed write may still have been stored.
    */
-  readonly cache?: Pick<Cache<unknown, never>, "refresh">;
+  readonly cache?: Pick<Cache<unknown, never>, "refresh"> & {
+    get(ref: ObjectRef): { metadata: object; isBulky?: boolean } | undefined;
+  };
   readonly isUrgent?: (key: string) => boolean;
   /** Tells the object's owner about an API error that keeps failing its reconcile. It is called less and less often. */
   readonly reportStall?: (key: string, error: ApiError) => Promise<void>;
@@ -44,6 +47,7 @@ export class Controller {
       (key, waitedMs) => this.processKey(key, waitedMs),
       options.concurrency,
       options.isUrgent,
+      (key) => options.cache?.get(refOf(key))?.isBulky ?? false,
     );
     runtime.unreadable?.onRecovery((namespace) => {
       for (const key of this.heldBack)

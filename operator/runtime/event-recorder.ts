@@ -4,7 +4,7 @@ import { EVENT, type Kind, type StoredMeta } from "../api/kinds";
 import type { Runtime } from "./cache";
 import { errorFields } from "./error-fields";
 
-const MAX_BACKLOG = 20_000;
+const MAX_BACKLOG = 5000;
 const MAX_BACKLOG_FOR_MINOR = 200;
 const MAX_MESSAGE_LENGTH = 1024;
 
@@ -20,16 +20,19 @@ export function warning(reason: string, message: string): Event {
   return { type: "Warning", reason, message };
 }
 
-/** Writes events one at a time in the background, so that a reconcile never waits for an event or fails over one. */
+/**
+ * Writes events in the background, so that a reconcile never waits for an event or fails over one. Each namespace has
+ * its own backlog, written one at a time, so a flood delays and drops only that namespace's events.
+ */
 export class EventRecorder {
-  private backlog = 0;
-  private tail: Promise<unknown> = Promise.resolve();
+  private readonly backlogs = new Map<string, { size: number; tail: Promise<unknown> }>();
 
   constructor(private readonly runtime: Runtime) {}
 
   record(subject: Kind, { name, namespace, uid }: StoredMeta, { isMinor, ...fields }: Event): void {
     const { client, log, now } = this.runtime;
-    if (this.backlog >= (isMinor ? MAX_BACKLOG_FOR_MINOR : MAX_BACKLOG)) return;
+    const backlog = this.backlogs.get(namespace) ?? { size: 0, tail: Promise.resolve() };
+    if (backlog.size >= (isMinor ? MAX_BACKLOG_FOR_MINOR : MAX_BACKLOG)) return;
     const { apiVersion, kind } = prefixedKind(subject, client);
     const time = now().toISOString();
     const event = {
@@ -42,14 +45,15 @@ export class EventRecorder {
       firstTimestamp: time,
       lastTimestamp: time,
     };
-    this.backlog++;
-    this.tail = this.tail
+    this.backlogs.set(namespace, backlog);
+    backlog.size++;
+    backlog.tail = backlog.tail
       .then(() => client.create(EVENT, event))
       .catch((error) => log.debug({ namespace, name, ...errorFields(error) }, "could not record the event"))
-      .finally(() => this.backlog--);
+      .finally(() => --backlog.size === 0 && this.backlogs.delete(namespace));
   }
 
   async flush(): Promise<void> {
-    await this.tail;
+    await Promise.all([...this.backlogs.values()].map(({ tail }) => tail));
   }
 }

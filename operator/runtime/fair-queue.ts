@@ -28,13 +28,16 @@ export class FairQueue {
     return addedAt;
   }
 
-  take(): [key: string, addedAt: number] | undefined {
-    const [namespace, queue] = this.namespaces.entries().next().value ?? [];
-    if (!queue) return undefined;
-    const first = queue.entries().next().value!;
-    this.namespaces.delete(namespace!);
-    this.namespaces.set(namespace!, queue);
-    this.remove(first[0]);
-    return first;
+  /** Takes the next key, skipping the namespaces that are not eligible. */
+  take(isEligible: (namespace: string) => boolean = () => true): [key: string, addedAt: number] | undefined {
+    for (const [namespace, queue] of this.namespaces) {
+      if (!isEligible(namespace)) continue;
+      const first = queue.entries().next().value!;
+      this.namespaces.delete(namespace);
+      this.namespaces.set(namespace, queue);
+      this.remove(first[0]);
+      return first;
+    }
+    return undefined;
   }
 }

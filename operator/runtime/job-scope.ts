@@ -11,7 +11,7 @@ export class JobScope {
   readonly watched: readonly string[] | undefined;
   private readonly namespaces = new Cache<V1Namespace, { metadata: StoredMeta }>({
     kind: NAMESPACE,
-    view: ({ metadata }) => ({ metadata: leanMeta(metadata) }),
+    view: ({ metadata }) => ({ metadata: { ...leanMeta(metadata), labels: metadata.labels } }),
   });
 
   constructor(private readonly settings: OperatorSettings) {

@@ -58,14 +58,10 @@ export class ListWatch<Model> {
   private async list(): Promise<void> {
     const { client, kind, selection, sink } = this.options;
     const uids = new Set<string>();
-    let resourceVersion = "";
-    for await (const page of client.pages(kind, selection)) {
-      resourceVersion = page.metadata.resourceVersion;
-      for (const object of page.items) {
-        uids.add(object.metadata.uid);
-        sink.put(object);
-      }
-    }
+    const resourceVersion = await client.forEach(kind, selection, (object) => {
+      uids.add(object.metadata.uid);
+      sink.put(object);
+    });
     sink.retain(uids, resourceVersion);
     this.resourceVersion = resourceVersion;
     this.isUnreadable = false;

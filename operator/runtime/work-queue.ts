@@ -1,17 +1,33 @@
 import { FairQueue } from "./fair-queue";
+import { refOf } from "./keys";
 
 interface WorkerPool {
   readonly waiting: FairQueue;
-  busy: number;
+  readonly workers: number;
+  /** The keys in progress. */
+  readonly busy: Set<string>;
+}
+
+const poolOf = (workers: number): WorkerPool => ({ waiting: new FairQueue(), workers, busy: new Set() });
+
+/**
+ * Takes the next key that the pool has room for. While every worker is busy, a namespace with no key in progress gets
+ * an extra worker, so that another namespace's slow reconciles cannot make it wait.
+ */
+function takeNext({ waiting, workers, busy }: WorkerPool): [key: string, addedAt: number] | undefined {
+  if (busy.size < workers) return waiting.take();
+  if (busy.size >= 2 * workers || waiting.size === 0) return undefined;
+  const served = new Set([...busy].map((key) => refOf(key).namespace));
+  return waiting.take((namespace) => !served.has(namespace));
 }
 
 /**
  * A queue of keys to reconcile. A key is queued at most once, and is never processed by two workers at the same time.
- * Urgent keys have their own pool of workers, so that they never wait behind other keys.
+ * Urgent keys have their own pool of workers, so that they never wait behind other keys. Bulky keys have a pool
+ * of one worker, which bounds the memory that their objects take.
  */
 export class WorkQueue {
-  private readonly urgent: WorkerPool = { waiting: new FairQueue(), busy: 0 };
-  private readonly ordinary: WorkerPool = { waiting: new FairQueue(), busy: 0 };
+  private readonly pools: Record<"urgent" | "ordinary" | "bulky", WorkerPool>;
   private readonly active = new Set<string>();
   private readonly addedWhileActive = new Set<string>();
   private readonly timers = new Map<string, { timer: NodeJS.Timeout; due: number }>();
@@ -21,13 +37,16 @@ export class WorkQueue {
   constructor(
     /** Processes one key. It must not reject. */
     private readonly work: (key: string, waitedMs: number) => Promise<void>,
-    /** The number of workers in each of the two pools. */
-    private readonly concurrency: number,
+    /** The number of workers for urgent keys, and again for ordinary keys. */
+    concurrency: number,
     private readonly isUrgent: (key: string) => boolean = () => false,
-  ) {}
+    private readonly isBulky: (key: string) => boolean = () => false,
+  ) {
+    this.pools = { urgent: poolOf(concurrency), ordinary: poolOf(concurrency), bulky: poolOf(1) };
+  }
 
   get depth(): number {
-    return this.urgent.waiting.size + this.ordinary.waiting.size;
+    return Object.values(this.pools).reduce((sum, { waiting }) => sum + waiting.size, 0);
   }
 
   add(key: string): void {
@@ -67,8 +86,10 @@ export class WorkQueue {
   }
 
   private enqueue(key: string): void {
-    const [pool, other] = this.isUrgent(key) ? [this.urgent, this.ordinary] : [this.ordinary, this.urgent];
-    pool.waiting.add(key, other.waiting.remove(key) ?? performance.now());
+    const pool = this.isBulky(key) ? this.pools.bulky : this.pools[this.isUrgent(key) ? "urgent" : "ordinary"];
+    const others = Object.values(this.pools).filter((each) => each !== pool);
+    const [addedAt = performance.now()] = others.flatMap(({ waiting }) => waiting.remove(key) ?? []);
+    pool.waiting.add(key, addedAt);
   }
 
   private clearTimer(key: string): void {
@@ -77,10 +98,11 @@ export class WorkQueue {
   }
 
   private dispatch(): void {
-    for (const pool of [this.urgent, this.ordinary]) {
-      while (this.state === "running" && pool.busy < this.concurrency && pool.waiting.size > 0) {
-        const [key, addedAt] = pool.waiting.take()!;
-        pool.busy++;
+    if (this.state !== "running") return;
+    for (const pool of Object.values(this.pools)) {
+      for (let next = takeNext(pool); next; next = takeNext(pool)) {
+        const [key, addedAt] = next;
+        pool.busy.add(key);
         this.active.add(key);
         this.clearTimer(key);
         void this.work(key, performance.now() - addedAt).finally(() => this.finish(key, pool));
@@ -89,7 +111,7 @@ export class WorkQueue {
   }
 
   private finish(key: string, pool: WorkerPool): void {
-    pool.busy--;
+    pool.busy.delete(key);
     this.active.delete(key);
     if (this.addedWhileActive.delete(key)) this.enqueue(key);
     if (this.active.size === 0) this.whenIdle?.();

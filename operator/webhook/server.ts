@@ -7,6 +7,7 @@ import type { Logger } from "pino";
 import { errorFields } from "../runtime/error-fields";
 import { review, type AdmissionHandler } from "./admission";
 import { BadReview, ReviewReader } from "./review-body";
+import { Turns } from "./turns";
 
 const CERTIFICATE_POLL_MS = 2000;
 /** This exceeds the API server's idle timeout, so that it never writes to a connection that the webhook is closing. */
@@ -27,9 +28,9 @@ export interface WebhookOptions {
 export async function webhookServer(options: WebhookOptions): Promise<Server> {
   const { certificateDirectory, log } = options;
   let pair = await readKeyPair(certificateDirectory);
-  const reader = new ReviewReader();
+  const [reader, turns] = [new ReviewReader(), new Turns()];
   const server = createServer({ ...pair, ...TIMEOUTS }, (request, response) => {
-    answer(request, reader, options).then(
+    answer(request, { reader, turns }, options).then(
       (reply) => {
         // Closing the connection after the reply moves the API server to another replica without a failed call.
         if (options.draining.aborted) response.setHeader("connection", "close");
@@ -68,8 +69,15 @@ async function readKeyPair(directory: string): Promise<{ cert: string; key: stri
   };
 }
 
-async function answer(request: IncomingMessage, reader: ReviewReader, { handlers }: WebhookOptions): Promise<string> {
+async function answer(
+  request: IncomingMessage,
+  { reader, turns }: { reader: ReviewReader; turns: Turns },
+  { handlers }: WebhookOptions,
+): Promise<string> {
   const path = request.url!.split("?")[0]!;
   if (!Object.hasOwn(handlers, path)) throw new BadReview(404, "no such path");
-  return reader.with(request, async (admitted) => JSON.stringify(await review(admitted, handlers[path]!)));
+  return reader.with(request, async (admitted) => {
+    await turns.waitFor(admitted.namespace);
+    return JSON.stringify(await review(admitted, handlers[path]!));
+  });
 }

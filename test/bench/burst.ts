@@ -38,7 +38,11 @@ export async function clear({ client, namespace }: Target) {
   await eventually(() => client.call(request), 1800);
   for (const kind of [SERVICE, POD, CONFIG_MAP]) {
     await eventually(async () => {
-      const { value: page } = await client.pages(kind as any, { namespace }).next();
+      const page: any = await client.call({
+        method: "GET",
+        path: pathOf(kind, { namespace }),
+        query: { limit: "500" },
+      });
       if (!page.items.some(({ metadata }: any) => metadata.ownerReferences?.[0].name.startsWith("burst"))) return;
       await setTimeout(2000);
       throw new Error(`${kind.plural} of the burst remain`);

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import { POD } from "../../operator/api/kinds";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
+import { pathOf } from "../../operator/kube/client";
 import { sparkSubmit } from "../oracle/spark-submit";
 import { Job } from "../support/applications";
 import { createNamespace, kubectl, unique } from "../support/cluster";
@@ -39,7 +40,7 @@ async function statusDelays<Result>(operator: Install, work: () => Promise<Resul
 
 /** Milliseconds from the apply until a watch shows the driver pod. */
 async function timeToDriver({ client, namespace, submit }: Target) {
-  const { value: page } = await client.pages(POD, { namespace }).next();
+  const page: any = await client.call({ method: "GET", path: pathOf(POD, { namespace }), query: { limit: "500" } });
   const since = { namespace, resourceVersion: page.metadata.resourceVersion, timeoutSeconds: "600" };
   const pods = client.watch(POD, since, new AbortController().signal);
   const times = [];

@@ -2,10 +2,13 @@ import { KubeConfig } from "@kubernetes/client-node";
 import { once } from "node:events";
 import { connect, createServer, type AddressInfo, type Socket } from "node:net";
 import { CONFIG_MAP, LEASE } from "../../operator/api/kinds";
+import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
 import { KubeClient } from "../../operator/kube/client";
 import { HttpsTransport, type ApiRequest, type Transport } from "../../operator/kube/transport";
 import { Cache } from "../../operator/runtime/cache";
 import { LeaderElection } from "../../operator/runtime/leader-election";
+import { ResourceCache } from "../../operator/runtime/resource-cache";
+import { Job, parkedSpec } from "../support/applications";
 import { createNamespace, eventually, kubectl, sandboxClient, unique } from "../support/cluster";
 import { localRuntime, sandboxTransport, silent, startOperator } from "../support/local-operator";
 
@@ -81,6 +84,23 @@ describe("a cache", () => {
     cache.put(before);
     expect(cache.get(before.metadata)!.data).toEqual({ a: "b" });
   });
+});
+
+test("a cache of our kinds keeps little of large objects, stays within its budget, and still loads each whole", async () => {
+  const [client, own] = [await sandboxClient(), await createNamespace(unique("large"))];
+  const specs = [
+    ...Array.from({ length: 4 }, () => parkedSpec({ suspend: true, arguments: [`€${"x".repeat(400_000)}`] })),
+    ...Array.from({ length: 20 }, () => parkedSpec({ suspend: true, arguments: ["x".repeat(20_000)] })),
+  ];
+  const jobs = await Promise.all(specs.map((spec) => Job.create(spec, { namespace: own })));
+  const { runtime, stop } = localRuntime();
+  const options = { kind: SPARK_APPLICATION, groupPrefix: undefined, namespaces: [own], budget: 50_000 };
+  const cache = new ResourceCache({ ...options, summarise: () => ({}) });
+  await cache.start(runtime);
+  stop.abort();
+  expect(JSON.stringify([...cache.values()]).length).toBeLessThan(70_000);
+  expect(await Promise.all(jobs.map(async (job) => (await cache.load(client, job))!.spec))).toEqual(specs);
+  await kubectl("delete", "namespace", own, "--wait=false");
 });
 
 describe("leader election", () => {

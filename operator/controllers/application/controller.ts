@@ -14,7 +14,8 @@ import {
 import { withStackDefaults } from "../../build/application/stack-defaults";
 import { groupKindsOf, podGroupOf } from "../../build/submission/gang-schedulers";
 import { joinMessageParts } from "../../kube/status";
-import type { Cache, Runtime } from "../../runtime/cache";
+import type { ApplicationCache } from "../../runtime/application-cache";
+import type { Runtime } from "../../runtime/cache";
 import { Controller, earliestRequeue, type Result } from "../../runtime/controller";
 import { errorFields } from "../../runtime/error-fields";
 import { warning, type Event, type EventRecorder } from "../../runtime/event-recorder";
@@ -42,7 +43,7 @@ const EXPOSURE_RETRY_MS = 15_000;
 
 export interface ApplicationControllerOptions {
   readonly settings: OperatorSettings;
-  readonly applications: Cache<StoredApplication, StoredApplication>;
+  readonly applications: ApplicationCache;
   readonly metrics: ApplicationMetrics;
   readonly scope: JobScope;
   readonly events: EventRecorder;
@@ -53,7 +54,7 @@ export interface ApplicationControllerOptions {
 
 /** Reconciles SparkApplications. A reconcile observes, calls `decide`, acts, and writes the status at most once. */
 export class ApplicationController {
-  private readonly applications: Cache<StoredApplication, StoredApplication>;
+  private readonly applications: ApplicationCache;
   private readonly controller: Controller;
   private readonly runs: RunObserver;
   private readonly exposer: Exposer;
@@ -111,7 +112,7 @@ export class ApplicationController {
   }
 
   private async reconcile(key: string): Promise<Result> {
-    const application = this.applications.get(refOf(key));
+    const application = await this.applications.load(this.runtime.client, refOf(key));
     if (!application || application.metadata.deletionTimestamp || !this.isServed(application)) {
       this.runs.discard(key);
       return {};
@@ -242,7 +243,7 @@ export class ApplicationController {
 
   private async reportStall(key: string, message: string): Promise<void> {
     const { client, now } = this.runtime;
-    const application = this.applications.get(refOf(key));
+    const application = await this.applications.load(client, refOf(key));
     if (!application) return;
     this.recordEvents(application, [warning("SparkApplicationStalled", `The operator keeps retrying: ${message}`)]);
     if (!["", "PENDING_RERUN", "RESUMING"].includes(stateOf(application.status))) return;

@@ -11,10 +11,12 @@ export interface ServerPod {
   readonly podIp?: string;
 }
 
-export type ConnectObservation =
-  { failure: string } | { built: BuiltConnect; application: StoredApplication; pod?: ServerPod };
+export type ServerApplication = Pick<StoredApplication, "metadata" | "status">;
 
-function isServing({ metadata, status }: StoredApplication, pod: ServerPod | undefined): boolean {
+export type ConnectObservation =
+  { failure: string } | { built: BuiltConnect; application: ServerApplication; pod?: ServerPod };
+
+function isServing({ metadata, status }: ServerApplication, pod: ServerPod | undefined): boolean {
   const isCurrent = status?.observedGeneration === metadata.generation && pod?.submissionId === status?.submissionID;
   return isCurrent && stateOf(status) === "RUNNING" && pod!.isReady;
 }

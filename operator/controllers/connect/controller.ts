@@ -8,14 +8,16 @@ import { SPARK_CONNECT, type StoredConnect } from "../../api/spark-connect/kind"
 import { checkConnect, serverPodName } from "../../build/connect/build-connect";
 import { hasCode, isRefusal } from "../../kube/api-error";
 import { trueCondition } from "../../kube/status";
-import { Cache, leanMeta, viewInInstall, withLeanMeta, type Runtime } from "../../runtime/cache";
+import { Cache, leanMeta, type Runtime } from "../../runtime/cache";
 import { Controller, type Result } from "../../runtime/controller";
 import type { JobScope } from "../../runtime/job-scope";
 import { keyOf, refOf } from "../../runtime/keys";
 import { OwnedObjects } from "../../runtime/owned-objects";
-import { connectStatus, type ConnectObservation, type ServerPod } from "./connect-status";
+import { ResourceCache } from "../../runtime/resource-cache";
+import { connectStatus, type ConnectObservation, type ServerApplication, type ServerPod } from "./connect-status";
 
 const RETRY_MS = 15_000;
+const CACHE_BUDGET = 2 ** 21;
 
 export interface ConnectControllerOptions {
   readonly settings: OperatorSettings;
@@ -25,8 +27,8 @@ export interface ConnectControllerOptions {
 /** Maintains the SparkApplication and the Service of each SparkConnect, and reports their state in its status. */
 export class ConnectController {
   private readonly controller: Controller;
-  private readonly connects: Cache<StoredConnect, StoredConnect>;
-  private readonly applications: OwnedObjects<StoredApplication, StoredApplication>;
+  private readonly connects: ResourceCache<StoredConnect>;
+  private readonly applications: OwnedObjects<StoredApplication, ServerApplication>;
   private readonly services: OwnedObjects<V1Service, { metadata: StoredMeta }>;
   private readonly pods: Cache<V1Pod, ServerPod & { metadata: StoredMeta }>;
 
@@ -35,7 +37,13 @@ export class ConnectController {
     private readonly options: ConnectControllerOptions,
   ) {
     const { settings, scope } = options;
-    this.connects = new Cache({ kind: SPARK_CONNECT, namespaces: scope.watched, view: viewInInstall(settings) });
+    this.connects = new ResourceCache({
+      kind: SPARK_CONNECT,
+      namespaces: scope.watched,
+      groupPrefix: settings.groupPrefix,
+      budget: CACHE_BUDGET,
+      summarise: () => ({}),
+    });
     this.controller = new Controller(runtime, {
       name: "spark-connect-controller",
       concurrency: 2,
@@ -54,7 +62,7 @@ export class ConnectController {
       ...children,
       kind: SPARK_APPLICATION,
       isReplaced: true,
-      view: withLeanMeta,
+      view: ({ metadata, status }): ServerApplication => ({ metadata: leanMeta(metadata), status }),
     });
     this.services = new OwnedObjects(runtime, {
       ...children,
@@ -90,7 +98,7 @@ export class ConnectController {
 
   private async reconcile(key: string): Promise<Result> {
     const { client, now } = this.runtime;
-    const connect = this.connects.get(refOf(key));
+    const connect = await this.connects.load(client, refOf(key));
     if (!connect || connect.metadata.deletionTimestamp || !this.options.scope.includes(connect.metadata.namespace))
       return {};
     const observation = await this.converge(connect).catch((error: unknown) => {

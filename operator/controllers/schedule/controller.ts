@@ -5,21 +5,24 @@ import { InvalidInput, orInvalid } from "../../api/invalid-input";
 import { isOwnedBy, POD } from "../../api/kinds";
 import { labelsOf } from "../../api/labels";
 import { SCHEDULED_APPLICATION, type ScheduleStatus, type StoredSchedule } from "../../api/scheduled-application/kind";
-import { SPARK_APPLICATION, type StoredApplication } from "../../api/spark-application/kind";
+import { SPARK_APPLICATION } from "../../api/spark-application/kind";
 import { stateOf } from "../../api/spark-application/status";
 import { checkSchedule } from "../../build/schedule/check";
 import { buildRun, runName } from "../../build/schedule/runs";
 import type { Timetable } from "../../build/schedule/timetable";
 import { isAlreadyExists, isRefusal } from "../../kube/api-error";
 import type { Manifest } from "../../kube/client";
-import { Cache, viewInInstall, type Runtime } from "../../runtime/cache";
+import type { ApplicationCache } from "../../runtime/application-cache";
+import type { Runtime } from "../../runtime/cache";
 import { Controller, type Result } from "../../runtime/controller";
 import { warning, type Event, type EventRecorder } from "../../runtime/event-recorder";
 import type { JobScope } from "../../runtime/job-scope";
 import { keyOf, refOf } from "../../runtime/keys";
-import { historyOf, planRunNow, planTick, type SchedulePlan } from "./decide";
+import { ResourceCache } from "../../runtime/resource-cache";
+import { historyOf, planRunNow, planTick, type Run, type SchedulePlan } from "./decide";
 
 const REPLACE_POLL_MS = 1000;
+const CACHE_BUDGET = 2 ** 23;
 /** Limits the requeue delay, because timers pause while a node sleeps and the clock can be changed. */
 const MAX_REQUEUE_MS = 600_000;
 
@@ -27,12 +30,12 @@ export interface ScheduleControllerOptions {
   readonly settings: OperatorSettings;
   readonly scope: JobScope;
   readonly events: EventRecorder;
-  readonly applications: Cache<StoredApplication, StoredApplication>;
+  readonly applications: ApplicationCache;
 }
 
 /** Starts the runs of each ScheduledSparkApplication, and prunes the old ones. */
 export class ScheduleController {
-  private readonly schedules: Cache<StoredSchedule, StoredSchedule>;
+  private readonly schedules: ResourceCache<StoredSchedule>;
   private readonly controller: Controller;
   private readonly runNames = new Map<string, Set<string>>();
 
@@ -41,10 +44,12 @@ export class ScheduleController {
     private readonly options: ScheduleControllerOptions,
   ) {
     const { scope, applications } = options;
-    this.schedules = new Cache({
+    this.schedules = new ResourceCache({
       kind: SCHEDULED_APPLICATION,
       namespaces: scope.watched,
-      view: viewInInstall(options.settings),
+      groupPrefix: options.settings.groupPrefix,
+      budget: CACHE_BUDGET,
+      summarise: () => ({}),
     });
     this.controller = new Controller(runtime, {
       name: "scheduled-spark-application-controller",
@@ -68,7 +73,7 @@ export class ScheduleController {
     await this.controller.run();
   }
 
-  private index(run: StoredApplication, isDeleted: boolean): void {
+  private index(run: Run, isDeleted: boolean): void {
     const key = parentKeyOf(run);
     if (!key) return;
     const names = this.runNames.get(key) ?? new Set();
@@ -78,19 +83,19 @@ export class ScheduleController {
     else this.runNames.delete(key);
   }
 
-  private enqueueParent(run: StoredApplication): void {
+  private enqueueParent(run: Run): void {
     const key = parentKeyOf(run);
     if (key) this.controller.enqueue(key);
   }
 
-  private runsOf({ metadata }: StoredSchedule): StoredApplication[] {
+  private runsOf({ metadata }: StoredSchedule): Run[] {
     return [...(this.runNames.get(keyOf(metadata)) ?? [])]
       .flatMap((name) => this.options.applications.get({ namespace: metadata.namespace, name }) ?? [])
       .filter((run) => isOwnedBy(run.metadata, metadata) && !run.metadata.deletionTimestamp);
   }
 
   private async reconcile(key: string): Promise<Result> {
-    const schedule = this.schedules.get(refOf(key));
+    const schedule = await this.schedules.load(this.runtime.client, refOf(key));
     if (!schedule || schedule.metadata.deletionTimestamp || !this.options.scope.includes(schedule.metadata.namespace))
       return {};
     const checked = orInvalid(() => checkSchedule(schedule.metadata, schedule.spec, this.options.settings));
@@ -185,7 +190,7 @@ export class ScheduleController {
   }
 
   private async reportStall(key: string, message: string): Promise<void> {
-    const schedule = this.schedules.get(refOf(key));
+    const schedule = await this.schedules.load(this.runtime.client, refOf(key));
     const reason = `The operator keeps retrying: ${message}`;
     if (schedule?.status?.scheduleState !== "Scheduled") return;
     await this.recordStatus(schedule, { scheduleState: "Scheduled", reason }, [
@@ -210,7 +215,7 @@ export class ScheduleController {
   }
 }
 
-function parentKeyOf(run: StoredApplication): string | undefined {
+function parentKeyOf(run: Run): string | undefined {
   const { metadata } = run;
   const name = metadata.labels?.[labelsOf(run).scheduleName];
   return name && keyOf({ namespace: metadata.namespace, name });

@@ -12,9 +12,12 @@ import type { Timetable } from "../../build/schedule/timetable";
 const MAX_SKIP_EVENTS = 100;
 const MAX_REQUEST_LENGTH = 256;
 
+/** An application that a schedule started. */
+export type Run = Omit<StoredApplication, "spec">;
+
 export interface ScheduleObservation extends StoredSchedule {
   readonly timetable: Timetable;
-  readonly runs: readonly StoredApplication[];
+  readonly runs: readonly Run[];
   readonly now: number;
 }
 
@@ -23,7 +26,7 @@ export interface SchedulePlan {
   /** The value of the run-now annotation that this plan handles. */
   readonly request?: string;
   /** The unfinished runs that must be gone before the new run starts. */
-  readonly replace: readonly StoredApplication[];
+  readonly replace: readonly Run[];
   /** One message for each tick that starts no run. */
   readonly skips: readonly string[];
   readonly nextRun: number;
@@ -45,7 +48,7 @@ export function planRunNow(observation: ScheduleObservation): SchedulePlan | und
   return { ...plan, skips: [`The requested run was skipped: ${forbidMessage(unfinished[0])}`] };
 }
 
-function forbidMessage({ metadata }: StoredApplication): string {
+function forbidMessage({ metadata }: Run): string {
   return `${metadata.name} has not finished, and concurrencyPolicy is Forbid`;
 }
 
@@ -103,12 +106,12 @@ function missedTicks(timetable: Timetable, due: number, now: number): string[] {
 }
 
 export interface History extends Required<Pick<ScheduleStatus, "pastSuccessfulRunNames" | "pastFailedRunNames">> {
-  readonly expired: readonly StoredApplication[];
+  readonly expired: readonly Run[];
 }
 
-export function historyOf(spec: ScheduleSpec, runs: readonly StoredApplication[]): History {
+export function historyOf(spec: ScheduleSpec, runs: readonly Run[]): History {
   const newestFirst = runs.toSorted(byAge).reverse();
-  const inState = (state: string): StoredApplication[] => newestFirst.filter(({ status }) => stateOf(status) === state);
+  const inState = (state: string): Run[] => newestFirst.filter(({ status }) => stateOf(status) === state);
   const [completed, failed] = [inState("COMPLETED"), inState("FAILED")];
   const { successfulRunHistoryLimit = 1, failedRunHistoryLimit = 1 } = spec;
   return {

@@ -6,13 +6,21 @@ import { stateOf, type ApplicationState, type ApplicationStatus } from "../../ap
 type Labels = Record<string, string>;
 type Transition = (labels: Labels, application: StoredApplication, status: ApplicationStatus) => void;
 
+/** A namespace's applications can create this many sets of label values. Later sets are all reported as `Other`. */
+const MAX_LABEL_SETS = 200;
+
+/** What one application adds to each gauge. */
+export type GaugeSample = Record<"application" | "executor", { labels: Labels; value: number }>;
+
 const validName = (text: string): string => text.replace(/\W/g, "_");
 const secondsBetween = (from: string | null | undefined, to: number): number =>
   Math.max(0, (to - Date.parse(from!)) / 1000);
 
 /** Application and executor metrics, under Kubeflow's names. Only the leader updates them. */
 export class ApplicationMetrics {
-  private applications: () => Iterable<StoredApplication> = () => [];
+  private samples: () => Iterable<GaugeSample> = () => [];
+  /** The label sets in use by namespace, keyed by their JSON. A series stays in memory once it exists. */
+  private readonly labelSets = new Map<string, Map<string, Labels>>();
   private readonly added: Counter;
   private readonly onEntering: Partial<Record<ApplicationState, Transition>>;
   private readonly executorEnds: Record<string, Counter>;
@@ -40,21 +48,23 @@ export class ApplicationMetrics {
       COMPLETED: counter("spark_executor_success_count", "Executors that completed"),
       FAILED: counter("spark_executor_failure_count", "Executors that failed"),
     };
-    this.gauge("spark_application_running_count", "Applications running", "application", (status) =>
-      Number(stateOf(status) === "RUNNING"),
-    );
-    this.gauge(
-      "spark_executor_running_count",
-      "Executors running",
-      "executor",
-      (status) => Object.values(status.executorState ?? {}).filter((state) => state === "RUNNING").length,
-    );
+    this.gauge("spark_application_running_count", "Applications running", "application");
+    this.gauge("spark_executor_running_count", "Executors running", "executor");
   }
 
-  /** Computes the gauges from these applications at each scrape, so that they are correct after a restart too. */
-  track(applications: () => Iterable<StoredApplication>, until: AbortSignal): void {
-    this.applications = applications;
-    until.addEventListener("abort", () => (this.applications = () => []));
+  /** Computes the gauges from these samples at each scrape, so that they are correct after a restart too. */
+  track(samples: () => Iterable<GaugeSample>, until: AbortSignal): void {
+    this.samples = samples;
+    until.addEventListener("abort", () => (this.samples = () => []));
+  }
+
+  sampleOf(application: StoredApplication): GaugeSample {
+    const { status } = application;
+    const executors = Object.values(status?.executorState ?? {}).filter((state) => state === "RUNNING");
+    return {
+      application: { labels: this.labelsOf(application, "application"), value: Number(stateOf(status) === "RUNNING") },
+      executor: { labels: this.labelsOf(application, "executor"), value: executors.length },
+    };
   }
 
   /** Counts a status change. Call it only after the status has been written. */
@@ -89,12 +99,25 @@ export class ApplicationMetrics {
   }
 
   private labelsOf({ metadata, spec }: StoredApplication, of: "application" | "executor"): Labels {
-    const own = Object.entries({ ...metadata.labels, ...(of === "executor" && spec.executor.labels) });
+    const own = Object.entries({ ...metadata.labels, ...(of === "executor" && spec.executor?.labels) });
     const values = new Map([
       ["namespace", metadata.namespace],
       ...own.map(([key, value]) => [validName(key), value] as const),
     ]);
-    return Object.fromEntries(this.settings.labels.map(validName).map((name) => [name, values.get(name) ?? "Unknown"]));
+    const names = this.settings.labels.map(validName);
+    const labels = Object.fromEntries(names.map((name) => [name, values.get(name)?.slice(0, 63) ?? "Unknown"]));
+    return (
+      this.admit(metadata.namespace, JSON.stringify(labels)) ??
+      Object.fromEntries(names.map((name) => [name, name === "namespace" ? metadata.namespace : "Other"]))
+    );
+  }
+
+  /** Returns the namespace's one copy of a label set, or undefined if the set is new and the namespace has too many. */
+  private admit(namespace: string, json: string): Labels | undefined {
+    const sets = this.labelSets.get(namespace) ?? new Map<string, Labels>();
+    if (!sets.has(json) && sets.size < MAX_LABEL_SETS)
+      this.labelSets.set(namespace, sets.set(json, JSON.parse(json) as Labels));
+    return sets.get(json);
   }
 
   /** Measures the time from an application's creation to a state, for its first run only. */
@@ -123,18 +146,12 @@ export class ApplicationMetrics {
     };
   }
 
-  private gauge(
-    name: string,
-    help: string,
-    of: "application" | "executor",
-    read: (status: ApplicationStatus) => number,
-  ): void {
+  private gauge(name: string, help: string, of: keyof GaugeSample): void {
     const gauge: Gauge = new Gauge({
       ...this.options(name, help),
       collect: () => {
         gauge.reset();
-        for (const application of this.applications())
-          gauge.inc(this.labelsOf(application, of), read(application.status ?? {}));
+        for (const sample of this.samples()) gauge.inc(sample[of].labels, sample[of].value);
       },
     });
   }

@@ -27,7 +27,7 @@ test("an application's lifecycle is counted under Kubeflow's names, with the pre
     ];
     return Object.fromEntries(samples.map(([, name, value]) => [name, Number(value)]));
   };
-  applications.track(() => [application], new AbortController().signal);
+  applications.track(() => [applications.sampleOf(application)], new AbortController().signal);
 
   for (const state of ["SUBMITTED", "RUNNING", "UNKNOWN"]) enter(state);
   enter("RUNNING", { a: "RUNNING", b: "FAILED" });
@@ -52,4 +52,13 @@ test("an application's lifecycle is counted under Kubeflow's names, with the pre
     application_failure_count: 1,
     application_failure_execution_time_seconds_count: 1,
   });
+});
+
+test("a namespace cannot create series without end, or use up another's", () => {
+  const { applications } = operatorMetrics(settingsFor().metrics);
+  const valueFor = (namespace: string, app_type: string) =>
+    applications.sampleOf({ metadata: { namespace, labels: { app_type } }, spec: {} } as any).application.labels
+      .app_type;
+  const values = Array.from({ length: 300 }, (_, index) => valueFor("flood", `type${index}`));
+  expect([new Set(values).size, values.at(-1), valueFor("quiet", "new")]).toEqual([201, "Other", "new"]);
 });

@@ -8,7 +8,7 @@ import { ControllerMetrics } from "../../../operator/runtime/metrics/controller-
 import { WorkQueue } from "../../../operator/runtime/work-queue";
 
 test("every add is followed by a reconcile, within the concurrency, and never two at once for a key", async () => {
-  const steps = fc.array(fc.constantFrom("a", "b", "c", "d", "finish"), { maxLength: 40 });
+  const steps = fc.array(fc.constantFrom("n/a", "n/b", "n/c", "n/d", "finish"), { maxLength: 40 });
   const property = fc.asyncProperty(steps, async (script) => {
     const owed = new Set<string>();
     const active: [key: string, finish: () => void][] = [];
@@ -42,11 +42,20 @@ test("urgent keys do not wait behind a burst, and namespaces take turns", async 
   const finishers: (() => void)[] = [];
   const work = (key: string) => new Promise<void>((finish) => (begun.push(key), finishers.push(finish)));
   const queue = new WorkQueue(work, 1, (key) => key.endsWith("running"));
-  for (const key of ["a/1", "a/2", "a/3", "b/1", "a/running"]) queue.add(key);
+  for (const key of ["a/1", "a/2", "a/3", "b/1", "c/1", "a/running"]) queue.add(key);
   queue.start();
-  expect(begun).toEqual(["a/running", "a/1"]);
+  expect(begun).toEqual(["a/running", "a/1", "b/1"]);
   for (; finishers.length > 0; await setImmediate()) finishers.shift()!();
-  expect(begun.slice(2)).toEqual(["b/1", "a/2", "a/3"]);
+  expect(begun.slice(3)).toEqual(["c/1", "a/2", "a/3"]);
+});
+
+test("bulky keys of a namespace are worked on one at a time, and hold up no other key", () => {
+  const begun: string[] = [];
+  const work = (key: string) => new Promise<void>(() => begun.push(key));
+  const queue = new WorkQueue(work, 4, undefined, (key) => key.includes("bulky"));
+  for (const key of ["a/bulky1", "a/bulky2", "a/small", "b/bulky"]) queue.add(key);
+  queue.start();
+  expect(begun.sort()).toEqual(["a/bulky1", "a/small", "b/bulky"]);
 });
 
 test("a failed reconcile is retried, and a reconcile can request a requeue", async () => {

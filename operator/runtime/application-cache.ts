@@ -1,0 +1,28 @@
+import type { OperatorSettings } from "../api/install/settings";
+import { SPARK_APPLICATION, type StoredApplication } from "../api/spark-application/kind";
+import { stateOf, type ApplicationStatus } from "../api/spark-application/status";
+import type { ApplicationMetrics, GaugeSample } from "./metrics/application-metrics";
+import { ResourceCache } from "./resource-cache";
+
+/** This holds about 10,000 ordinary applications. */
+const BUDGET = 2 ** 25;
+
+interface ApplicationSummary {
+  readonly status?: Pick<ApplicationStatus, "applicationState">;
+  readonly sample: GaugeSample;
+}
+
+export type ApplicationCache = ResourceCache<StoredApplication, ApplicationSummary>;
+
+/** Returns the cache that the application and schedule controllers share. */
+export function applicationCache(
+  { groupPrefix }: OperatorSettings,
+  namespaces: readonly string[] | undefined,
+  metrics: ApplicationMetrics,
+): ApplicationCache {
+  const summarise = (application: StoredApplication): ApplicationSummary => ({
+    status: application.status && { applicationState: { state: stateOf(application.status) } },
+    sample: metrics.sampleOf(application),
+  });
+  return new ResourceCache({ kind: SPARK_APPLICATION, groupPrefix, namespaces, budget: BUDGET, summarise });
+}
