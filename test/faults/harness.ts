@@ -12,7 +12,11 @@ const GROUP_PREFIX = "trials";
 const JOBS_AT_ONCE = 16;
 const SHARE_OF_WRITES = 0.25;
 const KILLS = ["killed before a write", "killed after a write"] as const;
-const OTHERS = ["409", "429", "500", "reply lost"] as const;
+const OTHERS = ["409", "429", "500", "reply lost", "403"] as const;
+const DENIAL = 'it is forbidden: User "operator" cannot use this resource';
+/** Each refusal lengthens the job's back-off. */
+const QUOTA_REFUSALS_FOR_A_JOB = 2;
+const SHARE_OF_LOST_NAMESPACES = 0.1;
 
 type WriteFault = (typeof KILLS | typeof OTHERS)[number];
 
@@ -28,6 +32,9 @@ export class Harness {
   /** Sees each write but those of events and the lease, and may choose a fault for it. */
   onWrite: (call: Call) => WriteFault | undefined = () => undefined;
   private readonly landed = new Map<string, number>();
+  private readonly quotaRefusals = new Map<string, number>();
+  private readonly quota: Random;
+  private isNamespaceLost = false;
   private client!: KubeClient;
   private witness!: Witness;
   private proxy!: Awaited<ReturnType<typeof startProxy>>;
@@ -35,7 +42,9 @@ export class Harness {
   constructor(
     readonly random: Random,
     readonly violate: (message: string) => void,
-  ) {}
+  ) {
+    this.quota = random.fork("quota");
+  }
 
   get total() {
     return Object.values(this.injected).reduce((sum, count) => sum + count, 0);
@@ -110,8 +119,28 @@ export class Harness {
       await watches.pause(1500);
       const fault = watches.pick(WATCH_FAULTS);
       if (this.proxy.breakWatch(fault, (items) => watches.pick(items))) this.count(fault);
+      if (watches.fraction() < SHARE_OF_LOST_NAMESPACES) await this.loseNamespace(watches);
     }
     this.onWrite = () => undefined;
+  }
+
+  /** Denies every call for a while, as the API server does while the operator's RoleBinding is missing. */
+  private async loseNamespace(random: Random) {
+    this.count("namespace lost");
+    this.isNamespaceLost = true;
+    this.proxy.dropWatches();
+    await random.pause(1500);
+    this.isNamespaceLost = false;
+  }
+
+  /** Only the jobs that retry their submissions meet a full quota, because any other would rightly fail. */
+  private isOverQuota({ method, url, body }: Call) {
+    const name = method === "POST" && /\/(configmaps|pods|services)\?/.test(url) && /refused-\d+/.exec(body)?.[0];
+    const earlier = (name && this.quotaRefusals.get(name)) || 0;
+    if (!name || earlier >= QUOTA_REFUSALS_FOR_A_JOB || this.quota.fraction() > 0.4) return false;
+    this.quotaRefusals.set(name, earlier + 1);
+    this.count("quota exceeded");
+    return true;
   }
 
   /** The last checks, after a fresh operator has had its chance to run a finished job again. */
@@ -145,8 +174,11 @@ export class Harness {
 
   private async handle(call: Call) {
     const isWrite = call.method !== "GET" && !/\/events\?|dryRun|\/leases/.test(call.url);
+    if (this.isNamespaceLost && !call.url.includes("/leases")) return call.refuse(403, DENIAL);
+    if (isWrite && this.isOverQuota(call)) return call.refuse(403, "exceeded quota");
     const fault = isWrite ? this.onWrite(call) : undefined;
     if (fault) this.count(fault);
+    if (fault === "403") return call.refuse(403, DENIAL);
     if (Number(fault)) return call.refuse(Number(fault));
     if (fault === "killed before a write") return this.operators.restart(call.caller);
     const answer = await call.forward();

@@ -112,6 +112,22 @@ export const LIVES: Record<string, (life: Life) => Promise<unknown>> = {
     for (const exitCode of [1, 1, 1]) await life.run(exitCode);
     await life.reaches("FAILED");
   },
+  async refused(life) {
+    const { restartPolicy } = retries(9);
+    await life.create({
+      restartPolicy: { ...restartPolicy, onSubmissionFailureRetries: 9, onSubmissionFailureRetryInterval: 1 },
+    });
+    await life.reaches("SUBMITTED");
+    const { submissionID, executionAttempts } = life.witness.applications.get(life.ref).status;
+    const drivers = () => life.witness.driversOf(life.ref.name);
+    const driver = await life.until("its driver", () =>
+      drivers().find(({ metadata }) => Object.values(metadata.labels).includes(submissionID)),
+    );
+    await persist(() => setPodStatus(life.client, driver, exited(0)));
+    await life.reaches("COMPLETED");
+    // The last check fails if the job has had a driver that its status does not count.
+    life.driversSeen = executionAttempts;
+  },
   async vanishes(life) {
     await life.create(retries(1));
     const driver = await life.start();

@@ -15,19 +15,19 @@ export interface Call {
   body: string;
   /** Sends it on, and gives the API server's answer. */
   forward(): Promise<IncomingMessage>;
-  refuse(code: number): void;
+  refuse(code: number, message?: string): void;
   relay(answer: IncomingMessage): void;
   hangUp(): void;
 }
 
 export const WATCH_FAULTS = ["watch dropped", "watch stalled", "watch answered 410"] as const;
 
-const status = (code: number) => ({
+const status = (code: number, message = `injected ${code}`) => ({
   kind: "Status",
   status: "Failure",
   code,
   reason: "Injected",
-  message: `injected ${code}`,
+  message,
 });
 
 export async function startProxy(handle: (call: Call) => Promise<void>) {
@@ -56,9 +56,9 @@ export async function startProxy(handle: (call: Call) => Promise<void>) {
             .on("error", reject)
             .end(body),
         ),
-      refuse(code) {
+      refuse(code, message) {
         response.writeHead(code, { "content-type": "application/json", ...(code === 429 && { "retry-after": "1" }) });
-        response.end(JSON.stringify(status(code)));
+        response.end(JSON.stringify(status(code, message)));
       },
       relay(answer) {
         if (response.destroyed) return void answer.destroy();
@@ -81,6 +81,9 @@ export async function startProxy(handle: (call: Call) => Promise<void>) {
   return {
     server: `https://localhost:${(server.address() as AddressInfo).port}`,
     ca: issuer.certificate,
+    dropWatches() {
+      for (const response of watches.keys()) response.destroy();
+    },
     /** Says whether there was a watch to break. */
     breakWatch(fault: (typeof WATCH_FAULTS)[number], pick: <Item>(items: Item[]) => Item | undefined) {
       const [response, answer] = pick([...watches]) ?? [];

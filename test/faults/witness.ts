@@ -60,6 +60,9 @@ export class Witness {
     // A schedule names each run after its tick.
     if (!previous && this.applicationNames.has(name)) this.violate(`${name} was started twice`);
     this.applicationNames.add(name);
+    const hasDriver = this.driversOf(name).some((driver) => this.originOf(driver).run === status?.submissionID);
+    if (stateOf(status) === "SUBMISSION_FAILED" && hasDriver)
+      this.violate(`a failed submission of ${name} had a driver`);
     if (isFinished(stateOf(status))) this.finished.add(name);
     else if (this.finished.has(name)) this.violate(`${name} had finished, and is now ${stateOf(status)}`);
   }
