@@ -7,7 +7,7 @@ import { JobScope } from "../runtime/job-scope";
 import type { ApplicationMetrics } from "../runtime/metrics/application-metrics";
 import { RouteRegistry } from "../runtime/route-registry";
 import { UnreadableNamespaces } from "../runtime/unreadable-namespaces";
-import { accountController } from "./account/controller";
+import { AccountController } from "./account/controller";
 import { ApplicationController } from "./application/controller";
 import { ConnectController } from "./connect/controller";
 import { HistoryController } from "./history/controller";
@@ -31,6 +31,7 @@ export async function runControllers(given: Runtime, options: ControllersOptions
   const shared = {
     ...options,
     scope,
+    accounts: new AccountController(runtime, scope, settings),
     events: new EventRecorder(runtime),
     applications: applicationCache(settings, scope.watched, metrics),
     registry: new RouteRegistry(runtime, settings.ui, scope.watched),
@@ -41,7 +42,7 @@ export async function runControllers(given: Runtime, options: ControllersOptions
     new ScheduleController(runtime, shared),
     new ConnectController(runtime, shared),
     new HistoryController(runtime, shared),
-    accountController(runtime, scope, settings),
+    shared.accounts,
   ];
   const { events, applications, registry, servers } = shared;
   metrics.track(() => [...applications.values()].map(({ sample }) => sample), runtime.signal);

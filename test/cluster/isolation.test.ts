@@ -150,3 +150,27 @@ test.concurrent(
     expect((await job.driver())!.metadata.uid).toBe(driver!.metadata.uid);
   },
 );
+
+test.concurrent("in a selected namespace, a job waits for its account, which is restored with its rights", async () => {
+  const namespace = await newNamespace();
+  const inNamespace = (...args: string[]) => kubectl(...args, `--namespace=${namespace}`);
+  const runJob = async () =>
+    (await Job.create(parkedSpec({ driver: { serviceAccount: "spark-operator-spark" } }), { namespace })).reaches(
+      "SUBMITTED",
+    );
+  const first = runJob();
+  const operator = startOperator({
+    jobNamespaces: { selector: { matchLabels: { "kubernetes.io/metadata.name": namespace } } },
+  });
+  try {
+    expect(await first).toMatchObject({ submissionAttempts: 1 });
+    await inNamespace("set", "subject", "rolebinding/spark-operator-spark", "--user=intruder");
+    await inNamespace("delete", "serviceaccount", "spark-operator-spark");
+    expect(await runJob()).toMatchObject({ submissionAttempts: 1 });
+    expect(await inNamespace("get", "rolebinding/spark-operator-spark", "--output=jsonpath={.subjects[*].name}")).toBe(
+      "spark-operator-spark",
+    );
+  } finally {
+    await operator.stop();
+  }
+});

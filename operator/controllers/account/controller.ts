@@ -1,34 +1,75 @@
 import type { V1ObjectMeta } from "@kubernetes/client-node";
+import { contentHash } from "../../api/content-hash";
 import type { OperatorSettings } from "../../api/install/settings";
 import { ROLE, ROLE_BINDING, SERVICE_ACCOUNT, type Kind } from "../../api/kinds";
 import { buildSparkAccount } from "../../build/rbac/spark-account";
-import { applyIfChanged, withContentHash } from "../../kube/apply";
+import { applyIfChanged, contentHashOf, withContentHash } from "../../kube/apply";
 import type { Runtime } from "../../runtime/cache";
-import { Controller } from "../../runtime/controller";
+import { Controller, type Result } from "../../runtime/controller";
 import type { JobScope } from "../../runtime/job-scope";
 
+/** The accounts are not watched, which would need the right to list them, so changes are found by a periodic reconcile. */
+const RESYNC_MS = 120_000;
+
+interface AccountObject {
+  readonly metadata: V1ObjectMeta;
+  readonly rules?: unknown;
+  readonly subjects?: unknown;
+}
+
 /**
- * Creates the Spark account in each namespace that matches the selector. The stack creates it in those listed by name.
+ * Maintains the Spark account in each namespace that matches the selector. The stack maintains it in those listed by
+ * name.
  */
-export function accountController(runtime: Runtime, scope: JobScope, settings: OperatorSettings): Controller {
-  const { client } = runtime;
-  // The objects are shared, because teams add pull secrets and cloud identities to the account, and those must stay.
-  const ensure = async (kind: Kind, object: { metadata: V1ObjectMeta }): Promise<void> => {
-    const live = await client.get(kind, object.metadata);
-    await applyIfChanged(client, { kind, wanted: withContentHash(object), live, isShared: true });
-  };
-  const controller = new Controller(runtime, {
-    name: "job-namespace-controller",
-    concurrency: 2,
-    reconcile: async (namespace) => {
-      if (!scope.includes(namespace) || settings.jobNamespaces.names.includes(namespace)) return {};
-      const { serviceAccount, role, binding } = buildSparkAccount(namespace, settings.sparkAccount, settings);
-      await ensure(ROLE, role);
-      await ensure(ROLE_BINDING, binding);
-      if (serviceAccount) await ensure(SERVICE_ACCOUNT, serviceAccount);
-      return {};
-    },
-  });
-  scope.onJoin((namespace) => controller.enqueue(namespace));
-  return controller;
+export class AccountController {
+  private readonly controller: Controller;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly scope: JobScope,
+    private readonly settings: OperatorSettings,
+  ) {
+    const reconcile = (namespace: string): Promise<Result> => this.reconcile(namespace);
+    this.controller = new Controller(runtime, { name: "job-namespace-controller", concurrency: 2, reconcile });
+    scope.onJoin((namespace) => this.controller.enqueue(namespace));
+  }
+
+  run(): Promise<void> {
+    return this.controller.run();
+  }
+
+  /** If a pod was refused for want of the account that this controller maintains, restores it and returns true. */
+  restoreIfMissing(namespace: string, refusal: string): boolean {
+    const { name, create } = this.settings.sparkAccount;
+    const isMissing = create && this.maintains(namespace) && refusal.includes(`serviceaccount "${name}" not found`);
+    if (isMissing) this.controller.enqueue(namespace);
+    return isMissing;
+  }
+
+  private maintains(namespace: string): boolean {
+    return this.scope.includes(namespace) && !this.settings.jobNamespaces.names.includes(namespace);
+  }
+
+  private async reconcile(namespace: string): Promise<Result> {
+    if (!this.maintains(namespace)) return {};
+    const { serviceAccount, role, binding } = buildSparkAccount(namespace, this.settings.sparkAccount, this.settings);
+    await this.ensure(ROLE, role);
+    await this.ensure(ROLE_BINDING, binding);
+    if (serviceAccount) await this.ensure(SERVICE_ACCOUNT, serviceAccount);
+    return { requeueAfterMs: RESYNC_MS };
+  }
+
+  /** The objects are shared, because teams add pull secrets and cloud identities to the account, and those must stay. */
+  private async ensure(kind: Kind, object: AccountObject): Promise<void> {
+    const { client } = this.runtime;
+    const wanted = withContentHash(object);
+    const grantOf = ({ rules, subjects }: Omit<AccountObject, "metadata">): string => contentHash({ rules, subjects });
+    await applyIfChanged(client, {
+      kind,
+      wanted,
+      live: await client.get(kind, object.metadata),
+      isShared: true,
+      isCurrent: (live) => contentHashOf(live) === contentHashOf(wanted) && grantOf(live as object) === grantOf(wanted),
+    });
+  }
 }

@@ -23,6 +23,7 @@ import type { JobScope } from "../../runtime/job-scope";
 import { keyOf, refOf } from "../../runtime/keys";
 import type { ApplicationMetrics } from "../../runtime/metrics/application-metrics";
 import type { RouteRegistry } from "../../runtime/route-registry";
+import type { AccountController } from "../account/controller";
 import type { ServerDirectory } from "../history/server-directory";
 import { adopt } from "./adopt";
 import { cleanRun } from "./clean-run";
@@ -49,6 +50,7 @@ export interface ApplicationControllerOptions {
   readonly events: EventRecorder;
   readonly registry: RouteRegistry;
   readonly servers: ServerDirectory;
+  readonly accounts: AccountController;
   readonly masterUrl: string;
 }
 
@@ -66,7 +68,7 @@ export class ApplicationController {
     private readonly runtime: Runtime,
     private readonly options: ApplicationControllerOptions,
   ) {
-    const { settings, scope, registry, servers, masterUrl } = options;
+    const { settings, scope, registry, servers, accounts, masterUrl } = options;
     const reconcile = (key: string): Promise<Result> => this.reconcile(key);
     this.controller = new Controller(runtime, {
       name: "spark-application-controller",
@@ -94,6 +96,7 @@ export class ApplicationController {
     this.submitter = new Submitter(runtime, {
       settings,
       masterUrl,
+      accounts,
       exposer: this.exposer,
       onDriver: (pod) => this.runs.cacheDriver(pod),
       logs: new LogRouter(runtime, servers),

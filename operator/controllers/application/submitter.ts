@@ -19,6 +19,7 @@ import { isRefusal } from "../../kube/api-error";
 import type { KubeClient } from "../../kube/client";
 import { PodCheck } from "../../kube/pod-check";
 import type { Runtime } from "../../runtime/cache";
+import type { AccountController } from "../account/controller";
 import { markInvalidating } from "./decide";
 import type { Exposer } from "./exposer";
 import { findRemains, statusAfterRefusal } from "./failed-attempt";
@@ -35,6 +36,7 @@ export interface Attempt {
 export interface SubmitterOptions extends Pick<Launch, "onDriver"> {
   readonly settings: OperatorSettings;
   readonly masterUrl: string;
+  readonly accounts: AccountController;
   readonly logs: LogRouter;
   readonly exposer: Exposer;
 }
@@ -62,6 +64,7 @@ export class Submitter {
       return await this.start({ ...application, spec }, attempt, isFirstTry);
     } catch (error) {
       if (!(error instanceof InvalidInput || isRefusal(error))) throw error;
+      if (this.options.accounts.restoreIfMissing(application.metadata.namespace, error.message)) throw error;
       attempt.specHash ??= contentHash(error.message);
       const remains = await findRemains(this.runtime.client, application.metadata.namespace, attempt.submissionID!);
       if (remains.driver) this.options.onDriver(remains.driver);
