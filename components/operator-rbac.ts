@@ -17,12 +17,19 @@ export interface OperatorRbacArgs {
  * Advanced: `SparkPlatform` creates this component for you.
  */
 export class OperatorRbac extends pulumi.ComponentResource {
+  /** The UID of the service account, if this component creates the account. */
+  readonly accountUid?: pulumi.Output<string>;
+
   constructor(name: string, { settings, account }: OperatorRbacArgs, opts?: pulumi.ComponentResourceOptions) {
     super("spark-operator:index:OperatorRbac", name, {}, opts);
     if (account.create) {
-      new k8s.core.v1.ServiceAccount(name, argsOf(buildAccount(account, settings.namespace), settings), {
-        parent: this,
-      });
+      this.accountUid = new k8s.core.v1.ServiceAccount(
+        name,
+        argsOf(buildAccount(account, settings.namespace), settings),
+        {
+          parent: this,
+        },
+      ).metadata.uid;
     }
     for (const [id, grant] of Object.entries(operatorGrants(settings, account.name))) {
       grantRole(`${name}-${id}`, grant, this, settings);

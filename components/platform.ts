@@ -120,6 +120,7 @@ export class SparkPlatform extends pulumi.ComponentResource implements Platform 
         // The operator creates service accounts only in namespaces that a selector matches.
         sparkAnnotations: settings.jobNamespaces.selector && pulumi.output(this.account("spark").annotations),
         serviceAccount: account.name,
+        accountUid: rbac.accountUid,
         certificateSecret: certificate?.secretName,
         podMonitor: metrics.podMonitor,
       },

@@ -35,29 +35,31 @@ export async function runOperator(given: OperatorOptions): Promise<void> {
   const { settings } = given;
   const metrics = operatorMetrics(settings.metrics);
   const process = { ...given, transport: countRequests(given.transport, metrics.registry) };
-  const servers = await serve(process, new KubeClient(process.transport, OPERATOR_NAME, settings.groupPrefix), metrics);
-  await runWithLeaderElection(process, metrics);
+  const election = electionFor(process);
+  const servers = await serve(process, election, metrics);
+  await runWithLeaderElection(process, metrics, election);
   if (settings.webhook) await setTimeout(DRAIN_MS);
   await Promise.all(servers.map(close));
+}
+
+function electionFor({ settings, transport, identity, log }: OperatorOptions): LeaderElection {
+  const client = new KubeClient(transport, OPERATOR_NAME, settings.groupPrefix);
+  const lease = { namespace: settings.namespace, name: installName(settings) };
+  return new LeaderElection({ client, lease, timing: DEFAULT_LEASE_TIMING, identity, log });
 }
 
 /**
  * Tries to acquire the lease, and runs the controllers whenever this replica is the leader. Resolves after shutdown.
  */
-export async function runWithLeaderElection(process: OperatorOptions, metrics: OperatorMetrics): Promise<void> {
-  const { settings, transport, masterUrl, identity, log, shutdown } = process;
-  const clientOn = (each: Transport): KubeClient => new KubeClient(each, OPERATOR_NAME, settings.groupPrefix);
-  const lease = { namespace: settings.namespace, name: installName(settings) };
-  const election = new LeaderElection({
-    client: clientOn(transport),
-    lease,
-    timing: DEFAULT_LEASE_TIMING,
-    identity,
-    log,
-  });
+export async function runWithLeaderElection(
+  process: OperatorOptions,
+  metrics: OperatorMetrics,
+  election = electionFor(process),
+): Promise<void> {
+  const { settings, transport, masterUrl, log, shutdown } = process;
   await election.run((signal) => {
     const runtime = {
-      client: clientOn(election.fence(transport, signal)),
+      client: new KubeClient(election.fence(transport, signal), OPERATOR_NAME, settings.groupPrefix),
       log,
       signal,
       now: () => new Date(),
@@ -70,8 +72,8 @@ export async function runWithLeaderElection(process: OperatorOptions, metrics: O
 
 /** Starts the probe server last, so that a ready replica can always answer admission calls. */
 async function serve(
-  { settings, log, shutdown }: OperatorOptions,
-  client: KubeClient,
+  { settings, transport, log, shutdown }: OperatorOptions,
+  election: LeaderElection,
   { registry }: OperatorMetrics,
 ): Promise<Server[]> {
   const servers: Server[] = [];
@@ -82,7 +84,7 @@ async function serve(
       registers: [registry],
     });
     const options = {
-      handlers: admissionHandlers(settings, client),
+      handlers: admissionHandlers(settings, new KubeClient(transport, OPERATOR_NAME, settings.groupPrefix)),
       certificateDirectory: CERTIFICATE_DIRECTORY,
       log,
       onCertificate: (seconds: number) => expiry.set(seconds),
@@ -97,7 +99,7 @@ async function serve(
   return [
     ...servers,
     await listen(
-      healthServer(() => !shutdown.aborted),
+      healthServer(() => !shutdown.aborted && election.isInContact),
       HEALTH_PORT,
     ),
   ];

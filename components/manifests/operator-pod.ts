@@ -1,4 +1,5 @@
 import type * as k8s from "@pulumi/kubernetes";
+import type * as pulumi from "@pulumi/pulumi";
 import { dirname } from "node:path/posix";
 import { contentHash } from "../../operator/api/content-hash";
 import type { Prefixed } from "../../operator/api/group-prefix";
@@ -26,6 +27,8 @@ export interface OperatorPodArgs {
   readonly options: PlatformConfig["operator"];
   readonly common: PodDefaults;
   readonly serviceAccount: string;
+  /** A pod's token dies with its service account, so a new UID rolls the pods. */
+  readonly accountUid?: pulumi.Input<string>;
   /** The volume that holds the bundle. Absent if `options.image` contains the operator's code. */
   readonly bundle?: Omit<k8s.types.input.core.v1.Volume, "name">;
   /** The name of the ConfigMap that holds the settings. */
@@ -54,6 +57,7 @@ export function buildOperatorPod(args: OperatorPodArgs): k8s.types.input.core.v1
         ...NO_MESH.annotations,
         ...scrapeAnnotations(settings),
         "checksum/settings": contentHash(JSON.stringify(settings)),
+        ...(args.accountUid && { "checksum/service-account": args.accountUid }),
       },
     },
     spec: {

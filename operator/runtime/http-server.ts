@@ -22,7 +22,7 @@ export function metricsServer(registry: Registry, path: string): Server {
   });
 }
 
-/** `/healthz` succeeds while the event loop runs. `/readyz` succeeds while this replica should get admission calls. */
+/** `/healthz` succeeds while the event loop runs. `/readyz` succeeds while this replica can work and is not stopping. */
 export function healthServer(isReady: () => boolean): Server {
   return createServer(({ url }, response) => {
     const codes: Record<string, number> = { "/healthz": 200, "/readyz": isReady() ? 200 : 503 };

@@ -29,6 +29,7 @@ export interface ElectionOptions {
 /** Elects a leader through a Lease. Expiry is measured on this process's own clock, so clock skew is harmless. */
 export class LeaderElection {
   private renewedAt = -Infinity;
+  private reachedAt = -Infinity;
   private observed = { record: "", at: 0 };
   private readonly client: KubeClient;
 
@@ -39,6 +40,11 @@ export class LeaderElection {
 
   get isLeader(): boolean {
     return performance.now() - this.renewedAt < this.options.timing.renewDeadlineMs;
+  }
+
+  /** Whether this replica has lately been able to use the lease. One with a dead token or no RBAC can do no work. */
+  get isInContact(): boolean {
+    return performance.now() - this.reachedAt < this.options.timing.durationMs;
   }
 
   /**
@@ -88,10 +94,11 @@ export class LeaderElection {
       const lease = (await client.get(LEASE, ref)) ?? (await client.create(LEASE, { metadata: ref }));
       if (this.isHeldByAnother(lease)) {
         this.renewedAt = -Infinity;
+        this.reachedAt = started;
         return;
       }
       await client.replace(LEASE, this.withRenewal(lease));
-      this.renewedAt = started;
+      this.renewedAt = this.reachedAt = started;
     } catch (error) {
       if (!hasCode(error, 409)) log.warn(errorFields(error), "could not acquire or renew the lease");
     }
