@@ -33,16 +33,33 @@ export const textList = z.array(text);
 export const textMap = z.record(z.string(), text);
 export const settingsMap = z.record(z.string(), numericText);
 
+/** This limit is far above any name, path or image, and stops a value from being copied at length into many messages. */
+const MAX_SHORT_LENGTH = 4096;
+
+/**
+ * Limits the length of a string, and skips the later checks of one that is too long. The limit is left out of the CRD,
+ * so that a stored object which exceeds it can still be suspended and deleted.
+ */
+export function limited(base: z.ZodType<string>, maximum = MAX_SHORT_LENGTH): z.ZodType<string> {
+  return base.refine(({ length }) => length <= maximum, {
+    error: `is longer than the limit of ${maximum} characters: shorten it`,
+    abort: true,
+  });
+}
+
+/** A string that holds a name, a path, a URL or an image, rather than a document or a command line. */
+export const shortText = limited(text);
+
 export function integer(minimum = Number.MIN_SAFE_INTEGER, maximum = Number.MAX_SAFE_INTEGER): z.ZodType<number> {
   return z.preprocess(unquoteNumber, z.int().min(minimum).max(maximum));
 }
 
 /**
- * Returns a string schema that checks `pattern`. The pattern is left out of the CRD, because the API server's error
- * would show a regular expression and no remedy.
+ * Returns a schema for a short string that matches `pattern`. The pattern is left out of the CRD, because the API
+ * server's error would show a regular expression and no remedy.
  */
 export function matching(pattern: RegExp, remedy: string, base: z.ZodType<string> = text): z.ZodType<string> {
-  return base.refine((value) => pattern.test(value), remedy);
+  return limited(base).refine((value) => pattern.test(value), remedy);
 }
 
 export function oneOf<const Value extends string>(...values: [Value, ...Value[]]): z.ZodType<Value> {
@@ -72,8 +89,8 @@ export const objectName = text.refine(
 
 export const labelValue = text.refine(isLabelValue, BAD_LABEL_VALUE);
 export const labelMap = z.record(z.string(), labelValue);
-export const memorySize = numericText.refine(isMemorySize, BAD_MEMORY_SIZE);
-export const cpuQuantity = numericText.refine(isCpuQuantity, BAD_CPU_QUANTITY);
+export const memorySize = limited(numericText).refine(isMemorySize, BAD_MEMORY_SIZE);
+export const cpuQuantity = limited(numericText).refine(isCpuQuantity, BAD_CPU_QUANTITY);
 
 const quantity = matching(
   /^(\d+(\.\d+)?|\.\d+)([KMGTPE]i|[mkMGTPE])?$/,

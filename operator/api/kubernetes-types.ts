@@ -2,7 +2,8 @@
 // run. These schemas cover only the fields that our own code reads, and those that people often leave unquoted.
 import type * as k8s from "@kubernetes/client-node";
 import { z } from "zod";
-import { integer, numericText, text, textList, textMap } from "./fields";
+import { integer, numericText, shortText, text, textList, textMap } from "./fields";
+import { hasShape, type Shape } from "./shape";
 import { isTree, withoutNulls } from "./tree";
 
 function partialSchema<Type>(optional: z.ZodRawShape = {}, required: z.ZodRawShape = {}): z.ZodType<Type> {
@@ -10,11 +11,17 @@ function partialSchema<Type>(optional: z.ZodRawShape = {}, required: z.ZodRawSha
   return z.preprocess((value) => (isTree(value) ? withoutNulls(value) : value), schema) as unknown as z.ZodType<Type>;
 }
 
-const name = { name: text };
+const name = { name: shortText };
 const quantities = z.record(z.string(), z.union([z.string(), z.number()], "is not a quantity, such as 500m or 1Gi"));
 
-export const envVar = partialSchema<k8s.V1EnvVar>({ value: numericText }, name);
-export const envSource = partialSchema<k8s.V1EnvFromSource>();
+const reference: Shape = { name: "scalar" };
+
+export const envVar = partialSchema<k8s.V1EnvVar>({ value: numericText }, name).superRefine(
+  hasShape({ valueFrom: { secretKeyRef: reference } }),
+);
+export const envSource = partialSchema<k8s.V1EnvFromSource>().superRefine(
+  hasShape({ configMapRef: reference, secretRef: reference }),
+);
 export const volume = partialSchema<k8s.V1Volume>(
   {
     emptyDir: partialSchema(),
@@ -23,8 +30,20 @@ export const volume = partialSchema<k8s.V1Volume>(
     persistentVolumeClaim: partialSchema(),
   },
   name,
+).superRefine(
+  hasShape({
+    emptyDir: { medium: "scalar", sizeLimit: "scalar" },
+    hostPath: { path: "scalar" },
+    nfs: { path: "scalar", server: "scalar" },
+    persistentVolumeClaim: { claimName: "scalar" },
+    secret: { secretName: "scalar" },
+    projected: { sources: [{ secret: reference }] },
+  }),
 );
-export const volumeMount = partialSchema<k8s.V1VolumeMount>({ subPath: text }, { ...name, mountPath: text });
+export const volumeMount = partialSchema<k8s.V1VolumeMount>(
+  { subPath: shortText },
+  { ...name, mountPath: shortText },
+).superRefine(hasShape({ readOnly: "scalar" }));
 export const toleration = partialSchema<k8s.V1Toleration>({ value: text });
 export const hostAlias = partialSchema<k8s.V1HostAlias>({ hostnames: textList });
 export const securityContext = partialSchema<k8s.V1SecurityContext & k8s.V1PodSecurityContext>({
@@ -39,7 +58,9 @@ const containerFields = {
   args: textList,
   env: z.array(envVar),
   envFrom: z.array(envSource),
-  ports: z.array(partialSchema({ name: text }, { containerPort: integer(0) })),
+  ports: z.array(
+    partialSchema({ name: shortText }, { containerPort: integer(0) }).superRefine(hasShape({ protocol: "scalar" })),
+  ),
   volumeMounts: z.array(volumeMount),
   volumeDevices: z.array(partialSchema({}, name)),
   resources: partialSchema({ requests: quantities, limits: quantities }),
@@ -60,7 +81,7 @@ export const podTemplate = partialSchema<k8s.V1PodTemplateSpec>({
     imagePullSecrets: z.array(partialSchema()),
     nodeSelector: textMap,
     securityContext,
-  }),
+  }).superRefine(hasShape({ terminationGracePeriodSeconds: "scalar" })),
 }).superRefine((template, context) => {
   const stray = Object.keys(template).find((key) => !["apiVersion", "kind", "metadata", "spec"].includes(key));
   if (stray) context.addIssue(`has the unknown key "${stray}": a pod's fields go under spec`);

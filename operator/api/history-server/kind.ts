@@ -2,7 +2,7 @@ import type { V1Volume } from "@kubernetes/client-node";
 import { z } from "zod";
 import { conditionSchema } from "../condition";
 import type { CustomKind } from "../crd";
-import { flag, kubernetesType, matching, objectName, oneOf, pullPolicy, text, textMap } from "../fields";
+import { flag, kubernetesType, matching, objectName, oneOf, pullPolicy, shortText, textMap } from "../fields";
 import type { Prefixed } from "../group-prefix";
 import type { Kind, StoredMeta } from "../kinds";
 import { gatewaySchema, ingressTlsSchema } from "../routing";
@@ -10,17 +10,17 @@ import { roleSchema } from "./role";
 import { s3Schema } from "./s3";
 
 const imageSchema = z.strictObject({
-  repository: text.describe("Repository of an image that has Spark at SPARK_HOME. Default apache/spark."),
-  tag: text.describe("Tag of the image. Default 4.1.2."),
+  repository: shortText.describe("Repository of an image that has Spark at SPARK_HOME. Default apache/spark."),
+  tag: shortText.describe("Tag of the image. Default 4.1.2."),
   pullPolicy: pullPolicy.describe("Pull policy of the image. Default IfNotPresent."),
 });
 
 const ingressSchema = z.strictObject({
   enabled: flag.describe("Whether to create the route. Default true."),
-  host: text.describe(
+  host: shortText.describe(
     "Host of the route, optionally with a scheme and a port. Default spark-history-server.example.com.",
   ),
-  path: text.describe("URL path under which the server is served."),
+  path: shortText.describe("URL path under which the server is served."),
   tls: ingressTlsSchema.describe("TLS settings of the Ingress."),
   annotations: textMap.describe("Annotations of the route. They replace the stack's ui.annotations."),
   className: objectName.describe("Ingress class to use instead of the stack's ingress class or Gateway."),

@@ -2,8 +2,9 @@ import type * as k8s from "@kubernetes/client-node";
 import { z } from "zod";
 import { DURATION } from "../duration";
 import * as field from "../fields";
+import { shapedType, type Shape } from "../shape";
 
-const { flag, integer, kubernetesType, matching, objectName, oneOf, text } = field;
+const { flag, integer, kubernetesType, matching, objectName, oneOf, shortText } = field;
 
 /** Lets the CRD accept `cpu: 1` as well as `cpu: 500m`, even when no webhook converts the number to a string. */
 const intOrString = (schema: z.ZodType<string>): z.ZodType<string> =>
@@ -75,7 +76,7 @@ const historySchema = z.strictObject({
 });
 
 const eventLogSchema = z.strictObject({
-  dir: text.describe(
+  dir: shortText.describe(
     "Event log directory: a path on the volume or in the bucket, or a full URI. Default /tmp/spark-events.",
   ),
   mountMode: oneOf("pvc", "s3").describe(
@@ -120,6 +121,16 @@ const configSchema = z
   })
   .partial();
 
+const containerLists: Shape = [{ env: [{}], ports: [{}], volumeMounts: [{}], volumeDevices: [{}] }];
+
+const podPatch = shapedType<k8s.V1PodTemplateSpec>(
+  {
+    metadata: { labels: {}, annotations: {} },
+    spec: { containers: containerLists, initContainers: containerLists, volumes: [{}], imagePullSecrets: [{}] },
+  },
+  { isPatch: true },
+);
+
 const sharedFields = {
   config: configSchema.describe(
     "Settings of the server. A role group's are merged over those in sparkHistory.config, field by field.",
@@ -129,7 +140,7 @@ const sharedFields = {
   configOverrides: z
     .strictObject({ "spark-defaults.conf": field.settingsMap.optional() })
     .describe("Spark properties of the server, which override those from any other field."),
-  podOverride: kubernetesType<k8s.V1PodTemplateSpec>().describe(
+  podOverride: podPatch.describe(
     "A strategic merge patch of the pod template. The server's container is named spark-history.",
   ),
 };

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { CustomKind } from "../crd";
-import { flag, integer, matching, objectName, text } from "../fields";
+import { flag, integer, matching, objectName, shortText, text } from "../fields";
 import type { Kind, StoredMeta } from "../kinds";
 
 const bucketName = matching(/^[\w][-\w.]*$/, "is not a bucket's name: leave out the scheme and any path");
@@ -14,14 +14,14 @@ const keyFields = {
 };
 
 const connectionFields = {
-  region: text.describe("Region of the bucket. Default us-east-1."),
+  region: shortText.describe("Region of the bucket. Default us-east-1."),
   ssl: flag.describe(
     "Use TLS for an endpoint written without a scheme. Default false; connections to AWS always use TLS.",
   ),
   pathStyle: flag.describe("Put the bucket name in the URL's path instead of its host name. Default false."),
 };
 
-const endpoint = text.describe("Endpoint of the object store, as host:port or a URL. Default AWS.");
+const endpoint = shortText.describe("Endpoint of the object store, as host:port or a URL. Default AWS.");
 const credential = z
   .strictObject(keyFields)
   .partial()
@@ -36,7 +36,7 @@ export const s3Schema = z
       .partial()
       .extend({ bucket: bucketName.describe("Name of the bucket.") })
       .describe("The bucket and its connection settings. An alternative to reference."),
-    reference: text.describe("Name of an S3Bucket in the same namespace. An alternative to inline."),
+    reference: shortText.describe("Name of an S3Bucket in the same namespace. An alternative to inline."),
   })
   .partial();
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { conditionSchema, timestamp } from "../condition";
 import type { CustomKind } from "../crd";
-import { flag, integer, oneOf, text } from "../fields";
+import { flag, integer, oneOf, shortText, text } from "../fields";
 import type { Prefixed } from "../group-prefix";
 import { parseInput } from "../invalid-input";
 import type { Kind, StoredMeta } from "../kinds";
@@ -15,7 +15,7 @@ const specSchema = z.strictObject({
   schedule: text.describe(
     "When to start runs: five cron fields, a descriptor such as @daily, or @every and a duration. May start with CRON_TZ=zone.",
   ),
-  timeZone: text
+  timeZone: shortText
     .optional()
     .describe("IANA time zone of the schedule, such as Europe/Paris. Default UTC; Local also means UTC."),
   template: applicationSpecSchema.describe("The SparkApplication spec of each run."),

@@ -3,11 +3,11 @@ import { z } from "zod";
 import * as field from "../fields";
 import * as embedded from "../kubernetes-types";
 
-const { flag, integer, kubernetesType, labelMap, memorySize, objectName, text, textMap } = field;
+const { flag, integer, kubernetesType, labelMap, memorySize, objectName, shortText, text, textMap } = field;
 
-const mountedObject = { name: objectName, path: text };
+const mountedObject = { name: objectName, path: shortText };
 
-export const secretKeys = z.record(z.string(), z.strictObject({ name: objectName, key: text }));
+export const secretKeys = z.record(z.string(), z.strictObject({ name: objectName, key: shortText }));
 
 const roleFields = {
   cores: integer(1).describe("Cores that Spark may use; also the CPU request, unless coreRequest is set. Default 1."),
@@ -19,9 +19,9 @@ const roleFields = {
     "Memory limit of the Spark container, if it should exceed the request of heap plus overhead.",
   ),
   gpu: z
-    .strictObject({ name: text, quantity: integer() })
+    .strictObject({ name: shortText, quantity: integer() })
     .describe("The name of a GPU resource, and the quantity to request."),
-  image: text.describe("Image of the Spark container. Overrides spec.image."),
+  image: shortText.describe("Image of the Spark container. Overrides spec.image."),
   serviceAccount: objectName.describe("Service account of the pod."),
   javaOptions: text.describe("Extra JVM options."),
   labels: textMap.describe("Pod labels. Values may hold {{APP_ID}} and {{EXECUTOR_ID}}."),
@@ -31,20 +31,20 @@ const roleFields = {
   envVars: textMap.describe("Environment variables as a map of names to values."),
   envSecretKeyRefs: secretKeys.describe("Environment variables, each from one key of a Secret."),
   secrets: z
-    .array(z.strictObject({ ...mountedObject, secretType: text.optional() }))
+    .array(z.strictObject({ ...mountedObject, secretType: shortText.optional() }))
     .describe(
       "Secrets to mount. The types GCPServiceAccount and HadoopDelegationToken also set the matching environment variable.",
     ),
   configMaps: z.array(z.strictObject(mountedObject)).describe("ConfigMaps to mount, read-only."),
   volumeMounts: z.array(embedded.volumeMount).describe("Where to mount entries of spec.volumes."),
   ports: z
-    .array(z.strictObject({ name: text, containerPort: field.port, protocol: text.optional() }))
+    .array(z.strictObject({ name: shortText, containerPort: field.port, protocol: shortText.optional() }))
     .describe("Extra ports of the Spark container."),
   affinity: kubernetesType<k8s.V1Affinity>().describe("The pod's Affinity."),
   tolerations: z.array(embedded.toleration).describe("Tolerations to add to the pod."),
   nodeSelector: labelMap.describe("Node selector of the pod. Cannot be combined with spec.nodeSelector."),
-  schedulerName: text.describe("Scheduler of the pod."),
-  priorityClassName: text.describe("Priority class of the pod."),
+  schedulerName: shortText.describe("Scheduler of the pod."),
+  priorityClassName: shortText.describe("Priority class of the pod."),
   securityContext: embedded.securityContext.describe(
     "SecurityContext of the Spark container. Pod-level fields, such as fsGroup, are applied to the pod.",
   ),
@@ -64,7 +64,7 @@ export const driverSchema = z
   .strictObject({
     ...roleFields,
     podName: objectName.describe("Name of the driver pod. Default <application>-driver."),
-    kubernetesMaster: text.describe("URL at which the driver reaches the API server."),
+    kubernetesMaster: shortText.describe("URL at which the driver reaches the API server."),
     serviceLabels: labelMap.describe("Labels of the driver's headless Service."),
     serviceAnnotations: textMap.describe("Annotations of the driver's headless Service."),
   })

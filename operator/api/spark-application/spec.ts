@@ -2,9 +2,10 @@ import { z } from "zod";
 import * as field from "../fields";
 import { volume } from "../kubernetes-types";
 import { ingressTlsSchema } from "../routing";
+import { EVERY_FIELD, shapedType } from "../shape";
 import { driverSchema, executorSchema, secretKeys } from "./role";
 
-const { flag, integer, labelMap, numericText, objectName, oneOf, port, text, textList, textMap } = field;
+const { flag, integer, labelMap, numericText, objectName, oneOf, port, shortText, text, textList, textMap } = field;
 
 const exposureFields = {
   servicePort: port.describe("Port of the Service."),
@@ -19,7 +20,7 @@ const exposureFields = {
 const driverIngressSchema = z
   .strictObject({
     ...exposureFields,
-    ingressURLFormat: text.describe("URL of the route, in the format of the stack's ui.urlFormat."),
+    ingressURLFormat: shortText.describe("URL of the route, in the format of the stack's ui.urlFormat."),
   })
   .partial()
   .extend({ servicePort: exposureFields.servicePort, servicePortName: exposureFields.servicePortName });
@@ -61,10 +62,10 @@ const dynamicAllocationSchema = z.strictObject({
 });
 
 const prometheusSchema = z.strictObject({
-  jmxExporterJar: text.describe("Path of the JMX exporter's jar in the image."),
+  jmxExporterJar: shortText.describe("Path of the JMX exporter's jar in the image."),
   port: integer(1024, 49_151).optional().describe("Port of the exporter. Default 8090."),
-  portName: text.optional().describe("Name of the exporter's port. Default jmx-exporter."),
-  configFile: text.optional().describe("Path of the exporter's configuration in the image."),
+  portName: shortText.optional().describe("Name of the exporter's port. Default jmx-exporter."),
+  configFile: shortText.optional().describe("Path of the exporter's configuration in the image."),
   configuration: text.optional().describe("Content of the exporter's configuration. Used if configFile is not set."),
 });
 
@@ -72,29 +73,29 @@ const monitoringSchema = z.strictObject({
   exposeDriverMetrics: flag.describe("Export the driver's metrics."),
   exposeExecutorMetrics: flag.describe("Export the executors' metrics."),
   metricsProperties: text.describe("Content of Spark's metrics.properties."),
-  metricsPropertiesFile: text.describe("Path of a metrics.properties in the image."),
+  metricsPropertiesFile: shortText.describe("Path of a metrics.properties in the image."),
   prometheus: prometheusSchema.describe("The Prometheus JMX exporter."),
 });
 
 const batchSchedulerOptionsSchema = z.strictObject({
-  queue: text.describe("The Volcano or YuniKorn queue to submit to."),
-  priorityClassName: text.describe("Priority class of Volcano's PodGroup."),
-  resources: field
-    .kubernetesType<Record<string, string | number>>()
-    .describe("Resources that the PodGroup reserves. Default: enough for the driver and the initial executors."),
+  queue: shortText.describe("The Volcano or YuniKorn queue to submit to."),
+  priorityClassName: shortText.describe("Priority class of Volcano's PodGroup."),
+  resources: shapedType<Record<string, string | number>>({ [EVERY_FIELD]: "scalar" }).describe(
+    "Resources that the PodGroup reserves. Default: enough for the driver and the initial executors.",
+  ),
 });
 
 const optionalFields = z.strictObject({
   type: oneOf("Java", "Scala", "Python", "R").describe("Language of the program. Default Scala."),
   mode: oneOf("cluster", "client").describe("Deploy mode. Only cluster is supported."),
   sparkVersion: field
-    .matching(/^v?\d+(\.\d+)*([-+._][-+\w.]*)?$/, "is not a version: write one such as 4.1.2", numericText)
+    .matching(/^v?\d+([-+._][-+\w.]*)?$/, "is not a version: write one such as 4.1.2", field.limited(numericText, 256))
     .describe("Version of Spark in the image. The driver is set up as that version's spark-submit would."),
   pythonVersion: oneOf("2", "3").describe("Major version of Python."),
-  mainClass: text.describe("Main class of a Java or Scala program."),
+  mainClass: shortText.describe("Main class of a Java or Scala program."),
   arguments: textList.describe("Arguments of the program."),
-  proxyUser: text.describe("User to impersonate."),
-  image: text.describe("Image of the driver and the executors."),
+  proxyUser: shortText.describe("User to impersonate."),
+  image: shortText.describe("Image of the driver and the executors."),
   imagePullPolicy: field.pullPolicy.describe("Pull policy of the driver's and executors' image. Default IfNotPresent."),
   imagePullSecrets: z.array(objectName).describe("Names of the Secrets for pulling the image."),
   sparkConf: field.settingsMap.describe(
@@ -119,7 +120,7 @@ const optionalFields = z.strictObject({
   retryInterval: integer().describe("Has no effect: use restartPolicy.onFailureRetryInterval."),
   driverPodDisruptionBudget: flag.describe("Keep node drains from evicting the driver. Default false."),
   dynamicAllocation: dynamicAllocationSchema.partial().describe("Spark's dynamic allocation."),
-  batchScheduler: text.describe(
+  batchScheduler: shortText.describe(
     "The gang scheduler to use: volcano, yunikorn, or the name of a scheduler with scheduler-plugins' coscheduling.",
   ),
   batchSchedulerOptions: batchSchedulerOptionsSchema

@@ -2,15 +2,21 @@ import type { V1Service } from "@kubernetes/client-node";
 import { z } from "zod";
 import { conditionSchema, timestamp } from "../condition";
 import type { CustomKind } from "../crd";
-import { integer, kubernetesType } from "../fields";
+import { integer } from "../fields";
 import type { Prefixed } from "../group-prefix";
 import { parseInput } from "../invalid-input";
 import type { Kind, StoredMeta } from "../kinds";
+import { shapedType } from "../shape";
 import { driverSchema } from "../spark-application/role";
 import { applicationSpecSchema } from "../spark-application/spec";
 import { checkSpecSize } from "../spec-size";
 
 const roleSchema = driverSchema.pick({ cores: true, memory: true, template: true });
+
+const serviceTemplate = shapedType<V1Service>({
+  metadata: { name: "scalar", labels: {}, annotations: {} },
+  spec: { ports: [{ name: "scalar", port: "scalar", targetPort: "scalar" }] },
+});
 
 export const connectSpecSchema = applicationSpecSchema
   .pick({
@@ -25,7 +31,7 @@ export const connectSpecSchema = applicationSpecSchema
   .extend({
     server: roleSchema
       .extend({
-        service: kubernetesType<V1Service>()
+        service: serviceTemplate
           .optional()
           .describe("A template for the server's Service, which can set its name, type or annotations."),
       })

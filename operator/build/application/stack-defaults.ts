@@ -4,7 +4,7 @@ import type { ApplicationDefaults, Defaults } from "../../api/install/applicatio
 import type { Application } from "../../api/spark-application/kind";
 import type { Role, RoleSpec } from "../../api/spark-application/role";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
-import { mergeTrees } from "../../api/tree";
+import { mergeTrees, ownValue } from "../../api/tree";
 import { overlay, unlessEmpty } from "../submission/pods/merge";
 import { sparkIsAtLeast } from "../submission/pods/spark-version";
 
@@ -19,7 +19,8 @@ export function withStackDefaults<Given extends Application>(
   { applicationDefaults: stack }: { applicationDefaults?: ApplicationDefaults },
   fileConf: Conf = {},
 ): Given {
-  const defaults = mergeTrees(stack?.all, stack?.namespaces?.[application.metadata.namespace]) as Defaults | undefined;
+  const defaults = mergeTrees(stack?.all, ownValue(stack?.namespaces, application.metadata.namespace)) as
+    Defaults | undefined;
   if (!defaults) return application;
   const own = application.spec;
   const spec = { ...mergeFields(defaults, own), ...mergeConf(defaults, own, fileConf) };

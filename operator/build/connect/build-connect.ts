@@ -9,6 +9,7 @@ import type { Application } from "../../api/spark-application/kind";
 import type { Role } from "../../api/spark-application/role";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
 import { parseConnectSpec, SPARK_CONNECT, type ConnectSpec, type StoredConnect } from "../../api/spark-connect/kind";
+import { withoutNulls } from "../../api/tree";
 import { checkApplication, type CheckSettings } from "../application/check";
 import { addMissing, byName } from "../submission/pods/merge";
 import { findSparkContainer } from "../submission/pods/spark-container";
@@ -86,7 +87,7 @@ function buildConnect(connect: Omit<StoredConnect, "status">): BuiltConnect {
     "spark-connect-server": port,
   }).map(([portName, number]) => ({ name: portName, port: number, targetPort: number }));
   const own = { namespace, ownerReferences: [controlledBy(SPARK_CONNECT, connect)] };
-  const { metadata: given = {}, spec: givenSpec } = spec.server.service ?? {};
+  const { metadata: given = {}, spec: givenSpec } = withoutNulls(spec.server.service);
   const service = {
     metadata: {
       ...own,

@@ -2,6 +2,7 @@ import { Cron } from "croner";
 import { DURATION, durationSeconds } from "../../api/duration";
 import { refuse } from "../../api/invalid-input";
 import type { ScheduleSpec } from "../../api/scheduled-application/kind";
+import { ownValue } from "../../api/tree";
 
 const KEY = "spec.schedule";
 const MAX_LENGTH = 512;
@@ -60,7 +61,7 @@ function parseInterval(expression: string): Timetable["after"] {
 }
 
 function parseCron(expression: string, timezone: string): Timetable["after"] {
-  const pattern = DESCRIPTORS[expression] ?? expression;
+  const pattern = ownValue(DESCRIPTORS, expression) ?? expression;
   if (pattern.split(" ").length !== 5) {
     refuse(
       KEY,

@@ -34,8 +34,11 @@ function checkRole(spec: ApplicationSpec, role: Role, findings: Findings): void 
   if (unlessEmpty(nodeSelector) && unlessEmpty(spec.nodeSelector)) {
     findings.refuse(`spec.${role}.nodeSelector`, undefined, "cannot be combined with spec.nodeSelector: keep one");
   }
+  const pathsByName = new Map<string, Set<string>>();
   secrets.forEach(({ name, path }, index) => {
-    if (!secrets.slice(0, index).some((other) => other.name === name && other.path !== path)) return;
+    const paths = (pathsByName.get(name) ?? new Set<string>()).add(path);
+    pathsByName.set(name, paths);
+    if (paths.size === 1) return;
     const remedy = `mounts the Secret ${name} a second time, which Spark does not support: use spec.volumes and volumeMounts`;
     findings.refuse(`spec.${role}.secrets[${index}]`, undefined, remedy);
   });

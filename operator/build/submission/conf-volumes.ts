@@ -30,8 +30,14 @@ const OPTIONS = new Map([
 export function readConfVolumes(context: Context, role: Role): ConfVolume[] {
   const { application, conf, submissionId } = context;
   const root = `spark.kubernetes.${role}.volumes.`;
-  const ids = new Set(conf.withPrefix(root).flatMap(([key]) => volumeIdOf(conf, root, key) ?? []));
-  return [...ids].sort().map((id, index) => {
+  const keysById = new Map<string, string[]>();
+  for (const [key] of conf.withPrefix(root)) {
+    const id = volumeIdOf(conf, root, key);
+    if (id === undefined) continue;
+    if (!keysById.has(id)) keysById.set(id, []);
+    keysById.get(id)!.push(root + key);
+  }
+  return [...keysById.keys()].sort().map((id, index) => {
     const [type, name] = id.split(".") as [string, string];
     const prefix = `${root}${id}.`;
     const mount = readMount(conf, prefix);
@@ -40,7 +46,9 @@ export function readConfVolumes(context: Context, role: Role): ConfVolume[] {
     const generated = `${resourcePrefix(application.metadata.name, submissionId)}-${role}-pvc-${index}`;
     const claimName = readClaimName(conf, prefix, role, generated);
     const volume = { name, persistentVolumeClaim: { claimName, ...(mount.readOnly && { readOnly: true }) } };
-    return { ...mountVolume(volume, path, mount), claim: readClaim(context, prefix, claimName) };
+    // The claim's labels are searched for among this volume's properties, because there may be thousands of volumes.
+    const claim = readClaim(context, conf.pick(keysById.get(id)!), prefix, claimName);
+    return { ...mountVolume(volume, path, mount), claim };
   });
 }
 
@@ -117,7 +125,12 @@ function readClaimName(conf: SparkConf, prefix: string, role: Role, generated: s
   return name;
 }
 
-function readClaim(context: Context, prefix: string, name: string): V1PersistentVolumeClaim | undefined {
+function readClaim(
+  context: Context,
+  volumeConf: SparkConf,
+  prefix: string,
+  name: string,
+): V1PersistentVolumeClaim | undefined {
   const { application, conf, submissionId } = context;
   const storageClassName = conf.get(`${prefix}options.storageClass`);
   const storage = readSize(conf, prefix);
@@ -128,8 +141,8 @@ function readClaim(context: Context, prefix: string, name: string): V1Persistent
     apiVersion: "v1",
     kind: "PersistentVolumeClaim",
     metadata: childMetadata(context, name, {
-      labels: { ...readLabels(conf, `${prefix}label.`), [SPARK_LABELS.appId]: sparkApplicationId(submissionId) },
-      annotations: readAnnotations(conf, `${prefix}annotation.`),
+      labels: { ...readLabels(volumeConf, `${prefix}label.`), [SPARK_LABELS.appId]: sparkApplicationId(submissionId) },
+      annotations: readAnnotations(volumeConf, `${prefix}annotation.`),
     }),
     spec: {
       accessModes: [isLegacy ? "ReadWriteOnce" : "ReadWriteOncePod"],

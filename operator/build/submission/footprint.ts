@@ -24,14 +24,12 @@ export function executorSpec({ template, resources }: Executors): V1PodSpec {
   };
 }
 
-function combine(all: Amounts[], join: (left: number, right: number) => number): Amounts {
-  const result: Amounts = {};
+function sum(all: Amounts[]): Amounts {
+  const totals = new Map<string, number>();
   for (const [name, amount] of all.flatMap((each) => Object.entries(each)))
-    result[name] = join(result[name] ?? 0, amount);
-  return result;
+    totals.set(name, (totals.get(name) ?? 0) + amount);
+  return Object.fromEntries(totals);
 }
-
-const sum = (all: Amounts[]): Amounts => combine(all, (left, right) => left + right);
 
 /** A container's request defaults to its limit. */
 function amountsOfContainer({ resources: { requests, limits } = {} }: V1Container, side: Side): Amounts {
@@ -44,13 +42,18 @@ function amountsOfContainer({ resources: { requests, limits } = {} }: V1Containe
  * the sidecars that start before that container.
  */
 export function amountsOfPod({ containers, initContainers = [] }: V1PodSpec, side: Side = "requests"): Amounts {
-  let sidecars: Amounts = {};
-  const stages = initContainers.map((container) => {
-    const stage = sum([sidecars, amountsOfContainer(container, side)]);
-    if (container.restartPolicy === "Always") sidecars = stage;
-    return stage;
-  });
-  return combine([...stages, sum([sidecars, ...containers.map((each) => amountsOfContainer(each, side))])], Math.max);
+  const [sidecars, peaks] = [new Map<string, number>(), new Map<string, number>()];
+  const raisePeak = (name: string, amount: number): unknown => peaks.set(name, Math.max(peaks.get(name) ?? 0, amount));
+  for (const container of initContainers) {
+    for (const [name, amount] of Object.entries(amountsOfContainer(container, side))) {
+      const stage = (sidecars.get(name) ?? 0) + amount;
+      if (container.restartPolicy === "Always") sidecars.set(name, stage);
+      raisePeak(name, stage);
+    }
+  }
+  const running = sum([Object.fromEntries(sidecars), ...containers.map((each) => amountsOfContainer(each, side))]);
+  for (const [name, amount] of Object.entries(running)) raisePeak(name, amount);
+  return Object.fromEntries(peaks);
 }
 
 /** Returns the total resources of the driver and its initial executors. */

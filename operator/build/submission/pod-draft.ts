@@ -1,4 +1,4 @@
-import type { V1Container, V1ObjectMeta, V1Pod, V1PodSpec } from "@kubernetes/client-node";
+import type { V1Container, V1ObjectMeta, V1Pod, V1PodSpec, V1Volume } from "@kubernetes/client-node";
 import type { Prefixed } from "../../api/group-prefix";
 import { labelsOf } from "../../api/labels";
 import type { Role } from "../../api/spark-application/role";
@@ -28,7 +28,7 @@ export function draftFromTemplate(context: Context, role: Role): PodDraft {
   const { container, others } = splitContainers(context, role, spec.containers ?? []);
   spec.containers = without(others, sidecars);
   spec.initContainers &&= without(spec.initContainers, initContainers);
-  spec.volumes &&= spec.volumes.map((own) => application.volumes?.find(({ name }) => name === own.name) ?? own);
+  spec.volumes &&= replaceVolumes(spec.volumes, application.volumes);
   spec.securityContext &&= withoutContainerFields(spec.securityContext);
   if (affinity) delete spec.affinity;
   return {
@@ -39,7 +39,18 @@ export function draftFromTemplate(context: Context, role: Role): PodDraft {
 }
 
 function without(containers: V1Container[], replacements: V1Container[] = []): V1Container[] {
-  return containers.filter(({ name }) => !replacements.map(byName).includes(name));
+  const replaced = new Set(replacements.map(byName));
+  return containers.filter(({ name }) => !replaced.has(name));
+}
+
+/** Each replacement is used once, so that a template which repeats a name cannot multiply a large volume. */
+function replaceVolumes(volumes: V1Volume[], replacements: V1Volume[] = []): V1Volume[] {
+  const unused = new Map(replacements.toReversed().map((volume) => [volume.name, volume]));
+  return volumes.map((own) => {
+    const replacement = unused.get(own.name);
+    unused.delete(own.name);
+    return replacement ?? own;
+  });
 }
 
 function templateMetadata(

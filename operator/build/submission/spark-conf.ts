@@ -43,6 +43,13 @@ export class SparkConf {
     return found;
   }
 
+  /** Returns a copy with only these properties, which reports to the same findings. */
+  pick(keys: readonly string[]): SparkConf {
+    const picked = new SparkConf(this.findings);
+    for (const key of keys) picked.set(key, this.get(key)!, this.properties.get(key)!.origin);
+    return picked;
+  }
+
   /** Sets a property without a warning. The property keeps its previous origin unless a new one is given. */
   set(key: string, value: string, origin = this.properties.get(key)?.origin): void {
     this.properties.set(key, { value, origin });

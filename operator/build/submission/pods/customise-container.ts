@@ -26,10 +26,10 @@ export function customiseContainer(container: V1Container, application: Applicat
 
 /** Returns the mounts that `customiseContainer` adds. */
 export function requestedMounts(application: Application, role: Role): NonNullable<V1Container["volumeMounts"]> {
-  const inConf = localDirsInConf(application.spec, role).map(({ mount }) => mount);
+  const inConf = new Set(localDirsInConf(application.spec, role).map(({ mount }) => mount));
   return [
     ...configMapMounts(application, role).map(({ mount }) => mount),
-    ...(application.spec[role].volumeMounts ?? []).filter((mount) => !inConf.includes(mount)),
+    ...(application.spec[role].volumeMounts ?? []).filter((mount) => !inConf.has(mount)),
   ];
 }
 

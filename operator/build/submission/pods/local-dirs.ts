@@ -28,12 +28,17 @@ const hasOnly = (model: object, fields: string[]): boolean =>
  */
 export function localDirsInConf(spec: ApplicationSpec, role: Role): LocalDir[] {
   const mounts = spec[role].volumeMounts ?? [];
+  const lastMounts = new Map(mounts.map((mount) => [mount.name, mount]));
+  const repeated = new Set(mounts.filter((mount) => lastMounts.get(mount.name) !== mount).map(({ name }) => name));
+  const usable = new Map(
+    [...lastMounts].filter(([name, mount]) => !repeated.has(name) && hasOnly(mount, MOUNT_FIELDS)),
+  );
   return (spec.volumes ?? []).flatMap((volume) => {
     if (!volume.name.startsWith(LOCAL_DIR_PREFIX)) return [];
-    const [mount, ...otherMounts] = mounts.filter(({ name }) => name === volume.name);
+    const mount = usable.get(volume.name);
     const [type = "", source] = Object.entries(volume).find(([key, value]) => SOURCE_FIELDS.has(key) && value) ?? [];
-    if (!mount || otherMounts.length > 0 || !source) return [];
-    const fits = hasOnly(mount, MOUNT_FIELDS) && hasOnly(source as object, SOURCE_FIELDS.get(type)!);
+    if (!mount || !source) return [];
+    const fits = hasOnly(source as object, SOURCE_FIELDS.get(type)!);
     return fits ? [{ volume, mount, type, source: source as object }] : [];
   });
 }
