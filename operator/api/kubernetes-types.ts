@@ -36,8 +36,8 @@ export const volume = partialSchema<k8s.V1Volume>(
     hostPath: { path: "scalar" },
     nfs: { path: "scalar", server: "scalar" },
     persistentVolumeClaim: { claimName: "scalar" },
-    secret: { secretName: "scalar" },
-    projected: { sources: [{ secret: reference }] },
+    secret: { secretName: "scalar", items: [{}] },
+    projected: { sources: [{ secret: { name: "scalar", items: [{}] } }] },
   }),
 );
 export const volumeMount = partialSchema<k8s.V1VolumeMount>(

@@ -31,6 +31,15 @@ export function findException(log: string): string | undefined {
   return [...message, cause].filter(Boolean).join("\n").replace(JVM, "") || undefined;
 }
 
+/**
+ * Returns the class of an exception that `findException` found. A line that does not start with a class's conventional
+ * name has no type, because its first word could be anything that the program printed.
+ */
+export function exceptionType(exception: string): string | undefined {
+  const type = /^[A-Za-z_][\w.$]{0,255}(?=:|\n|$| in )/.exec(exception)?.[0];
+  return type && /(Error|Exception|Throwable|Exit|Interrupt)$/.test(type) ? type : undefined;
+}
+
 function dropFrames(traceback: string[]): string[] {
   const first = traceback.findIndex((line) => /^\S/.test(line));
   return first < 0 ? [] : traceback.slice(first);

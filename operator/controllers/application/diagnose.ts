@@ -1,10 +1,9 @@
 import type { V1PodSpec } from "@kubernetes/client-node";
 import { POD, SECRET, type StoredMeta } from "../../api/kinds";
-import { looksSecret } from "../../api/problem";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
-import { findException, memoryAdvice } from "../../build/logs/exception";
-import { redactCredentials, redactValues } from "../../build/logs/redact";
-import { allContainers } from "../../build/submission/pods/customise-pod";
+import { exceptionType, findException, memoryAdvice } from "../../build/logs/exception";
+import { canRedactQuickly, printedForms, redactCredentials, redactValues } from "../../build/logs/redact";
+import { inlineSecretsOf, secretUsesOf, valuesSeenBy } from "../../build/logs/secret-values";
 import { findSparkContainer } from "../../build/submission/pods/spark-container";
 import type { KubeClient } from "../../kube/client";
 
@@ -12,69 +11,46 @@ import type { KubeClient } from "../../kube/client";
 const TAIL = { tailLines: "1000", limitBytes: String(2 ** 20) };
 const MAX_LENGTH = 1200;
 
-function secretsOf(pod: V1PodSpec): string[] {
-  const inVariables = allContainers(pod).flatMap(({ env = [], envFrom = [] }) => [
-    ...env.map(({ valueFrom }) => valueFrom?.secretKeyRef?.name),
-    ...envFrom.map(({ secretRef }) => secretRef?.name),
-  ]);
-  const inVolumes = (pod.volumes ?? []).flatMap(({ secret, projected }) => [
-    secret?.secretName,
-    ...(projected?.sources ?? []).map((source) => source.secret?.name),
-  ]);
-  return [...inVariables, ...inVolumes].filter((name) => name !== undefined);
-}
-
-/** Returns the names of the executors' Secrets, because an executor's exception also appears in the driver's log. */
-function executorSecretsOf({ executor, sparkConf = {}, sparkConfFrom = {} }: ApplicationSpec): string[] {
-  const { env, envFrom, template, secrets = [], envSecretKeyRefs = {} } = executor;
-  const containers = [{ name: "", env, envFrom }, ...(template?.spec?.containers ?? [])];
-  const inConf = Object.entries(sparkConf).flatMap(([key, value]) =>
-    key.includes(".executor.secretKeyRef.") ? value.split(":")[0]! : (key.split(".executor.secrets.")[1] ?? []),
-  );
-  const named = [...secrets, ...Object.values(envSecretKeyRefs), ...Object.values(sparkConfFrom)].map(
-    ({ name }) => name,
-  );
-  return [...secretsOf({ containers, volumes: template?.spec?.volumes }), ...inConf, ...named];
-}
-
+/** Returns the text to redact from a driver's log, or undefined if it cannot all be known. */
 async function readSecretValues(
   client: KubeClient,
-  namespace: string,
+  { namespace, creationTimestamp }: StoredMeta,
   pod: V1PodSpec,
   spec: ApplicationSpec,
-): Promise<string[]> {
-  const names = new Set([
-    ...secretsOf(pod),
-    ...secretsOf({ containers: [], volumes: spec.volumes }),
-    ...executorSecretsOf(spec),
-  ]);
-  const secrets = await Promise.all([...names].map((name) => client.get(SECRET, { namespace, name })));
-  const variables = allContainers(pod).flatMap(({ env = [] }) =>
-    env.map(({ name, value = "" }) => [name, value] as const),
+): Promise<string[] | undefined> {
+  const uses = secretUsesOf(pod, spec);
+  const names = [...new Set(uses.map(({ name }) => name))];
+  const secrets = await Promise.all(names.map((name) => client.get(SECRET, { namespace, name }))).catch(
+    () => undefined,
   );
-  const inlineSettings = [...Object.entries({ ...spec.sparkConf, ...spec.hadoopConf }), ...variables];
-  return [
-    ...secrets
-      .flatMap((secret) => Object.values(secret?.data ?? {}))
-      .flatMap((value) => [value, Buffer.from(value, "base64").toString()]),
-    ...inlineSettings.flatMap(([name, value]) => (looksSecret(name) && !/^(true|false)$/.test(value) ? value : [])),
-  ];
+  const values =
+    secrets &&
+    valuesSeenBy(
+      creationTimestamp!,
+      uses,
+      secrets.flatMap((secret) => secret ?? []),
+    );
+  return values && [...values, ...inlineSecretsOf(pod, spec)].flatMap(printedForms);
 }
 
 /**
- * Returns the error that ended a driver, taken from its log and redacted for the status. Rejects if the log or a Secret
- * cannot be read.
+ * Returns the error that ended a driver, taken from its log and redacted for the status. If the values of its Secrets
+ * cannot be known, the error's message is left out. Rejects if the log cannot be read.
  */
 export async function diagnose(
   client: KubeClient,
   driver: StoredMeta,
   spec: ApplicationSpec,
 ): Promise<string | undefined> {
-  const pod = (await client.get(POD, driver))?.spec as V1PodSpec | undefined;
-  if (!pod?.nodeName) return undefined;
+  const stored = await client.get(POD, driver);
+  const pod = stored?.spec as V1PodSpec | undefined;
+  if (!stored || !pod?.nodeName) return undefined;
   const log = await client.log(driver, { ...TAIL, container: findSparkContainer(pod.containers, "driver")!.name });
-  if (!findException(log)) return undefined;
+  const raw = findException(log);
+  if (!raw) return undefined;
+  const secrets = await readSecretValues(client, stored.metadata, pod, spec);
   // Redact the whole log before extracting the exception, because a truncated secret would not be recognised.
-  const exception = findException(redactValues(log, await readSecretValues(client, driver.namespace, pod, spec))) ?? "";
-  return [memoryAdvice(exception), redactCredentials(exception).slice(0, MAX_LENGTH)].filter(Boolean).join(": ");
+  const exception =
+    secrets && canRedactQuickly(log, secrets) ? findException(redactValues(log, secrets)) : exceptionType(raw);
+  return [memoryAdvice(raw), redactCredentials(exception ?? "").slice(0, MAX_LENGTH)].filter(Boolean).join(": ");
 }
