@@ -1,15 +1,16 @@
-// Usage: npm run bench -- [speed] [quiet] [churn] [scale] [--count 1000] [--runs 3] [--minutes 60]
+// Usage: npm run bench -- [speed] [quiet] [churn] [scale] [linear] [--count 1000] [--runs 3] [--minutes 60]
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import { integer, oneOf } from "../../operator/api/fields";
 import { parseInput } from "../../operator/api/invalid-input";
 import { messageOf } from "../../operator/kube/api-error";
 import { churn } from "./churn";
+import { linear } from "./linear";
 import { quiet } from "./quiet";
 import { scale } from "./scale";
 import { speed } from "./speed";
 
-const PARTS = { speed, quiet, churn, scale };
+const PARTS = { speed, quiet, churn, scale, linear };
 
 async function main() {
   const { values, positionals } = parseArgs({
@@ -26,7 +27,7 @@ async function main() {
     minutes: parseInput(integer(4, 1440), values.minutes, { root: "--minutes" }),
   };
   const names = positionals.map((name) =>
-    parseInput(oneOf("speed", "quiet", "churn", "scale"), name, { root: "the part" }),
+    parseInput(oneOf("speed", "quiet", "churn", "scale", "linear"), name, { root: "the part" }),
   );
   console.log(`On ${availableParallelism()} cores`);
   for (const name of names.length > 0 ? names : (["speed", "quiet"] as const)) await PARTS[name](options);
