@@ -4,7 +4,15 @@ import { buildGrant, operatorGrants } from "../../components/manifests/rbac";
 import { ROLE, ROLE_BINDING, VALIDATING_WEBHOOKS } from "../../operator/api/kinds";
 import { HttpsTransport } from "../../operator/kube/transport";
 import { Job, parkedSpec } from "../support/applications";
-import { createNamespace, eventsAbout, eventually, kubectl, sandboxClient, unique } from "../support/cluster";
+import {
+  createNamespace,
+  eventsAbout,
+  eventually,
+  installCrds,
+  kubectl,
+  sandboxClient,
+  unique,
+} from "../support/cluster";
 import { settingsFor } from "../support/config";
 import { crashAfter } from "../support/faults";
 import { kubeconfigFor } from "../support/identities";
@@ -152,24 +160,25 @@ test.concurrent(
 );
 
 test.concurrent("in a selected namespace, a job waits for its account, which is restored with its rights", async () => {
+  // An operator with a selector watches the whole cluster, so it gets API groups that no other test uses.
+  const groupPrefix = "trial-accounts";
+  await installCrds(groupPrefix);
   const namespace = await newNamespace();
   const inNamespace = (...args: string[]) => kubectl(...args, `--namespace=${namespace}`);
+  const [account, binding] = ["spark-operator-spark", `rolebinding/${groupPrefix}-spark-operator-spark`];
   const runJob = async () =>
-    (await Job.create(parkedSpec({ driver: { serviceAccount: "spark-operator-spark" } }), { namespace })).reaches(
+    (await Job.create(parkedSpec({ driver: { serviceAccount: account } }), { namespace, groupPrefix })).reaches(
       "SUBMITTED",
     );
   const first = runJob();
-  const operator = startOperator({
-    jobNamespaces: { selector: { matchLabels: { "kubernetes.io/metadata.name": namespace } } },
-  });
+  const selector = { matchLabels: { "kubernetes.io/metadata.name": namespace } };
+  const operator = startOperator({ crds: { groupPrefix }, jobNamespaces: { selector } });
   try {
-    expect(await first).toMatchObject({ submissionAttempts: 1 });
-    await inNamespace("set", "subject", "rolebinding/spark-operator-spark", "--user=intruder");
-    await inNamespace("delete", "serviceaccount", "spark-operator-spark");
+    expect(await first).toMatchObject({ submissionAttempts: 1, image: "localhost/busybox:1" });
+    await inNamespace("set", "subject", binding, "--user=intruder");
+    await inNamespace("delete", "serviceaccount", account);
     expect(await runJob()).toMatchObject({ submissionAttempts: 1 });
-    expect(await inNamespace("get", "rolebinding/spark-operator-spark", "--output=jsonpath={.subjects[*].name}")).toBe(
-      "spark-operator-spark",
-    );
+    expect(await inNamespace("get", binding, "--output=jsonpath={.subjects[*].name}")).toBe(account);
   } finally {
     await operator.stop();
   }

@@ -57,6 +57,7 @@ export const applicationStatusSchema = z
     failureCause: (z.string() as z.ZodType<FailureCause>).describe(
       "Why the run failed: Program, OutOfMemory, Disruption, StartDeadline or Refused.",
     ),
+    image: z.string().describe("Image of the run's driver, which may come from the stack's defaults."),
     historyUrl: z.string().describe("The run's page in the history server that collects its event log."),
     uiPort: z.int().describe("The port on which the run's driver serves its UI, or 0 if it has none."),
     uiProxyBase: z.string().describe("The URL path that the operator configured the run's UI to be served under."),

@@ -80,6 +80,7 @@ function withoutRun(status: ApplicationStatus): ApplicationStatus {
     executorState,
     failureCause,
     historyUrl,
+    image,
     uiPort,
     uiProxyBase,
     ...kept

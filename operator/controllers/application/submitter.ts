@@ -14,6 +14,7 @@ import { withProxyConf, withUiPolicy } from "../../build/routes/application-rout
 import { uiPortIn } from "../../build/routes/driver-services";
 import { buildSubmission, type SubmissionRequest } from "../../build/submission/build-submission";
 import { parseProperties } from "../../build/submission/java-properties";
+import { findSparkContainer } from "../../build/submission/pods/spark-container";
 import { DEFAULTS_FILE } from "../../build/submission/user-conf";
 import { isRefusal } from "../../kube/api-error";
 import type { KubeClient } from "../../kube/client";
@@ -129,6 +130,7 @@ export class Submitter {
       sparkApplicationId: submission.sparkApplicationId,
       driverInfo: { podName: submission.pod.metadata!.name },
       historyUrl: logging.serverUrl && `${logging.serverUrl}/history/${submission.sparkApplicationId}/jobs/`,
+      image: findSparkContainer(submission.pod.spec!.containers, "driver")!.image,
       uiPort: submission.uiPort ?? 0,
       uiProxyBase,
     };
