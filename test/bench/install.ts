@@ -10,14 +10,14 @@ import { otherStack } from "../support/pulumi";
 export type Install = Awaited<ReturnType<typeof install>>;
 
 /** An operator as Pulumi deploys it by default, under a prefix of its own. */
-export async function install(config: object = {}) {
+export async function install(config: object = {}, otherNamespaces: string[] = []) {
   const groupPrefix = unique("trial");
   const [home, namespace] = [`${groupPrefix}-operator`, await createNamespace(`${groupPrefix}-jobs`)];
   const crds = { groupPrefix, keepOnDestroy: false };
   const stack = await otherStack(groupPrefix, {
     crds,
     namespace: home,
-    jobNamespaces: [namespace],
+    jobNamespaces: [namespace, ...otherNamespaces],
     ui: undefined,
     ...config,
   });
@@ -37,6 +37,7 @@ export async function install(config: object = {}) {
   const writes = () => metric('rest_client_requests_total{method="(?!GET)\\w+",resource="(?!leases)');
   return {
     client,
+    home,
     namespace,
     metric,
     writes,

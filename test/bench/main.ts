@@ -1,4 +1,4 @@
-// Usage: npm run bench -- [speed] [quiet] [churn] [scale] [linear] [--count 1000] [--runs 3] [--minutes 60]
+// Usage: npm run bench -- [speed] [quiet] [churn] [scale] [linear] [tenants] [--count 1000] [--runs 3] [--minutes 60]
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import { integer, oneOf } from "../../operator/api/fields";
@@ -9,8 +9,9 @@ import { linear } from "./linear";
 import { quiet } from "./quiet";
 import { scale } from "./scale";
 import { speed } from "./speed";
+import { tenants } from "./tenants";
 
-const PARTS = { speed, quiet, churn, scale, linear };
+const PARTS = { speed, quiet, churn, scale, linear, tenants };
 
 async function main() {
   const { values, positionals } = parseArgs({
@@ -27,7 +28,7 @@ async function main() {
     minutes: parseInput(integer(4, 1440), values.minutes, { root: "--minutes" }),
   };
   const names = positionals.map((name) =>
-    parseInput(oneOf("speed", "quiet", "churn", "scale", "linear"), name, { root: "the part" }),
+    parseInput(oneOf("speed", "quiet", "churn", "scale", "linear", "tenants"), name, { root: "the part" }),
   );
   console.log(`On ${availableParallelism()} cores`);
   for (const name of names.length > 0 ? names : (["speed", "quiet"] as const)) await PARTS[name](options);
