@@ -9,6 +9,7 @@ config:
   spark-operator:ui:
     urlFormat: localhost:14040/ui/{{$appNamespace}}/{{$appName}}
     ingressClassName: nginx
+    allowedHosts: [localhost, "*.example", "*.example.com"]
   spark-operator:historyServers:
     main:
       spec:

@@ -11,6 +11,7 @@ config:
         eks.amazonaws.com/role-arn: arn:aws:iam::111122223333:role/spark-prod
   spark-operator:ui:
     urlFormat: https://spark.example.com/ui/{{$appNamespace}}/{{$appName}}
+    allowedHosts: [spark.example.com]
     tls:
       - hosts: [spark.example.com]
         secretName: spark-tls

@@ -11,6 +11,7 @@ config:
         eks.amazonaws.com/role-arn: arn:aws:iam::111122223333:role/spark-staging
   spark-operator:ui:
     urlFormat: https://spark.staging.example.com/ui/{{$appNamespace}}/{{$appName}}
+    allowedHosts: [spark.staging.example.com]
     tls:
       - hosts: [spark.staging.example.com]
         secretName: spark-tls

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { dnsLabel, flag, kubernetesType, objectName, text, textList, textMap } from "./fields";
+import { dnsLabel, flag, kubernetesType, matching, objectName, text, textList, textMap } from "./fields";
 
 export const ingressTlsSchema = z.strictObject({ hosts: textList, secretName: objectName }).partial();
 
@@ -8,6 +8,11 @@ export const gatewaySchema = z.strictObject({
   namespace: dnsLabel.optional().describe("Namespace of the Gateway. Default: the namespace of each route."),
   sectionName: objectName.optional().describe("Name of the Gateway listener to attach to. Default: all listeners."),
 });
+
+const hostPattern = matching(
+  /^(\*\.)?[a-z0-9][-a-z0-9.]{0,252}$/,
+  "is not a host: write a lower-case name such as spark.example.com or *.example.com, without a scheme, port or path",
+);
 
 export const uiSettingsSchema = z.strictObject({
   service: flag.default(true).describe("Create a Service for each application's UI."),
@@ -32,6 +37,13 @@ export const uiSettingsSchema = z.strictObject({
   allowSnippets: flag
     .default(false)
     .describe("Allow users' route annotations to contain proxy configuration snippets."),
+  allowedHosts: z
+    .array(hostPattern)
+    .optional()
+    .describe("Hosts that users may choose for a route. A leading `*.` matches one DNS label. Default: any host."),
+  allowedAnnotations: textList
+    .optional()
+    .describe("Further annotations that users may set on a route while the stack enforces an annotation or a filter."),
   allowSharedUrls: flag.default(false).describe("Allow a route to use a URL that another route has reserved."),
 });
 

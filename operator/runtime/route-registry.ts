@@ -1,24 +1,40 @@
 import { InvalidInput, orInvalid, refuse } from "../api/invalid-input";
-import { HTTP_ROUTE, INGRESS, type Kind, type KubeObject, type StoredMeta } from "../api/kinds";
+import { HTTP_ROUTE, INGRESS, NAMESPACE, type Kind, type KubeObject, type StoredMeta } from "../api/kinds";
 import { ANNOTATIONS, labelsOf } from "../api/labels";
 import type { UiSettings } from "../api/routing";
 import { CLASS_ANNOTATION } from "../build/routes/build-route";
 import { readDeclaredRoute, type DeclaredRoute } from "../build/routes/declared-route";
-import { isWithinFormat, parseUrl, reservationKey, type RouteUrl } from "../build/routes/route-url";
+import {
+  covers,
+  isAboveFormat,
+  isWithin,
+  isWithinFormat,
+  parseUrl,
+  reservationKey,
+  type RouteUrl,
+} from "../build/routes/route-url";
 import { isStackOwned } from "../kube/ownership";
 import { leanMeta, type Runtime } from "./cache";
 import { keyOf } from "./keys";
 import { OwnedObjects } from "./owned-objects";
 
+const REMEDY = "choose another, or have the stack set ui.allowSharedUrls";
+/** No URL can contain this name, so only a URL above every namespace is above it. */
+const FUTURE_NAMESPACE = "%";
+
 export interface Reservation {
   readonly url: RouteUrl;
   /** The route that will serve the URL. */
   readonly route: { readonly namespace: string; readonly name: string };
+  /** The UID of the application or history server that owns the route. Its earlier routes never block it. */
+  readonly ownerUid?: string;
   /** The path of the field in which a user set the URL. Undefined if the URL comes from the stack's `ui.urlFormat`. */
   readonly key?: string;
-  /** The same application's UI URL. The application may reserve any free URL below it. */
+  /** The same application's UI URL. While its namespace holds that URL, it may reserve any free URL below it. */
   readonly parentUrl?: RouteUrl;
 }
+
+type Holder = Pick<Reservation, "url" | "route" | "ownerUid">;
 
 export interface RouteView {
   readonly metadata: StoredMeta;
@@ -41,13 +57,13 @@ function keepIngressClass({ className }: RouteView, wanted: KubeObject): KubeObj
  */
 export class RouteRegistry {
   readonly routes: readonly OwnedObjects<unknown, RouteView>[];
-  private readonly holders = new Map<string, string>();
+  private readonly holders = new Map<string, Holder>();
   private readonly declared = new Map<string, DeclaredRoute & { namespace: string }>();
 
   constructor(
     private readonly runtime: Runtime,
     private readonly ui: UiSettings,
-    namespaces: readonly string[] | undefined,
+    private readonly namespaces: readonly string[] | undefined,
   ) {
     this.routes = [INGRESS, HTTP_ROUTE].map((kind) => {
       const routes = new OwnedObjects(runtime, {
@@ -87,43 +103,89 @@ export class RouteRegistry {
    * InvalidInput if a URL is not available.
    */
   async reserve<Result>(reservations: readonly Reservation[], create: () => Promise<Result>): Promise<Result> {
-    const fresh = reservations.filter(
-      ({ url, route }) => !this.ui.allowSharedUrls && this.holders.get(reservationKey(url)) !== keyOf(route),
-    );
+    const fresh = reservations.filter(({ url, route }) => !this.ui.allowSharedUrls && !this.isHeldBy(url, route));
+    for (const reservation of fresh) await this.checkFormat(reservation);
+    // Nothing may be awaited between this check and the reservation.
     for (const reservation of fresh) this.checkFree(reservation);
-    for (const { url, route } of fresh) this.holders.set(reservationKey(url), keyOf(route));
+    const earlier = fresh.map(({ url }) => [reservationKey(url), this.holders.get(reservationKey(url))] as const);
+    for (const { url, route, ownerUid } of fresh)
+      this.holders.set(reservationKey(url), { url, route: { namespace: route.namespace, name: route.name }, ownerUid });
     try {
       return await create();
     } catch (error) {
-      for (const { url } of fresh) this.holders.delete(reservationKey(url));
+      for (const [key, holder] of earlier) this.restore(key, holder);
       throw error;
     }
   }
 
-  private checkFree({ url, key, parentUrl }: Reservation): void {
-    const remedy = "choose another, or have the stack set ui.allowSharedUrls";
-    const isUnderParent = parentUrl !== undefined && reservationKey(url).startsWith(`${reservationKey(parentUrl)}/`);
-    const mayNest = key === undefined || isUnderParent;
-    const holder = (mayNest ? [reservationKey(url)] : selfAndParentKeys(url))
-      .map((candidate) => this.holders.get(candidate))
-      .find(Boolean);
-    if (holder) refuse(key ?? "the URL", url.href, `belongs to the route ${holder}: ${remedy}`);
-    if (!mayNest && this.ui.urlFormat && isWithinFormat(url, this.ui.urlFormat)) {
-      refuse(key, url.href, `is one that ui.urlFormat gives to jobs: ${remedy}`);
-    }
+  /** Gives a URL back to the owner's earlier route, unless that route has been deleted meanwhile. */
+  private restore(key: string, holder: Holder | undefined): void {
+    if (holder && this.routes.some(({ cache }) => cache.get(holder.route))) this.holders.set(key, holder);
+    else this.holders.delete(key);
+  }
+
+  private isHeldBy(url: RouteUrl, route: Holder["route"]): boolean {
+    const holder = this.holders.get(reservationKey(url));
+    return holder !== undefined && keyOf(holder.route) === keyOf(route);
+  }
+
+  /**
+   * Returns the UI URL that covers the reservation's URL. Applications with the same name in two namespaces may be
+   * given the same UI URL, so it counts only in the namespace that holds it.
+   */
+  private heldParentOf({ url, route, parentUrl }: Reservation): RouteUrl | undefined {
+    if (!parentUrl || !covers(parentUrl, url) || reservationKey(url) === reservationKey(parentUrl)) return undefined;
+    return this.holders.get(reservationKey(parentUrl))?.route.namespace === route.namespace ? parentUrl : undefined;
+  }
+
+  private checkFree(reservation: Reservation): void {
+    const { url, route, key, ownerUid, parentUrl } = reservation;
+    const isReplaced = (holder: Holder): boolean =>
+      ownerUid !== undefined &&
+      holder.ownerUid === ownerUid &&
+      (!parentUrl || reservationKey(holder.url) !== reservationKey(parentUrl));
+    // A URL from `ui.urlFormat` may be above or below other routes, because the stack chose it.
+    const rivals = (key ? [...this.holders.values()] : [this.holders.get(reservationKey(url)) ?? []].flat()).filter(
+      (holder) => !isReplaced(holder),
+    );
+    const parent = this.heldParentOf(reservation);
+    const outer = rivals.find((holder) => isWithin(url, holder.url) && !(parent && isWithin(parent, holder.url)));
+    if (outer) refuse(key ?? "the URL", url.href, `belongs to the route ${keyOf(outer.route)}: ${REMEDY}`);
+    const inner = rivals.find((holder) => holder.route.namespace !== route.namespace && covers(url, holder.url));
+    if (inner) refuse(key ?? "the URL", url.href, `is above the route ${keyOf(inner.route)}: ${REMEDY}`);
+  }
+
+  /** Keeps the URLs that users choose away from those of applications that have not started yet. */
+  private async checkFormat(reservation: Reservation): Promise<void> {
+    const { url, route, key } = reservation;
+    const { urlFormat } = this.ui;
+    if (!key || !urlFormat) return;
+    const parent = this.heldParentOf(reservation);
+    if (parent && isWithinFormat(parent, urlFormat)) return;
+    if (isWithinFormat(url, urlFormat)) refuse(key, url.href, `is one that ui.urlFormat gives to jobs: ${REMEDY}`);
+    if (isAboveFormat(url, urlFormat) && (await this.isAboveOtherNamespace(url, urlFormat, route.namespace)))
+      refuse(key, url.href, `is above the URLs that ui.urlFormat gives to other namespaces' jobs: ${REMEDY}`);
+  }
+
+  private async isAboveOtherNamespace(url: RouteUrl, format: string, own: string): Promise<boolean> {
+    // Only an install with a selector has no list of namespaces, and such an install may read them.
+    const names =
+      this.namespaces ?? (await this.runtime.client.list(NAMESPACE, {})).map(({ metadata }) => metadata.name);
+    return [...names, FUTURE_NAMESPACE].some((name) => name !== own && isAboveFormat(url, format, name));
   }
 
   private remember(metadata: StoredMeta): void {
     const url = urlOf(metadata);
     if (!url) return;
-    this.holders.set(reservationKey(url), keyOf(metadata));
+    const ownerUid = metadata.ownerReferences?.find(({ controller }) => controller)?.uid;
+    this.holders.set(reservationKey(url), { url, route: metadata, ownerUid });
     const declared = isStackOwned(metadata, this.runtime.client) && readDeclaredRoute(metadata, url);
     if (declared) this.declared.set(metadata.uid, { ...declared, namespace: metadata.namespace });
   }
 
   private forget(metadata: StoredMeta): void {
     const url = urlOf(metadata);
-    if (url && this.holders.get(reservationKey(url)) === keyOf(metadata)) this.holders.delete(reservationKey(url));
+    if (url && this.isHeldBy(url, metadata)) this.holders.delete(reservationKey(url));
     this.declared.delete(metadata.uid);
   }
 }
@@ -131,11 +193,4 @@ export class RouteRegistry {
 function urlOf({ annotations }: StoredMeta): RouteUrl | undefined {
   const url = orInvalid(() => parseUrl(annotations?.[ANNOTATIONS.url] ?? "", ANNOTATIONS.url));
   return url instanceof InvalidInput ? undefined : url;
-}
-
-/** Returns the reservation keys of the URL and of each parent path, whose routes would lose traffic to the URL. */
-function selfAndParentKeys(url: RouteUrl): string[] {
-  return reservationKey(url)
-    .split("/")
-    .map((_, index, parts) => parts.slice(0, index + 1).join("/"));
 }

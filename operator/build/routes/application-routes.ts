@@ -10,7 +10,7 @@ import { childMetadata } from "../submission/child-metadata";
 import { sparkApplicationId } from "../submission/driver-names";
 import { buildRoute } from "./build-route";
 import { extraPortsOf, uiPortOf, type ExposedPort } from "./driver-services";
-import { checkRouteRequest } from "./route-policy";
+import { checkRouteHost, checkRouteRequest } from "./route-policy";
 import { fillUrl, proxyConf, reservationKey, uiUrlWarnings, type RouteUrl } from "./route-url";
 
 const LABEL_PROPERTY = "spark.kubernetes.driver.label.";
@@ -68,11 +68,12 @@ export function extraRoutesOf(run: ApplicationRun): ApplicationRoute[] {
 /** Builds the Ingress or HTTPRoute. Throws InvalidInput if the application requests something the stack forbids. */
 export function buildApplicationRoute(
   run: ApplicationRun,
-  { name, url, port, key, redirect }: ApplicationRoute,
+  { name, url, port, key, isUi, redirect }: ApplicationRoute,
   ui: UiSettings,
 ): KubeObject {
   const annotations = port.ingressAnnotations;
   checkRouteRequest({ annotations }, ui, `${key}.ingressAnnotations`);
+  if (!isUi) checkRouteHost(url, ui, `${key}.ingressURLFormat`);
   const tls = port.ingressTLS?.length ? port.ingressTLS : ui.tls;
   const backend = { service: port.serviceName, port: port.servicePort };
   const metadata = childMetadata({ application: run, submissionId: run.submissionId }, name);

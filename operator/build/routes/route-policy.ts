@@ -1,11 +1,19 @@
 import { refuse } from "../../api/invalid-input";
 import type { UiSettings } from "../../api/routing";
 import { CLASS_ANNOTATION, type Route } from "./build-route";
+import type { RouteUrl } from "./route-url";
 
 /** Matches annotations that contain raw proxy configuration, or that add hosts without passing the URL checks. */
 const SNIPPET = /snippet|\/server-alias$/i;
 /** Matches annotations that could exempt a route from the stack's authentication. */
 const BYPASS = /\/(satisfy|enable-global-auth|auth-[-\w]+)$/;
+/** These ingress-nginx annotations only tune how a request is forwarded once it has been authenticated. */
+const TUNING = [
+  ...["proxy-body-size", "proxy-connect-timeout", "proxy-read-timeout", "proxy-send-timeout", "proxy-http-version"],
+  ...["proxy-buffering", "proxy-buffer-size", "proxy-buffers-number", "proxy-request-buffering"],
+  ...["backend-protocol", "ssl-redirect", "force-ssl-redirect", "rewrite-target", "use-regex"],
+].map((name) => `nginx.ingress.kubernetes.io/${name}`);
+const PLAIN_VALUE = /^[\w./$-]*$/;
 
 type Request = Pick<Route, "annotations" | "className" | "gateway">;
 
@@ -21,8 +29,7 @@ export function checkRouteRequest(request: Request, ui: UiSettings, key: string)
     if (!ui.allowSnippets && injectsConfig(name, value)) {
       refuse(key, name, "would inject proxy configuration: remove it, or have the stack set ui.allowSnippets");
     }
-    if (isGuarded && BYPASS.test(name))
-      refuse(key, name, "could bypass what the stack enforces on every route: remove it");
+    if (isGuarded) checkCannotBypass(name, value, ui, key);
   }
   if (isGuarded && changesProxy(request, ui)) {
     refuse(
@@ -31,6 +38,27 @@ export function checkRouteRequest(request: Request, ui: UiSettings, key: string)
       "names another ingress class or Gateway, which could bypass what the stack enforces: remove the class or Gateway",
     );
   }
+}
+
+/** Throws InvalidInput if the stack limits the hosts that users may choose, and the URL has none of them. */
+export function checkRouteHost({ href, host }: RouteUrl, { allowedHosts }: UiSettings, key: string): void {
+  if (!allowedHosts || [host, host.replace(/^[^.]+/, "*")].some((each) => allowedHosts.includes(each))) return;
+  const fault = host
+    ? "has a host that is not in ui.allowedHosts"
+    : "has no host, and so matches hosts outside ui.allowedHosts";
+  refuse(key, href, `${fault}: use one of [${allowedHosts.join(", ")}]`);
+}
+
+/** Ingress controllers have too many ways to skip authentication to list, so only known annotations are accepted. */
+function checkCannotBypass(name: string, value: string, ui: UiSettings, key: string): void {
+  const fault = "could bypass what the stack enforces on every route";
+  if (BYPASS.test(name)) refuse(key, name, `${fault}: remove it`);
+  // By Kubernetes' convention, a key without a prefix is private to the user, and no controller reads it.
+  const isHarmless =
+    !name.includes("/") || name === CLASS_ANNOTATION || (TUNING.includes(name) && PLAIN_VALUE.test(value));
+  const isPermitted = ui.allowedAnnotations?.includes(name) || (ui.allowSnippets && SNIPPET.test(name));
+  if (!isHarmless && !isPermitted)
+    refuse(key, name, `${fault}: remove it, or have the stack list it in ui.allowedAnnotations`);
 }
 
 /** A line break or a closing brace in a value is the usual way to smuggle a snippet into ingress-nginx. */

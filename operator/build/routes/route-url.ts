@@ -7,6 +7,9 @@ const HOST = /^(?![\d.]+$)[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?(\.[a-z0-9]([-a-z0-9
 /** Matches a path with no syntax that is special in proxy configuration, URLs or HTML. */
 const PATH = /^(\/(?!\.\.?(\/|$))[\w.~-]+)*$/;
 const MAX_LENGTH = 1024;
+/** These stand for a format's placeholders while the format is parsed as a URL. */
+const ANY_NAME = "x0placeholder0x";
+const NAMESPACE_MARK = "x0namespace0x";
 
 export interface RouteUrl {
   /** The URL as shown to users, including any port. It is only a path if there is no host. */
@@ -51,11 +54,54 @@ export function reservationKey({ host, path }: RouteUrl): string {
   return `${host}${path}`.toLowerCase();
 }
 
+/** Returns whether the route for `outer` matches every request for `inner`. A URL without a host matches every host. */
+export function covers(outer: RouteUrl, inner: RouteUrl): boolean {
+  return (
+    (!outer.host || outer.host === inner.host) &&
+    `${inner.path}/`.toLowerCase().startsWith(`${outer.path}/`.toLowerCase())
+  );
+}
+
+/** Returns whether a URL equals, or is under, another URL on any host that both match. */
+export function isWithin(url: RouteUrl, other: RouteUrl): boolean {
+  return covers(other, url.host ? url : { ...url, host: other.host });
+}
+
 /** Returns whether a URL equals, or is under, a URL that the format could generate for some application. */
 export function isWithinFormat(url: RouteUrl, format: string): boolean {
-  const mark = "x0placeholder0x";
-  const sample = reservationKey(fillUrl(format, { appName: mark, appNamespace: mark, appId: mark }, "ui.urlFormat"));
-  return new RegExp(`^${escapeDots(sample).replaceAll(mark, "[a-z0-9-]{1,63}")}(/|$)`).test(reservationKey(url));
+  const [parts, patterns] = [hostAndSegments(url), hostAndSegments(sampleOf(format))];
+  return parts.length >= patterns.length && startsAlike(parts, patterns);
+}
+
+/**
+ * Returns whether a URL is above a URL that the format could generate in the namespace, or in any namespace if none is
+ * given. A format without a host does not make every bare host count as above it.
+ */
+export function isAboveFormat(url: RouteUrl, format: string, namespace?: string): boolean {
+  const sample = sampleOf(format, namespace);
+  const [parts, patterns] = [hostAndSegments(url), hostAndSegments(sample)];
+  return (sample.host !== "" || parts.length > 1) && parts.length < patterns.length && startsAlike(parts, patterns);
+}
+
+/** The namespace is filled in after parsing, because a long one could make the sample's host invalid. */
+function sampleOf(format: string, namespace = ANY_NAME): RouteUrl {
+  const url = fillUrl(format, { appName: ANY_NAME, appNamespace: NAMESPACE_MARK, appId: ANY_NAME }, "ui.urlFormat");
+  const fill = (text: string): string => text.replaceAll(NAMESPACE_MARK, namespace);
+  return { href: fill(url.href), host: fill(url.host), path: fill(url.path) };
+}
+
+function hostAndSegments(url: RouteUrl): string[] {
+  return reservationKey(url).split("/");
+}
+
+/** Compares as many parts as both lists have. Only a host can be empty, and an empty host matches every host. */
+function startsAlike(parts: string[], patterns: string[]): boolean {
+  return patterns.every((pattern, index) => {
+    const part = parts[index];
+    return (
+      !part || !pattern || new RegExp(`^${escapeDots(pattern).replaceAll(ANY_NAME, "[a-z0-9-]{1,63}")}$`).test(part)
+    );
+  });
 }
 
 /** A dot is the only character in a validated host or path that is special in a regular expression. */

@@ -8,7 +8,7 @@ import { parseProperties } from "../../build/submission/java-properties";
 import type { KubeClient } from "../../kube/client";
 import { addOwnFields, awaitsDriver, isInherited, withUnrecordedRun, type ForeignRun } from "./inherited-status";
 import type { TrackedPod } from "./pod-ledger";
-import { isOurSubmission } from "./submission-id";
+import { isOurSubmission } from "../../api/submission-id";
 
 const PROXY_BASE = "spark.ui.proxyBase";
 

@@ -1,6 +1,6 @@
 import type { V1Service } from "@kubernetes/client-node";
 import { InvalidInput, orInvalid } from "../../api/invalid-input";
-import { SERVICE, type Kind, type StoredMeta } from "../../api/kinds";
+import { SERVICE, type Kind, type KubeObject, type StoredMeta } from "../../api/kinds";
 import { labelsOf, SPARK_LABELS } from "../../api/labels";
 import type { UiSettings } from "../../api/routing";
 import type { StoredApplication } from "../../api/spark-application/kind";
@@ -22,7 +22,7 @@ import { leanMeta, type Runtime } from "../../runtime/cache";
 import { keyOf } from "../../runtime/keys";
 import { OwnedObjects } from "../../runtime/owned-objects";
 import type { RouteRegistry } from "../../runtime/route-registry";
-import { isOurSubmission } from "./submission-id";
+import { isOurSubmission } from "../../api/submission-id";
 
 export interface ExposerOptions {
   readonly ui: UiSettings;
@@ -163,17 +163,31 @@ export class Exposer {
     isInScope: (name: string) => boolean,
   ): Promise<void> {
     const { registry, ui } = this.options;
-    const objects = routes.map((route) => buildApplicationRoute(run, route, ui));
+    const built = routes.map((route) => orInvalid(() => buildApplicationRoute(run, route, ui)));
+    // A refused route is pruned too, or it would go on serving without what the stack has come to enforce.
+    const objects = built.filter((each): each is KubeObject => !(each instanceof InvalidInput));
     for (const present of registry.routes) {
       const wanted = objects.filter(({ kind }) => kind === present.kind.kind).map(({ metadata }) => metadata.name);
       await present.prune(run.metadata, ({ metadata }) => !isInScope(metadata.name) || wanted.includes(metadata.name));
     }
-    for (const [index, { url, key, isUi }] of routes.entries()) {
-      const object = objects[index]!;
-      const userFields = isUi ? {} : { key: `${key}.ingressURLFormat`, parentUrl: this.uiUrlFor(run) };
-      await registry.reserve([{ url, route: object.metadata, ...userFields }], () =>
-        registry.ofKind(object).ensure(object, run.metadata),
-      );
+    const problems: string[] = [];
+    for (const [index, route] of routes.entries()) {
+      const object = built[index]!;
+      if (object instanceof InvalidInput) problems.push(object.message);
+      else await this.ensureRoute(run, route, object).catch((error: unknown) => problems.push(messageOf(error)));
     }
+    if (problems.length > 0) throw new Error(problems.join("; "));
+  }
+
+  private async ensureRoute(
+    run: ApplicationRun,
+    { url, key, isUi }: ApplicationRoute,
+    object: KubeObject,
+  ): Promise<void> {
+    const { registry } = this.options;
+    const userFields = isUi ? {} : { key: `${key}.ingressURLFormat`, parentUrl: this.uiUrlFor(run) };
+    await registry.reserve([{ url, route: object.metadata, ownerUid: run.metadata.uid, ...userFields }], () =>
+      registry.ofKind(object).ensure(object, run.metadata),
+    );
   }
 }

@@ -17,7 +17,7 @@ import type { PodGroup } from "../../build/submission/build-gang";
 import type { Submission } from "../../build/submission/build-submission";
 import { hasCode, isAlreadyExists, isRefusal } from "../../kube/api-error";
 import type { KubeClient, Manifest } from "../../kube/client";
-import { isOurSubmission } from "./submission-id";
+import { isOurSubmission } from "../../api/submission-id";
 
 type LaunchResult = "launched" | "superseded" | "deleted";
 

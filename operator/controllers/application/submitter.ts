@@ -27,7 +27,7 @@ import { findRemains, statusAfterRefusal } from "./failed-attempt";
 import { launch, type Launch } from "./launch";
 import type { LogRouter } from "./log-router";
 import { inState } from "./run-progress";
-import { submissionIdOf } from "./submission-id";
+import { submissionIdOf } from "../../api/submission-id";
 
 export interface Attempt {
   readonly status: ApplicationStatus;

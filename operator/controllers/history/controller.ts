@@ -10,7 +10,7 @@ import { ownSecretName } from "../../build/history/credentials";
 import { groupsOf } from "../../build/history/groups";
 import { collectingGroup, logStoreOf } from "../../build/history/log-store";
 import { INGRESS_KEY, routeRequestOf } from "../../build/history/server-routes";
-import { checkRouteRequest } from "../../build/routes/route-policy";
+import { checkRouteHost, checkRouteRequest } from "../../build/routes/route-policy";
 import { messageOf } from "../../kube/api-error";
 import { applySet, pruneSet, type Fingerprints } from "../../kube/object-set";
 import { isStackOwned, operatorOwner } from "../../kube/ownership";
@@ -122,9 +122,9 @@ export class HistoryController {
   }
 
   private async converge(server: ParsedServer, built: BuiltServer): Promise<void> {
-    const { settings, registry } = this.options;
+    const { registry } = this.options;
     const { metadata } = server;
-    checkRouteRequest(routeRequestOf(server) ?? {}, settings.ui, INGRESS_KEY);
+    await this.enforceRoutePolicy(server, built);
     const ownerReferences = [controlledBy(SPARK_HISTORY_SERVER, server)];
     const objects = [...(built.secret ? [built.secret] : []), ...built.objects].map((object) =>
       object.metadata.annotations?.[ANNOTATIONS.keptFor]
@@ -142,11 +142,24 @@ export class HistoryController {
     const reservations = built.urls.map(({ url, route }) => ({
       url,
       route: { ...metadata, name: route },
+      ownerUid: metadata.uid,
       key: `${INGRESS_KEY}.host`,
     }));
     const applied = await registry.reserve(reservations, () => applySet(this.runtime.client, set, known));
     if (contentHash(applied) !== contentHash(known)) await pruneSet(this.runtime.client, set);
     this.fingerprints.set(keyOf(metadata), applied);
+  }
+
+  /** Deletes the routes of a refused server, or they would go on serving without what the stack has come to enforce. */
+  private async enforceRoutePolicy(server: ParsedServer, { urls }: BuiltServer): Promise<void> {
+    const { settings, registry } = this.options;
+    try {
+      checkRouteRequest(routeRequestOf(server) ?? {}, settings.ui, INGRESS_KEY);
+      for (const { url } of urls) checkRouteHost(url, settings.ui, `${INGRESS_KEY}.host`);
+    } catch (error) {
+      for (const routes of registry.routes) await routes.prune(server.metadata, () => false);
+      throw error;
+    }
   }
 
   private async observe(

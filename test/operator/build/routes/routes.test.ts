@@ -3,8 +3,8 @@ import { InvalidInput, orInvalid } from "../../../../operator/api/invalid-input"
 import { withProxyConf } from "../../../../operator/build/routes/application-routes";
 import { buildRoute } from "../../../../operator/build/routes/build-route";
 import { buildDeclaredRoute } from "../../../../operator/build/routes/declared-route";
-import { checkRouteRequest } from "../../../../operator/build/routes/route-policy";
-import { fillUrl, isWithinFormat, parseUrl } from "../../../../operator/build/routes/route-url";
+import { checkRouteHost, checkRouteRequest } from "../../../../operator/build/routes/route-policy";
+import { fillUrl, isAboveFormat, isWithinFormat, parseUrl } from "../../../../operator/build/routes/route-url";
 import { parseConfig, settingsFor } from "../../../support/config";
 import { holds } from "../../../support/property";
 
@@ -110,19 +110,61 @@ describe("what users may ask of a route", () => {
     { annotations: { [`${NGINX}/satisfy`]: "any" } },
     { annotations: { "kubernetes.io/ingress.class": "open" } },
     { gateway: { name: "g" } },
+    { annotations: { [`${NGINX}/custom-http-errors`]: "401,403" } },
+    { annotations: { [`${NGINX}/default-backend`]: "own" } },
+    { annotations: { [`${NGINX}/canary`]: "true" } },
+    { annotations: { [`${NGINX}/rewrite-target`]: '/" break' } },
+    { annotations: { "traefik.ingress.kubernetes.io/router.priority": "9" } },
   ])("%j is refused only where the stack enforces something", (request) => {
     expect(check(request, guarded)).toThrow("enforces");
     expect(check(request, {})).not.toThrow();
+  });
+
+  test.each([
+    [{ [`${NGINX}/proxy-body-size`]: "8m", [`${NGINX}/rewrite-target`]: "/$2", note: "any text" }, {}],
+    [{ "kubernetes.io/ingress.class": "nginx" }, {}],
+    [{ "cert-manager.io/issuer": "own" }, { allowedAnnotations: ["cert-manager.io/issuer"] }],
+    [{ [`${NGINX}/server-snippet`]: "x" }, { allowSnippets: true }],
+  ])("%j is allowed beside enforced annotations with %j", (annotations, ui) =>
+    expect(check({ annotations }, { ...guarded, ...ui })).not.toThrow(),
+  );
+
+  test.each([
+    ["a.test:8080/x", true],
+    ["B.wild.test", true],
+    ["wild.test", false],
+    ["a.b.wild.test", false],
+    ["xa.test", false],
+    ["/x", false],
+  ])("ui.allowedHosts [a.test, *.wild.test] allows %s: %s", (url, isAllowed) => {
+    const checkWith = (ui: object) =>
+      orInvalid(() => checkRouteHost(parseUrl(url, "url"), settingsFor({ ui }).ui, "key"));
+    expect(checkWith({ allowedHosts: ["a.test", "*.wild.test"] }) === undefined).toBe(isAllowed);
+    expect(checkWith({})).toBeUndefined();
   });
 });
 
 test.each([
   ["h/team/job", true],
   ["H/Team/job/api", true],
+  ["/team/job/api", true],
   ["h/team", false],
   ["other/team/job", false],
 ])("%s is within h/{{$appNamespace}}/{{$appName}}: %s", (url, result) =>
   expect(isWithinFormat(parseUrl(url, "url"), "h/{{$appNamespace}}/{{$appName}}")).toBe(result),
+);
+
+test.each([
+  ["h", "h/{{$appName}}", true],
+  ["/ui", "h/ui/{{$appName}}", true],
+  ["h/u", "h/ui/{{$appName}}", false],
+  ["h/team", "h/{{$appNamespace}}/{{$appName}}", true],
+  ["h/spark-history", "h/{{$appNamespace}}/{{$appName}}", false],
+  ["team.h", "{{$appNamespace}}.h/{{$appName}}", true],
+  ["any/ui", "/ui/{{$appName}}", true],
+  ["any", "/ui/{{$appName}}", false],
+])("%s is above %s in the namespace team: %s", (url, format, result) =>
+  expect(isAboveFormat(parseUrl(url, "url"), format, "team")).toBe(result),
 );
 
 test("an application gets its proxy base unless it set one", () => {
@@ -154,6 +196,7 @@ const collecting = { spec: { sparkHistory: { config: { eventLog: { enabled: true
 test.each([
   [{ ui: { urlFormat: "h/{{$appNamespace}}" } }, "gives every application the same URL"],
   [{ ui: { urlFormat: "h/{{appName}}" } }, 'ui.urlFormat: "h/{{appName}}" is not a URL'],
+  [{ ui: { allowedHosts: ["https://h"] } }, 'ui.allowedHosts[0]: "https://h" is not a host'],
   [{ ui: { gateway: { name: "g" }, ingressClassName: "nginx" } }, "ui.gateway cannot be combined"],
   [{ ui: { routes: { r: { url: "h/r" } } } }, "ui.routes.r: application or selector"],
   [
