@@ -9,9 +9,10 @@ import { NAMESPACE, POD, RESOURCE_QUOTA, type Kind, type StoredMeta } from "../a
 import { labelsOf, SPARK_LABELS } from "../api/labels";
 import { describeProblem, type Problem } from "../api/problem";
 import { parseScheduleSpec, SCHEDULED_APPLICATION } from "../api/scheduled-application/kind";
-import { SPARK_APPLICATION } from "../api/spark-application/kind";
+import { SPARK_APPLICATION, type StoredApplication } from "../api/spark-application/kind";
 import { parseSpec } from "../api/spark-application/parse";
 import { parseConnectSpec, SPARK_CONNECT } from "../api/spark-connect/kind";
+import { submissionIdOf } from "../api/submission-id";
 import { checkApplication } from "../build/application/check";
 import { checkConnect } from "../build/connect/build-connect";
 import { checkServer, parseServerSpec } from "../build/history/check";
@@ -115,16 +116,21 @@ function changesOnlySuspend({ object, oldObject }: AdmissionRequest<Admitted>): 
   return before === after;
 }
 
-/** Patches a labelled pod with its application's driver or executor fields, whether or not Spark created the pod. */
+/**
+ * Patches a labelled pod with its application's driver or executor fields, whether or not Spark created the pod. Any
+ * pod in the cluster can call the webhook, so the submission ID is the proof that the caller may see those fields.
+ */
 async function patchPod(client: KubeClient, { namespace, object: pod }: AdmissionRequest<V1Pod>): Promise<Verdict> {
-  const { [labelsOf(client).appName]: name, [SPARK_LABELS.role]: role } = pod.metadata?.labels ?? {};
+  const keys = labelsOf(client);
+  const { [keys.appName]: name, [keys.submissionId]: id, [SPARK_LABELS.role]: role } = pod.metadata?.labels ?? {};
   if (!name || (role !== "driver" && role !== "executor")) return {};
   const stored = await client.get(SPARK_APPLICATION, { namespace, name });
-  if (!stored) {
+  // Both cases get the same answer, so that it does not reveal whether the application exists.
+  if (!stored || !isCurrentSubmission(stored, id)) {
     refuse(
-      `the label ${labelsOf(client).appName}`,
-      undefined,
-      `names the SparkApplication "${name}", which is not in ${namespace}`,
+      `the label ${keys.submissionId}`,
+      id,
+      `names no current run of a SparkApplication "${name}" in ${namespace}: set it to the application's status.submissionID`,
     );
   }
   const spec = orInvalid(() => parseSpec(stored.spec));
@@ -133,4 +139,13 @@ async function patchPod(client: KubeClient, { namespace, object: pod }: Admissio
   return {
     patch: compare(pod, customisePod(pod, { groupPrefix: client.groupPrefix, metadata: stored.metadata, spec }, role)),
   };
+}
+
+/**
+ * The next run counts too, because its driver can create executors before the status records its ID. A status that
+ * Kubeflow wrote has no run number, and its count of submissions becomes the run number on adoption.
+ */
+function isCurrentSubmission({ metadata, status = {} }: StoredApplication, id: string | undefined): boolean {
+  const { submissionID, submissionAttempts = 0, runNumber = submissionAttempts } = status;
+  return Boolean(id) && (id === submissionID || id === submissionIdOf(metadata.uid, runNumber + 1));
 }

@@ -26,6 +26,7 @@ async function admitted(name: string, labels: object = {}, spec: object = {}) {
   const ours = {
     "sparkoperator.k8s.io/launched-by-spark-operator": "true",
     "sparkoperator.k8s.io/app-name": name,
+    "sparkoperator.k8s.io/submission-id": submissionId,
     "spark-role": "executor",
   };
   const resources = { requests: { memory: "1Gi" }, limits: { memory: "1Gi" } };
@@ -38,7 +39,11 @@ async function admitted(name: string, labels: object = {}, spec: object = {}) {
 }
 
 let job: Job;
-beforeAll(async () => (job = await Job.create(parkedSpec({ executor, volumes: [{ name: "data", emptyDir: {} }] }))));
+let submissionId: string;
+beforeAll(async () => {
+  job = await Job.create(parkedSpec({ executor, volumes: [{ name: "data", emptyDir: {} }] }));
+  submissionId = (await job.reaches("SUBMITTED")).submissionID!;
+});
 
 test("a labelled pod gets its role's fields and an owner, and the other role does not", async () => {
   const { metadata, spec } = await admitted(job.name);
@@ -51,7 +56,6 @@ test("a labelled pod gets its role's fields and an owner, and the other role doe
     ],
   });
   expect(spec!.volumes).toContainEqual({ name: "data", emptyDir: {} });
-  await job.reaches("SUBMITTED");
   expect(JSON.stringify(await job.driver())).not.toContain("ONLY_EXECUTOR");
 });
 
@@ -70,5 +74,9 @@ test("a pod that is marked as customised, or is not Spark's, is left alone", asy
   }
 });
 
-test("a pod of an application that is gone is refused", () =>
-  expect(admitted("absent")).rejects.toThrow('SparkApplication "absent", which is not in default'));
+test("a pod of an application that is gone, or of another run, is refused", async () => {
+  await expect(admitted("absent")).rejects.toThrow('names no current run of a SparkApplication "absent" in default');
+  await expect(admitted(job.name, { "sparkoperator.k8s.io/submission-id": "other" })).rejects.toThrow(
+    "names no current run",
+  );
+});
