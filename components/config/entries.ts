@@ -1,4 +1,5 @@
 import type { HistoryServer } from "../../operator/api/history-server/kind";
+import { collectorChecksum } from "../../operator/build/history/event-logging";
 import { groupsOf } from "../../operator/build/history/groups";
 import { reservedNamespaces } from "../../operator/build/history/log-store";
 import type { PlatformConfig } from "./platform-schema";
@@ -35,9 +36,12 @@ export function platformConfigOf(config: StackConfig): PlatformConfig {
   } = config;
   const { routes, ...ui } = config.ui;
   // A server that the stack itself declares may collect event logs from other namespaces, with no further setting.
-  const collectors = historyServersOf(config)
-    .filter((server) => reservedNamespaces(server, groupsOf(server)).length > 1)
-    .map(({ metadata }) => metadata.namespace);
-  const logCollectorNamespaces = [...new Set([...config.operator.logCollectorNamespaces, ...collectors])];
-  return { ...platform, ui, operator: { ...config.operator, logCollectorNamespaces } };
+  const declared = historyServersOf(config).flatMap((server) => {
+    const namespaces = reservedNamespaces(server, groupsOf(server)).filter(
+      (each) => each !== server.metadata.namespace,
+    );
+    return namespaces.length > 0 ? { ...server.metadata, namespaces, checksum: collectorChecksum(server) } : [];
+  });
+  const logCollectors = [...(config.operator.logCollectors ?? []), ...declared];
+  return { ...platform, ui, operator: { ...config.operator, ...(logCollectors.length > 0 && { logCollectors }) } };
 }

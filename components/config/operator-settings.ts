@@ -22,5 +22,6 @@ export function operatorSettings(config: PlatformConfig): OperatorSettings {
     batchSchedulers: config.batchSchedulers,
     applicationDefaults: config.applicationDefaults,
     logCollectorNamespaces: operator.logCollectorNamespaces,
+    logCollectors: operator.logCollectors,
   };
 }

@@ -75,6 +75,15 @@ const crdsSchema = z.strictObject({
   s3: flag.default(false).describe("Install the kinds S3Bucket and S3Connection too."),
 });
 
+const logCollectorSchema = z.strictObject({
+  namespace: dnsLabel.describe("Namespace of the history server."),
+  name: dnsLabel.describe("Name of the history server."),
+  namespaces: z.array(dnsLabel).describe("Namespaces whose event logs the server may collect."),
+  checksum: text
+    .optional()
+    .describe("Set by the stack for a server that it declares, to pin its jars and its log storage."),
+});
+
 const operatorSchema = z.strictObject({
   nodeImage: text.default("node:24-slim").describe("A stock Node 24 image, on which the operator's bundle runs."),
   image: text.optional().describe("An operator image built from the Dockerfile, to use instead of the bundle."),
@@ -95,6 +104,12 @@ const operatorSchema = z.strictObject({
     .default([])
     .describe(
       "Namespaces in which a history server created with kubectl may collect the event logs of other namespaces.",
+    ),
+  logCollectors: z
+    .array(logCollectorSchema)
+    .optional()
+    .describe(
+      "Single history servers that may collect the event logs of other namespaces. The stack adds those that it declares.",
     ),
   logLevel: oneOf("debug", "info", "warn", "error").default("info").describe("Lowest level that the operator logs."),
   resources: field.containerResources

@@ -34,6 +34,15 @@ export interface AccountSettings {
   readonly annotations: Record<string, string>;
 }
 
+/** Permission for one history server to collect the event logs of other namespaces. */
+export interface LogCollector {
+  readonly namespace: string;
+  readonly name: string;
+  readonly namespaces: string[];
+  /** If set, the permission holds only while the server's `collectorChecksum` has this value. */
+  readonly checksum?: string;
+}
+
 export interface MetricsSettings {
   readonly port: number;
   readonly path: string;
@@ -62,6 +71,7 @@ export interface OperatorSettings extends Prefixed {
   readonly applicationDefaults?: ApplicationDefaults;
   /** Namespaces whose history servers may collect the event logs of other namespaces. */
   readonly logCollectorNamespaces: string[];
+  readonly logCollectors?: LogCollector[];
 }
 
 /**

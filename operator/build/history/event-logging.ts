@@ -1,12 +1,14 @@
 import type { V1EnvVar } from "@kubernetes/client-node";
+import { contentHash } from "../../api/content-hash";
 import type { HistoryServer } from "../../api/history-server/kind";
 import type { RoleSpec } from "../../api/spark-application/role";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
 import { parseFlag } from "../../api/spark-properties";
 import { splitSecurityContext } from "../submission/pods/security-context";
 import { s3aOptions } from "./bucket";
-import { fromSecret } from "./credentials";
+import { fromSecret, hasCredentialName, publicSpec } from "./credentials";
 import { extraJarsOf } from "./extra-jars";
+import { groupsOf } from "./groups";
 import type { LogStore } from "./log-store";
 import { SPARK_ID } from "./server-pod";
 
@@ -27,6 +29,20 @@ export interface LogDestination {
 /** Returns whether the application sets its own event log directory or disables event logging. */
 export function configuresOwnEventLog(conf: Conf): boolean {
   return "spark.eventLog.dir" in conf || parseFlag(conf["spark.eventLog.enabled"]) === false;
+}
+
+/**
+ * Returns a hash of the parts of a server's spec that `withEventLog` puts into applications: the jars, the bucket and
+ * the log directory. It leaves out inline keys, as the custom resource of a server that the stack declares does.
+ */
+export function collectorChecksum(server: HistoryServer): string {
+  const { extraJars, s3Bucket } = publicSpec(server, hasCredentialName).clusterConfig ?? {};
+  const directories = groupsOf(server).flatMap(({ config: { eventLog } }) =>
+    eventLog?.enabled ? `${eventLog.mountMode}:${eventLog.dir}` : [],
+  );
+  // The hash ignores empty maps, so the volume's keys are listed to make an empty volume source count.
+  const volumeKeys = Object.keys(extraJars?.volume ?? {}).sort();
+  return contentHash({ extraJars, volumeKeys, s3Bucket, directories: [...new Set(directories)] });
 }
 
 /** Adds what the driver needs to write event logs for the server. `conf` is every property the application sets. */

@@ -3,6 +3,7 @@ import type { OperatorSettings } from "../../api/install/settings";
 import { InvalidInput, orInvalid } from "../../api/invalid-input";
 import { byAge } from "../../api/kinds";
 import { parseServerSpec } from "../../build/history/check";
+import { collectorChecksum } from "../../build/history/event-logging";
 import { groupsOf } from "../../build/history/groups";
 import { reservedNamespaces } from "../../build/history/log-store";
 import { Cache, viewInInstall, type Runtime } from "../../runtime/cache";
@@ -61,12 +62,20 @@ export class ServerDirectory {
    * Returns why the server may not collect from the namespace. A server reads the logs and adds its jars to the
    * drivers, so collecting from another namespace needs the stack's permission.
    */
-  private whyNotAllowed({ metadata }: ParsedServer, namespace: string): string | undefined {
+  private whyNotAllowed(server: ParsedServer, namespace: string): string | undefined {
+    const { metadata } = server;
     const unserved = [metadata.namespace, namespace].find((each) => !this.scope.includes(each));
     if (unserved) return `${unserved} is not a job namespace`;
     if (namespace === metadata.namespace || this.settings.logCollectorNamespaces.includes(metadata.namespace))
       return undefined;
-    return `collecting from ${namespace} needs ${metadata.namespace} in the stack's operator.logCollectorNamespaces`;
+    const grants = (this.settings.logCollectors ?? []).filter(
+      (grant) => keyOf(grant) === keyOf(metadata) && grant.namespaces.includes(namespace),
+    );
+    if (grants.length === 0)
+      return `collecting from ${namespace} needs this server in the stack's operator.logCollectors, or ${metadata.namespace} in operator.logCollectorNamespaces`;
+    // Users in the server's namespace can edit even a server that the stack declares.
+    if (grants.some(({ checksum }) => !checksum || checksum === collectorChecksum(server))) return undefined;
+    return `collecting from ${namespace} needs extraJars, s3Bucket and the log directory as the stack declares them: undo the edit, or run \`pulumi up --refresh\``;
   }
 }
 
