@@ -6,6 +6,7 @@ import { SPARK_HISTORY_SERVER } from "../operator/api/history-server/kind";
 import { S3_BUCKET, S3_CONNECTION } from "../operator/api/history-server/s3";
 import { clusterScopedName, type OperatorSettings } from "../operator/api/install/settings";
 import * as kinds from "../operator/api/kinds";
+import { SCHEDULED_APPLICATION } from "../operator/api/scheduled-application/kind";
 import { SPARK_APPLICATION } from "../operator/api/spark-application/kind";
 import { SPARK_CONNECT } from "../operator/api/spark-connect/kind";
 import { SERVER_KINDS } from "../operator/build/history/build-server";
@@ -50,6 +51,10 @@ function namespacedRules(install: Prefixed): V1PolicyRule[] {
   ];
 }
 
+/** The preview report counts the schedules in a namespace that the operator would stop serving. */
+const listSchedules = (install: Prefixed): V1PolicyRule =>
+  allow(prefixedKind(SCHEDULED_APPLICATION, install), ["list"]);
+
 function operatorRules(): V1PolicyRule[] {
   return [
     // The bundle's Secret has a new name in each version, so this rule cannot be limited to named Secrets.
@@ -66,8 +71,9 @@ function operatorRules(): V1PolicyRule[] {
 function clusterRules(install: OperatorSettings, name: string): V1PolicyRule[] {
   return [
     allow(kinds.NAMESPACE, ["get"]),
-    // The preview report counts the applications that deleting the CRD would kill.
+    // The preview report counts the applications that deleting the CRD would kill, or that would be left unserved.
     allow(prefixedKind(SPARK_APPLICATION, install), ["list"]),
+    ...(install.jobNamespaces.selector ? [listSchedules(install)] : []),
     get("apiextensions.k8s.io", ["customresourcedefinitions"]),
     get(
       "admissionregistration.k8s.io",
@@ -111,6 +117,7 @@ export class PreviewIdentity extends pulumi.ComponentResource {
       const secrets = [...new Set(secretsByNamespace[namespace])];
       const rules = [
         ...namespacedRules(settings),
+        ...(jobNamespaces.names.includes(namespace) ? [listSchedules(settings)] : []),
         ...(namespace === home ? operatorRules() : []),
         ...(secrets.length > 0 ? [allow(kinds.SECRET, ["get"], secrets)] : []),
       ];

@@ -1,6 +1,7 @@
 import { SETTINGS_KEY } from "../../components/manifests/operator";
-import type { Tree } from "../../operator/api/tree";
+import { isTree, type Tree } from "../../operator/api/tree";
 import { diffFields, valueAt, normaliseInputs, type FieldChange } from "./field-diff";
+import { maskCredentials, SECRET } from "./masking";
 import type { Preview, ResourceState, Step } from "./pulumi-cli";
 
 const ACTIONS = ["create", "update", "replace", "delete"] as const;
@@ -11,7 +12,9 @@ export interface ResourceChange {
   /** The last part of the resource's type token, such as Deployment or SparkHistoryServer. */
   readonly kind: string;
   readonly name: string;
-  /** `before` holds the resource's inputs at the last `up`, and `after` the proposed inputs. */
+  /** The resource's namespace and name at the last `up`, if either changes. */
+  readonly movedFrom?: string;
+  /** `before` holds the resource's inputs at the last `up`, and `after` the proposed inputs. Neither is masked. */
   readonly before?: Tree;
   readonly after?: Tree;
   /** Whether Pulumi leaves the object in the cluster when it deletes the resource. */
@@ -61,18 +64,19 @@ function isWorthShowing({ custom, urn }: ResourceState): boolean {
 function changeOf(step: Step, stored: ResourceState | undefined): ResourceChange {
   const { op, oldState, newState } = step;
   const [before, live, after] = [stored, oldState, op === "delete" ? undefined : newState].map(inputsOf);
-  const [proposed, drift] = [after, live].map((other) => (before && other ? diffFields(before, other) : [])) as [
-    FieldChange[],
-    FieldChange[],
-  ];
+  const [proposed, drift] = [after, live].map((other) =>
+    before && other ? diffFields(maskCredentials(before), maskCredentials(other)) : [],
+  ) as [FieldChange[], FieldChange[]];
   const shown = new Set([...proposed, ...drift].map(({ path }) => path[0]));
+  const kind = (newState ?? oldState)!.type.split(":").at(-1)!;
   return {
     action: op as Action,
-    kind: (newState ?? oldState)!.type.split(":").at(-1)!,
-    name: nameOf(after ?? before, step.urn),
+    kind,
+    name: nameOf(after ?? before) ?? step.urn.split("::").at(-1)!,
+    movedFrom: formerName(before, after),
     before,
     after,
-    isKept: oldState?.retainOnDelete === true,
+    isKept: isKept(kind, oldState, before),
     proposed,
     drift,
     wasDeleted: op === "create" && before !== undefined,
@@ -80,12 +84,28 @@ function changeOf(step: Step, stored: ResourceState | undefined): ResourceChange
   };
 }
 
-function inputsOf(state: ResourceState | undefined): Tree | undefined {
-  return state && (normaliseInputs(state.inputs ?? {}) as Tree);
+/** A job namespace is kept by its provider, not by Pulumi's option. */
+function isKept(kind: string, state: ResourceState | undefined, inputs: Tree | undefined): boolean {
+  return state?.retainOnDelete === true || (kind === "Namespace" && inputs?.keep === true);
 }
 
-function nameOf(inputs: Tree | undefined, urn: string): string {
+function inputsOf(state: ResourceState | undefined): Tree | undefined {
+  if (!state) return undefined;
+  const inputs = normaliseInputs(state.inputs ?? {}) as Tree;
+  if (state.type.startsWith("kubernetes:")) return inputs;
+  // These inputs are always secret, but a failed `up` of an earlier version may have stored them unencrypted.
+  const hide = (tree: Tree, key: string): Tree => (tree[key] ? { ...tree, [key]: SECRET } : tree);
+  const { cluster } = inputs;
+  return { ...hide(inputs, "secrets"), ...(isTree(cluster) && { cluster: hide(cluster, "kubeconfig") }) };
+}
+
+function formerName(before: Tree | undefined, after: Tree | undefined): string | undefined {
+  const [from, to] = [before, after].map(nameOf);
+  return to && from !== to ? from : undefined;
+}
+
+function nameOf(inputs: Tree | undefined): string | undefined {
   const { name, namespace } = (valueAt(inputs, "metadata") ?? inputs ?? {}) as Tree;
-  if (typeof name !== "string") return urn.split("::").at(-1)!;
+  if (typeof name !== "string") return undefined;
   return typeof namespace === "string" ? `${namespace}/${name}` : name;
 }

@@ -2,11 +2,14 @@ import { writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
 import { messageOf } from "../../operator/kube/api-error";
+import type { KubeClient } from "../../operator/kube/client";
 import { connect, type Connection } from "../../operator/kube/connect";
 import { changesOf } from "./changes";
-import { deletesApplicationCrd, impactsOf } from "./impact";
-import { configValue, runPreview, type Target } from "./pulumi-cli";
+import { deletesApplicationCrd } from "./impact";
+import { configValue, runPreview, type Preview, type Target } from "./pulumi-cli";
 import { buildReport, EXIT_CODES, exitCodeOf, MAX_STACKS, type StackResult } from "./report";
+import { stackImpacts } from "./stack-impact";
+import { countUnserved, narrowingsOf, type Unserved } from "./unserved";
 
 export const SUMMARY = "Report what `pulumi up` would change, as Markdown for a pull request";
 
@@ -23,9 +26,36 @@ Options:
 Exit codes: ${EXIT_CODES.unchanged} no changes, ${EXIT_CODES.failed} a preview failed, ${EXIT_CODES.changes} changes or drift, ${EXIT_CODES.destructive} destructive changes
 `;
 
-async function countApplications(target: Target, crd: string): Promise<number> {
+/**
+ * A program that uses the library has no `cluster` key, and nor has a stack that takes it from `defaults`. Their
+ * connection is taken from the state, if that names one context and no kubeconfig.
+ */
+function connectionOf(target: Target, { stored }: Preview): Connection {
+  try {
+    return configValue(target, "cluster") as Connection;
+  } catch (error) {
+    const connections = stored.flatMap(({ inputs }) => (inputs?.cluster ?? []) as Connection | Connection[]);
+    const context = connections[0]?.context;
+    if (typeof context === "string" && connections.every((each) => each.context === context && !each.kubeconfig))
+      return connections[0]!;
+    throw error;
+  }
+}
+
+async function findUnserved(target: Target, preview: Preview): Promise<Unserved[]> {
+  const counts = narrowingsOf(preview).map((narrowing) => {
+    let client: Promise<KubeClient> | undefined;
+    return countUnserved(
+      narrowing,
+      () => (client ??= connect(connectionOf(target, preview), narrowing.before.groupPrefix)),
+    );
+  });
+  return (await Promise.all(counts)).flat();
+}
+
+async function countApplications(target: Target, preview: Preview, crd: string): Promise<number> {
   const apiVersion = SPARK_APPLICATION.apiVersion.replace(/^[^/]+/, crd.slice(crd.indexOf(".") + 1));
-  const client = await connect(configValue(target, "cluster") as Connection);
+  const client = await connect(connectionOf(target, preview));
   return (await client.list({ ...SPARK_APPLICATION, apiVersion }, {})).length;
 }
 
@@ -36,11 +66,11 @@ async function previewStack(target: Target): Promise<StackResult> {
     const changes = changesOf(preview);
     const crd = changes.find(deletesApplicationCrd);
     // The count is optional, so a failure to get it does not fail the report.
-    const applications = crd ? await countApplications(target, crd.name).catch(() => undefined) : undefined;
+    const applications = crd ? await countApplications(target, preview, crd.name).catch(() => undefined) : undefined;
     return {
       stack,
       changes,
-      impacts: changes.flatMap((change) => impactsOf(change, applications)),
+      impacts: stackImpacts(changes, { applications, unserved: await findUnserved(target, preview) }),
       unchanged: preview.unchanged,
     };
   } catch (error) {

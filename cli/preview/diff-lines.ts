@@ -2,8 +2,9 @@ import { NO_PREFIX } from "../../components/manifests/metadata";
 import { bundleName } from "../../components/manifests/operator-pod";
 import { isTree } from "../../operator/api/tree";
 import type { Action, ResourceChange } from "./changes";
-import { SECRET, UNKNOWN, type FieldChange } from "./field-diff";
+import type { FieldChange } from "./field-diff";
 import { shorten } from "./markdown";
+import { MASK, SECRET, UNKNOWN } from "./masking";
 
 const MAX_VALUE_LENGTH = 160;
 const MAX_PATH_LENGTH = 300;
@@ -14,7 +15,8 @@ const DERIVED = /^(checksum\/.*|drifted|__defaults|__inputs)$/;
 
 function formatValue(value: unknown): string {
   if (value === UNKNOWN) return "(known after up)";
-  return value === SECRET ? SECRET : shorten(JSON.stringify(value), MAX_VALUE_LENGTH);
+  const json = JSON.stringify(value);
+  return [SECRET, MASK].find((mark) => json === `"${mark}"`) ?? shorten(json, MAX_VALUE_LENGTH);
 }
 
 function pathText(path: readonly string[]): string {

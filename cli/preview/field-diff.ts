@@ -1,9 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { isTree, type Tree } from "../../operator/api/tree";
 import { parseProperties } from "../../operator/build/submission/java-properties";
+import { Masked, SECRET } from "./masking";
 
-export const SECRET = "[secret]";
-export const UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
 /** The key by which Pulumi marks an encrypted value in its state. */
 const SIGNATURE = "4dabf18193072939515e22adb298388d";
 
@@ -33,11 +32,13 @@ function parseEmbeddedFile(text: string, name: string): unknown {
   }
 }
 
+const isBranch = (value: unknown): value is Tree => isTree(value) && !(value instanceof Masked);
+
 /** Returns a change for each leaf that differs. A subtree that is added or removed counts as one change. */
 export function diffFields(before: unknown, after: unknown, path: readonly string[] = []): FieldChange[] {
   if (isDeepStrictEqual(before, after)) return [];
   const [left, right] = Array.isArray(before) && Array.isArray(after) ? keyListItems(before, after) : [before, after];
-  if (!isTree(left) || !isTree(right)) return [{ path, before, after }];
+  if (!isBranch(left) || !isBranch(right)) return [{ path, before, after }];
   const changes = Object.keys({ ...left, ...right }).flatMap((key) =>
     diffFields(left[key], right[key], [...path, key]),
   );
@@ -50,10 +51,11 @@ export function diffFields(before: unknown, after: unknown, path: readonly strin
  * to every later item.
  */
 function keyListItems(before: unknown[], after: unknown[]): [unknown, unknown] {
-  if (![...before, ...after].every(isTree)) return [before, after];
+  if (![...before, ...after].every(isBranch)) return [before, after];
   const [left, right] = [before as Tree[], after as Tree[]];
   const areNamed = [left, right].every(
-    (list) => new Set(list.map(({ name }) => name).filter(Boolean)).size === list.length,
+    (list) =>
+      new Set(list.map(({ name }) => name).filter((name) => name && typeof name !== "object")).size === list.length,
   );
   const byKey = (list: Tree[]): Tree =>
     Object.fromEntries(list.map((item, index) => [`[${areNamed ? String(item.name) : index}]`, item]));

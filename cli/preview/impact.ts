@@ -6,8 +6,9 @@ import { LIVE_FIELDS, storedRunHash } from "../../operator/api/spark-application
 import { isTree, type Tree } from "../../operator/api/tree";
 import { destroysLogs, isCleaningKey } from "../../operator/build/history/cleaning";
 import type { ResourceChange } from "./changes";
-import { valueAt, SECRET } from "./field-diff";
+import { diffFields, valueAt } from "./field-diff";
 import { code } from "./markdown";
+import { SECRET } from "./masking";
 
 export interface Impact {
   /** One sentence for the report, in Markdown. */
@@ -16,29 +17,43 @@ export interface Impact {
   readonly isDestructive: boolean;
 }
 
-const info = (text: string): Impact => ({ text, isDestructive: false });
-const loss = (text: string): Impact => ({ text, isDestructive: true });
+export const info = (text: string): Impact => ({ text, isDestructive: false });
+export const loss = (text: string): Impact => ({ text, isDestructive: true });
 
-/** Returns the impacts of a change. `applications` is the number of applications in the cluster, if known. */
-export function impactsOf(change: ResourceChange, applications: number | undefined): Impact[] {
+interface Circumstances {
+  /** The number of applications in the cluster, if known. */
+  readonly applications?: number;
+  /** Whether the operator stops serving a namespace that has, or may have, unfinished jobs or schedules. */
+  readonly leavesWork: boolean;
+}
+
+export function impactsOf(change: ResourceChange, { applications, leavesWork }: Circumstances): Impact[] {
   switch (change.kind) {
     case "SparkApplication":
-      return onApplication(change);
+      return change.movedFrom ? onMove(change) : onApplication(change);
     case "SparkConnect":
       return onConnect(change);
     case "Deployment":
-      return onOperator(change);
+      return onOperator(change, leavesWork);
     case "ConfigMap":
-      return onUrlFormat(change);
+      return [...onUrlFormat(change), ...onDefaults(change)];
     case "CustomResourceDefinition":
       return onCrd(change, applications);
     case "SparkUiIngress":
       return onUrls(change);
     case "SparkHistoryServer":
-      return [...onEventLogs(change), ...onUrls(change), ...onServerPods(change)];
+      return [...onMove(change), ...onEventLogs(change), ...onUrls(change), ...onServerPods(change)];
     default:
       return [];
   }
+}
+
+function onMove({ kind, name, movedFrom }: ResourceChange): Impact[] {
+  if (!movedFrom) return [];
+  const move = `${code(movedFrom)} to ${code(name)}`;
+  return kind === "SparkApplication"
+    ? [loss(`Moves the job ${move}, which deletes it, stops it if it is running, and runs it again.`)]
+    : [loss(`Moves the history server ${move}. Event logs on a volume do not move with it.`)];
 }
 
 function onApplication(change: ResourceChange): Impact[] {
@@ -64,11 +79,12 @@ function onConnect({ action, name, proposed, drift, hidden }: ResourceChange): I
   return isRestart ? [info(`Restarts ${server}, which ends its sessions.`)] : [];
 }
 
-function onOperator({ action, proposed, drift }: ResourceChange): Impact[] {
+function onOperator({ action, proposed, drift }: ResourceChange, leavesWork: boolean): Impact[] {
   if (action === "delete")
     return [info("Removes the operator. Running jobs go on, but no job is submitted or followed.")];
   const isRestart = action === "replace" || [...proposed, ...drift].some(({ path }) => path[1] === "template");
-  return isRestart ? [info("Restarts the operator. Running jobs are not affected.")] : [];
+  if (!isRestart) return [];
+  return [info(leavesWork ? "Restarts the operator." : "Restarts the operator. Running jobs are not affected.")];
 }
 
 function onUrlFormat({ before, after }: ResourceChange): Impact[] {
@@ -78,6 +94,34 @@ function onUrlFormat({ before, after }: ResourceChange): Impact[] {
   return before && after && from !== to
     ? [info(`Changes the URL of each job's UI from ${code(from ?? "none")} to ${code(to ?? "none")}.`)]
     : [];
+}
+
+function onDefaults({ before, after }: ResourceChange): Impact[] {
+  if (!before || !after) return [];
+  const [from, to] = [before, after].map((inputs) => valueAt(inputs, "data", "settings.json", "applicationDefaults"));
+  const namespaces = new Set([from, to].flatMap((defaults) => Object.keys(valueAt(defaults, "namespaces") ?? {})));
+  const onLayer = (jobs: string, ...path: string[]): Impact[] => {
+    const [left, right] = [from, to].map((defaults) => Object.fromEntries(fieldsOf(valueAt(defaults, ...path))));
+    const fields = new Set(diffFields(left, right).map((change) => change.path[0]!));
+    return [...fields].map((field) => info(describeDefault(jobs, field)));
+  };
+  return [
+    ...onLayer("Jobs", "all"),
+    ...[...namespaces].flatMap((name) => onLayer(`Jobs in ${code(name)}`, "namespaces", name)),
+  ];
+}
+
+/** Returns each value with its dotted path, because a job overrides a map of defaults key by key. */
+function fieldsOf(value: unknown, path: readonly string[] = []): [string, unknown][] {
+  if (isTree(value)) return Object.entries(value).flatMap(([key, child]) => fieldsOf(child, [...path, key]));
+  return value === undefined ? [] : [[path.join("."), value]];
+}
+
+function describeDefault(jobs: string, field: string): string {
+  if (field === "image") return `${jobs} that name no image change at their next start.`;
+  // A job's own tolerations are added to the default ones, so setting them does not exempt it.
+  if (/^(driver|executor)\.tolerations$/.test(field)) return `${jobs} get other ${code(field)} at their next start.`;
+  return `${jobs} that do not set ${code(field)} change at their next start.`;
 }
 
 export function deletesApplicationCrd({ kind, name, action, isKept }: ResourceChange): boolean {

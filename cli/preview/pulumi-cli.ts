@@ -1,5 +1,8 @@
 import { spawnSync } from "node:child_process";
+import { resolve } from "node:path";
+import { STACK_FILE_VARIABLE } from "../../components/config/parse-stack-config";
 import type { Tree } from "../../operator/api/tree";
+import { maskValuesOf } from "./masking";
 
 /** A resource as Pulumi stores it. Secret values are never in the clear. */
 export interface ResourceState {
@@ -27,6 +30,7 @@ export interface Preview {
 }
 
 interface Digest {
+  readonly config?: Record<string, string>;
   readonly steps?: Step[];
   readonly changeSummary?: Record<string, number>;
   readonly diagnostics?: { severity?: string; message?: string }[];
@@ -37,10 +41,11 @@ export interface Target {
   readonly configFile?: string;
 }
 
-function pulumi(stack: string, args: string[]): { isOk: boolean; stdout: string; stderr: string } {
+function pulumi(stack: string, args: string[], env = {}): { isOk: boolean; stdout: string; stderr: string } {
   const flags = [`--stack=${stack}`, "--non-interactive", "--color=never"];
   const { status, stdout, stderr, error } = spawnSync("pulumi", [...args, ...flags], {
     encoding: "utf8",
+    env: { ...process.env, ...env },
     maxBuffer: Infinity,
   });
   // Pulumi gives this advice when it finds no project.
@@ -63,11 +68,30 @@ export function runPreview(target: Target): Preview {
   const { deployment } = JSON.parse(outputOf(target.stack, ["stack", "export"])) as {
     deployment?: { resources?: ResourceState[] };
   };
-  const { isOk, stdout, stderr } = pulumi(target.stack, ["preview", "--refresh", "--json", ...configFlag(target)]);
-  const { steps = [], changeSummary = {}, diagnostics = [] } = JSON.parse(stdout || "{}") as Digest;
+  const env = target.configFile ? { [STACK_FILE_VARIABLE]: resolve(target.configFile) } : {};
+  const { isOk, stdout, stderr } = pulumi(target.stack, ["preview", "--refresh", "--json", ...configFlag(target)], env);
+  const digest = JSON.parse(stdout || "{}") as Digest;
+  const { steps = [], changeSummary = {} } = digest;
   if (isOk) return { stored: deployment?.resources ?? [], steps, unchanged: changeSummary.same ?? 0 };
-  const errors = diagnostics.filter(({ severity }) => severity === "error").map(({ message = "" }) => message.trim());
-  throw new Error([...new Set([...errors, stderr.trim()])].join("\n"));
+  throw new Error(failureText(digest, stderr));
+}
+
+/** Returns each of Pulumi's error messages once, without the credentials that the config holds in plain text. */
+export function failureText({ diagnostics = [], config = {} }: Digest, stderr: string): string {
+  const errors = diagnostics.filter(({ severity }) => severity === "error").map(({ message = "" }) => message);
+  // Pulumi may repeat a message, with or without its prefix.
+  const messages = new Map([...errors, stderr].map((text) => [text.trim().replace(/^error: /, ""), text.trim()]));
+  const values = Object.entries(config).map(([key, value]) => ({ [key]: decoded(value) }));
+  return maskValuesOf(values, [...messages.values()].join("\n").trim());
+}
+
+/** Pulumi gives maps and lists as JSON strings. */
+function decoded(value: string): unknown {
+  try {
+    return JSON.parse(value);
+  } catch {
+    return value;
+  }
 }
 
 export function configValue(target: Target, key: string): unknown {

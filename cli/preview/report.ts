@@ -2,10 +2,15 @@ import type { Action, ResourceChange } from "./changes";
 import { driftLines, proposedLines } from "./diff-lines";
 import type { Impact } from "./impact";
 import { code, codeBlock, shorten, truncateLines } from "./markdown";
+import { MASK, maskText } from "./masking";
 
 /** A GitHub comment holds 65,536 characters. The remainder is left for headings, fences and the tool that posts it. */
 const DETAIL_CHARACTERS = 52_000;
 export const MAX_STACKS = 20;
+
+const MASK_ADVICE =
+  `Values shown as ${code(MASK)} look like credentials, but are not secret in the stack file, the state or the cluster. ` +
+  "Move each to a Kubernetes Secret, or set it with `pulumi config set --secret --path`.";
 
 export const EXIT_CODES = { unchanged: 0, failed: 1, changes: 2, destructive: 3 } as const;
 type Verdict = keyof typeof EXIT_CODES;
@@ -47,7 +52,7 @@ function countsOf(changes: readonly ResourceChange[], unchanged: number): number
 function detailsOf(result: StackResult, characters: number): string[] {
   const title = `### ${code(result.stack)}`;
   if ("failure" in result)
-    return [title, codeBlock("text", [shorten(result.failure.trim().replace(/`{3,}/g, "``"), characters)])];
+    return [title, codeBlock("text", [shorten(maskText(result.failure).trim().replace(/`{3,}/g, "``"), characters)])];
   const { changes, impacts } = result;
   if (changes.length === 0) return [];
   const more = (count: number): string => `… and ${count} more lines: see \`pulumi preview --diff\``;
@@ -78,5 +83,6 @@ export function buildReport(results: readonly StackResult[]): string {
     "| --- | --- | --: | --: | --: | --: | --: | --: |",
   ];
   const details = results.flatMap((result) => detailsOf(result, DETAIL_CHARACTERS / results.length));
-  return `${["## Spark platform preview", [...header, ...results.map(summaryRow)].join("\n"), ...details].join("\n\n")}\n`;
+  const advice = details.some((part) => part.includes(MASK)) ? [MASK_ADVICE] : [];
+  return `${["## Spark platform preview", [...header, ...results.map(summaryRow)].join("\n"), ...details, ...advice].join("\n\n")}\n`;
 }

@@ -62,6 +62,11 @@ export function readStackFile(path: string): StackFile {
     ),
     cluster: JSON.stringify({ context: "none" }),
   };
-  const config = parseStackConfig({ values, secretKeys, defaults: values.defaults && readDefaults(values.defaults) });
+  const config = parseStackConfig({
+    values,
+    secretKeys,
+    defaults: values.defaults && readDefaults(values.defaults),
+    stackFile: readFileSync(path, "utf8"),
+  });
   return { config, encrypted: secretKeys, misprefixed };
 }

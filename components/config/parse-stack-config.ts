@@ -5,6 +5,10 @@ import { isTree, mergeTrees } from "../../operator/api/tree";
 import { messageOf } from "../../operator/kube/api-error";
 import { crossChecks } from "./cross-checks";
 import { stackConfigSchema, type StackConfig } from "./schema";
+import { unquotedValueProblems } from "./unquoted-values";
+
+/** Pulumi does not tell a program about `--config-file`, so this environment variable can name that file. */
+export const STACK_FILE_VARIABLE = "SPARK_OPERATOR_STACK_FILE";
 
 /** Values under any other key end up in a ConfigMap or a pod spec, where they would not stay secret. */
 const KEYS_THAT_MAY_BE_SECRET = ["cluster", "applications", "connectServers", "historyServers"];
@@ -16,20 +20,19 @@ export interface RawConfig {
   readonly secretKeys: readonly string[];
   /** The text of the file that the key `defaults` names. */
   readonly defaults?: string;
+  /** The text of the stack file, which shows how each value was typed. */
+  readonly stackFile?: string;
 }
 
 /** Checks all of the stack config, and throws InvalidInput with every problem that it finds. */
-export function parseStackConfig({ values, secretKeys, defaults = "" }: RawConfig): StackConfig {
+export function parseStackConfig({ values, secretKeys, defaults = "", stackFile }: RawConfig): StackConfig {
   const input = Object.fromEntries(
     Object.entries(values)
       .filter(([, value]) => value !== "")
       .map(([key, value]) => [key, decode(key, value)]),
   );
-  const config = parseInput(
-    stackConfigSchema,
-    withoutBlanks(mergeTrees(parseDefaults(defaults, values.defaults), input)),
-    { secretKeys },
-  );
+  const merged = withoutBlanks(mergeTrees(parseDefaults(defaults, values.defaults), input));
+  const config = parseInput(stackConfigSchema, merged, { secretKeys });
   const problems = [
     ...secretKeys
       .filter((key) => !KEYS_THAT_MAY_BE_SECRET.includes(key))
@@ -37,6 +40,7 @@ export function parseStackConfig({ values, secretKeys, defaults = "" }: RawConfi
         path,
         message: "holds a secret, but its values are stored in the clear: set it without --secret",
       })),
+    ...unquotedValueProblems(merged, config, { stackFile, defaults, secretKeys }),
     ...crossChecks(config),
   ];
   if (problems.length > 0) throw new InvalidInput(problems);

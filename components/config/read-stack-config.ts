@@ -1,5 +1,6 @@
+import { existsSync, readFileSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
-import { readDefaults, type RawConfig } from "./parse-stack-config";
+import { readDefaults, STACK_FILE_VARIABLE, type RawConfig } from "./parse-stack-config";
 
 /** Reads every config key of this project, including unknown ones, so that a misspelt key is reported. */
 export function readStackConfig(): RawConfig {
@@ -8,9 +9,11 @@ export function readStackConfig(): RawConfig {
   // The Pulumi SDK reads this variable too, but has no public API that lists the secret keys.
   const secrets = JSON.parse(process.env.PULUMI_CONFIG_SECRET_KEYS ?? "[]") as string[];
   const values = Object.fromEntries(entries.map(([key, value]) => [key.slice(prefix.length), value]));
+  const path = process.env[STACK_FILE_VARIABLE] ?? `Pulumi.${pulumi.getStack()}.yaml`;
   return {
     values,
     secretKeys: secrets.filter((key) => key.startsWith(prefix)).map((key) => key.slice(prefix.length)),
     defaults: values.defaults && readDefaults(values.defaults),
+    stackFile: existsSync(path) ? readFileSync(path, "utf8") : undefined,
   };
 }

@@ -4,7 +4,7 @@ import { InvalidInput } from "../../operator/api/invalid-input";
 /** Converts InvalidInput to a RunError, which Pulumi prints without a stack trace. Other errors are unchanged. */
 export function asRunError(subject: string, error: unknown): unknown {
   if (!(error instanceof InvalidInput)) return error;
-  const message = `${subject}: ${error.message}`;
+  const message = `${subject}: ${error.asList()}`;
   // Pulumi does print the stack of a RunError that is thrown after the program has returned, so the stack is replaced.
   return Object.assign(new pulumi.RunError(message), { stack: message });
 }

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { describeProblem, problem, type Message, type Problem } from "./problem";
 
 const MAX_PROBLEMS_SHOWN = 10;
+const MAX_PROBLEMS_LISTED = 100;
 const MAX_KEY_SHOWN = 80;
 
 const TYPE_REMEDIES: Record<string, string> = {
@@ -18,14 +19,23 @@ const TYPE_REMEDIES: Record<string, string> = {
 /** An error in the input, which no retry can fix. Each problem names a key, its value and the remedy. */
 export class InvalidInput extends Error {
   constructor(readonly problems: readonly Problem[]) {
-    const hidden = problems.length - MAX_PROBLEMS_SHOWN;
-    super(
-      [
-        ...problems.slice(0, MAX_PROBLEMS_SHOWN).map(describeProblem),
-        ...(hidden > 0 ? [`and ${hidden} more`] : []),
-      ].join("; "),
-    );
+    super(describeFirst(problems, MAX_PROBLEMS_SHOWN).join("; "));
   }
+
+  /**
+   * Returns the problems for a terminal, one to a line. Several get a heading, because Pulumi repeats an error's first
+   * line in its progress display. `message` stays on one line, for statuses and webhook refusals.
+   */
+  asList(): string {
+    if (this.problems.length <= 1) return this.message;
+    const lines = describeFirst(this.problems, MAX_PROBLEMS_LISTED).map((line) => `  - ${line}`);
+    return [`${this.problems.length} problems:`, ...lines].join("\n");
+  }
+}
+
+function describeFirst(problems: readonly Problem[], limit: number): string[] {
+  const hidden = problems.length - limit;
+  return [...problems.slice(0, limit).map(describeProblem), ...(hidden > 0 ? [`and ${hidden} more`] : [])];
 }
 
 /** Returns the result of `attempt`, or the InvalidInput that it throws. Any other error is rethrown. */

@@ -1,7 +1,9 @@
 import fc from "fast-check";
 import { changesOf } from "../../../cli/preview/changes";
-import { impactsOf } from "../../../cli/preview/impact";
+import { failureText } from "../../../cli/preview/pulumi-cli";
 import { buildReport, exitCodeOf } from "../../../cli/preview/report";
+import { stackImpacts } from "../../../cli/preview/stack-impact";
+import { narrowingsOf, type Unserved } from "../../../cli/preview/unserved";
 import { declareServer } from "../../../components/manifests/declared-server";
 import { serverOf } from "../../operator/build/history/servers";
 import { example } from "../../support/applications";
@@ -18,7 +20,7 @@ interface Resource {
   diffReasons?: string[];
 }
 
-function result(resources: Resource[], stack = "prod") {
+function previewOf(resources: Resource[]) {
   const entries = resources.map(({ kind, before, live = before, after, retainOnDelete, diffReasons }, index) => {
     const state = (inputs: any) =>
       inputs && {
@@ -34,12 +36,16 @@ function result(resources: Resource[], stack = "prod") {
       step: { op, urn: `urn::r${index}`, oldState: state(live) ?? undefined, newState: state(after), diffReasons },
     };
   });
-  const changes = changesOf({
+  return {
     stored: entries.flatMap(({ stored }) => stored ?? []),
     steps: entries.map(({ step }) => step),
     unchanged: 9,
-  });
-  return { stack, changes, impacts: changes.flatMap((change) => impactsOf(change, 12)), unchanged: 9 };
+  };
+}
+
+function result(resources: Resource[], unserved: Unserved[] = []) {
+  const changes = changesOf(previewOf(resources));
+  return { stack: "prod", changes, impacts: stackImpacts(changes, { applications: 12, unserved }), unchanged: 9 };
 }
 
 const job = (spec: object = {}) => ({
@@ -193,4 +199,149 @@ test("a setting that changes along with the operator's version is still shown", 
   expect(report).toContain("Changes the URL of each job's UI");
   expect(report).toContain("! ConfigMap settings-2 (replaced)");
   expect(report).toContain('urlFormat: "a/{{$appName}}" → "b/{{$appName}}"');
+});
+
+describe("credentials that are not Pulumi secrets", () => {
+  const reportOf = (before: object, after: object, kind = "SparkConnect") =>
+    buildReport([result([{ kind, before, after }])]);
+
+  test.each<(value: string) => object>([
+    (value) => ({ hadoopConf: { "fs.s3a.secret.key": value } }),
+    (value) => ({ hadoopConf: { "fs.azure.account.key.store.dfs.core.windows.net": value } }),
+    (value) => ({ env: [{ name: "DB_PASSWORD", value }] }),
+    (value) => ({ env: [{ name: "API_TOKEN", value }, { name: "API_TOKEN" }] }),
+    (value) => ({ jars: [`https://me:${value}@repo/a.jar`] }),
+    (value) => ({ jars: [`https://me:a@${value}@repo/a.jar`] }),
+    (value) => ({ url: `jdbc:postgresql://db/sales?user=me&password=${value}&ssl=true` }),
+    (value) => ({ javaOptions: `-Xss4m -Djavax.net.ssl.keyStorePassword=${value}` }),
+    (value) => ({ arguments: ["--password", value] }),
+    (value) => ({ arguments: ["--conf", `spark.authenticate.secret=${value}`] }),
+    (value) => ({ script: `login --token '${value} ${value}'` }),
+    (value) => ({ annotation: JSON.stringify({ secretKey: value, env: [{ name: "TOKEN", value }] }) }),
+    (value) => ({ data: { "spark-defaults.conf": `spark.ssl.keyPassword ${value}` } }),
+  ])("%#: are masked when changed, added or removed, with advice", (holding) => {
+    const [first, second] = [{ spec: holding("hunter1") }, { spec: holding("hunter2") }];
+    for (const report of [reportOf(first, second), reportOf({}, second), reportOf(first, {})]) {
+      expect(report).not.toContain("hunter");
+      expect(report).toMatch(/^[-+!] {3}spec.*\[masked\][^]*pulumi config set --secret/m);
+    }
+  });
+
+  test.each([
+    { secretName: "shown" },
+    { existSecret: "shown" },
+    { imagePullSecrets: ["shown"] },
+    { env: [{ name: "PASSWORD", valueFrom: { secretKeyRef: { name: "shown", key: "password" } } }] },
+    { hadoopConfFrom: { "fs.s3a.secret.key": { name: "shown", key: "key" } } },
+    { secrets: [{ name: "shown", path: "/mnt", secretType: "Generic" }] },
+    { "fs.s3a.aws.credentials.provider": "shown" },
+    { "spark.kubernetes.driver.secretKeyRef.TOKEN": "shown:key" },
+    { url: "abfss://shown@store:443/a" },
+  ])("%j is not one", (spec) => {
+    expect(reportOf({}, { spec })).toContain("shown");
+    expect(reportOf({}, { spec })).not.toContain("masked");
+  });
+
+  test("are masked in an impact", () => {
+    const report = reportOf(settings("https://me:hunter1@a"), settings("b"), "ConfigMap");
+    expect(report).not.toContain("hunter");
+    expect(report).toContain("Changes the URL");
+  });
+
+  test("are masked in a failure, even without their key", () => {
+    const message = 'error: Invalid value: "hunter1" at s3a://me:hunter2@logs, with password=hunter3';
+    const config = { "spark-operator:applications": JSON.stringify({ a: { secretKey: "hunter1" } }) };
+    const failure = failureText({ config, diagnostics: [{ severity: "error", message }] }, `${message}\n`);
+    const report = buildReport([{ stack: "prod", failure }]);
+    expect(report).not.toContain("hunter");
+    expect(report.match(/Invalid value/g)).toHaveLength(1);
+  });
+
+  test.each([
+    'secrets "keys" is forbidden: User "me" cannot get resource "secrets"',
+    "getting credentials: exec: executable aws not found",
+    "urn:pulumi:a::b::kubernetes:core/v1:Secret::keys failed",
+  ])("the failure %j is shown whole", (failure) => expect(buildReport([{ stack: "a", failure }])).toContain(failure));
+
+  test("inputs that an earlier version stored unencrypted are hidden", () => {
+    const plain = { cluster: { kubeconfig: "hunter1" }, secrets: { "Secret/s3": { data: { a: "hunter2" } } } };
+    const hidden = { cluster: { kubeconfig: "[secret]" }, secrets: "[secret]" };
+    for (const after of [hidden, {}]) expect(reportOf(plain, after, "SparkHistoryServer")).not.toContain("hunter");
+  });
+});
+
+const install = (config: object) => ({ data: { "settings.json": JSON.stringify(settingsFor(config)) } });
+
+describe("namespaces that the operator stops serving", () => {
+  const both = { jobNamespaces: ["etl", "ads"] };
+  const team = (name: string) => ({ jobNamespaces: { selector: { matchLabels: { team: name } } } });
+
+  test.each<[object, object | undefined, object[]]>([
+    [both, { jobNamespaces: ["ads", "etl", "new"] }, []],
+    [both, { jobNamespaces: ["ads"] }, [{ names: ["etl"], losesSelector: false }]],
+    [both, undefined, [{ names: ["etl", "ads"] }]],
+    [both, { ...both, crds: { groupPrefix: "other" } }, [{ names: ["etl", "ads"] }]],
+    [team("a"), team("a"), []],
+    [team("a"), team("b"), [{ losesSelector: true }]],
+  ])("from %j to %j", (before, after, narrowings) => {
+    const preview = previewOf([{ kind: "ConfigMap", before: install(before), after: after && install(after) }]);
+    expect(narrowingsOf(preview)).toMatchObject(narrowings);
+  });
+
+  test("an upgrade loses none", () => {
+    const preview = previewOf([
+      { kind: "ConfigMap", before: install(both) },
+      { kind: "ConfigMap", after: install(both) },
+    ]);
+    expect(narrowingsOf(preview)).toEqual([]);
+  });
+
+  test.each<[Unserved, number, string]>([
+    [{ namespace: "etl", jobs: 2, schedules: 1 }, 3, "`etl`, which leaves 2 unfinished jobs and 1 schedule unserved"],
+    [{ namespace: "etl", failure: "forbidden" }, 3, "could not be counted: `forbidden`"],
+    [{ namespace: "etl", jobs: 0, schedules: 0 }, 2, "no unfinished jobs and no schedules"],
+  ])("%j gives exit code %i", (unserved, exitCode, text) => {
+    const resources = [
+      { kind: "Deployment", before: operator("a"), after: operator("b") },
+      { kind: "Namespace", before: { name: "etl", keep: true } },
+    ];
+    const stack = result(resources, [unserved]);
+    const report = buildReport([stack]);
+    expect(exitCodeOf([stack])).toBe(exitCode);
+    expect(report).toContain(text);
+    expect(report).toContain("Namespace etl (leaves the stack, and stays in the cluster)");
+    expect(report.includes("Running jobs are not affected")).toBe(exitCode === 2);
+  });
+});
+
+test.each<[Resource[], string]>([
+  [
+    [{ kind: "SparkApplication", before: job(), after: { ...job(), metadata: { namespace: "ads", name: "pi" } } }],
+    "Moves the job `etl/pi` to `ads/pi`",
+  ],
+  [
+    [{ kind: "SparkHistoryServer", before: server(), after: { ...server(), namespace: "ads" } }],
+    "Moves the history server `etl/h` to `ads/h`",
+  ],
+  [
+    [
+      { kind: "SparkHistoryServer", before: server() },
+      { kind: "SparkHistoryServer", after: { ...server(), name: "new" } },
+    ],
+    "Replaces the history server `etl/h` with `etl/new`",
+  ],
+])("%#: a move is destructive", (resources, text) => {
+  expect(buildReport([result(resources)])).toContain(`**Destructive:** ${text}`);
+});
+
+test("a change of applicationDefaults says which jobs change, and when", () => {
+  const etl = { sparkConf: { "spark.a": "1" }, executor: { tolerations: [{ key: "spot" }] } };
+  const [before, after] = [{ all: { image: "a" } }, { all: { image: "b" }, namespaces: { etl } }].map(
+    (applicationDefaults) => install({ jobNamespaces: ["etl"], applicationDefaults }),
+  );
+  expect(result([{ kind: "ConfigMap", before, after }]).impacts.map(({ text }) => text)).toEqual([
+    "Jobs that name no image change at their next start.",
+    "Jobs in `etl` that do not set `sparkConf.spark.a` change at their next start.",
+    "Jobs in `etl` get other `executor.tolerations` at their next start.",
+  ]);
 });
