@@ -14,6 +14,7 @@ import { allow } from "../operator/build/rbac/operator-rules";
 import { onPlatform, type Platform } from "./entry";
 import { installMetadata } from "./manifests/metadata";
 import { grantRole } from "./operator-rbac";
+import { INGRESS_CLASS } from "./preflight/config-warnings";
 
 export interface PreviewIdentityArgs {
   readonly platform: Platform;
@@ -74,6 +75,8 @@ function clusterRules(install: OperatorSettings, name: string): V1PolicyRule[] {
     // The preview report counts the applications that deleting the CRD would kill, or that would be left unserved.
     allow(prefixedKind(SPARK_APPLICATION, install), ["list"]),
     ...(install.jobNamespaces.selector ? [listSchedules(install)] : []),
+    // A preview warns about an ingress class that does not exist.
+    allow(INGRESS_CLASS, ["list"]),
     get("apiextensions.k8s.io", ["customresourcedefinitions"]),
     get(
       "admissionregistration.k8s.io",

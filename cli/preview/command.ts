@@ -72,6 +72,7 @@ async function previewStack(target: Target): Promise<StackResult> {
       changes,
       impacts: stackImpacts(changes, { applications, unserved: await findUnserved(target, preview) }),
       unchanged: preview.unchanged,
+      warnings: preview.warnings,
     };
   } catch (error) {
     return { stack, failure: messageOf(error) };

@@ -47,11 +47,16 @@ function isHarmless(value: string): boolean {
   return value === SECRET || value === UNKNOWN || /^(|true|false|\$\(\w+\)|\$\{[\w.:]+\})$/.test(value);
 }
 
+/** After a mere space, only an option has a value. Any other word is part of a sentence. */
+function assignsCredential(key = "", separator = ""): boolean {
+  return namesCredential(key) && (separator.trim() !== "" || key.startsWith("--"));
+}
+
 function maskAssignments(text: string): string {
   const valuePattern = new RegExp(VALUE, "y");
   let [masked, end] = ["", 0];
-  for (const { 0: start, 1: key = "", 2: separator = "", index } of text.matchAll(ASSIGNMENT)) {
-    if (index < end || !namesCredential(key) || (!separator.trim() && !key.startsWith("--"))) continue;
+  for (const { 0: start, 1: key, 2: separator, index } of text.matchAll(ASSIGNMENT)) {
+    if (index < end || !assignsCredential(key, separator)) continue;
     valuePattern.lastIndex = index + start.length;
     const value = valuePattern.exec(text)?.[0] ?? "";
     // A word that ends in a colon is a link in a chain of errors, as in "getting credentials: exec: not found".

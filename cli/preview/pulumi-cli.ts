@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { resolve } from "node:path";
-import { STACK_FILE_VARIABLE } from "../../components/config/parse-stack-config";
+import { STACK_FILE_VARIABLE, WARNING_PREFIX } from "../../components/config/parse-stack-config";
 import type { Tree } from "../../operator/api/tree";
 import { maskValuesOf } from "./masking";
 
@@ -27,6 +27,8 @@ export interface Preview {
   readonly stored: readonly ResourceState[];
   readonly steps: readonly Step[];
   readonly unchanged: number;
+  /** The warnings about the stack config. */
+  readonly warnings?: readonly string[];
 }
 
 interface Digest {
@@ -71,8 +73,11 @@ export function runPreview(target: Target): Preview {
   const env = target.configFile ? { [STACK_FILE_VARIABLE]: resolve(target.configFile) } : {};
   const { isOk, stdout, stderr } = pulumi(target.stack, ["preview", "--refresh", "--json", ...configFlag(target)], env);
   const digest = JSON.parse(stdout || "{}") as Digest;
-  const { steps = [], changeSummary = {} } = digest;
-  if (isOk) return { stored: deployment?.resources ?? [], steps, unchanged: changeSummary.same ?? 0 };
+  const { steps = [], changeSummary = {}, diagnostics = [] } = digest;
+  const warnings = diagnostics
+    .filter(({ severity }) => severity === "warning")
+    .flatMap(({ message = "" }) => message.trim().split(WARNING_PREFIX).slice(1));
+  if (isOk) return { stored: deployment?.resources ?? [], steps, unchanged: changeSummary.same ?? 0, warnings };
   throw new Error(failureText(digest, stderr));
 }
 

@@ -10,14 +10,19 @@ export const MAX_STACKS = 20;
 
 const MASK_ADVICE =
   `Values shown as ${code(MASK)} look like credentials, but are not secret in the stack file, the state or the cluster. ` +
-  "Move each to a Kubernetes Secret, or set it with `pulumi config set --secret --path`.";
+  "Move each to a Kubernetes Secret. In an application or a server, `pulumi config set --secret --path` also hides it.";
 
 export const EXIT_CODES = { unchanged: 0, failed: 1, changes: 2, destructive: 3 } as const;
 type Verdict = keyof typeof EXIT_CODES;
 
 export type StackResult = { readonly stack: string } & (
   | { readonly failure: string }
-  | { readonly changes: readonly ResourceChange[]; readonly impacts: readonly Impact[]; readonly unchanged: number }
+  | {
+      readonly changes: readonly ResourceChange[];
+      readonly impacts: readonly Impact[];
+      readonly unchanged: number;
+      readonly warnings?: readonly string[];
+    }
 );
 
 const WORDS: Record<Verdict, string> = {
@@ -53,8 +58,8 @@ function detailsOf(result: StackResult, characters: number): string[] {
   const title = `### ${code(result.stack)}`;
   if ("failure" in result)
     return [title, codeBlock("text", [shorten(maskText(result.failure).trim().replace(/`{3,}/g, "``"), characters)])];
-  const { changes, impacts } = result;
-  if (changes.length === 0) return [];
+  const { changes, impacts, warnings = [] } = result;
+  if (changes.length + warnings.length === 0) return [];
   const more = (count: number): string => `… and ${count} more lines: see \`pulumi preview --diff\``;
   const meanings = impacts.toSorted((left, right) => Number(right.isDestructive) - Number(left.isDestructive));
   const bullets = truncateLines(
@@ -67,11 +72,16 @@ function detailsOf(result: StackResult, characters: number): string[] {
   return [
     title,
     ...(bullets.length > 0 ? [bullets.join("\n")] : []),
-    ...section("Proposed", changes.flatMap(proposedLines), 1 / 2),
+    ...section("Proposed", changes.flatMap(proposedLines), warnings.length > 0 ? 3 / 8 : 1 / 2),
     ...section(
       "Drift: changed in the cluster since the last `up`, which the next undoes",
       changes.flatMap(driftLines),
       1 / 4,
+    ),
+    ...section(
+      "Warnings",
+      warnings.map((text) => `! ${maskText(text)}`),
+      1 / 8,
     ),
   ];
 }

@@ -83,19 +83,25 @@ async function isLost(client: KubeClient, { before, after }: Narrowing, name: st
   return isJobNamespace(before, { name, labels }) && !after.some((scope) => isJobNamespace(scope, { name, labels }));
 }
 
+/** Counts the work in one listed namespace, or without one, in those that only the selector matched. */
+async function countIn(client: KubeClient, narrowing: Narrowing, listed: string | undefined): Promise<Unserved[]> {
+  const { jobs, schedules } = await listWork(client, listed);
+  const matched = [...new Set([...jobs, ...schedules])].filter((name) => !narrowing.names.includes(name));
+  const found: Unserved[] = [];
+  for (const namespace of listed ? [listed] : matched) {
+    const count = (places: string[]): number => places.filter((place) => place === namespace).length;
+    if (await isLost(client, narrowing, namespace))
+      found.push({ namespace, jobs: count(jobs), schedules: count(schedules) });
+  }
+  return found;
+}
+
 /** Counts the work in each namespace that is lost. A count that fails is returned as such, and never thrown. */
 export async function countUnserved(narrowing: Narrowing, connect: () => Promise<KubeClient>): Promise<Unserved[]> {
   const found: Unserved[] = [];
   for (const listed of [...narrowing.names, ...(narrowing.losesSelector ? [undefined] : [])]) {
     try {
-      const client = await connect();
-      const { jobs, schedules } = await listWork(client, listed);
-      const matched = [...new Set([...jobs, ...schedules])].filter((name) => !narrowing.names.includes(name));
-      for (const namespace of listed ? [listed] : matched) {
-        const count = (places: string[]): number => places.filter((place) => place === namespace).length;
-        if (await isLost(client, narrowing, namespace))
-          found.push({ namespace, jobs: count(jobs), schedules: count(schedules) });
-      }
+      found.push(...(await countIn(await connect(), narrowing, listed)));
     } catch (error) {
       found.push({ namespace: listed, failure: messageOf(error) });
     }

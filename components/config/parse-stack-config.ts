@@ -9,6 +9,8 @@ import { unquotedValueProblems } from "./unquoted-values";
 
 /** Pulumi does not tell a program about `--config-file`, so this environment variable can name that file. */
 export const STACK_FILE_VARIABLE = "SPARK_OPERATOR_STACK_FILE";
+/** The preview report picks the warnings about the config out of Pulumi's by this prefix. */
+export const WARNING_PREFIX = "stack config: ";
 
 /** Values under any other key end up in a ConfigMap or a pod spec, where they would not stay secret. */
 const KEYS_THAT_MAY_BE_SECRET = ["cluster", "applications", "connectServers", "historyServers"];

@@ -334,6 +334,12 @@ test.each<[Resource[], string]>([
   expect(buildReport([result(resources)])).toContain(`**Destructive:** ${text}`);
 });
 
+test("a warning is shown even without changes, and leaves the exit code alone", () => {
+  const stack = { ...result([]), warnings: ["ui.ingressClassName is wrong"] };
+  expect(buildReport([stack])).toMatch(/\*\*Warnings[^]*! ui.ingressClassName is wrong/);
+  expect(exitCodeOf([stack])).toBe(0);
+});
+
 test("a change of applicationDefaults says which jobs change, and when", () => {
   const etl = { sparkConf: { "spark.a": "1" }, executor: { tolerations: [{ key: "spot" }] } };
   const [before, after] = [{ all: { image: "a" } }, { all: { image: "b" }, namespaces: { etl } }].map(

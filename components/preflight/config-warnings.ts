@@ -1,0 +1,90 @@
+// Finds names in the config that match nothing. They are only warnings, because the object may be created later.
+import * as pulumi from "@pulumi/pulumi";
+import { isJobNamespace } from "../../operator/api/install/settings";
+import { NAMESPACE, SERVICE_ACCOUNT, type Kind } from "../../operator/api/kinds";
+import { describeProblem, problem } from "../../operator/api/problem";
+import type { KubeClient } from "../../operator/kube/client";
+import { clientFor, type Connection } from "../../operator/kube/connect";
+import { WARNING_PREFIX } from "../config/parse-stack-config";
+import type { PlatformConfig } from "../config/platform-schema";
+
+export const INGRESS_CLASS: Kind = {
+  apiVersion: "networking.k8s.io/v1",
+  kind: "IngressClass",
+  plural: "ingressclasses",
+};
+
+const MAX_NAMES_SHOWN = 10;
+
+type Config = Pick<PlatformConfig, "namespace" | "jobNamespaces" | "applicationDefaults" | "serviceAccounts" | "ui">;
+
+function warning(path: string, value: string | undefined, message: string, existing: readonly string[]): string[] {
+  const names = [...existing.slice(0, MAX_NAMES_SHOWN), ...(existing.length > MAX_NAMES_SHOWN ? ["…"] : [])];
+  const choice = names.length > 0 ? `, or use one of [${names.join(", ")}]` : "";
+  return [WARNING_PREFIX + describeProblem(problem(path, value, message + choice))];
+}
+
+async function namesOf(client: KubeClient, kind: Kind, namespace?: string): Promise<string[]> {
+  return (await client.list(kind, { namespace })).map(({ metadata }) => metadata.name);
+}
+
+async function checkIngressClass(client: KubeClient, { ui: { ingressClassName: name } }: Config): Promise<string[]> {
+  if (!name) return [];
+  const existing = await namesOf(client, INGRESS_CLASS);
+  if (existing.includes(name)) return [];
+  return warning("ui.ingressClassName", name, "is not an IngressClass of the cluster: create it", existing);
+}
+
+async function checkNamespace(client: KubeClient, config: Config, name: string): Promise<string[]> {
+  const { names, selector } = config.jobNamespaces;
+  if (names.includes(name)) return [];
+  const live = selector && (await client.get(NAMESPACE, { name }));
+  if (live && isJobNamespace(config, live.metadata)) return [];
+  const message = "is not a job namespace, so no job gets these defaults: add it to jobNamespaces";
+  return warning(`applicationDefaults.namespaces.${name}`, undefined, message, names);
+}
+
+interface DefaultAccount {
+  readonly path: string;
+  readonly namespace: string;
+  readonly name: string;
+}
+
+/** Returns the default service accounts that the stack does not create, in each namespace that the config names. */
+export function defaultAccountsOf({ applicationDefaults, jobNamespaces, serviceAccounts }: Config): DefaultAccount[] {
+  const { all, namespaces = {} } = applicationDefaults ?? {};
+  const { create, name: created } = serviceAccounts.spark;
+  const places = new Set([...jobNamespaces.names, ...(jobNamespaces.selector ? Object.keys(namespaces) : [])]);
+  return [...places].flatMap((namespace) =>
+    (["driver", "executor"] as const).flatMap((role) => {
+      const [own, shared] = [namespaces[namespace], all].map((layer) => layer?.[role]?.serviceAccount);
+      const name = own ?? shared;
+      const path = `applicationDefaults.${own ? `namespaces.${namespace}` : "all"}.${role}.serviceAccount`;
+      return name && name !== "default" && !(create && name === created) ? [{ path, namespace, name }] : [];
+    }),
+  );
+}
+
+async function checkAccount(client: KubeClient, { path, namespace, name }: DefaultAccount): Promise<string[]> {
+  if (await client.get(SERVICE_ACCOUNT, { namespace, name })) return [];
+  const existing = await namesOf(client, SERVICE_ACCOUNT, namespace).catch(() => []);
+  return warning(path, name, `is not a service account in ${namespace}: create it`, existing);
+}
+
+/** Returns the warnings. A check that fails, as when the caller's rights forbid it, gives none. */
+export async function configWarnings(client: KubeClient, config: Config): Promise<string[]> {
+  const checks = [
+    () => checkIngressClass(client, config),
+    ...Object.keys(config.applicationDefaults?.namespaces ?? {}).map(
+      (name) => () => checkNamespace(client, config, name),
+    ),
+    ...defaultAccountsOf(config).map((account) => () => checkAccount(client, account)),
+  ];
+  const warnings: string[] = [];
+  for (const check of checks) warnings.push(...(await check().catch(() => [])));
+  return warnings;
+}
+
+export async function warnAboutConfig(connection: Connection, config: Config): Promise<void> {
+  for (const text of await configWarnings(await clientFor(connection), config)) await pulumi.log.warn(text);
+}
