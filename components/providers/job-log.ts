@@ -1,6 +1,6 @@
 import type { V1Pod } from "@kubernetes/client-node";
 import type { Stored } from "../../operator/api/kinds";
-import { redactValues } from "../../operator/build/logs/redact";
+import { printedForms, redactValues } from "../../operator/build/logs/redact";
 import type { KubeClient } from "../../operator/kube/client";
 import { lastContainerFailure } from "../../operator/kube/status";
 import type { FoundSource } from "./job-sources";
@@ -35,7 +35,8 @@ export function secretValues(found: readonly FoundSource[]): string[] {
     .filter(({ kind }) => kind === "Secret")
     .flatMap(({ object }) => Object.entries(object.data ?? {}))
     .filter(([key]) => !/^OS_(\w*NAME|\w*DOMAIN(_ID)?|AUTH_URL|INTERFACE)$/.test(key))
-    .flatMap(([, encoded]) => [encoded, Buffer.from(encoded, "base64").toString()]);
+    .flatMap(([, encoded]) => [encoded, Buffer.from(encoded, "base64").toString()])
+    .flatMap(printedForms);
 }
 
 /** Returns the last lines of a log, with secrets redacted and long lines truncated. */

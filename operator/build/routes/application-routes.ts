@@ -55,13 +55,13 @@ export function extraRoutesOf(run: ApplicationRun): ApplicationRoute[] {
     const url = urlOf(run, port.ingressURLFormat, `${key}.ingressURLFormat`);
     return { name: derivedName(run.metadata.name, `ing-${port.servicePort}`), url, port, key, isUi: false };
   });
-  const repeated = routes.find(({ name, url }, index) =>
-    routes
-      .slice(0, index)
-      .some((earlier) => earlier.name === name || reservationKey(earlier.url) === reservationKey(url)),
-  );
-  if (repeated)
-    refuse(repeated.key, undefined, "repeats an earlier port or URL: use a different port and URL for each entry");
+  const [names, urls] = [new Set<string>(), new Set<string>()];
+  for (const { name, url, key } of routes) {
+    if (names.has(name) || urls.has(reservationKey(url)))
+      refuse(key, undefined, "repeats an earlier port or URL: use a different port and URL for each entry");
+    names.add(name);
+    urls.add(reservationKey(url));
+  }
   return routes;
 }
 

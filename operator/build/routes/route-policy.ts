@@ -23,7 +23,7 @@ export function checkRouteRequest(request: Request, ui: UiSettings, key: string)
   const isGuarded = Object.keys(ui.enforcedAnnotations).length + ui.enforcedFilters.length > 0;
   // Skip enforced annotations, which are overwritten anyway, and values equal to the stack's own defaults.
   const own = Object.entries(annotations).filter(
-    ([name, value]) => !(name in ui.enforcedAnnotations) && ui.annotations[name] !== value,
+    ([name, value]) => !Object.hasOwn(ui.enforcedAnnotations, name) && ui.annotations[name] !== value,
   );
   for (const [name, value] of own) {
     if (!ui.allowSnippets && injectsConfig(name, value)) {
