@@ -1,5 +1,4 @@
 import type { Logger } from "pino";
-import type { Prefixed } from "../api/group-prefix";
 import type { Kind, Stored, StoredMeta } from "../api/kinds";
 import { ANNOTATIONS } from "../api/labels";
 import type { KubeClient, ObjectRef } from "../kube/client";
@@ -172,15 +171,4 @@ export function leanMeta(metadata: StoredMeta): StoredMeta {
     annotations: Object.fromEntries(annotations) as Record<string, string>,
     ownerReferences: owners.slice(0, MAX_CACHED_OWNERS),
   };
-}
-
-/** Returns the cache view for the operator's own kinds, which adds the install's group prefix to each object. */
-export function viewInInstall({
-  groupPrefix,
-}: Prefixed): <Model extends { metadata: StoredMeta }>(object: Model) => Model {
-  return (object) => ({ ...withLeanMeta(object), groupPrefix });
-}
-
-export function withLeanMeta<Model extends { metadata: StoredMeta }>(object: Model): Model {
-  return { ...object, metadata: leanMeta(object.metadata) };
 }

@@ -31,8 +31,10 @@ export class LogRouter {
   ) {}
 
   async route(application: Application, conf: Readonly<Record<string, string>>): Promise<LogRouting> {
-    const server = this.servers.collectorFor(application.metadata.namespace);
-    if (!server || configuresOwnEventLog(conf)) return { spec: application.spec, warnings: [] };
+    const server =
+      !configuresOwnEventLog(conf) &&
+      (await this.servers.loadCollector(this.runtime.client, application.metadata.namespace));
+    if (!server) return { spec: application.spec, warnings: [] };
     try {
       const resolved = await resolveBucket(this.runtime.client, server);
       const group = collectingGroup(resolved, groupsOf(resolved))!;

@@ -16,7 +16,7 @@ import { applySet, pruneSet, type Fingerprints } from "../../kube/object-set";
 import { isStackOwned, operatorOwner } from "../../kube/ownership";
 import { resolveBucket } from "../../kube/resolve-bucket";
 import { isRolledOut, rolloutBlocker } from "../../kube/rollout";
-import { Cache, leanMeta, withLeanMeta, type Runtime } from "../../runtime/cache";
+import { Cache, leanMeta, type Runtime } from "../../runtime/cache";
 import { Controller, type Result } from "../../runtime/controller";
 import type { JobScope } from "../../runtime/job-scope";
 import { keyOf, refOf } from "../../runtime/keys";
@@ -33,6 +33,11 @@ export interface HistoryControllerOptions {
   readonly scope: JobScope;
   readonly servers: ServerDirectory;
   readonly registry: RouteRegistry;
+}
+
+/** Leaves out the pod template, which users can make large. */
+function viewDeployment({ metadata, spec, status }: Stored<V1Deployment>): Stored<V1Deployment> {
+  return { metadata: leanMeta(metadata), spec: { replicas: spec!.replicas, selector: {}, template: {} }, status };
 }
 
 /**
@@ -56,7 +61,7 @@ export class HistoryController {
       cache: servers.cache,
     });
     const watched = { namespaces: scope.watched, labelSelector: labelsOf(this.options.settings).historyServer };
-    this.deployments = new Cache({ ...watched, kind: DEPLOYMENT, view: withLeanMeta });
+    this.deployments = new Cache({ ...watched, kind: DEPLOYMENT, view: viewDeployment });
     const others = SERVER_KINDS.filter((kind) => kind !== DEPLOYMENT && kind !== SECRET).map(
       (kind) =>
         new Cache({ ...watched, kind, isOptional: true, view: ({ metadata }) => ({ metadata: leanMeta(metadata) }) }),
@@ -73,7 +78,7 @@ export class HistoryController {
     const enqueueAll = (): void =>
       [...servers.cache.values()].forEach(({ metadata }) => this.controller.enqueue(keyOf(metadata)));
     servers.cache.onChange(({ view, previous, deleted }) => {
-      if (deleted || view.reservedNamespaces.join() !== previous?.reservedNamespaces.join()) enqueueAll();
+      if (deleted || view.permitted.join() !== previous?.permitted.join()) enqueueAll();
       this.controller.enqueue(keyOf(view.metadata));
     });
     scope.onJoin(enqueueAll);
@@ -86,7 +91,7 @@ export class HistoryController {
 
   private async reconcile(key: string): Promise<Result> {
     const { servers, scope } = this.options;
-    const server = servers.cache.get(refOf(key));
+    const server = await servers.load(this.runtime.client, refOf(key));
     if (!server || server.metadata.deletionTimestamp || !scope.includes(server.metadata.namespace)) {
       this.fingerprints.delete(key);
       return {};

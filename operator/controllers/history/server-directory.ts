@@ -6,9 +6,13 @@ import { parseServerSpec } from "../../build/history/check";
 import { collectorChecksum } from "../../build/history/event-logging";
 import { groupsOf } from "../../build/history/groups";
 import { reservedNamespaces } from "../../build/history/log-store";
-import { Cache, viewInInstall, type Runtime } from "../../runtime/cache";
+import type { KubeClient, ObjectRef } from "../../kube/client";
+import type { Runtime } from "../../runtime/cache";
 import type { JobScope } from "../../runtime/job-scope";
 import { keyOf } from "../../runtime/keys";
+import { ResourceCache, type Summary } from "../../runtime/resource-cache";
+
+const CACHE_BUDGET = 2 ** 21;
 
 export interface ParsedServer extends StoredHistoryServer {
   /** Why the spec is invalid. If this is undefined, `spec` is in canonical form. */
@@ -17,18 +21,28 @@ export interface ParsedServer extends StoredHistoryServer {
   readonly reservedNamespaces: readonly string[];
 }
 
+interface Permitted {
+  /** The namespaces whose event logs the server asks for, and that the stack permits it to collect. */
+  readonly permitted: readonly string[];
+}
+
 /** Tracks every history server, and decides which one collects each namespace's event logs. */
 export class ServerDirectory {
-  readonly cache: Cache<StoredHistoryServer, ParsedServer>;
+  readonly cache: ResourceCache<StoredHistoryServer, Permitted>;
 
   constructor(
     private readonly scope: JobScope,
     private readonly settings: OperatorSettings,
   ) {
-    this.cache = new Cache({
+    this.cache = new ResourceCache({
       kind: SPARK_HISTORY_SERVER,
       namespaces: scope.watched,
-      view: (stored) => parseServer(viewInInstall(settings)(stored)),
+      groupPrefix: settings.groupPrefix,
+      budget: CACHE_BUDGET,
+      summarise: (stored): Permitted => {
+        const server = parseServer(stored);
+        return { permitted: server.reservedNamespaces.filter((each) => !this.whyNotPermitted(server, each)) };
+      },
     });
   }
 
@@ -36,13 +50,30 @@ export class ServerDirectory {
     return this.cache.start(runtime);
   }
 
+  async load(client: KubeClient, ref: ObjectRef): Promise<ParsedServer | undefined> {
+    const stored = await this.cache.load(client, ref);
+    return stored && parseServer(stored);
+  }
+
+  /** Returns the server that collects the namespace's logs. */
+  async loadCollector(client: KubeClient, namespace: string): Promise<ParsedServer | undefined> {
+    const collector = this.collectorFor(namespace);
+    const server = collector && (await this.load(client, collector.metadata));
+    // The server that was loaded may be newer than its summary.
+    return server?.reservedNamespaces.includes(namespace) && !this.whyNotAllowed(server, namespace)
+      ? server
+      : undefined;
+  }
+
   /**
-   * Returns the server that collects the namespace's logs. If several reserve it, the oldest wins, so that a mistake in
+   * Chooses the server that collects the namespace's logs. If several reserve it, the oldest wins, so that a mistake in
    * a new server cannot take the logs from a working one.
    */
-  collectorFor(namespace: string): ParsedServer | undefined {
+  private collectorFor(namespace: string): Summary | undefined {
     return [...this.cache.values()]
-      .filter((server) => server.reservedNamespaces.includes(namespace) && !this.whyNotAllowed(server, namespace))
+      .filter(
+        ({ metadata, permitted }) => permitted.includes(namespace) && !this.unservedOf(metadata.namespace, namespace),
+      )
       .sort(byAge)[0];
   }
 
@@ -58,14 +89,21 @@ export class ServerDirectory {
     });
   }
 
+  private unservedOf(...namespaces: string[]): string | undefined {
+    return namespaces.find((each) => !this.scope.includes(each));
+  }
+
+  private whyNotAllowed(server: ParsedServer, namespace: string): string | undefined {
+    const unserved = this.unservedOf(server.metadata.namespace, namespace);
+    return unserved ? `${unserved} is not a job namespace` : this.whyNotPermitted(server, namespace);
+  }
+
   /**
    * Returns why the server may not collect from the namespace. A server reads the logs and adds its jars to the
    * drivers, so collecting from another namespace needs the stack's permission.
    */
-  private whyNotAllowed(server: ParsedServer, namespace: string): string | undefined {
+  private whyNotPermitted(server: ParsedServer, namespace: string): string | undefined {
     const { metadata } = server;
-    const unserved = [metadata.namespace, namespace].find((each) => !this.scope.includes(each));
-    if (unserved) return `${unserved} is not a job namespace`;
     if (namespace === metadata.namespace || this.settings.logCollectorNamespaces.includes(metadata.namespace))
       return undefined;
     const grants = (this.settings.logCollectors ?? []).filter(
