@@ -220,6 +220,17 @@ describe("event logs", () => {
     await client.mergePatch(SPARK_HISTORY_SERVER, ref, { metadata: { labels: { look: "again" } } });
     await eventually(async () => expect(await generation()).toBeGreaterThan(before));
 
+    await serverReaches(ref, "Running");
+    const setJars = (extraJars: object | null) =>
+      client.mergePatch(SPARK_HISTORY_SERVER, ref, { spec: { clusterConfig: { extraJars } } });
+    await setJars({ urls: ["http://absent.invalid/a.jar"] });
+    await serverReaches(ref, "RollingOut");
+    const spared = await Job.create(tinySpec("true", logging), { namespace: other });
+    await spared.reaches("COMPLETED");
+    expect(await spared.properties()).not.toHaveProperty(["spark.eventLog.dir"]);
+    await setJars(null);
+    await serverReaches(ref, "Running");
+
     await client.delete(SECRET, { namespace: home, name: "keys" });
     const unlogged = await Job.create(tinySpec("true", logging), { namespace: other });
     await unlogged.reaches("COMPLETED");

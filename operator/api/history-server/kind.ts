@@ -76,6 +76,7 @@ const statusSchema = z
     readyReplicas: z.int().describe("Number of ready pods, across all role groups."),
     url: z.string().describe("URL of the first role group."),
     urls: z.array(z.object({ name: z.string(), url: z.string() })).describe("URL of each role group."),
+    verifiedJars: z.string().describe("Hash of the extraJars with which the server's pods last started."),
     preparedDirectory: z
       .string()
       .describe("The directory for applications' event logs. Set once a server pod has created it."),

@@ -1,5 +1,6 @@
 import type { V1Container, V1Volume, V1VolumeMount } from "@kubernetes/client-node";
-import type { HistoryServerSpec } from "../../api/history-server/kind";
+import { contentHash } from "../../api/content-hash";
+import type { HistoryServerSpec, StoredHistoryServer } from "../../api/history-server/kind";
 import { escapeVariableReferences } from "../../api/kubernetes-syntax";
 
 export const SPARK_CLASS = '"${SPARK_HOME:-/opt/spark}/bin/spark-class"';
@@ -62,4 +63,17 @@ export function extraJarsOf({ clusterConfig }: HistoryServerSpec): ExtraJars {
     classPath: mounts.map(({ mountPath }) => `${mountPath}/*`).join(":"),
     download: download || undefined,
   };
+}
+
+export function jarsHash({ clusterConfig }: HistoryServerSpec): string {
+  return contentHash(JSON.stringify(clusterConfig?.extraJars ?? {}));
+}
+
+/**
+ * Returns whether the server's jars are safe to add to drivers: there are none, or they have not changed since its pods
+ * last started. A status without the hash is from before the server's first start or from release 1, and so is decided
+ * by `preparedDirectory` alone.
+ */
+export function areJarsVerified({ spec, status }: StoredHistoryServer): boolean {
+  return !extraJarsOf(spec).classPath || (status?.verifiedJars ?? jarsHash(spec)) === jarsHash(spec);
 }

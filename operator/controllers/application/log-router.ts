@@ -7,6 +7,7 @@ import { SPARK_APPLICATION, type Application } from "../../api/spark-application
 import type { ApplicationSpec } from "../../api/spark-application/spec";
 import { keysSecretName } from "../../build/history/credentials";
 import { configuresOwnEventLog, withEventLog } from "../../build/history/event-logging";
+import { areJarsVerified } from "../../build/history/extra-jars";
 import { groupsOf } from "../../build/history/groups";
 import { collectingGroup, logStoreOf } from "../../build/history/log-store";
 import { resolveBucket } from "../../kube/resolve-bucket";
@@ -44,6 +45,9 @@ export class LogRouter {
           ? "wait"
           : refuse(store.uri, undefined, "has not been created yet");
       }
+      // Only a driver that logs to an object store gets the jars, and it would fail if it could not load them.
+      if (!store.volume && !areJarsVerified(server))
+        refuse("spec.clusterConfig.extraJars", undefined, "has changed, and the server has not started with it yet");
       const keysSecret = store.volume ? undefined : await this.ensureKeysSecret(application, resolved);
       const serverUrl = publishedUrl(server.status, group.name);
       return {

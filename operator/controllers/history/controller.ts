@@ -7,6 +7,7 @@ import { controlledBy, DEPLOYMENT, SECRET, type KubeObject, type Stored, type St
 import { ANNOTATIONS, labelsOf } from "../../api/labels";
 import { buildServer, SERVER_KINDS, type BuiltServer } from "../../build/history/build-server";
 import { ownSecretName } from "../../build/history/credentials";
+import { jarsHash } from "../../build/history/extra-jars";
 import { groupsOf } from "../../build/history/groups";
 import { collectingGroup, logStoreOf } from "../../build/history/log-store";
 import { INGRESS_KEY, routeRequestOf } from "../../build/history/server-routes";
@@ -121,8 +122,8 @@ export class HistoryController {
         reason: error instanceof InvalidInput ? "InvalidSpec" : "ApplyFailed",
         message: messageOf(error),
       };
-      const { urls = [], preparedDirectory } = declared.status ?? {};
-      return { ...this.countReplicas(declared), urls, preparedDirectory, blocker };
+      const { urls = [], preparedDirectory, verifiedJars } = declared.status ?? {};
+      return { ...this.countReplicas(declared), urls, preparedDirectory, verifiedJars, blocker };
     }
   }
 
@@ -173,7 +174,11 @@ export class HistoryController {
   ): Promise<Omit<ServerObservation, "reservationProblems">> {
     const urls = built.urls.map(({ name, url }) => ({ name, url: url.href }));
     const blocker = await this.firstBlocker(built.objects.filter(({ kind }) => kind === DEPLOYMENT.kind));
-    return { ...this.countReplicas(server), urls, blocker, preparedDirectory: this.preparedDirectory(server) };
+    const counts = this.countReplicas(server);
+    const { stopped, reconciliationPaused } = server.spec.clusterOperation ?? {};
+    const hasStarted = !blocker && counts.readyReplicas > 0 && !stopped && !reconciliationPaused;
+    const verifiedJars = (!hasStarted && server.status?.verifiedJars) || jarsHash(server.spec);
+    return { ...counts, urls, blocker, verifiedJars, preparedDirectory: this.preparedDirectory(server) };
   }
 
   private async firstBlocker(wanted: KubeObject[]): Promise<ConditionReason | undefined> {

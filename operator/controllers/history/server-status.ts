@@ -18,6 +18,7 @@ export interface ServerObservation {
   readonly blocker?: ConditionReason;
   /** The ID of the directory that applications log to, once a server pod has become ready with it. */
   readonly preparedDirectory?: string;
+  readonly verifiedJars?: string;
   readonly reservationProblems: readonly string[];
 }
 
@@ -25,7 +26,7 @@ const reasonOf = (reason: string, message = ""): ConditionReason => ({ reason, m
 
 export function serverStatus(server: ParsedServer, observation: ServerObservation, now: Date): HistoryServerStatus {
   const { metadata, spec } = server;
-  const { replicas, readyReplicas, urls, preparedDirectory } = observation;
+  const { replicas, readyReplicas, urls, preparedDirectory, verifiedJars } = observation;
   const { stopped = false, reconciliationPaused = false } = spec.clusterOperation ?? {};
   const [unready, notCollecting] = [whyNotReady(server, observation), whyNotCollecting(server, observation)];
   const inputs = [
@@ -53,6 +54,7 @@ export function serverStatus(server: ParsedServer, observation: ServerObservatio
     url: urls[0]?.url,
     urls,
     preparedDirectory,
+    verifiedJars,
   };
 }
 
