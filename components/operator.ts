@@ -14,6 +14,7 @@ import {
   type PodMonitorOptions,
 } from "./manifests/operator";
 import { BUNDLE_KEY, bundleName, type OperatorPodArgs } from "./manifests/operator-pod";
+import { currentStack, STACK_ANNOTATION } from "./preflight/stack-guard";
 
 export interface SparkOperatorArgs extends Omit<OperatorPodArgs, "bundle" | "settingsName"> {
   /** Overrides `options.image`. It may be an Output, such as an image that the program builds. */
@@ -40,7 +41,8 @@ export class SparkOperator extends pulumi.ComponentResource {
     const resolved = pulumi
       .output(sparkAnnotations)
       .apply((annotations) => ({ ...settings, sparkAccount: { ...settings.sparkAccount, annotations } }));
-    const metadata = installMetadata(operatorMetadata(settings), settings);
+    const owner = { [STACK_ANNOTATION]: currentStack() };
+    const metadata = installMetadata({ ...operatorMetadata(settings), annotations: owner }, settings);
     const configMap = this.shipSettings(name, settings, resolved);
     const dependsOn = [
       configMap.resource,

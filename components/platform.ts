@@ -20,6 +20,7 @@ import { OperatorRbac } from "./operator-rbac";
 import { checkInstalledCrds } from "./preflight/installed-crds";
 import { surveyKubeflow } from "./preflight/kubeflow/survey";
 import { checkNoSharedNamespace } from "./preflight/shard-guard";
+import { checkNoOtherStack } from "./preflight/stack-guard";
 import { EnsuredNamespace } from "./providers/namespace";
 import { SparkAccounts } from "./spark-accounts";
 import { WebhookCertificate } from "./webhook-certificate";
@@ -79,8 +80,9 @@ export class SparkPlatform extends pulumi.ComponentResource implements Platform 
   }
 
   private async checkFit(connection: Connection): Promise<void> {
-    const { crds } = this.config;
+    const { crds, operator } = this.config;
     const client = await connect(connection, crds.groupPrefix);
+    await checkNoOtherStack(client, this.settings, operator.adoptFrom);
     await Promise.all([checkNoKubeflowConflict(client, this.settings), checkNoSharedNamespace(client, this.settings)]);
     if (!crds.manage) await checkInstalledCrds(client, kindsOf(crds));
   }

@@ -96,6 +96,9 @@ const operatorSchema = z.strictObject({
   shard: dnsLabel
     .optional()
     .describe("Name of this shard, when several operators serve the same CRDs in different namespaces."),
+  adoptFrom: text
+    .optional()
+    .describe("The stack, as PROJECT/STACK, whose operator this stack may take over. Set it after renaming a stack."),
   resyncSeconds: integer(1)
     .default(600)
     .describe("Longest time between relists, which recover from a lost watch event."),

@@ -1,30 +1,42 @@
 import { Job, parkedSpec } from "../../support/applications";
-import { eventually, kubectl, unique } from "../../support/cluster";
-import { otherStack } from "../../support/pulumi";
+import { eventually, kubectl, succeeded, unique } from "../../support/cluster";
+import { otherStack, pulumi } from "../../support/pulumi";
+
+const groupPrefix = unique("trial");
+const [home, namespace] = [`${groupPrefix}-operator`, `${groupPrefix}-jobs`];
+const config = { crds: { groupPrefix, keepOnDestroy: false }, namespace: home, jobNamespaces: [namespace] };
+const inHome = (...args: string[]) => kubectl(...args, `--namespace=${home}`);
+
+let stack: Awaited<ReturnType<typeof otherStack>>;
+beforeAll(async () => {
+  stack = await otherStack(groupPrefix, config);
+  await stack.up();
+  // The next test runs while the pod finds out that its token is dead.
+  await inHome("delete", "serviceaccount", `${groupPrefix}-spark-operator`);
+});
+
+afterAll(async () => {
+  const selector = `--selector=app.kubernetes.io/part-of=${groupPrefix}-spark-operator`;
+  await kubectl(
+    "delete",
+    "mutatingwebhookconfigurations,validatingwebhookconfigurations,crds",
+    selector,
+    "--wait=false",
+  );
+  await kubectl("delete", "namespace", home, namespace, "--wait=false");
+});
+
+test("a second stack is refused the operator, in its namespace or from another, unless it adopts it", async () => {
+  const second = await otherStack(unique("second"), config);
+  const preview = (changes = {}) => pulumi(["preview", `--stack=${second.name}`], second.fileWith(changes));
+  const owner = `spark-operator/${stack.name}`;
+  for (const changes of [{}, { namespace: "elsewhere" }])
+    expect((await preview(changes)).output).toContain(`the operator in ${home} belongs to the stack ${owner}`);
+  succeeded(await preview({ operator: { adoptFrom: owner } }));
+});
 
 test("an operator whose service account is deleted stops being ready, and `up` brings it back", async () => {
-  const groupPrefix = unique("trial");
-  const [home, namespace] = [`${groupPrefix}-operator`, `${groupPrefix}-jobs`];
-  const stack = await otherStack(groupPrefix, {
-    crds: { groupPrefix, keepOnDestroy: false },
-    namespace: home,
-    jobNamespaces: [namespace],
-  });
-  const inHome = (...args: string[]) => kubectl(...args, `--namespace=${home}`);
+  await eventually(async () => expect(await inHome("get", "pods")).toContain("0/1"));
   await stack.up();
-  try {
-    await inHome("delete", "serviceaccount", `${groupPrefix}-spark-operator`);
-    await eventually(async () => expect(await inHome("get", "pods")).toContain("0/1"));
-    await stack.up();
-    await (await Job.create(parkedSpec(), { namespace, groupPrefix })).reaches("SUBMITTED");
-  } finally {
-    const selector = `--selector=app.kubernetes.io/part-of=${groupPrefix}-spark-operator`;
-    await kubectl(
-      "delete",
-      "mutatingwebhookconfigurations,validatingwebhookconfigurations,crds",
-      selector,
-      "--wait=false",
-    );
-    await kubectl("delete", "namespace", home, namespace, "--wait=false");
-  }
-}, 600_000);
+  await (await Job.create(parkedSpec(), { namespace, groupPrefix })).reaches("SUBMITTED");
+});
