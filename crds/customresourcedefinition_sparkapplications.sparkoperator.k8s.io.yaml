@@ -925,7 +925,10 @@ spec:
                   format: date-time
                 failureCause:
                   type: string
-                  description: "Why the run failed: Program, OutOfMemory, Disruption or StartDeadline."
+                  description: "Why the run failed: Program, OutOfMemory, Disruption, StartDeadline or Refused."
+                image:
+                  type: string
+                  description: Image of the run's driver, which may come from the stack's defaults.
                 historyUrl:
                   type: string
                   description: The run's page in the history server that collects its event log.
@@ -943,7 +946,7 @@ spec:
                   description: Hash of the parts of the spec whose change causes a new run.
                 consecutiveFailures:
                   type: integer
-                  description: Number of failures since the last healthy run, which determines the retry backoff.
+                  description: Number of failed or very short runs since the last healthy one, which determines the backoff.
                 observedGeneration:
                   type: integer
                   description: The metadata.generation that this status describes.

@@ -659,6 +659,9 @@ spec:
                         type: string
                       url:
                         type: string
+                verifiedJars:
+                  type: string
+                  description: Hash of the extraJars with which the server's pods last started.
                 preparedDirectory:
                   type: string
                   description: The directory for applications' event logs. Set once a server pod has created it.
