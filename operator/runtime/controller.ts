@@ -81,15 +81,19 @@ export class Controller {
       if (requeueAfterMs !== undefined) this.queue.addAfter(key, requeueAfterMs);
     } catch (error) {
       finish("error");
-      const failures = (this.failures.get(key) ?? 0) + 1;
-      this.failures.set(key, failures);
-      // A conflict only means that someone else wrote first, so it is not worth a warning unless it repeats.
-      const level = hasCode(error, 409) && failures < 5 ? "debug" : "warn";
-      const fields = { controller: this.options.name, key, failures, ...errorFields(error) };
-      this.runtime.log[level](fields, "reconcile failed and will be retried");
-      await this.reportIfStalled(key, error, failures);
-      this.queue.addAfter(key, backoffMs(failures, FIRST_RETRY_MS, MAX_RETRY_MS));
+      await this.retry(key, error);
     }
+  }
+
+  private async retry(key: string, error: unknown): Promise<void> {
+    const failures = (this.failures.get(key) ?? 0) + 1;
+    this.failures.set(key, failures);
+    // A conflict only means that someone else wrote first, so it is not worth a warning unless it repeats.
+    const level = hasCode(error, 409) && failures < 5 ? "debug" : "warn";
+    const fields = { controller: this.options.name, key, failures, ...errorFields(error) };
+    this.runtime.log[level](fields, "reconcile failed and will be retried");
+    await this.reportIfStalled(key, error, failures);
+    this.queue.addAfter(key, backoffMs(failures, FIRST_RETRY_MS, MAX_RETRY_MS));
   }
 
   /** Reports at each power of two, because a report writes the status, and each such write triggers a reconcile. */

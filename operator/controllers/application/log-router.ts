@@ -9,7 +9,7 @@ import { keysSecretName } from "../../build/history/credentials";
 import { configuresOwnEventLog, withEventLog } from "../../build/history/event-logging";
 import { areJarsVerified } from "../../build/history/extra-jars";
 import { groupsOf } from "../../build/history/groups";
-import { collectingGroup, logStoreOf } from "../../build/history/log-store";
+import { collectingGroup, logStoreOf, type LogStore } from "../../build/history/log-store";
 import { resolveBucket } from "../../kube/resolve-bucket";
 import type { Runtime } from "../../runtime/cache";
 import { keyOf } from "../../runtime/keys";
@@ -45,9 +45,7 @@ export class LogRouter {
           ? "wait"
           : refuse(store.uri, undefined, "has not been created yet");
       }
-      // Only a driver that logs to an object store gets the jars, and it would fail if it could not load them.
-      if (!store.volume && !areJarsVerified(server))
-        refuse("spec.clusterConfig.extraJars", undefined, "has changed, and the server has not started with it yet");
+      checkJars(server, store);
       const keysSecret = store.volume ? undefined : await this.ensureKeysSecret(application, resolved);
       const serverUrl = publishedUrl(server.status, group.name);
       return {
@@ -96,6 +94,12 @@ export class LogRouter {
     await client.apply(SECRET, copy);
     return copy.metadata.name;
   }
+}
+
+/** Only a driver that logs to an object store gets the jars, and it would fail if it could not load them. */
+function checkJars(server: ParsedServer, { volume }: LogStore): void {
+  if (!volume && !areJarsVerified(server))
+    refuse("spec.clusterConfig.extraJars", undefined, "has changed, and the server has not started with it yet");
 }
 
 function publishedUrl({ urls = [] }: HistoryServerStatus, group: string): string | undefined {
