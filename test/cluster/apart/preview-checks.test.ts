@@ -10,7 +10,7 @@ import { createNamespace, installCrds, kubectl, sandboxClient, unique } from "..
 import { parseConfig, settingsFor } from "../../support/config";
 import { kubeconfigFor } from "../../support/identities";
 
-const [groupPrefix, busy, idle] = [unique("checks"), unique("busy"), unique("idle")];
+const [groupPrefix, busy, idle] = [unique("trial"), unique("busy"), unique("idle")];
 const selector = { matchLabels: { team: groupPrefix } };
 const asAdmin = () => sandboxClient(groupPrefix);
 const withoutRights = async () =>
