@@ -25,7 +25,7 @@ export interface ControllersOptions {
 /** Syncs the caches, and runs every controller until this replica loses leadership or shuts down. */
 export async function runControllers(given: Runtime, options: ControllersOptions): Promise<void> {
   const runtime = { ...given, unreadable: new UnreadableNamespaces() };
-  runtime.metrics.trackUnreadable(() => runtime.unreadable.names(), runtime.signal);
+  runtime.metrics.trackUnreadable(() => runtime.unreadable.failing(), runtime.signal);
   const { settings, metrics } = options;
   const scope = new JobScope(settings);
   const shared = {

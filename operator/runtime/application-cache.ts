@@ -24,5 +24,12 @@ export function applicationCache(
     status: application.status && { applicationState: { state: stateOf(application.status) } },
     sample: metrics.sampleOf(application),
   });
-  return new ResourceCache({ kind: SPARK_APPLICATION, groupPrefix, namespaces, budget: BUDGET, summarise });
+  return new ResourceCache({
+    kind: SPARK_APPLICATION,
+    groupPrefix,
+    namespaces,
+    isReadByNamespace: true,
+    budget: BUDGET,
+    summarise,
+  });
 }

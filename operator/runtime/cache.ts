@@ -31,6 +31,8 @@ export interface CacheOptions<Model, View> {
   readonly labelSelector?: string;
   /** True if the kind's CRD may be missing from the cluster. */
   readonly isOptional?: boolean;
+  /** True if only a namespace's own reconciles read its objects, so that no other need wait for its first list. */
+  readonly isReadByNamespace?: boolean;
   /** Reduces an object to the fields that are needed. The cache stores only the result. */
   readonly view: (object: Stored<Model>) => View;
 }
@@ -61,7 +63,7 @@ export class Cache<Model, View extends { metadata: StoredMeta }> {
     this.listeners.push(listener);
   }
 
-  /** Starts the watches. Resolves when each namespace has been listed or found unreadable, or when the runtime stops. */
+  /** Starts the watches. Resolves when each namespace is listed or is known to be incomplete, or on a stop. */
   async start({ client, log, signal, resyncSeconds, unreadable }: Runtime): Promise<void> {
     const { kind, labelSelector, isOptional, namespaces = [undefined] } = this.options;
     const firstLists = namespaces.map(
@@ -140,11 +142,15 @@ export class Cache<Model, View extends { metadata: StoredMeta }> {
         listed();
       },
       markUnreadable: () => {
-        unreadable?.markFailing(namespace ?? "", sink);
+        unreadable?.mark(namespace ?? "", sink, "failing");
         // A cluster-wide watch has no other namespaces to serve in the meantime.
         if (unreadable && namespace) listed();
       },
     };
+    if (this.options.isReadByNamespace && unreadable && namespace) {
+      unreadable.mark(namespace, sink, "loading");
+      listed();
+    }
     return sink;
   }
 }

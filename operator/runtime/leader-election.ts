@@ -65,7 +65,8 @@ export class LeaderElection {
     while (!shutdown.aborted) {
       await this.tryAcquireOrRenew();
       if (this.isLeader) await this.leadAndRenew(lead, shutdown);
-      else await pause(this.options.timing.retryMs, shutdown);
+      // A standby looks often, because no job is submitted between a leader's release of the lease and its next look.
+      else await pause(this.options.timing.retryMs / 8, shutdown);
     }
     await this.release().catch((error) => this.options.log.warn(errorFields(error), "could not release the lease"));
   }

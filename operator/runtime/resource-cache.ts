@@ -1,7 +1,7 @@
 import type { Prefixed } from "../api/group-prefix";
-import type { Kind, Stored, StoredMeta } from "../api/kinds";
+import type { Stored, StoredMeta } from "../api/kinds";
 import type { KubeClient, ObjectRef } from "../kube/client";
-import { Cache, leanMeta } from "./cache";
+import { Cache, leanMeta, type CacheOptions } from "./cache";
 
 /** An object above this many characters, not counting its status, is bulky. */
 const BULKY_LENGTH = 2 ** 16;
@@ -14,9 +14,7 @@ export interface Summary extends Prefixed {
   json?: string;
 }
 
-export interface ResourceCacheOptions<Model, Extra> extends Prefixed {
-  readonly kind: Kind<Model>;
-  readonly namespaces?: readonly string[];
+export interface ResourceCacheOptions<Model, Extra> extends Prefixed, Omit<CacheOptions<Model, never>, "view"> {
   /** How many characters of whole objects to keep. */
   readonly budget: number;
   /** Returns the few small fields that must be at hand for every object. */
@@ -33,14 +31,14 @@ export class ResourceCache<Model, Extra = object> extends Cache<Model, Summary &
   private length = 0;
   private readonly groupPrefix: string | undefined;
 
-  constructor({ kind, namespaces, budget, summarise, groupPrefix }: ResourceCacheOptions<Model, Extra>) {
+  constructor({ budget, summarise, groupPrefix, ...options }: ResourceCacheOptions<Model, Extra>) {
     const view = (object: Stored<Model>): Summary & Extra => {
       const { status, ...rest } = withoutBookkeeping(object) as { status?: unknown };
       const isBulky = JSON.stringify(rest).length > BULKY_LENGTH;
       const json = isBulky ? undefined : JSON.stringify({ ...rest, status });
       return { ...summarise(object), groupPrefix, metadata: leanMeta(object.metadata), isBulky, json };
     };
-    super({ kind, namespaces, view });
+    super({ ...options, view });
     this.groupPrefix = groupPrefix;
     this.onChange(({ view: current, previous, deleted }) => {
       if (previous) this.release(previous);

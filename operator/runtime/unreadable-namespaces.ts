@@ -3,25 +3,30 @@
  * while the other namespaces are served. A cluster-wide watch is tracked under the empty name.
  */
 export class UnreadableNamespaces {
-  private readonly failingWatches = new Map<string, Set<object>>();
+  /** The watches of each namespace that have no complete list: those still on their first, and those that fail. */
+  private readonly watches = new Map<string, Map<object, "loading" | "failing">>();
   private readonly listeners: ((namespace: string) => void)[] = [];
 
   has(namespace: string): boolean {
-    return this.failingWatches.has(namespace);
+    return this.watches.has(namespace);
   }
 
-  names(): Iterable<string> {
-    return this.failingWatches.keys();
+  /** Returns the namespaces that are not merely loading. */
+  failing(): string[] {
+    return [...this.watches].flatMap(([namespace, states]) =>
+      [...states.values()].includes("failing") ? namespace : [],
+    );
   }
 
-  markFailing(namespace: string, watch: object): void {
-    this.failingWatches.set(namespace, (this.failingWatches.get(namespace) ?? new Set()).add(watch));
+  mark(namespace: string, watch: object, state: "loading" | "failing"): void {
+    const states = this.watches.get(namespace) ?? new Map<object, typeof state>();
+    this.watches.set(namespace, states.set(watch, state));
   }
 
   markListed(namespace: string, watch: object): void {
-    const watches = this.failingWatches.get(namespace);
+    const watches = this.watches.get(namespace);
     if (!watches?.delete(watch) || watches.size > 0) return;
-    this.failingWatches.delete(namespace);
+    this.watches.delete(namespace);
     for (const listener of this.listeners) listener(namespace);
   }
 

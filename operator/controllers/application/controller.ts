@@ -104,11 +104,12 @@ export class ApplicationController {
     scope.onJoin(enqueueAllIn);
   }
 
-  /** Runs until the runtime stops. Call it only after the application cache has synced. */
+  /** Runs until the runtime stops. Call it only after the application cache has started. */
   async run(): Promise<void> {
     this.applications.onChange(({ view: { metadata, status }, previous, deleted }) => {
       if (deleted || status) this.neverSubmitted.delete(metadata.uid);
-      else if (!previous) this.neverSubmitted.add(metadata.uid);
+      // An application from a namespace's first list may have been begun by an earlier leader.
+      else if (!previous && !this.runtime.unreadable?.has(metadata.namespace)) this.neverSubmitted.add(metadata.uid);
     });
     await Promise.all([this.runs.start(), this.exposer.start()]);
     await this.controller.run();

@@ -41,6 +41,7 @@ export class ConnectController {
       kind: SPARK_CONNECT,
       namespaces: scope.watched,
       groupPrefix: settings.groupPrefix,
+      isReadByNamespace: true,
       budget: CACHE_BUDGET,
       summarise: () => ({}),
     });

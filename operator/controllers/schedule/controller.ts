@@ -48,6 +48,7 @@ export class ScheduleController {
       kind: SCHEDULED_APPLICATION,
       namespaces: scope.watched,
       groupPrefix: options.settings.groupPrefix,
+      isReadByNamespace: true,
       budget: CACHE_BUDGET,
       summarise: () => ({}),
     });
