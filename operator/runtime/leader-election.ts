@@ -66,7 +66,7 @@ export class LeaderElection {
       await this.tryAcquireOrRenew();
       if (this.isLeader) await this.leadAndRenew(lead, shutdown);
       // A standby looks often, because no job is submitted between a leader's release of the lease and its next look.
-      else await pause(this.options.timing.retryMs / 8, shutdown);
+      else await pause(this.options.timing.retryMs / (this.isInContact ? 8 : 1), shutdown);
     }
     await this.release().catch((error) => this.options.log.warn(errorFields(error), "could not release the lease"));
   }

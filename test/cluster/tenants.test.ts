@@ -8,6 +8,7 @@ import { submissionIdOf } from "../../operator/api/submission-id";
 import { hasCredentialName, publicSpec } from "../../operator/build/history/credentials";
 import type { KubeClient } from "../../operator/kube/client";
 import { connect } from "../../operator/kube/connect";
+import type { ApiRequest, Transport } from "../../operator/kube/transport";
 import { review } from "../../operator/webhook/admission";
 import { admissionHandlers } from "../../operator/webhook/handlers";
 import { Job, parkedSpec } from "../support/applications";
@@ -15,7 +16,7 @@ import { createNamespace, eventually, kubectl, sandboxClient, unique } from "../
 import { settingsFor } from "../support/config";
 import { serverReaches, tinyServer } from "../support/history";
 import { kubeconfigFor } from "../support/identities";
-import { startOperator } from "../support/local-operator";
+import { sandboxTransport, startOperator } from "../support/local-operator";
 
 const NGINX = "nginx.ingress.kubernetes.io";
 const [etl, finance, reports, idle] = ["etl", "finance", "reports", "idle"].map(unique);
@@ -53,9 +54,9 @@ beforeAll(async () => {
 
 afterAll(() => kubectl("delete", "namespace", etl, finance, reports, idle, "--wait=false"));
 
-function operateWith(config: object) {
+function operateWith(config: object, transport?: Transport) {
   let operator: ReturnType<typeof startOperator>;
-  beforeAll(() => void (operator = startOperator({ jobNamespaces: [etl, finance, reports], ...config })));
+  beforeAll(() => void (operator = startOperator({ jobNamespaces: [etl, finance, reports], ...config }, transport)));
   afterAll(() => operator.stop());
 }
 
@@ -149,7 +150,15 @@ describe("URLs", () => {
 
 describe("with a namespace selector", () => {
   const jobNamespaces = { names: [etl], selector: { matchLabels: { "kubernetes.io/metadata.name": reports } } };
-  operateWith({ jobNamespaces, ui: { urlFormat } });
+  // An operator with a selector follows every running job that it sees, so other tests' jobs are hidden from it.
+  const real = sandboxTransport();
+  const open = (request: ApiRequest) =>
+    real.open(
+      request.method === "GET" && request.path.endsWith("/v1beta2/sparkapplications")
+        ? { ...request, query: { ...request.query, fieldSelector: `metadata.namespace=${etl}` } }
+        : request,
+    );
+  operateWith({ jobNamespaces, ui: { urlFormat } }, { open });
 
   test("a job may take the path above its own namespace, but not above another", async () => {
     await expectRefused(await submit(extra(`${shared}/ui/${reports}`)), "other namespaces' jobs");
