@@ -17,7 +17,11 @@ test("one line of a key is hidden, and a secret inside another leaves nothing of
   expect(shownTail("got second-line and pass-phrase\n", secrets)).toBe("got [secret] and [secret]");
 });
 
-test("OpenStack's names stay readable", () => {
+test("OpenStack's names stay readable, and its password is hidden in every form", () => {
   const data = { OS_USERNAME: btoa("admin"), OS_PASSWORD: btoa("hunter2") };
-  expect(secretValues([{ kind: "Secret", name: "a", object: { data } as any }])).toEqual([btoa("hunter2"), "hunter2"]);
+  expect(secretValues([{ kind: "Secret", name: "a", object: { data } as any }])).toEqual([
+    btoa("hunter2"),
+    encodeURIComponent(btoa("hunter2")),
+    "hunter2",
+  ]);
 });
