@@ -10,7 +10,7 @@ import { stateOf } from "../../api/spark-application/status";
 import { checkSchedule } from "../../build/schedule/check";
 import { buildRun, runName } from "../../build/schedule/runs";
 import type { Timetable } from "../../build/schedule/timetable";
-import { isAlreadyExists, isRefusal } from "../../kube/api-error";
+import { apiError, isRefusal } from "../../kube/api-error";
 import type { Manifest } from "../../kube/client";
 import type { ApplicationCache } from "../../runtime/application-cache";
 import type { Runtime } from "../../runtime/cache";
@@ -176,17 +176,23 @@ export class ScheduleController {
   /** Creates the run unless an earlier reconcile did. Returns the reason if it cannot be created. */
   private async createRun(schedule: StoredSchedule, run: Required<Manifest>): Promise<string | undefined> {
     const { client } = this.runtime;
+    const existing = await client.get(SPARK_APPLICATION, run.metadata);
+    if (existing) {
+      return isOwnedBy(existing.metadata, schedule.metadata)
+        ? undefined
+        : "a SparkApplication that does not belong to this schedule has that name: rename it";
+    }
+    // Deleting a schedule deletes its runs, and the cache may not know yet. The schedule is therefore read after the
+    // run: if it is unchanged, the run is absent because it was never created.
+    const current = await client.get(SCHEDULED_APPLICATION, schedule.metadata);
+    if (current?.metadata.resourceVersion !== schedule.metadata.resourceVersion)
+      throw apiError({ code: 409, reason: "Conflict", message: "the schedule has changed since it was read" });
     try {
       this.options.applications.put(await client.create(SPARK_APPLICATION, run));
       return undefined;
     } catch (error) {
-      if (!isAlreadyExists(error) && !isRefusal(error)) throw error;
-      // The API server reports a full quota before a name conflict, and this very run may be filling the quota.
-      const existing = await client.get(SPARK_APPLICATION, run.metadata);
-      if (!existing) return isRefusal(error) ? error.message : undefined;
-      return isOwnedBy(existing.metadata, schedule.metadata)
-        ? undefined
-        : "a SparkApplication that does not belong to this schedule has that name: rename it";
+      if (isRefusal(error)) return error.message;
+      throw error;
     }
   }
 
