@@ -1,9 +1,10 @@
 import type { V1Namespace } from "@kubernetes/client-node";
-import * as pulumi from "@pulumi/pulumi";
+import type * as pulumi from "@pulumi/pulumi";
 import { DEPLOYMENT, NAMESPACE, type Stored } from "../../operator/api/kinds";
 import { hasCode } from "../../operator/kube/api-error";
 import { connect, type Connection } from "../../operator/kube/connect";
 import { waitUntil } from "../../operator/kube/wait-until";
+import { currentStack } from "../preflight/stack-guard";
 import { DynamicResource, type Inputs } from "./dynamic-resource";
 
 const CREATED_BY = "sparkoperator.k8s.io/created-by-stack";
@@ -75,7 +76,6 @@ export const namespaceProvider: pulumi.dynamic.ResourceProvider<NamespaceInputs,
  */
 export class EnsuredNamespace extends DynamicResource {
   constructor(name: string, args: Inputs<Omit<NamespaceInputs, "stack">>, opts?: pulumi.CustomResourceOptions) {
-    const stack = `${pulumi.getProject()}/${pulumi.getStack()}`;
-    super("Namespace", name, { ...args, stack }, opts);
+    super("Namespace", name, { ...args, stack: currentStack() }, opts);
   }
 }

@@ -78,3 +78,10 @@ export const getEveryKind = (isWanted: (kind: string) => boolean, ...args: strin
     const kinds = (await kubectl("api-resources", "--verbs=list,delete", "--output=name")).trim().split("\n");
     return kubectl("get", kinds.filter(isWanted).join(","), ...args);
   });
+
+/** Deletes the CRDs and webhook configurations of the installs with these prefixes. */
+export function removeClusterObjects(...groupPrefixes: string[]) {
+  const installs = groupPrefixes.map((prefix) => `${prefix}-spark-operator`);
+  const kinds = "mutatingwebhookconfigurations,validatingwebhookconfigurations,crds";
+  return kubectl("delete", kinds, `--selector=app.kubernetes.io/part-of in (${installs.join()})`, "--wait=false");
+}

@@ -2,7 +2,7 @@
 import { rmSync } from "node:fs";
 import { SCHEDULED_APPLICATION } from "../../operator/api/scheduled-application/kind";
 import { example, FOR_EVER, Job, tinySpec } from "./applications";
-import { eventually, kubectl, run, sandboxClient, succeeded, unique } from "./cluster";
+import { eventually, kubectl, removeClusterObjects, run, sandboxClient, succeeded, unique } from "./cluster";
 import { tinyServer } from "./history";
 import { stackFile } from "./pulumi";
 
@@ -148,13 +148,7 @@ export class Install {
 
   /** Removes what destroy keeps. */
   async remove() {
-    const selector = `--selector=app.kubernetes.io/part-of=${this.name}-spark-operator`;
-    await kubectl(
-      "delete",
-      "mutatingwebhookconfigurations,validatingwebhookconfigurations,crds",
-      selector,
-      "--wait=false",
-    );
+    await removeClusterObjects(this.name);
     await kubectl("delete", "namespace", this.home, this.namespace, "--ignore-not-found", "--wait=false");
   }
 }

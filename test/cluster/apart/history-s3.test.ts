@@ -1,6 +1,6 @@
 import { example, Job } from "../../support/applications";
 import { listedApplications } from "../../support/browser";
-import { eventually, getEveryKind, kubectl, run, succeeded, unique } from "../../support/cluster";
+import { eventually, getEveryKind, kubectl, removeClusterObjects, run, succeeded, unique } from "../../support/cluster";
 import { otherStack, pulumi, up } from "../../support/pulumi";
 import { serveS3aJars, startS3 } from "../../support/s3";
 
@@ -53,13 +53,7 @@ beforeAll(async () => {
 afterAll(async () => {
   jars?.stop();
   await s3?.stop();
-  const selector = `--selector=app.kubernetes.io/part-of=${groupPrefix}-spark-operator`;
-  await kubectl(
-    "delete",
-    "mutatingwebhookconfigurations,validatingwebhookconfigurations,crds",
-    selector,
-    "--wait=false",
-  );
+  await removeClusterObjects(groupPrefix);
   await kubectl("delete", "namespace", home, servers, namespace, "--ignore-not-found", "--wait=false");
 });
 

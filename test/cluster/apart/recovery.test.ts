@@ -1,5 +1,5 @@
 import { Job, parkedSpec } from "../../support/applications";
-import { eventually, kubectl, succeeded, unique } from "../../support/cluster";
+import { eventually, kubectl, removeClusterObjects, succeeded, unique } from "../../support/cluster";
 import { otherStack, pulumi } from "../../support/pulumi";
 
 const groupPrefix = unique("trial");
@@ -16,13 +16,7 @@ beforeAll(async () => {
 });
 
 afterAll(async () => {
-  const selector = `--selector=app.kubernetes.io/part-of=${groupPrefix}-spark-operator`;
-  await kubectl(
-    "delete",
-    "mutatingwebhookconfigurations,validatingwebhookconfigurations,crds",
-    selector,
-    "--wait=false",
-  );
+  await removeClusterObjects(groupPrefix);
   await kubectl("delete", "namespace", home, namespace, "--wait=false");
 });
 

@@ -6,7 +6,16 @@ import { MUTATING_WEBHOOKS, POD, SECRET } from "../../../operator/api/kinds";
 import { SPARK_APPLICATION } from "../../../operator/api/spark-application/kind";
 import { example, FOR_EVER, Job, tinySpec } from "../../support/applications";
 import { putCertificate } from "../../support/certificates";
-import { createNamespace, eventually, kubectl, run, sandboxClient, succeeded, unique } from "../../support/cluster";
+import {
+  createNamespace,
+  eventually,
+  kubectl,
+  removeClusterObjects,
+  run,
+  sandboxClient,
+  succeeded,
+  unique,
+} from "../../support/cluster";
 import { tinyServer } from "../../support/history";
 import { teamKubeconfig } from "../../support/identities";
 import { otherStack } from "../../support/pulumi";
@@ -84,13 +93,7 @@ beforeAll(async () => {
 
 afterAll(async () => {
   await kubectl("delete", "namespace", home, namespace, "--wait=false");
-  const selector = `--selector=app.kubernetes.io/part-of in (${A}-spark-operator,${B}-spark-operator)`;
-  await kubectl(
-    "delete",
-    "mutatingwebhookconfigurations,validatingwebhookconfigurations,crds",
-    selector,
-    "--wait=false",
-  );
+  await removeClusterObjects(A, B);
 });
 
 test("an install replaces a certificate for another Service, and one without cluster rights asks for its CRDs", async () => {
