@@ -8,8 +8,8 @@ import { InvalidInput } from "../api/invalid-input";
 import { errorFields } from "../runtime/error-fields";
 import { AccessReviews } from "./data/access";
 import { Viewer } from "./data/viewer";
-import { ISOLATION_HEADERS, PAGE_HEADERS } from "./http/headers";
-import { Refusal } from "./http/refusal";
+import { ISOLATION_HEADERS, PAGE_HEADERS, REFRESH_SECONDS } from "./http/headers";
+import { Refusal, TemporaryRefusal } from "./http/refusal";
 import { jobRoutes } from "./job-routes";
 import type { Login } from "./login/login";
 import { ASSETS } from "./pages/assets";
@@ -66,8 +66,7 @@ function baseApp({ addresses, settings }: Portal, log: Logger): Hono<Env> {
     return next();
   });
   root.onError((error, context) => {
-    // A silent pod may be that of an attempt which has just ended, so the browser asks again and finds the next one.
-    if (error instanceof Refusal && error.status === 504) context.header("refresh", "2");
+    if (error instanceof TemporaryRefusal) context.header("refresh", REFRESH_SECONDS);
     if (error instanceof Refusal) return refuse(context, error);
     if (error instanceof InvalidInput) return refuse(context, new Refusal(400, "Check the address", error.message));
     // The query is left out, because it may hold a login's code.

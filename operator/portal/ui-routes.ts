@@ -4,6 +4,7 @@ import { Hono, type Context } from "hono";
 import { uiPathOf } from "../build/routes/portal-urls";
 import type { Attempt } from "./data/views";
 import { refOf, type JobRef } from "./http/addresses";
+import { REFRESH_SECONDS } from "./http/headers";
 import { Refusal } from "./http/refusal";
 import { waitingPage } from "./pages/notices";
 import { admitStream, type Env, type Portal } from "./request";
@@ -11,7 +12,6 @@ import { classify, isAboutApplication } from "./spark-ui/paths";
 import { proxy, type Exchange } from "./spark-ui/proxy";
 import { Targets } from "./spark-ui/targets";
 
-const REFRESH_SECONDS = "2";
 /** A history server finds a new event log within seconds, and an object store may take a little longer. */
 const HISTORY_WAIT_MS = 120_000;
 const ENDED = ["COMPLETED", "FAILED", "STOPPED"];

@@ -81,7 +81,7 @@ export async function submitByHand(client: KubeClient, application: StoredMeta) 
   const create = (kind: any, suffix: string, body: object) =>
     client.create(kind, {
       ...body,
-      metadata: { namespace, name: `${name}-${suffix}`, labels: { ...application.labels, job: name }, ownerReferences },
+      metadata: { namespace, name: `${name}-${suffix}`, labels: { job: name }, ownerReferences },
     } as any);
   const service = { selector: { job: name }, ports: [{ port: 4040 }] };
 

@@ -9,13 +9,19 @@ const GROUPS: Record<string, string> = {
   "kube-controller": "controller manager",
 };
 
+/** Linux counts in hundredths of a second, and adds the time of each child that has ended to its parent's count. */
+export function cpuOf(processId: string) {
+  const [, name, rest] = /\((.*)\) (.*)/.exec(readFileSync(`/proc/${processId}/stat`, "utf8"))!;
+  const [user, system, childUser, childSystem] = rest.split(" ").slice(11, 15).map(Number);
+  return { name, ownMs: (user + system) * 10, childMs: (childUser + childSystem) * 10 };
+}
+
 function usedMs() {
   const used = Object.fromEntries([...Object.values(GROUPS), "the rest"].map((group) => [group, 0]));
   for (const id of readdirSync("/proc").filter((name) => /^\d+$/.test(name))) {
     try {
-      const [, name, rest] = /\((.*)\) (.*)/.exec(readFileSync(`/proc/${id}/stat`, "utf8"))!;
-      const [user, system] = rest.split(" ").slice(11, 13).map(Number);
-      used[GROUPS[name] ?? "the rest"] += (user + system) * 10;
+      const { name, ownMs } = cpuOf(id);
+      used[GROUPS[name] ?? "the rest"] += ownMs;
     } catch {
       // The process has ended since the listing.
     }

@@ -1,5 +1,4 @@
 // Bursts beside the API server's ceiling and the real spark-submit, and what a single job feels.
-import { readFileSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import { POD } from "../../operator/api/kinds";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
@@ -12,7 +11,7 @@ import { setPodStatus } from "../support/parked-pods";
 import { burst, clear, SPEC, submitByHand, type Target } from "./burst";
 import { median, percentile, report, secondsFor } from "./figures";
 import { install, watchApplications, type Install } from "./install";
-import { CpuProfile } from "./process-cpu";
+import { cpuOf, CpuProfile } from "./process-cpu";
 
 const SINGLES = 31;
 const WARM_UP = 200;
@@ -62,19 +61,13 @@ async function timeToDriver({ client, namespace, submit }: Target) {
   return median(times);
 }
 
-/** Linux adds the time of each child that has ended to its parent's count, in hundredths of a second. */
-function childCpuSeconds() {
-  const fields = readFileSync("/proc/self/stat", "utf8").split(") ")[1].split(" ");
-  return (Number(fields[13]) + Number(fields[14])) / 100;
-}
-
 async function sparkSubmitCpuSeconds(namespace: string) {
   const name = unique("submit");
   const spec = { ...SPEC, sparkConf: { "spark.kubernetes.driver.scheduler.name": "nobody" } };
   const request = { application: { metadata: { name, namespace, uid: name }, spec }, submissionId: name };
-  const before = childCpuSeconds();
+  const before = cpuOf("self").childMs;
   await sparkSubmit(process.env.SPARK_HOME_4, { ...request, masterUrl: sandboxTransport().server }, "");
-  return childCpuSeconds() - before;
+  return (cpuOf("self").childMs - before) / 1000;
 }
 
 export async function speed({ count, runs }: { count: number; runs: number }) {

@@ -19,3 +19,6 @@ export const PAGE_HEADERS = {
   "content-security-policy":
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
 };
+
+/** How soon a page that waits for something asks again. */
+export const REFRESH_SECONDS = "2";

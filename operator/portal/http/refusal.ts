@@ -10,3 +10,6 @@ export class Refusal extends Error {
     super(message);
   }
 }
+
+/** A failure that a reload may get past, as when the pod was that of an attempt which has just ended. */
+export class TemporaryRefusal extends Refusal {}

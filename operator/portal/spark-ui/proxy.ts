@@ -6,7 +6,7 @@ import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { TIME_LIMIT_MS, type Address } from "../../runtime/history-pod";
 import { ISOLATION_HEADERS } from "../http/headers";
-import { Refusal } from "../http/refusal";
+import { Refusal, TemporaryRefusal } from "../http/refusal";
 import { rebaseLocation, rebasePage } from "./rebase";
 
 const CONNECT_LIMIT_MS = 5000;
@@ -54,7 +54,7 @@ async function send(
   });
   request.setTimeout(TIME_LIMIT_MS, () => {
     const message = `The pod did not accept a connection within ${CONNECT_LIMIT_MS / 1000} s, or sent nothing for ${TIME_LIMIT_MS / 1000} s. It may be short of memory, or a NetworkPolicy may keep the portal out.`;
-    request.destroy(new Refusal(504, "The Spark UI does not answer", message));
+    request.destroy(new TemporaryRefusal(504, "The Spark UI does not answer", message));
   });
   // An error after the response has begun reaches the user as a broken download.
   incoming.pipe(request).on("error", () => undefined);
@@ -64,7 +64,7 @@ async function send(
     if ((error as NodeJS.ErrnoException).code === "ECONNREFUSED") return undefined;
     throw error instanceof Refusal
       ? error
-      : new Refusal(502, "The Spark UI broke off", "The pod closed the connection, or did not speak HTTP.");
+      : new TemporaryRefusal(502, "The Spark UI broke off", "The pod closed the connection, or did not speak HTTP.");
   }
 }
 
