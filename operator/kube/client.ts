@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { createInterface } from "node:readline";
-import { text } from "node:stream/consumers";
+import { json, text } from "node:stream/consumers";
 import { prefixedKind, type Prefixed } from "../api/group-prefix";
 import { POD, type Kind, type Stored } from "../api/kinds";
 import { apiError, ignoreNotFound, type ApiError } from "./api-error";
@@ -168,8 +168,7 @@ export class KubeClient implements Prefixed {
   }
 
   async call<Result>(request: ApiRequest): Promise<Result> {
-    const chunks = (await (await this.transport.open(request)).toArray()) as Buffer[];
-    return JSON.parse(Buffer.concat(chunks).toString()) as Result;
+    return (await json(await this.transport.open(request))) as Result;
   }
 
   private pathTo(kind: Kind, ref: ObjectRef): string {
