@@ -8,12 +8,11 @@ import { KeystoneUser } from "./keystone-user";
 import { SparkPlatform } from "./platform";
 import { PreviewIdentity } from "./preview-identity";
 import { allOf } from "./providers/barrier";
-import { ScheduledSparkApplication } from "./scheduled-spark-application";
 import { SetupJob } from "./setup-job";
-import { SparkApplication } from "./spark-application";
 import { SparkConnect } from "./spark-connect";
 import { SparkHistoryServer } from "./spark-history-server";
 import { SparkUiIngress } from "./spark-ui-ingress";
+import { jobsAfter, StackApplication, StackSchedule } from "./stack-jobs";
 
 function mapValues<From, To>(
   map: Record<string, From>,
@@ -28,27 +27,24 @@ export function declareStack(config: StackConfig, secretKeys: readonly string[])
   const asTyped = <Value extends object>(key: keyof StackConfig, value: Value): Value =>
     secretKeys.includes(key) ? (pulumi.secret(value) as unknown as Value) : value;
 
-  const routes = mapValues(
-    config.ui.routes,
-    ({ namespace, ...spec }, name) => new SparkUiIngress(name, { platform, namespace, spec }),
-  );
+  const routes = declareRoutes(config, platform);
   const servers = mapValues(
     config.historyServers,
     (server, name) =>
       new SparkHistoryServer(name, { ...server, platform, spec: asTyped("historyServers", server.spec) }),
   );
   const prerequisites = [...Object.values(routes), ...Object.values(servers), ...declareSetupJobs(config, platform)];
-  const dependsOn = allOf("before-jobs", prerequisites);
+  const { opts, ...shared } = jobsAfter(platform, prerequisites);
   for (const [name, entry] of Object.entries(config.applications)) {
-    new SparkApplication(name, { ...entry, platform, spec: asTyped("applications", entry.spec) }, { dependsOn });
+    new StackApplication(name, { ...entry, ...shared, spec: asTyped("applications", entry.spec) }, opts);
   }
   for (const [name, entry] of Object.entries(config.schedules)) {
-    new ScheduledSparkApplication(name, { ...entry, platform, spec: asTyped("schedules", entry.spec) }, { dependsOn });
+    new StackSchedule(name, { ...entry, ...shared, spec: asTyped("schedules", entry.spec) }, opts);
   }
   const connects = mapValues(
     config.connectServers,
     (server, name) =>
-      new SparkConnect(name, { ...server, platform, spec: asTyped("connectServers", server.spec) }, { dependsOn }),
+      new SparkConnect(name, { ...server, ...shared, spec: asTyped("connectServers", server.spec) }, opts),
   );
   const identity =
     config.previewIdentity &&
@@ -74,6 +70,12 @@ export function declareStack(config: StackConfig, secretKeys: readonly string[])
     historyServers: mapValues(servers, ({ url }) => url),
     connectServers: mapValues(connects, ({ url }) => url),
   };
+}
+
+function declareRoutes({ ui: { routes } }: StackConfig, installed: Platform): Record<string, SparkUiIngress> {
+  const prerequisites = allOf("before-routes", installed.prerequisites, Object.keys(routes).length);
+  const platform = { ...installed, prerequisites };
+  return mapValues(routes, ({ namespace, ...spec }, name) => new SparkUiIngress(name, { platform, namespace, spec }));
 }
 
 /**

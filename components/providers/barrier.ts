@@ -1,7 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { DynamicResource } from "./dynamic-resource";
 
-/** Up to this many resources are depended on directly, so that a small stack has no resource that does nothing. */
+/** Up to this many resources on either side are linked directly, so that a small stack has no resource that does nothing. */
 const MAX_DIRECT = 10;
 
 export const barrierProvider: pulumi.dynamic.ResourceProvider = {
@@ -18,6 +18,6 @@ class Barrier extends DynamicResource {
  * Returns a short list of resources that are ready only when all of these are. Pulumi stores each dependency, and writes
  * its whole state at every step, so many entries that each depend on many others would take a cubic time.
  */
-export function allOf(name: string, resources: pulumi.Resource[]): pulumi.Resource[] {
-  return resources.length <= MAX_DIRECT ? resources : [new Barrier(name, resources)];
+export function allOf(name: string, resources: readonly pulumi.Resource[], dependents = 1): pulumi.Resource[] {
+  return Math.max(resources.length, dependents) <= MAX_DIRECT ? [...resources] : [new Barrier(name, [...resources])];
 }

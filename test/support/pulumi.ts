@@ -43,14 +43,16 @@ export async function otherStack(name: string, config: Record<string, unknown>, 
   await inStack(["stack", "init", "--no-select"]);
   rmSync(`Pulumi.${name}.yaml`);
   const attempt = (args: string[], changes = {}) => pulumi([...args, `--stack=${name}`], fileWith(changes), env);
+  const readState = async () => JSON.parse((await inStack(["stack", "export"])).stdout);
   return {
     name,
     fileWith,
     tryUp: (changes = {}) => attempt(["up", "--yes", "--skip-preview"], changes),
     up: (changes = {}) => attempt(["up", "--yes", "--skip-preview"], changes).then(succeeded),
     destroy: () => attempt(["destroy", "--yes", "--skip-preview"]).then(succeeded),
+    resources: async (): Promise<any[]> => (await readState()).deployment.resources,
     async editState(edit: (resources: any[]) => void) {
-      const state = JSON.parse((await inStack(["stack", "export"])).stdout);
+      const state = await readState();
       edit(state.deployment.resources);
       await inStack(["stack", "import"], JSON.stringify(state));
     },
