@@ -2,8 +2,8 @@
 import { dirname, join, matchesGlob, relative } from "node:path";
 
 const API = ["operator/api", "operator/api/*"];
-const BUILD = ["operator/build/**"];
-const SHARED = [...API, ...BUILD, "operator/kube"];
+const CORE = ["operator/core/**"];
+const SHARED = [...API, ...CORE, "operator/kube"];
 const RUNTIME = [...SHARED, "operator/runtime", "operator/runtime/*"];
 
 /** Packages that do no I/O. */
@@ -32,10 +32,10 @@ const LAYOUT = [
   ],
   [
     under(
-      "operator/build",
+      "operator/core",
       "submission/pods fast-start submission routes application connect schedule history rbac logs runs certificates",
     ),
-    [...API, ...BUILD],
+    [...API, ...CORE],
     PURE,
   ],
   [["operator/kube"], SHARED, [...ON_DEPLOY, "@kubernetes/client-node", "hpagent", "socks-proxy-agent"]],

@@ -10,8 +10,8 @@ import { SCHEDULED_APPLICATION } from "../operator/api/scheduled-application/kin
 import { SPARK_APPLICATION } from "../operator/api/spark-application/kind";
 import { SPARK_CONNECT } from "../operator/api/spark-connect/kind";
 import { SPARK_RUN } from "../operator/api/spark-run/kind";
-import { SERVER_KINDS } from "../operator/build/history/build-server";
-import { allow, confinedRoleNames } from "../operator/build/rbac/operator-rules";
+import { SERVER_KINDS } from "../operator/core/history/build-server";
+import { allow, confinedRoleNames } from "../operator/core/rbac/operator-rules";
 import { onPlatform, type Platform } from "./entry";
 import { installMetadata } from "./manifests/metadata";
 import { portalGrants } from "./manifests/portal";

@@ -1,7 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { objectOf, ROLE, ROLE_BINDING } from "../operator/api/kinds";
-import { buildSparkAccount } from "../operator/build/rbac/spark-account";
+import { buildSparkAccount } from "../operator/core/rbac/spark-account";
 import { argsOf, installMetadata, NO_PREFIX, type AccountArgs } from "./manifests/metadata";
 import { buildAccount } from "./manifests/rbac";
 import { DriftGuard, type GuardedArgs } from "./providers/drift-guard";

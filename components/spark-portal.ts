@@ -1,7 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { DEPLOYMENT, objectOf } from "../operator/api/kinds";
-import { parsePortalUrl } from "../operator/build/routes/portal-urls";
+import { parsePortalUrl } from "../operator/core/routes/portal-urls";
 import { bundleOperator } from "./bundle/bundle";
 import { argsOf, installMetadata } from "./manifests/metadata";
 import { bundleName } from "./manifests/operator-pod";

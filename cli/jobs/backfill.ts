@@ -9,9 +9,9 @@ import {
 } from "../../operator/api/scheduled-application/kind";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
 import { stateOf } from "../../operator/api/spark-application/status";
-import { buildBackfillRun, MAX_BACKFILL_TICKS, ticksIn } from "../../operator/build/schedule/backfill";
-import { runName } from "../../operator/build/schedule/runs";
-import { inZone, parseTimetable } from "../../operator/build/schedule/timetable";
+import { buildBackfillRun, MAX_BACKFILL_TICKS, ticksIn } from "../../operator/core/schedule/backfill";
+import { runName } from "../../operator/core/schedule/runs";
+import { inZone, parseTimetable } from "../../operator/core/schedule/timetable";
 import { isAlreadyExists, isRefusal, messageOf } from "../../operator/kube/api-error";
 import type { KubeClient } from "../../operator/kube/client";
 import { buildEvent, warning } from "../../operator/kube/event";

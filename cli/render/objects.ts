@@ -16,7 +16,7 @@ import { buildCrd } from "../../operator/api/crd";
 import { kindsOf } from "../../operator/api/install/served-kinds";
 import { operatorAccountName, type OperatorSettings } from "../../operator/api/install/settings";
 import { CONFIG_MAP, objectOf, ROLE, ROLE_BINDING, SERVICE_ACCOUNT, type KubeObject } from "../../operator/api/kinds";
-import { buildSparkAccount } from "../../operator/build/rbac/spark-account";
+import { buildSparkAccount } from "../../operator/core/rbac/spark-account";
 import { certificateSource } from "./certificate";
 
 /** Client-side `kubectl apply` copies each object into an annotation of at most 256 KiB, and a part is base64 there. */

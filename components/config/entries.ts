@@ -1,7 +1,7 @@
 import type { HistoryServer } from "../../operator/api/history-server/kind";
-import { collectorChecksum } from "../../operator/build/history/event-logging";
-import { groupsOf } from "../../operator/build/history/groups";
-import { reservedNamespaces } from "../../operator/build/history/log-store";
+import { collectorChecksum } from "../../operator/core/history/event-logging";
+import { groupsOf } from "../../operator/core/history/groups";
+import { reservedNamespaces } from "../../operator/core/history/log-store";
 import type { PlatformConfig } from "./platform-schema";
 import type { StackConfig } from "./schema";
 

@@ -7,8 +7,8 @@ import { ratesSchema, runRecordsSchema } from "../../operator/api/install/run-re
 import { OPERATOR_NAME, type AccountSettings } from "../../operator/api/install/settings";
 import { labelSelectorSchema } from "../../operator/api/label-selector";
 import { uiSettingsSchema } from "../../operator/api/routing";
-import { SPARK_ROLE } from "../../operator/build/rbac/spark-account";
-import { VOLCANO, YUNIKORN } from "../../operator/build/submission/gang-schedulers";
+import { SPARK_ROLE } from "../../operator/core/rbac/spark-account";
+import { VOLCANO, YUNIKORN } from "../../operator/core/submission/gang-schedulers";
 import { metricsSchema, operatorSchema, webhookSchema } from "./operator-schema";
 
 const { dnsLabel, flag, labelMap, objectName, optionalFeature, switchable, text, textMap } = field;

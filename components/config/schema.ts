@@ -13,7 +13,7 @@ import {
 import { historyServerSpecSchema } from "../../operator/api/history-server/kind";
 import { uiSettingsSchema } from "../../operator/api/routing";
 import { connectSpecSchema } from "../../operator/api/spark-connect/kind";
-import { routeSpecSchema } from "../../operator/build/routes/declared-route";
+import { routeSpecSchema } from "../../operator/core/routes/declared-route";
 import { declaredScheduleSchema, declaredSpecSchema } from "./check-declared-application";
 import { keystoneUserSpecSchema } from "./keystone-user-schema";
 import { MAX_ENTRIES, platformSchema } from "./platform-schema";

@@ -7,7 +7,7 @@ import {
   optionalRules,
   SECRET_RULES,
   selectorRules,
-} from "../../operator/build/rbac/operator-rules";
+} from "../../operator/core/rbac/operator-rules";
 import type { AccountArgs, InstallObject } from "./metadata";
 
 const RBAC = "rbac.authorization.k8s.io";

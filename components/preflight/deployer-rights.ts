@@ -7,7 +7,7 @@ import { prefixedKind } from "../../operator/api/group-prefix";
 import type { OperatorSettings } from "../../operator/api/install/settings";
 import { ADMISSION_POLICY, CLUSTER_ROLE, ROLE } from "../../operator/api/kinds";
 import { SPARK_RUN } from "../../operator/api/spark-run/kind";
-import { allow, optionalRules } from "../../operator/build/rbac/operator-rules";
+import { allow, optionalRules } from "../../operator/core/rbac/operator-rules";
 import type { KubeClient } from "../../operator/kube/client";
 import { WARNING_PREFIX } from "../config/parse-stack-config";
 import type { PlatformConfig } from "../config/platform-schema";

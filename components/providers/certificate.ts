@@ -5,7 +5,7 @@ import {
   issueCertificate,
   type CertificateRequest,
   type KeyPair,
-} from "../../operator/build/certificates/issue";
+} from "../../operator/core/certificates/issue";
 import { DynamicResource, type Inputs } from "./dynamic-resource";
 
 type Issued = CertificateRequest & KeyPair & { notAfter: string };

@@ -7,7 +7,7 @@ import { DEPLOYMENT, JOB, NAMESPACE } from "../../operator/api/kinds";
 import { ANNOTATIONS, labelsOf } from "../../operator/api/labels";
 import { isFinished, stateOf } from "../../operator/api/spark-application/status";
 import { asJson } from "../../operator/api/tree";
-import { isRenewalDue, issueCertificate } from "../../operator/build/certificates/issue";
+import { isRenewalDue, issueCertificate } from "../../operator/core/certificates/issue";
 import { hasCode, ignoreForbidden, messageOf } from "../../operator/kube/api-error";
 import { connect } from "../../operator/kube/connect";
 import { applySet, idOf, observeSet, pruneSet, readAdoptable } from "../../operator/kube/object-set";

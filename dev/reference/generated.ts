@@ -23,7 +23,7 @@ export function generatedFiles(): Record<string, string> {
   return {
     ...Object.fromEntries(pages),
     "stack.schema.json": stackFileSchema(),
-    "operator/build/fast-start/scripts.ts": fastStartScripts(),
+    "operator/core/fast-start/scripts.ts": fastStartScripts(),
     ...directory("crds", crds),
   };
 }

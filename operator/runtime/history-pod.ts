@@ -7,7 +7,7 @@ import { DEPLOYMENT, POD } from "../api/kinds";
 import { labelsOf } from "../api/labels";
 import { derivedName } from "../api/names";
 import type { HistoryServerRef } from "../api/spark-application/run-figures";
-import { HTTP_PORT } from "../build/history/group-conf";
+import { HTTP_PORT } from "../core/history/group-conf";
 import type { KubeClient } from "../kube/client";
 import { trueCondition } from "../kube/status";
 

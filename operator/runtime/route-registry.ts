@@ -2,9 +2,9 @@ import { InvalidInput, orInvalid, refuse } from "../api/invalid-input";
 import { HTTP_ROUTE, INGRESS, NAMESPACE, type Kind, type KubeObject, type StoredMeta } from "../api/kinds";
 import { ANNOTATIONS, labelsOf } from "../api/labels";
 import type { UiSettings } from "../api/routing";
-import { CLASS_ANNOTATION } from "../build/routes/build-route";
-import { readDeclaredRoute, type DeclaredRoute } from "../build/routes/declared-route";
-import { whyNotAccepted, type HttpRoute, type NotAccepted } from "../build/routes/route-status";
+import { CLASS_ANNOTATION } from "../core/routes/build-route";
+import { readDeclaredRoute, type DeclaredRoute } from "../core/routes/declared-route";
+import { whyNotAccepted, type HttpRoute, type NotAccepted } from "../core/routes/route-status";
 import {
   covers,
   isAboveFormat,
@@ -13,7 +13,7 @@ import {
   parseUrl,
   reservationKey,
   type RouteUrl,
-} from "../build/routes/route-url";
+} from "../core/routes/route-url";
 import { isStackOwned } from "../kube/ownership";
 import { leanMeta, type Runtime } from "./cache";
 import { keyOf } from "./keys";

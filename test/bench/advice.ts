@@ -3,7 +3,7 @@ import { secondsBetween } from "../../operator/api/duration";
 import { ANNOTATIONS } from "../../operator/api/labels";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
 import { SPARK_RUN } from "../../operator/api/spark-run/kind";
-import { adviceFor, describeAdvice, evidenceOf, MIN_RUNS } from "../../operator/build/runs/advice";
+import { adviceFor, describeAdvice, evidenceOf, MIN_RUNS } from "../../operator/core/runs/advice";
 import { Job } from "../support/applications";
 import { eventually, kubectl } from "../support/cluster";
 import { writeFiles } from "../support/files";

@@ -1,10 +1,10 @@
 // Checks that ten times the input takes about ten times as long to validate or redact. It needs no cluster.
 import { orInvalid } from "../../operator/api/invalid-input";
-import { checkApplication } from "../../operator/build/application/check";
-import { checkServer, parseServerSpec } from "../../operator/build/history/check";
-import { findException } from "../../operator/build/logs/exception";
-import { printedForms, redactCredentials, redactValues } from "../../operator/build/logs/redact";
-import { parseProperties } from "../../operator/build/submission/java-properties";
+import { checkApplication } from "../../operator/core/application/check";
+import { checkServer, parseServerSpec } from "../../operator/core/history/check";
+import { findException } from "../../operator/core/logs/exception";
+import { printedForms, redactCredentials, redactValues } from "../../operator/core/logs/redact";
+import { parseProperties } from "../../operator/core/submission/java-properties";
 import { settingsFor } from "../support/config";
 import { report } from "./figures";
 

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { POD } from "../../operator/api/kinds";
-import { podGroupOf } from "../../operator/build/submission/gang-schedulers";
+import { podGroupOf } from "../../operator/core/submission/gang-schedulers";
 import { example, Job, parkedSpec } from "../support/applications";
 import { createNamespace, eventually, kubectl, run, sandboxClient, succeeded, unique } from "../support/cluster";
 import { startOperator } from "../support/local-operator";

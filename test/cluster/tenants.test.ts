@@ -5,7 +5,7 @@ import { webhookPath } from "../../operator/api/install/served-kinds";
 import { INGRESS, POD, ROLE, SECRET } from "../../operator/api/kinds";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
 import { submissionIdOf } from "../../operator/api/submission-id";
-import { hasCredentialName, publicSpec } from "../../operator/build/history/credentials";
+import { hasCredentialName, publicSpec } from "../../operator/core/history/credentials";
 import type { KubeClient } from "../../operator/kube/client";
 import { connect } from "../../operator/kube/connect";
 import type { ApiRequest, Transport } from "../../operator/kube/transport";

@@ -18,8 +18,8 @@ test.each([
   ["components/a.ts", 'import type { Cache } from "../operator/runtime/cache";', "may not import operator/runtime"],
   ["operator/kube/a.ts", 'require("../controllers/run-controllers");', "may not import operator/controllers"],
   ["components/config/a.ts", 'export * from "../manifests/rbac";', "which comes after it"],
-  ["operator/build/history/a.ts", 'import "../../kube/client";', "may not import operator/kube"],
-  ["operator/build/history/a.ts", 'await import("node:fs");', "may not import the package node:fs"],
+  ["operator/core/history/a.ts", 'import "../../kube/client";', "may not import operator/kube"],
+  ["operator/core/history/a.ts", 'await import("node:fs");', "may not import the package node:fs"],
   ["operator/runtime/a.ts", 'import type { Input } from "@pulumi/pulumi";', "may not import the package @pulumi"],
   ["cli/a.ts", 'import "../test/support/cluster";', "may not import test/support"],
   ["operator/new/a.ts", "", "is not in the layout"],
@@ -28,4 +28,4 @@ test.each([
 );
 
 test("lint lets a component import a builder", async () =>
-  expect(await lint("components/a.ts", 'import "../operator/build/history/check";')).toEqual([]));
+  expect(await lint("components/a.ts", 'import "../operator/core/history/check";')).toEqual([]));

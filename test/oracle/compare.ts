@@ -2,8 +2,8 @@
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { buildSubmission } from "../../operator/build/submission/build-submission";
-import { application, request } from "../operator/build/submission/support";
+import { buildSubmission } from "../../operator/core/submission/build-submission";
+import { application, request } from "../operator/core/submission/support";
 import { comparableChild, comparablePod, comparableProperties, withoutLaterAdditions } from "./comparable";
 import { sparkSubmit } from "./spark-submit";
 

@@ -4,7 +4,7 @@ import { setTimeout } from "node:timers/promises";
 import { buildCrd } from "../../operator/api/crd";
 import { kindsOf } from "../../operator/api/install/served-kinds";
 import { EVENT, NAMESPACE, SERVICE_ACCOUNT } from "../../operator/api/kinds";
-import { SPARK_ROLE } from "../../operator/build/rbac/spark-account";
+import { SPARK_ROLE } from "../../operator/core/rbac/spark-account";
 import { hasCode } from "../../operator/kube/api-error";
 import { connect } from "../../operator/kube/connect";
 

@@ -1,6 +1,6 @@
 import { CONFIG_MAP } from "../../operator/api/kinds";
 import { labelsOf } from "../../operator/api/labels";
-import { keyFor, readArchive } from "../../operator/build/fast-start/archive";
+import { keyFor, readArchive } from "../../operator/core/fast-start/archive";
 import type { KubeClient } from "../../operator/kube/client";
 import { eventually } from "./cluster";
 

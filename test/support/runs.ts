@@ -1,5 +1,5 @@
 import { SPARK_RUN } from "../../operator/api/spark-run/kind";
-import { submit } from "../operator/build/submission/support";
+import { submit } from "../operator/core/submission/support";
 import { eventually, sandboxClient, unique } from "./cluster";
 
 /** Waits until an application has this many records, and returns them oldest first. */

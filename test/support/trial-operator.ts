@@ -1,5 +1,5 @@
 import { ROLE, ROLE_BINDING, SERVICE_ACCOUNT } from "../../operator/api/kinds";
-import { buildSparkAccount } from "../../operator/build/rbac/spark-account";
+import { buildSparkAccount } from "../../operator/core/rbac/spark-account";
 import { Job } from "./applications";
 import { createNamespace, installCrds, kubectl, removeClusterObjects, sandboxClient, unique } from "./cluster";
 import { settingsFor } from "./config";

@@ -10,9 +10,9 @@ import {
   findExecutorRefusal,
   redactedTail,
   showsEventLog,
-} from "../../build/logs/explain";
-import { printedForms } from "../../build/logs/redact";
-import { inlineSecretsOf, secretUsesOf, valuesSeenBy } from "../../build/logs/secret-values";
+} from "../../core/logs/explain";
+import { printedForms } from "../../core/logs/redact";
+import { inlineSecretsOf, secretUsesOf, valuesSeenBy } from "../../core/logs/secret-values";
 import type { KubeClient } from "../../kube/client";
 import type { PodView } from "./pod-view";
 

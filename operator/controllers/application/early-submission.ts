@@ -5,8 +5,8 @@ import type { OperatorSettings } from "../../api/install/settings";
 import { InvalidInput } from "../../api/invalid-input";
 import type { StoredApplication } from "../../api/spark-application/kind";
 import type { ApplicationStatus } from "../../api/spark-application/status";
-import { defaultDeadlines, quotaWaitSeconds } from "../../build/application/default-limits";
-import { isAboutFullQuota } from "../../build/application/quota";
+import { defaultDeadlines, quotaWaitSeconds } from "../../core/application/default-limits";
+import { isAboutFullQuota } from "../../core/application/quota";
 import { withStalledSubmission } from "./conditions";
 
 const DEFAULT_LIMIT_SECONDS = 180;

@@ -13,11 +13,11 @@ import {
   uiRouteOf,
   type ApplicationRoute,
   type ApplicationRun,
-} from "../../build/routes/application-routes";
-import type { DeclaredRoute } from "../../build/routes/declared-route";
-import { buildPortService, extraPortsOf, uiPortOf } from "../../build/routes/driver-services";
-import { portalUiUrl } from "../../build/routes/portal-urls";
-import type { RouteUrl } from "../../build/routes/route-url";
+} from "../../core/routes/application-routes";
+import type { DeclaredRoute } from "../../core/routes/declared-route";
+import { buildPortService, extraPortsOf, uiPortOf } from "../../core/routes/driver-services";
+import { portalUiUrl } from "../../core/routes/portal-urls";
+import type { RouteUrl } from "../../core/routes/route-url";
 import { messageOf } from "../../kube/api-error";
 import { isStackOwned } from "../../kube/ownership";
 import { leanMeta, type Runtime } from "../../runtime/cache";

@@ -2,7 +2,7 @@ import type { V1Pod } from "@kubernetes/client-node";
 import { POD, SERVICE, type Stored } from "../../api/kinds";
 import { labelsOf, SPARK_LABELS } from "../../api/labels";
 import type { ApplicationStatus } from "../../api/spark-application/status";
-import { sparkApplicationId } from "../../build/submission/driver-names";
+import { sparkApplicationId } from "../../core/submission/driver-names";
 import type { KubeClient } from "../../kube/client";
 import { inState } from "./run-progress";
 

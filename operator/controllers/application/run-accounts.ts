@@ -2,7 +2,7 @@
 import { contentHash } from "../../api/content-hash";
 import type { OperatorSettings } from "../../api/install/settings";
 import { isActive, stateOf, type ApplicationStatus } from "../../api/spark-application/status";
-import { costOf, meter, type Reservation } from "../../build/runs/usage";
+import { costOf, meter, type Reservation } from "../../core/runs/usage";
 import type { TrackedPod } from "./pod-ledger";
 
 /** Usage grows all the time, so by itself it causes a status write only this often. */

@@ -8,9 +8,9 @@ import {
   stateOf,
   type ApplicationStatus,
 } from "../../api/spark-application/status";
-import { withStackDefaults } from "../../build/application/stack-defaults";
-import { portalUiUrl } from "../../build/routes/portal-urls";
-import { batchSchedulerOf, podGroupOf } from "../../build/submission/gang-schedulers";
+import { withStackDefaults } from "../../core/application/stack-defaults";
+import { portalUiUrl } from "../../core/routes/portal-urls";
+import { batchSchedulerOf, podGroupOf } from "../../core/submission/gang-schedulers";
 import type { ApplicationCache } from "../../runtime/application-cache";
 import type { Runtime } from "../../runtime/cache";
 import { earliestRequeue, type Result } from "../../runtime/controller";

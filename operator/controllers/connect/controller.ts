@@ -5,7 +5,7 @@ import { isOwnedBy, POD, SERVICE, type Stored, type StoredMeta } from "../../api
 import { labelsOf, SPARK_LABELS } from "../../api/labels";
 import { SPARK_APPLICATION, type StoredApplication } from "../../api/spark-application/kind";
 import { SPARK_CONNECT, type StoredConnect } from "../../api/spark-connect/kind";
-import { checkConnect, serverPodName, type BuiltConnect } from "../../build/connect/build-connect";
+import { checkConnect, serverPodName, type BuiltConnect } from "../../core/connect/build-connect";
 import { hasCode, isRefusal } from "../../kube/api-error";
 import { contentHashOf, withContentHash } from "../../kube/apply";
 import { trueCondition } from "../../kube/status";

@@ -5,8 +5,8 @@ import { runNowRequest } from "../../api/labels";
 import type { ScheduleSpec, ScheduleStatus, StoredSchedule } from "../../api/scheduled-application/kind";
 import type { StoredApplication } from "../../api/spark-application/kind";
 import { isFinished, stateOf } from "../../api/spark-application/status";
-import { runName, type RunTrigger } from "../../build/schedule/runs";
-import type { Timetable } from "../../build/schedule/timetable";
+import { runName, type RunTrigger } from "../../core/schedule/runs";
+import type { Timetable } from "../../core/schedule/timetable";
 
 /** Without a limit, a frequent schedule would flood the namespace with events after days of downtime. */
 const MAX_SKIP_EVENTS = 100;

@@ -1,7 +1,7 @@
 import { readFileSync, rmSync } from "node:fs";
 import { planRun } from "../../../cli/jobs/run-plan";
 import { describeProblem } from "../../../operator/api/problem";
-import { checkApplication } from "../../../operator/build/application/check";
+import { checkApplication } from "../../../operator/core/application/check";
 import { settingsFor } from "../../support/config";
 import { writeFiles } from "../../support/files";
 

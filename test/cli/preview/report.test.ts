@@ -5,7 +5,7 @@ import { buildReport, exitCodeOf } from "../../../cli/preview/report";
 import { stackImpacts } from "../../../cli/preview/stack-impact";
 import { narrowingsOf, type Unserved } from "../../../cli/preview/unserved";
 import { declareServer } from "../../../components/manifests/declared-server";
-import { serverOf } from "../../operator/build/history/servers";
+import { serverOf } from "../../operator/core/history/servers";
 import { example } from "../../support/applications";
 import { settingsFor } from "../../support/config";
 import { holds } from "../../support/property";

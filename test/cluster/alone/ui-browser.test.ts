@@ -1,7 +1,7 @@
 import { SPARK_HISTORY_SERVER } from "../../../operator/api/history-server/kind";
 import { ROLE, ROLE_BINDING, SERVICE_ACCOUNT } from "../../../operator/api/kinds";
 import { SPARK_APPLICATION } from "../../../operator/api/spark-application/kind";
-import { buildSparkAccount } from "../../../operator/build/rbac/spark-account";
+import { buildSparkAccount } from "../../../operator/core/rbac/spark-account";
 import { example, Job } from "../../support/applications";
 import { follow, launchBrowser, listedApplications, visitEveryTab, watchForFaults } from "../../support/browser";
 import { createNamespace, eventually, installCrds, kubectl, sandboxClient, unique } from "../../support/cluster";

@@ -1,6 +1,6 @@
 // What becomes of jobs when an archive's volume or Job goes wrong. The archives here are made by hand, and are empty.
 import { cpSync, mkdirSync, renameSync } from "node:fs";
-import { buildSparkAccount } from "../../../operator/build/rbac/spark-account";
+import { buildSparkAccount } from "../../../operator/core/rbac/spark-account";
 import {
   CONFIG_MAP,
   JOB,
@@ -10,8 +10,8 @@ import {
   SERVICE_ACCOUNT,
   VOLUME_CLAIM,
 } from "../../../operator/api/kinds";
-import { buildArchive, keyFor } from "../../../operator/build/fast-start/archive";
-import { buildArchiveClaim } from "../../../operator/build/fast-start/archive-job";
+import { buildArchive, keyFor } from "../../../operator/core/fast-start/archive";
+import { buildArchiveClaim } from "../../../operator/core/fast-start/archive-job";
 import { example, Job, parkedSpec } from "../../support/applications";
 import { createNamespace, eventually, kubectl, run, sandboxClient, succeeded, unique } from "../../support/cluster";
 import { settingsFor } from "../../support/config";

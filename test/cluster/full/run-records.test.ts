@@ -1,7 +1,7 @@
 // Records, usage and out-of-memory retries, on real Spark.
 import { POD } from "../../../operator/api/kinds";
 import { SPARK_RUN } from "../../../operator/api/spark-run/kind";
-import { amountsOfPod } from "../../../operator/build/submission/footprint";
+import { amountsOfPod } from "../../../operator/core/submission/footprint";
 import { Job } from "../../support/applications";
 import { cli } from "../../support/cli";
 import { eventually, kubectl, sandboxClient } from "../../support/cluster";

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { JOB, POD } from "../../../operator/api/kinds";
 import { labelsOf } from "../../../operator/api/labels";
-import { keyFor } from "../../../operator/build/fast-start/archive";
-import { archiveMounts } from "../../../operator/build/fast-start/mount";
-import { isLive } from "../../../operator/build/fast-start/policy";
+import { keyFor } from "../../../operator/core/fast-start/archive";
+import { archiveMounts } from "../../../operator/core/fast-start/mount";
+import { isLive } from "../../../operator/core/fast-start/policy";
 import { example, Job } from "../../support/applications";
 import { eventually, kubectl, sandboxClient, unique } from "../../support/cluster";
 import { archivesIn, readyArchive } from "../../support/fast-start";

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { parseAllDocuments } from "yaml";
 import { POD, ROLE, ROLE_BINDING, SERVICE_ACCOUNT } from "../../../operator/api/kinds";
-import { buildSparkAccount } from "../../../operator/build/rbac/spark-account";
+import { buildSparkAccount } from "../../../operator/core/rbac/spark-account";
 import { Job } from "../../support/applications";
 import {
   createNamespace,

@@ -4,8 +4,8 @@ import { platformConfigOf } from "../../../components/config/entries";
 import { operatorSettings } from "../../../components/config/operator-settings";
 import { parseStackConfig } from "../../../components/config/parse-stack-config";
 import { parsePlatformOptions } from "../../../components/config/platform-args";
-import { checkApplication } from "../../../operator/build/application/check";
-import { withUiPolicy } from "../../../operator/build/routes/application-routes";
+import { checkApplication } from "../../../operator/core/application/check";
+import { withUiPolicy } from "../../../operator/core/routes/application-routes";
 import { example } from "../../support/applications";
 
 const valuesOf = (config: object) =>

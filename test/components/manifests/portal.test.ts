@@ -1,7 +1,7 @@
 import { platformConfigOf } from "../../../components/config/entries";
 import { buildPortalRoute, portalGrants } from "../../../components/manifests/portal";
-import { buildRoute } from "../../../operator/build/routes/build-route";
-import { parseUrl } from "../../../operator/build/routes/route-url";
+import { buildRoute } from "../../../operator/core/routes/build-route";
+import { parseUrl } from "../../../operator/core/routes/route-url";
 import { parseConfig, settingsFor } from "../../support/config";
 
 const login = { issuer: "https://id.example.com", clientId: "spark", secretName: "login", uiDomain: "ui.example.net" };

@@ -5,11 +5,11 @@ import { SCHEDULED_APPLICATION } from "../../../operator/api/scheduled-applicati
 import { applicationSpecSchema } from "../../../operator/api/spark-application/spec";
 import { connectSpecSchema, parseConnectSpec } from "../../../operator/api/spark-connect/kind";
 import { isTree, mergeTrees } from "../../../operator/api/tree";
-import { checkApplication } from "../../../operator/build/application/check";
-import { checkConnect } from "../../../operator/build/connect/build-connect";
-import { checkServer, parseServerSpec } from "../../../operator/build/history/check";
-import { checkSchedule } from "../../../operator/build/schedule/check";
-import { amountsOfPod } from "../../../operator/build/submission/footprint";
+import { checkApplication } from "../../../operator/core/application/check";
+import { checkConnect } from "../../../operator/core/connect/build-connect";
+import { checkServer, parseServerSpec } from "../../../operator/core/history/check";
+import { checkSchedule } from "../../../operator/core/schedule/check";
+import { amountsOfPod } from "../../../operator/core/submission/footprint";
 import { settingsFor } from "../../support/config";
 import { holds } from "../../support/property";
 

@@ -10,7 +10,7 @@ import { SCHEDULED_APPLICATION } from "../../../operator/api/scheduled-applicati
 import { SPARK_APPLICATION } from "../../../operator/api/spark-application/kind";
 import { parseSpec } from "../../../operator/api/spark-application/parse";
 import { SPARK_CONNECT } from "../../../operator/api/spark-connect/kind";
-import { checkApplication } from "../../../operator/build/application/check";
+import { checkApplication } from "../../../operator/core/application/check";
 import { example } from "../../support/applications";
 import { settingsFor } from "../../support/config";
 import { describeWithSamples, sampleDocuments } from "../../support/samples";

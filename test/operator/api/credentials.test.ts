@@ -3,13 +3,13 @@ import { readdirSync, readFileSync } from "node:fs";
 import { maskText } from "../../../cli/preview/masking";
 import { isRedactedBySpark, namesCredential } from "../../../operator/api/credential-names";
 import { describeProblem, problem } from "../../../operator/api/problem";
-import { redactedTail } from "../../../operator/build/logs/explain";
-import { redactCredentials } from "../../../operator/build/logs/redact";
-import { inlineSecretsOf } from "../../../operator/build/logs/secret-values";
+import { redactedTail } from "../../../operator/core/logs/explain";
+import { redactCredentials } from "../../../operator/core/logs/redact";
+import { inlineSecretsOf } from "../../../operator/core/logs/secret-values";
 import { cleanLines, tailOf } from "../../../operator/portal/data/log-lines";
 import { privateKeyPem } from "../../support/private-key";
 import { holds } from "../../support/property";
-import { application } from "../build/submission/support";
+import { application } from "../core/submission/support";
 
 const NAMES = [
   ...["password", "PGPASSWORD", "db_passwd", "DB_PASS", "Pwd", "passphrase", "DB_PASSWORD_PROD", "password2"],

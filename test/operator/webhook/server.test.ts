@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { pino } from "pino";
-import { isRenewalDue, issueCertificate } from "../../../operator/build/certificates/issue";
+import { isRenewalDue, issueCertificate } from "../../../operator/core/certificates/issue";
 import { close, listen } from "../../../operator/runtime/http-server";
 import { admissionHandlers } from "../../../operator/webhook/handlers";
 import { webhookServer } from "../../../operator/webhook/server";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
-import { checkSchedule } from "../../../../operator/build/schedule/check";
-import { runName } from "../../../../operator/build/schedule/runs";
-import { parseTimetable } from "../../../../operator/build/schedule/timetable";
+import { checkSchedule } from "../../../../operator/core/schedule/check";
+import { runName } from "../../../../operator/core/schedule/runs";
+import { parseTimetable } from "../../../../operator/core/schedule/timetable";
 import { historyOf, planTick } from "../../../../operator/controllers/schedule/decide";
 import { example } from "../../../support/applications";
 import { settingsFor } from "../../../support/config";

@@ -1,0 +1,115 @@
+import { describeProblem } from "../../../../operator/api/problem";
+import { buildTrialSubmission } from "../../../../operator/core/application/check";
+import { checkConnect, serverSpecHash } from "../../../../operator/core/connect/build-connect";
+import { decideClientPolicy } from "../../../../operator/core/connect/client-policy";
+import { parseProperties } from "../../../../operator/core/submission/java-properties";
+import { example } from "../../../support/applications";
+import { settingsFor } from "../../../support/config";
+
+const check = (spec: object, name = "shared") =>
+  checkConnect({ name, namespace: "jobs", uid: "1" }, { ...example("connect").spec, ...spec }, settingsFor());
+
+test("the user's Service and port carry through to the URL", () => {
+  const service = {
+    metadata: { name: "sql" },
+    spec: { type: "NodePort", ports: [{ name: "grpc", port: 80, targetPort: 16_000 }] },
+  };
+  const built = check({ server: { service }, sparkConf: { "spark.connect.grpc.binding.port": 16_000 } });
+  expect([built.url, built.service.spec!.type]).toEqual(["sc://sql.jobs.svc:80", "NodePort"]);
+});
+
+test.each([
+  [{ server: { memory: "0m" } }, "shared", 'spec.server.memory: "0m" is less than a mebibyte'],
+  [{ image: undefined, sparkVersion: "3.3.4" }, "shared", "spec.image is required"],
+  [{}, "a".repeat(57), "use at most 56 characters"],
+])("%j is refused with the SparkConnect's own field paths", (spec, name, message) =>
+  expect(() => check(spec, name)).toThrow(message),
+);
+
+test("a warning names the server's fields, and leaves the user's own text alone", () => {
+  const sparkConf = { "spark.driver.memory": "2g" };
+  const { warnings } = check({ sparkConf, server: { memory: "1g" } });
+  expect(warnings.map(describeProblem)).toEqual([
+    'spec.sparkConf["spark.driver.memory"]: "2g" is overridden by spec.server.memory',
+  ]);
+  expect(() => check({ server: { memory: "spec.driver" } })).toThrow('spec.server.memory: "spec.driver" is not');
+  expect(() => check({ sparkConf: { "spark.driver.port": "spec.driver" } })).toThrow(': "spec.driver" is not');
+});
+
+function submit(spec: object) {
+  const { application, warnings } = check(spec);
+  const { configMaps, pod } = buildTrialSubmission(application);
+  const properties = Object.fromEntries(parseProperties(configMaps[0]!.data!["spark.properties"]!));
+  return { properties, pod: pod.spec!, warnings: warnings.map(describeProblem) };
+}
+
+test("a Hadoop key gets its prefix once, and the short form wins", () => {
+  const hadoopConf = { "spark.hadoop.a": "1", b: "2", "spark.hadoop.b": "3" };
+  const { properties, pod } = submit({ hadoopConf, hadoopConfFrom: { "spark.hadoop.c": { name: "s", key: "k" } } });
+  expect(Object.entries(properties).filter(([key]) => key.startsWith("spark.hadoop."))).toEqual([
+    ["spark.hadoop.a", "1"],
+    ["spark.hadoop.b", "2"],
+  ]);
+  expect(pod.initContainers![0]!.command).toContain("spark.hadoop.c");
+});
+
+test.each(["spark.jars", "spark.files", "spark.archives", "spark.submit.pyFiles"])(
+  "%s may name a path in the server's pod",
+  (key) => {
+    const paths = "/opt/a.zip,file:///opt/b.zip,c.zip,s3a://bucket/d.zip";
+    expect(submit({ sparkConf: { [key]: paths } })).toMatchObject({ properties: { [key]: paths }, warnings: [] });
+  },
+);
+
+test("so may the keytab", () => {
+  const sparkConf = { "spark.kerberos.keytab": "/keys/a", "spark.kerberos.principal": "a" };
+  expect(submit({ sparkConf }).properties["spark.kerberos.keytab"]).toBe("local:///keys/a");
+});
+
+test.each([
+  ["$MY_COLOUR", true],
+  ["a/${MY_COLOUR}/b", true],
+  ["$(MY_COLOUR)", true],
+  ["$colour", true],
+  ["${env.MY_COLOUR} ${env:MY_COLOUR} ${spark.app.name}", false],
+  ["org.example.Outer$Inner", false],
+  ["(?i)left|right$ 'q' ; é", false],
+])("%s stays as it is, with a warning: %s", (value, isVariable) => {
+  const containers = [{ name: "spark-kubernetes-driver", env: [{ name: "colour", value: "teal" }] }];
+  const conf = { sparkConf: { "spark.a": value }, hadoopConf: { b: value } };
+  const { properties, warnings } = submit({ ...conf, server: { template: { spec: { containers } } } });
+  expect(properties).toMatchObject({ "spark.a": value, "spark.hadoop.b": value });
+  const expected = ['spec.sparkConf["spark.a"] has a variable', 'spec.hadoopConf["b"] has a variable'];
+  expect(warnings).toEqual(isVariable ? expected.map((text) => expect.stringContaining(text)) : []);
+  for (const warning of warnings) expect(warning).toMatch(/^[^$]*sparkConfFrom[^$]*$/);
+});
+
+test.each([
+  [{ dynamicAllocation: { enabled: true } }, "0", []],
+  [{ sparkConf: { "spark.dynamicAllocation.enabled": "true" } }, "0", []],
+  [{}, "1", [expect.stringContaining("spec.executor.instances: 0 is ignored")]],
+])("no executors with %j gives Spark a count that it accepts", (spec, count, warnings) => {
+  expect(submit({ ...spec, executor: { instances: 0 } })).toMatchObject({
+    properties: { "spark.executor.instances": count },
+    warnings,
+  });
+});
+
+test("the hash that decides on a restart never changes, and ignores the Service", () => {
+  const spec = { image: "a", server: { memory: "1g" }, executor: { instances: 1 } };
+  expect(serverSpecHash({ ...spec, server: { ...spec.server, service: { spec: { type: "NodePort" } } } })).toBe(
+    "503a2fae06073a5f",
+  );
+  expect(serverSpecHash({ ...spec, image: "b" })).not.toBe("503a2fae06073a5f");
+});
+
+test("a pod that an earlier version started keeps its clients, and the condition says so", () => {
+  const connect: any = { metadata: { name: "shared", namespace: "jobs", uid: "1" } };
+  const built = check({});
+  const { "sparkoperator.k8s.io/connect-policy": mark, ...earlier } = built.podLabels!;
+  const decide = (podLabels) => decideClientPolicy(connect, built, { clientNamespaces: [], others: [], podLabels });
+  expect([decide(earlier), decide({ ...earlier, "sparkoperator.k8s.io/connect-policy": mark })]).toMatchObject([
+    { isTrue: false, reason: "AwaitingRestart" },
+    { isTrue: true, reason: "ClientPolicy" },
+  ]);
+});
