@@ -40,10 +40,10 @@ const LAYOUT = [
   ],
   [["operator/kube"], SHARED, [...ON_DEPLOY, "@kubernetes/client-node", "hpagent", "socks-proxy-agent"]],
 
-  [under("operator", "runtime/metrics runtime"), RUNTIME, IN_CLUSTER],
+  [["operator/runtime"], RUNTIME, IN_CLUSTER],
   [
     [
-      ...under("operator/controllers", "account fast-start history schedule connect application run"),
+      ...under("operator/controllers", "shared account cache history schedule connect application run"),
       "operator/controllers",
     ],
     [...RUNTIME, "operator/controllers/*"],

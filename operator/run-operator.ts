@@ -14,7 +14,7 @@ import { KubeClient } from "./kube/client";
 import type { Transport } from "./kube/transport";
 import { close, healthServer, listen, metricsServer } from "./runtime/http-server";
 import { DEFAULT_LEASE_TIMING, LeaderElection } from "./runtime/leader-election";
-import { countRequests, operatorMetrics, type OperatorMetrics } from "./runtime/metrics/operator-metrics";
+import { countRequests, operatorMetrics, type OperatorMetrics } from "./controllers/operator-metrics";
 import { admissionHandlers } from "./webhook/handlers";
 import { webhookServer } from "./webhook/server";
 

@@ -4,7 +4,7 @@ import { ANNOTATIONS } from "../api/labels";
 import type { KubeClient, ObjectRef } from "../kube/client";
 import { keyOf } from "./keys";
 import { ListWatch, type Sink } from "./list-watch";
-import type { ControllerMetrics } from "./metrics/controller-metrics";
+import type { ControllerMetrics } from "./controller-metrics";
 import type { UnreadableNamespaces } from "./unreadable-namespaces";
 
 const MAX_TOMBSTONES = 2000;

@@ -2,7 +2,7 @@
 import { pino } from "pino";
 import { HttpsTransport } from "../../operator/kube/transport";
 import { runWithLeaderElection } from "../../operator/run-operator";
-import { operatorMetrics } from "../../operator/runtime/metrics/operator-metrics";
+import { operatorMetrics } from "../../operator/controllers/operator-metrics";
 
 const { settings, server, ca, identity } = JSON.parse(process.argv[2]);
 const transport = new HttpsTransport({

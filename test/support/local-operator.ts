@@ -4,7 +4,7 @@ import { pino } from "pino";
 import { runControllers } from "../../operator/controllers/run-controllers";
 import { KubeClient } from "../../operator/kube/client";
 import { HttpsTransport, type Transport } from "../../operator/kube/transport";
-import { operatorMetrics } from "../../operator/runtime/metrics/operator-metrics";
+import { operatorMetrics } from "../../operator/controllers/operator-metrics";
 import { createSparkAccounts } from "./cluster";
 import { settingsFor } from "./config";
 

@@ -23,7 +23,7 @@ import { isStackOwned } from "../../kube/ownership";
 import { leanMeta, type Runtime } from "../../runtime/cache";
 import { keyOf } from "../../runtime/keys";
 import { OwnedObjects } from "../../runtime/owned-objects";
-import type { RouteRegistry } from "../../runtime/route-registry";
+import type { RouteRegistry } from "../shared/route-registry";
 
 export interface ExposerOptions {
   readonly ui: UiSettings;

@@ -9,7 +9,7 @@ import { isStuckOnArchive, MOUNT_GRACE_MS } from "../../core/fast-start/stuck-vo
 import { executorTemplateIn, TEMPLATE_KEY } from "../../core/submission/driver-config-map";
 import { driverConfigMapName } from "../../core/submission/driver-names";
 import type { Runtime } from "../../runtime/cache";
-import type { ArchiveController } from "../fast-start/controller";
+import type { ArchiveController } from "../cache/controller";
 import { markInvalidating } from "./decide";
 import type { TrackedPod } from "./pod-ledger";
 import type { Run } from "./run-progress";

@@ -11,13 +11,13 @@ import {
 import { withStackDefaults } from "../../core/application/stack-defaults";
 import { portalUiUrl } from "../../core/routes/portal-urls";
 import { batchSchedulerOf, podGroupOf } from "../../core/submission/gang-schedulers";
-import type { ApplicationCache } from "../../runtime/application-cache";
+import type { ApplicationCache } from "../shared/application-cache";
 import type { Runtime } from "../../runtime/cache";
 import { earliestRequeue, type Result } from "../../runtime/controller";
 import type { EventRecorder } from "../../runtime/event-recorder";
 import { keyOf } from "../../runtime/keys";
-import type { ApplicationMetrics } from "../../runtime/metrics/application-metrics";
-import type { ArchiveController } from "../fast-start/controller";
+import type { ApplicationMetrics } from "../shared/application-metrics";
+import type { ArchiveController } from "../cache/controller";
 import { withConditions } from "./conditions";
 import { withDiagnosis, withFailedExecutors } from "./diagnose";
 import { eventsFor } from "./events";

@@ -30,7 +30,7 @@ import type { KubeClient } from "../../kube/client";
 import { PodCheck } from "../../kube/pod-check";
 import type { Runtime } from "../../runtime/cache";
 import type { AccountController } from "../account/controller";
-import type { ArchiveController } from "../fast-start/controller";
+import type { ArchiveController } from "../cache/controller";
 import { Credentials } from "./credentials";
 import { markInvalidating } from "./decide";
 import { keepWaiting, MissingObject, waitLimitSeconds, type Waiting } from "./early-submission";

@@ -35,7 +35,7 @@ import { Cache, leanMeta, type Runtime } from "../../runtime/cache";
 import { Controller, type Result } from "../../runtime/controller";
 import type { JobScope } from "../../runtime/job-scope";
 import { keyOf, refOf } from "../../runtime/keys";
-import type { RouteRegistry } from "../../runtime/route-registry";
+import type { RouteRegistry } from "../shared/route-registry";
 import type { ParsedServer, ServerDirectory } from "./server-directory";
 import { serverStatus, type ConditionReason, type ServerObservation } from "./server-status";
 

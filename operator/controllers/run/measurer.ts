@@ -3,7 +3,7 @@ import { efficiencyOf } from "../../core/runs/efficiency";
 import { messageOf } from "../../kube/api-error";
 import type { Runtime } from "../../runtime/cache";
 import { Controller, type Result } from "../../runtime/controller";
-import { historyPodAddress, TIME_LIMIT_MS } from "../../runtime/history-pod";
+import { historyPodAddress, TIME_LIMIT_MS } from "../../kube/history-pod";
 import { keyOf, refOf } from "../../runtime/keys";
 import { readAnswers } from "./history-api";
 

@@ -13,14 +13,14 @@ import type { Timetable } from "../../core/schedule/timetable";
 import { apiError, isRefusal } from "../../kube/api-error";
 import type { Manifest } from "../../kube/client";
 import { warning, type Event } from "../../kube/event";
-import type { ApplicationCache } from "../../runtime/application-cache";
+import type { ApplicationCache } from "../shared/application-cache";
 import type { Runtime } from "../../runtime/cache";
 import { Controller, type Result } from "../../runtime/controller";
 import type { EventRecorder } from "../../runtime/event-recorder";
 import type { JobScope } from "../../runtime/job-scope";
 import { keyOf, refOf } from "../../runtime/keys";
-import type { ApplicationMetrics } from "../../runtime/metrics/application-metrics";
-import { sampleSchedule, type ScheduleSample } from "../../runtime/metrics/schedule-metrics";
+import type { ApplicationMetrics } from "../shared/application-metrics";
+import { sampleSchedule, type ScheduleSample } from "../shared/schedule-metrics";
 import { ResourceCache } from "../../runtime/resource-cache";
 import { historyOf, lastResultOf, planRunNow, planTick, type Run, type SchedulePlan } from "./decide";
 

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { request as httpRequest, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { TIME_LIMIT_MS, type Address } from "../../runtime/history-pod";
+import { TIME_LIMIT_MS, type Address } from "../../kube/history-pod";
 import { ISOLATION_HEADERS } from "../http/headers";
 import { Refusal, TemporaryRefusal } from "../http/refusal";
 import { rebaseLocation, rebasePage } from "./rebase";

@@ -5,7 +5,7 @@ import { isOwnedBy, POD } from "../../api/kinds";
 import { DEFAULT_UI_PORT } from "../../core/routes/driver-services";
 import { messageOf } from "../../kube/api-error";
 import type { KubeClient } from "../../kube/client";
-import { historyPodAddress, readJson, TIME_LIMIT_MS, type Address } from "../../runtime/history-pod";
+import { historyPodAddress, readJson, TIME_LIMIT_MS, type Address } from "../../kube/history-pod";
 import type { Attempt } from "../data/views";
 import { Refusal } from "../http/refusal";
 

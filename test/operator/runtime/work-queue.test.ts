@@ -4,7 +4,7 @@ import { pino } from "pino";
 import { Registry } from "prom-client";
 import { backoffMs } from "../../../operator/runtime/backoff";
 import { Controller } from "../../../operator/runtime/controller";
-import { ControllerMetrics } from "../../../operator/runtime/metrics/controller-metrics";
+import { ControllerMetrics } from "../../../operator/runtime/controller-metrics";
 import { WorkQueue } from "../../../operator/runtime/work-queue";
 
 test("every add is followed by a reconcile, within the concurrency, and never two at once for a key", async () => {

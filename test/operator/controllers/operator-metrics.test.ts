@@ -1,4 +1,4 @@
-import { operatorMetrics } from "../../../operator/runtime/metrics/operator-metrics";
+import { operatorMetrics } from "../../../operator/controllers/operator-metrics";
 import { settingsFor } from "../../support/config";
 
 test("an application's lifecycle is counted under Kubeflow's names, with the prefix and labels of the stack", async () => {

@@ -1,8 +1,8 @@
-import type { OperatorSettings } from "../api/install/settings";
-import { SPARK_APPLICATION, type StoredApplication } from "../api/spark-application/kind";
-import { stateOf, type ApplicationStatus } from "../api/spark-application/status";
-import type { ApplicationMetrics, GaugeSample } from "./metrics/application-metrics";
-import { ResourceCache } from "./resource-cache";
+import type { OperatorSettings } from "../../api/install/settings";
+import { SPARK_APPLICATION, type StoredApplication } from "../../api/spark-application/kind";
+import { stateOf, type ApplicationStatus } from "../../api/spark-application/status";
+import type { ApplicationMetrics, GaugeSample } from "./application-metrics";
+import { ResourceCache } from "../../runtime/resource-cache";
 
 /** This holds about 10,000 ordinary applications. */
 const BUDGET = 2 ** 25;

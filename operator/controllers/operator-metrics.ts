@@ -1,9 +1,9 @@
 import { Counter, Registry } from "prom-client";
-import type { MetricsSettings } from "../../api/install/settings";
-import { isApiError } from "../../kube/api-error";
-import type { Transport } from "../../kube/transport";
-import { ApplicationMetrics } from "./application-metrics";
-import { ControllerMetrics } from "./controller-metrics";
+import type { MetricsSettings } from "../api/install/settings";
+import { isApiError } from "../kube/api-error";
+import type { Transport } from "../kube/transport";
+import { ApplicationMetrics } from "./shared/application-metrics";
+import { ControllerMetrics } from "../runtime/controller-metrics";
 
 export interface OperatorMetrics {
   readonly registry: Registry;

@@ -1,10 +1,10 @@
-import { InvalidInput, orInvalid, refuse } from "../api/invalid-input";
-import { HTTP_ROUTE, INGRESS, NAMESPACE, type Kind, type KubeObject, type StoredMeta } from "../api/kinds";
-import { ANNOTATIONS, labelsOf } from "../api/labels";
-import type { UiSettings } from "../api/routing";
-import { CLASS_ANNOTATION } from "../core/routes/build-route";
-import { readDeclaredRoute, type DeclaredRoute } from "../core/routes/declared-route";
-import { whyNotAccepted, type HttpRoute, type NotAccepted } from "../core/routes/route-status";
+import { InvalidInput, orInvalid, refuse } from "../../api/invalid-input";
+import { HTTP_ROUTE, INGRESS, NAMESPACE, type Kind, type KubeObject, type StoredMeta } from "../../api/kinds";
+import { ANNOTATIONS, labelsOf } from "../../api/labels";
+import type { UiSettings } from "../../api/routing";
+import { CLASS_ANNOTATION } from "../../core/routes/build-route";
+import { readDeclaredRoute, type DeclaredRoute } from "../../core/routes/declared-route";
+import { whyNotAccepted, type HttpRoute, type NotAccepted } from "../../core/routes/route-status";
 import {
   covers,
   isAboveFormat,
@@ -13,11 +13,11 @@ import {
   parseUrl,
   reservationKey,
   type RouteUrl,
-} from "../core/routes/route-url";
-import { isStackOwned } from "../kube/ownership";
-import { leanMeta, type Runtime } from "./cache";
-import { keyOf } from "./keys";
-import { OwnedObjects } from "./owned-objects";
+} from "../../core/routes/route-url";
+import { isStackOwned } from "../../kube/ownership";
+import { leanMeta, type Runtime } from "../../runtime/cache";
+import { keyOf } from "../../runtime/keys";
+import { OwnedObjects } from "../../runtime/owned-objects";
 
 const REMEDY = "choose another, or have the stack set ui.allowSharedUrls";
 /** No URL can contain this name, so only a URL above every namespace is above it. */

@@ -8,8 +8,8 @@ import { labelsOf } from "../api/labels";
 import { derivedName } from "../api/names";
 import type { HistoryServerRef } from "../api/spark-application/run-figures";
 import { HTTP_PORT } from "../core/history/group-conf";
-import type { KubeClient } from "../kube/client";
-import { trueCondition } from "../kube/status";
+import type { KubeClient } from "./client";
+import { trueCondition } from "./status";
 
 const MAX_BYTES = 2 ** 22;
 /** The server replays the whole event log before its first answer. */
