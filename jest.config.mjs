@@ -5,19 +5,22 @@ const project = (displayName, testMatch, rest = {}) => ({
   ...rest,
 });
 
+/** Cluster tests are filed by behaviour. A word before `.test.ts` in a file's name says when it runs. */
+const named = (when) => [`<rootDir>/test/cluster/*/*.${when}.test.ts`];
+
 const onCluster = { globalSetup: "<rootDir>/test/support/install-platform.ts" };
 
 export default {
   testTimeout: 300_000,
   projects: [
     project("unit", ["<rootDir>/test/{operator,components,cli}/**/*.test.ts"]),
-    project("cluster", ["<rootDir>/test/cluster/*.test.ts"], onCluster),
-    project("slow", ["<rootDir>/test/cluster/slow/*.test.ts"], onCluster),
+    project("cluster", ["<rootDir>/test/cluster/*/+([a-z0-9-]).test.ts"], onCluster),
+    project("slow", named("slow"), onCluster),
     // Slow tests that use nothing of the stack `local`, not even its CRDs, and so run beside the others.
-    project("apart", ["<rootDir>/test/cluster/apart/*.test.ts"]),
+    project("apart", named("apart")),
     // A real streaming job, a history server and a browser need the whole machine.
-    project("alone", ["<rootDir>/test/cluster/alone/*.test.ts"]),
+    project("alone", named("alone")),
     // Long matrices, which CI leaves out.
-    project("full", ["<rootDir>/test/cluster/full/*.test.ts"], onCluster),
+    project("full", named("full"), onCluster),
   ],
 };

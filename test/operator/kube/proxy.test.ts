@@ -1,6 +1,6 @@
 import { proxyFor } from "../../../operator/kube/proxy";
 
-// test/cluster/connect.test.ts compares with kubectl. These are the names and addresses that the sandbox cannot reach.
+// test/cluster/runtime/kubeconfigs.test.ts compares with kubectl. These are the names and addresses that the sandbox cannot reach.
 test.each([
   ["api.example.com", "", true],
   ["api.example.com", "EXAMPLE.com", false],
