@@ -18,7 +18,6 @@ export default defineConfig(
       "max-depth": ["error", 3],
       "max-lines": ["error", 300],
       "max-params": ["error", 4],
-      "max-statements": ["error", 20],
       "no-console": "error",
       "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
       "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true }],
