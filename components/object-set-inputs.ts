@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { InvalidInput } from "../operator/api/invalid-input";
 import { describeProblem } from "../operator/api/problem";
-import { stackOwner } from "../operator/kube/ownership";
+import { stackOwner } from "../operator/api/ownership";
 import { placeOf, type EntryArgs } from "./entry";
 
 export interface ObjectSetArgs extends EntryArgs {

@@ -1,4 +1,5 @@
 import { parseArgs } from "node:util";
+import { warning } from "../../operator/api/event";
 import { integer, objectName } from "../../operator/api/fields";
 import { parseInput, refuse } from "../../operator/api/invalid-input";
 import { EVENT, isOwnedBy, type StoredMeta } from "../../operator/api/kinds";
@@ -14,7 +15,7 @@ import { runName } from "../../operator/core/schedule/runs";
 import { inZone, parseTimetable } from "../../operator/core/schedule/timetable";
 import { isAlreadyExists, isRefusal, messageOf } from "../../operator/kube/api-error";
 import type { KubeClient } from "../../operator/kube/client";
-import { buildEvent, warning } from "../../operator/kube/event";
+import { buildEvent } from "../../operator/kube/event";
 import { awaitEnd } from "./await-end";
 import { CLUSTER_HELP, CLUSTER_OPTIONS, connectAsUser, say, type UserCluster } from "./user-cluster";
 

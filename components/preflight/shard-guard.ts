@@ -4,7 +4,7 @@ import { CONFIG_MAP, NAMESPACE } from "../../operator/api/kinds";
 import { selectorText } from "../../operator/api/label-selector";
 import { ignoreForbidden } from "../../operator/kube/api-error";
 import type { KubeClient } from "../../operator/kube/client";
-import { newestFirst } from "../../operator/kube/status";
+import { newestFirst } from "../../operator/api/object-status";
 import { partOf } from "../manifests/metadata";
 import { SETTINGS_KEY, SETTINGS_LABELS } from "../manifests/operator";
 import { jobNamespacesAmong, namespacesText } from "./kubeflow/conflicts";

@@ -2,7 +2,7 @@ import type { V1Pod } from "@kubernetes/client-node";
 import type { Stored } from "../../operator/api/kinds";
 import { printedForms, redactValues } from "../../operator/core/logs/redact";
 import type { KubeClient } from "../../operator/kube/client";
-import { lastContainerFailure } from "../../operator/kube/status";
+import { lastContainerFailure } from "../../operator/api/object-status";
 import type { FoundSource } from "./job-sources";
 
 const LINES_SHOWN = 20;

@@ -5,15 +5,15 @@ import { labelsOf } from "../../operator/api/labels";
 import { mergeTrees } from "../../operator/api/tree";
 import { ignoreNotFound, messageOf } from "../../operator/kube/api-error";
 import { pathOf, type KubeClient } from "../../operator/kube/client";
+import { latestWarning } from "../../operator/kube/event";
 import { readAdoptable } from "../../operator/kube/object-set";
 import {
   blockerOf,
   joinMessageParts,
   lastContainerFailure,
-  latestWarning,
   newestFirst,
   trueCondition,
-} from "../../operator/kube/status";
+} from "../../operator/api/object-status";
 import { waitUntil } from "../../operator/kube/wait-until";
 import { logOf } from "./job-log";
 

@@ -40,6 +40,12 @@ export interface WriteOptions {
   readonly fieldValidation?: "Strict";
 }
 
+/** The part of the client that changes nothing in the cluster. */
+export type KubeReader = Pick<
+  KubeClient,
+  "groupPrefix" | "fieldManager" | "get" | "forEach" | "list" | "watch" | "log" | "followLog" | "openLog"
+>;
+
 /** A plain JSON client for the Kubernetes API. It addresses the operator's kinds in the API groups of one install. */
 export class KubeClient implements Prefixed {
   constructor(

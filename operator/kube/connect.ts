@@ -1,5 +1,5 @@
 import { NAMESPACE } from "../api/kinds";
-import { KubeClient } from "./client";
+import { KubeClient, type KubeReader } from "./client";
 import { kubeconfigTransport } from "./kubeconfig-transport";
 
 export const STACK_FIELD_MANAGER = "pulumi-spark-operator";
@@ -22,7 +22,7 @@ export async function connect(connection: Connection, groupPrefix?: string): Pro
 }
 
 export async function checkIdentity(
-  client: KubeClient,
+  client: KubeReader,
   { id, idNamespace: name = "kube-system" }: Connection,
 ): Promise<void> {
   if (!id) return;

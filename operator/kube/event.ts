@@ -1,23 +1,12 @@
 import { randomUUID } from "node:crypto";
+import type { Event } from "../api/event";
 import { prefixedKind, type Prefixed } from "../api/group-prefix";
-import type { Kind, StoredMeta } from "../api/kinds";
-import type { Manifest } from "./client";
+import { EVENT, type Kind, type StoredMeta } from "../api/kinds";
+import type { KubeReader, Manifest } from "./client";
 
 const MAX_MESSAGE_LENGTH = 1024;
 
-export interface Event {
-  readonly type: "Normal" | "Warning";
-  readonly reason: string;
-  readonly message: string;
-  /** Minor events are dropped first when events arrive faster than they can be written. */
-  readonly isMinor?: boolean;
-}
-
-export function warning(reason: string, message: string): Event {
-  return { type: "Warning", reason, message };
-}
-
-/** Builds the object that records an event about `subject`. */
+/** Builds the Event object about `subject`. */
 export function buildEvent(of: Kind, subject: Prefixed & { metadata: StoredMeta }, event: Event, now: Date): Manifest {
   const { name, namespace, uid } = subject.metadata;
   const { apiVersion, kind } = prefixedKind(of, subject);
@@ -32,4 +21,12 @@ export function buildEvent(of: Kind, subject: Prefixed & { metadata: StoredMeta 
     lastTimestamp: now.toISOString(),
   };
   return { ...fields, metadata: { namespace, name: `${name.slice(0, 63).replace(/[-.]+$/, "")}.${randomUUID()}` } };
+}
+
+/** Returns the newest Warning event about an object, as `reason: message`. */
+export async function latestWarning(client: KubeReader, { namespace, uid }: StoredMeta): Promise<string | undefined> {
+  const events = await client.list(EVENT, { namespace, fieldSelector: `involvedObject.uid=${uid},type=Warning` });
+  const times = events.map((event) => Date.parse(event.lastTimestamp ?? event.metadata.creationTimestamp!));
+  const latest = events[times.lastIndexOf(Math.max(...times))];
+  return latest && `${latest.reason}: ${latest.message}`;
 }

@@ -8,8 +8,8 @@ import { labelsOf } from "../api/labels";
 import { derivedName } from "../api/names";
 import type { HistoryServerRef } from "../api/spark-application/run-figures";
 import { HTTP_PORT } from "../core/history/group-conf";
-import type { KubeClient } from "./client";
-import { trueCondition } from "./status";
+import type { KubeReader } from "./client";
+import { trueCondition } from "../api/object-status";
 
 const MAX_BYTES = 2 ** 22;
 /** The server replays the whole event log before its first answer. */
@@ -25,7 +25,7 @@ export interface Address {
  * that anywhere, and nor is a pod on the node's network, whose address is the node's.
  */
 export async function historyPodAddress(
-  client: KubeClient,
+  client: KubeReader,
   { namespace, name, group }: HistoryServerRef,
 ): Promise<Address> {
   const { historyServer, historyGroup, owner } = labelsOf(client);

@@ -5,7 +5,7 @@ import { SECRET, type Kind, type KubeObject, type Stored, type StoredMeta } from
 import { ANNOTATIONS, labelsOf } from "../api/labels";
 import { ignoreNotFound, messageOf } from "./api-error";
 import { applyIfChanged } from "./apply";
-import type { KubeClient } from "./client";
+import type { KubeClient, KubeReader } from "./client";
 import { observeFields } from "./drift";
 
 /** Objects in one namespace that are managed together, under one owner label. */
@@ -30,7 +30,7 @@ export function byId(objects: readonly KubeObject[]): Record<string, KubeObject>
   return Object.fromEntries(objects.map((object) => [idOf(object), object]));
 }
 
-function addOwnerLabel(client: KubeClient, object: KubeObject, owner: string): KubeObject {
+function addOwnerLabel(client: KubeReader, object: KubeObject, owner: string): KubeObject {
   return {
     ...object,
     metadata: { ...object.metadata, labels: { ...object.metadata.labels, [labelsOf(client).owner]: owner } },
@@ -64,7 +64,7 @@ export async function applySet(client: KubeClient, set: ObjectSet, known: Finger
 }
 
 /** Returns the live objects, in the set's order. Throws if one exists that the set may not adopt. */
-export async function readAdoptable(client: KubeClient, set: ObjectSet): Promise<(Stored<unknown> | undefined)[]> {
+export async function readAdoptable(client: KubeReader, set: ObjectSet): Promise<(Stored<unknown> | undefined)[]> {
   return Promise.all(
     set.objects.map(async (object) => {
       const live = await client.get(kindOf(set, object), object.metadata);
@@ -75,7 +75,7 @@ export async function readAdoptable(client: KubeClient, set: ObjectSet): Promise
   );
 }
 
-function mayAdopt(client: KubeClient, live: StoredMeta, { metadata }: KubeObject, owner: string): boolean {
+function mayAdopt(client: KubeReader, live: StoredMeta, { metadata }: KubeObject, owner: string): boolean {
   const keys = labelsOf(client);
   const { labels = {}, annotations = {}, managedFields = [] } = live;
   if (ANNOTATIONS.keptFor in annotations)
@@ -91,7 +91,7 @@ function mayAdopt(client: KubeClient, live: StoredMeta, { metadata }: KubeObject
  * Adds a checksum of a Deployment's Secrets to its pod template, so that the pods restart when they change. The builder
  * cannot do this, because the Secrets may be managed by someone else.
  */
-async function withSecretChecksum(client: KubeClient, object: KubeObject): Promise<KubeObject> {
+async function withSecretChecksum(client: KubeReader, object: KubeObject): Promise<KubeObject> {
   const names = object.metadata.annotations?.[ANNOTATIONS.rollsWithSecret]?.split(",");
   if (!names) return object;
   const secrets = await Promise.all(
@@ -104,7 +104,7 @@ async function withSecretChecksum(client: KubeClient, object: KubeObject): Promi
 }
 
 /** Returns the set's objects: as declared if unchanged, and as found if they drifted. Deleted objects are left out. */
-export async function observeSet(client: KubeClient, set: ObjectSet, known: Fingerprints): Promise<KubeObject[]> {
+export async function observeSet(client: KubeReader, set: ObjectSet, known: Fingerprints): Promise<KubeObject[]> {
   const found = await Promise.all(
     set.objects.map(async (object) => {
       const live = await client.get(kindOf(set, object), object.metadata);

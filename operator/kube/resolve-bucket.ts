@@ -2,10 +2,10 @@ import type { HistoryServer } from "../api/history-server/kind";
 import { S3_BUCKET, S3_CONNECTION } from "../api/history-server/s3";
 import { refuse } from "../api/invalid-input";
 import { BUCKET_KEY, bucketReferenceOf, withBucket } from "../core/history/bucket";
-import type { KubeClient } from "./client";
+import type { KubeReader } from "./client";
 
 /** Returns the server with its S3Bucket reference inlined. Throws InvalidInput if a referenced object is missing. */
-export async function resolveBucket<Server extends HistoryServer>(client: KubeClient, server: Server): Promise<Server> {
+export async function resolveBucket<Server extends HistoryServer>(client: KubeReader, server: Server): Promise<Server> {
   const name = bucketReferenceOf(server.spec);
   if (!name) return server;
   const { namespace } = server.metadata;

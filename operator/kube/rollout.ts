@@ -1,20 +1,13 @@
 import type { V1Deployment } from "@kubernetes/client-node";
 import { POD, type Stored } from "../api/kinds";
 import { selectorText } from "../api/label-selector";
-import type { KubeClient } from "./client";
-import { blockerOf, lastContainerFailure, latestWarning, newestFirst, trueCondition } from "./status";
-
-export function isRolledOut({ metadata, spec, status = {} }: Stored<V1Deployment>): boolean {
-  const { observedGeneration = 0, replicas = 0, updatedReplicas = 0, availableReplicas = 0 } = status;
-  return (
-    observedGeneration >= metadata.generation! &&
-    [replicas, updatedReplicas, availableReplicas].every((count) => count === spec!.replicas)
-  );
-}
+import type { KubeReader } from "./client";
+import { blockerOf, isRolledOut, lastContainerFailure, newestFirst, trueCondition } from "../api/object-status";
+import { latestWarning } from "./event";
 
 /** Returns why the rollout is incomplete, or undefined once every replica is updated and available. */
 export async function rolloutBlocker(
-  client: KubeClient,
+  client: KubeReader,
   deployment: Stored<V1Deployment>,
 ): Promise<string | undefined> {
   if (isRolledOut(deployment)) return undefined;
@@ -24,7 +17,7 @@ export async function rolloutBlocker(
   return `Deployment ${metadata.name}: ${refusal ?? (await podBlocker(client, deployment)) ?? progress}`;
 }
 
-async function podBlocker(client: KubeClient, { metadata, spec }: Stored<V1Deployment>): Promise<string | undefined> {
+async function podBlocker(client: KubeReader, { metadata, spec }: Stored<V1Deployment>): Promise<string | undefined> {
   const labelSelector = selectorText(spec!.selector.matchLabels!);
   const pods = await client.list(POD, { namespace: metadata.namespace, labelSelector });
   const pod = newestFirst(pods).find(

@@ -1,14 +1,14 @@
 import type { V1PodTemplateSpec } from "@kubernetes/client-node";
 import { DEPLOYMENT, type KubeObject } from "../api/kinds";
 import { ignoreForbidden } from "./api-error";
-import type { KubeClient } from "./client";
+import type { KubeReader } from "./client";
 
 /**
  * Returns the live pod templates of a history server's Deployments, by name. A preview's identity has no rights yet in
  * a namespace that is new to the stack, and there the server has no Deployment either.
  */
 export async function readRunningPods(
-  client: KubeClient,
+  client: KubeReader,
   objects: readonly KubeObject[],
 ): Promise<Map<string, V1PodTemplateSpec>> {
   const wanted = objects.filter(({ kind }) => kind === DEPLOYMENT.kind);

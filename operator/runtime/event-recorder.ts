@@ -1,5 +1,6 @@
+import type { Event } from "../api/event";
 import { EVENT, type Kind, type StoredMeta } from "../api/kinds";
-import { buildEvent, type Event } from "../kube/event";
+import { buildEvent } from "../kube/event";
 import type { Runtime } from "./cache";
 import { errorFields } from "./error-fields";
 

@@ -1,8 +1,9 @@
 import type { V1ObjectMeta } from "@kubernetes/client-node";
+import { contentHashOf, withContentHash } from "../api/hash-annotation";
 import { InvalidInput } from "../api/invalid-input";
 import { isOwnedBy, type Kind, type KubeObject, type Stored, type StoredMeta } from "../api/kinds";
 import { isAlreadyExists } from "../kube/api-error";
-import { applyIfChanged, contentHashOf, withContentHash } from "../kube/apply";
+import { applyIfChanged } from "../kube/apply";
 import { Cache, type CacheOptions, type Runtime } from "./cache";
 
 export interface OwnedOptions<Model, View> extends CacheOptions<Model, View> {

@@ -5,7 +5,7 @@ import { setTimeout } from "node:timers/promises";
 import { JOB, SERVICE, type Kind, type Stored } from "../api/kinds";
 import { KubeClient } from "../kube/client";
 import { inClusterTransport } from "../kube/in-cluster";
-import { trueCondition } from "../kube/status";
+import { trueCondition } from "../api/object-status";
 import { describe, runScript, say } from "./lib/script";
 
 const POLL_MS = 1000;

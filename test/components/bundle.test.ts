@@ -2,7 +2,7 @@ import { bundleOperator } from "../../components/bundle/bundle";
 import { keystoneUserSpecSchema } from "../../components/config/keystone-user-schema";
 import { keystoneUserJob } from "../../components/manifests/keystone-user";
 import { buildSetupJob } from "../../components/manifests/setup-job";
-import { contentHashOf } from "../../operator/kube/apply";
+import { contentHashOf } from "../../operator/api/hash-annotation";
 
 // A Secret holds 1 MiB, and every user's state holds the bundle twice. One careless import can triple its size.
 test("the operator's bundle stays under 500 KB compressed", () => {

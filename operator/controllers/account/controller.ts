@@ -1,11 +1,12 @@
 import type { V1ObjectMeta } from "@kubernetes/client-node";
 import { contentHash } from "../../api/content-hash";
+import { contentHashOf, withContentHash } from "../../api/hash-annotation";
 import { portalName } from "../../api/install/portal";
 import type { OperatorSettings } from "../../api/install/settings";
 import { CLUSTER_ROLE, groupOf, ROLE, ROLE_BINDING, SERVICE_ACCOUNT, type Kind } from "../../api/kinds";
 import { portalRequestRoleName, secretsRoleName } from "../../core/rbac/operator-rules";
 import { buildSparkAccount } from "../../core/rbac/spark-account";
-import { applyIfChanged, contentHashOf, withContentHash } from "../../kube/apply";
+import { applyIfChanged } from "../../kube/apply";
 import type { Runtime } from "../../runtime/cache";
 import { Controller, type Result } from "../../runtime/controller";
 import type { JobScope } from "../../runtime/job-scope";

@@ -1,4 +1,5 @@
 import { contentHash } from "../../api/content-hash";
+import { warning, type Event } from "../../api/event";
 import type { OperatorSettings } from "../../api/install/settings";
 import { InvalidInput, orInvalid } from "../../api/invalid-input";
 import { NETWORK_POLICY, POD } from "../../api/kinds";
@@ -9,7 +10,6 @@ import { isRunInProgress, stateOf } from "../../api/spark-application/status";
 import { defaultTimeToLive } from "../../core/application/default-limits";
 import { portalUiUrl } from "../../core/routes/portal-urls";
 import { groupKindsOf } from "../../core/submission/gang-schedulers";
-import { warning, type Event } from "../../kube/event";
 import type { ApplicationCache } from "../shared/application-cache";
 import type { Runtime } from "../../runtime/cache";
 import { Controller, earliestRequeue, type Result } from "../../runtime/controller";

@@ -1,7 +1,7 @@
 import { contentHash } from "../../api/content-hash";
+import { warning, type Event } from "../../api/event";
 import { stateOf, type ApplicationState, type ApplicationStatus } from "../../api/spark-application/status";
-import { warning, type Event } from "../../kube/event";
-import { joinMessageParts } from "../../kube/status";
+import { joinMessageParts } from "../../api/object-status";
 import { EXPOSED, reasonFor } from "./conditions";
 import type { TrackedPod } from "./pod-ledger";
 

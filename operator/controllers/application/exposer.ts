@@ -19,7 +19,7 @@ import { buildPortService, extraPortsOf, uiPortOf } from "../../core/routes/driv
 import { portalUiUrl } from "../../core/routes/portal-urls";
 import type { RouteUrl } from "../../core/routes/route-url";
 import { messageOf } from "../../kube/api-error";
-import { isStackOwned } from "../../kube/ownership";
+import { isStackOwned } from "../../api/ownership";
 import { leanMeta, type Runtime } from "../../runtime/cache";
 import { keyOf } from "../../runtime/keys";
 import { OwnedObjects } from "../../runtime/owned-objects";

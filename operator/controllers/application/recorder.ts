@@ -1,3 +1,4 @@
+import { warning } from "../../api/event";
 import type { OperatorSettings } from "../../api/install/settings";
 import { SPARK_APPLICATION, type StoredApplication } from "../../api/spark-application/kind";
 import { isActive, stateOf } from "../../api/spark-application/status";
@@ -5,7 +6,6 @@ import { SPARK_RUN } from "../../api/spark-run/kind";
 import { withStackDefaults } from "../../core/application/stack-defaults";
 import { buildRecord, hasFailed, type RunRecord } from "../../core/runs/record";
 import { isAlreadyExists, isRefusal } from "../../kube/api-error";
-import { warning } from "../../kube/event";
 import type { Runtime } from "../../runtime/cache";
 import { Controller, type Result } from "../../runtime/controller";
 import type { EventRecorder } from "../../runtime/event-recorder";

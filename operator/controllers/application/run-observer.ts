@@ -4,7 +4,7 @@ import { POD, type Stored } from "../../api/kinds";
 import { labelsOf } from "../../api/labels";
 import type { StoredApplication } from "../../api/spark-application/kind";
 import { isActive, stateOf } from "../../api/spark-application/status";
-import { latestWarning } from "../../kube/status";
+import { latestWarning } from "../../kube/event";
 import { Cache, type Runtime } from "../../runtime/cache";
 import { keyOf } from "../../runtime/keys";
 import { ExecutorProbe } from "./executor-probe";

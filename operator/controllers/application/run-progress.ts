@@ -1,6 +1,6 @@
 import { MAX_MESSAGE_LENGTH, toTimestamp } from "../../api/condition";
 import type { ApplicationState, ApplicationStatus } from "../../api/spark-application/status";
-import { joinMessageParts } from "../../kube/status";
+import { joinMessageParts } from "../../api/object-status";
 import { executorStates, settleExecutors } from "./executor-states";
 import type { TrackedPod } from "./pod-ledger";
 import type { Ending } from "./pod-view";

@@ -4,7 +4,8 @@ import { labelsOf } from "../../api/labels";
 import type { ArchiveState } from "../../core/fast-start/archive";
 import { redactCredentials } from "../../core/logs/redact";
 import type { KubeClient, Selection } from "../../kube/client";
-import { lastContainerFailure, latestWarning, trueCondition } from "../../kube/status";
+import { lastContainerFailure, trueCondition } from "../../api/object-status";
+import { latestWarning } from "../../kube/event";
 
 /** Selects the pods that mount an archive, which include that of its Job. */
 export function podsOf(install: Prefixed, { namespace, name }: StoredMeta): Selection {

@@ -1,4 +1,5 @@
 import type { V1ObjectMeta, V1Pod, V1Service } from "@kubernetes/client-node";
+import { contentHashOf, withContentHash } from "../../api/hash-annotation";
 import type { OperatorSettings } from "../../api/install/settings";
 import { InvalidInput, orInvalid } from "../../api/invalid-input";
 import { isOwnedBy, POD, SERVICE, type Stored, type StoredMeta } from "../../api/kinds";
@@ -7,8 +8,7 @@ import { SPARK_APPLICATION, type StoredApplication } from "../../api/spark-appli
 import { SPARK_CONNECT, type StoredConnect } from "../../api/spark-connect/kind";
 import { checkConnect, serverPodName, type BuiltConnect } from "../../core/connect/build-connect";
 import { hasCode, isRefusal } from "../../kube/api-error";
-import { contentHashOf, withContentHash } from "../../kube/apply";
-import { trueCondition } from "../../kube/status";
+import { trueCondition } from "../../api/object-status";
 import { Cache, leanMeta, type Runtime } from "../../runtime/cache";
 import { Controller, type Result } from "../../runtime/controller";
 import { errorFields } from "../../runtime/error-fields";

@@ -1,6 +1,6 @@
 import { buildConditions, type ConditionInput } from "../../api/condition";
 import type { HistoryServerStatus } from "../../api/history-server/kind";
-import { isStackOwned } from "../../kube/ownership";
+import { isStackOwned } from "../../api/ownership";
 import type { ParsedServer } from "./server-directory";
 
 export const COLLECTING_LOGS = "CollectingLogs";

@@ -1,5 +1,6 @@
 import { buildConditions, MAX_MESSAGE_LENGTH, toTimestamp } from "../../api/condition";
 import { contentHash } from "../../api/content-hash";
+import { warning, type Event } from "../../api/event";
 import type { OperatorSettings } from "../../api/install/settings";
 import { InvalidInput, orInvalid } from "../../api/invalid-input";
 import { isOwnedBy, POD } from "../../api/kinds";
@@ -12,7 +13,6 @@ import { buildRun, runName } from "../../core/schedule/runs";
 import type { Timetable } from "../../core/schedule/timetable";
 import { apiError, isRefusal } from "../../kube/api-error";
 import type { Manifest } from "../../kube/client";
-import { warning, type Event } from "../../kube/event";
 import type { ApplicationCache } from "../shared/application-cache";
 import type { Runtime } from "../../runtime/cache";
 import { Controller, type Result } from "../../runtime/controller";

@@ -14,7 +14,7 @@ import {
   reservationKey,
   type RouteUrl,
 } from "../../core/routes/route-url";
-import { isStackOwned } from "../../kube/ownership";
+import { isStackOwned } from "../../api/ownership";
 import { leanMeta, type Runtime } from "../../runtime/cache";
 import { keyOf } from "../../runtime/keys";
 import { OwnedObjects } from "../../runtime/owned-objects";

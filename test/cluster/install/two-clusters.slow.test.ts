@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { stringify } from "yaml";
-import { isStackOwned } from "../../../operator/kube/ownership";
+import { isStackOwned } from "../../../operator/api/ownership";
 import { eventually, kubectl, run, succeeded } from "../../support/cluster";
 import { settingsFor } from "../../support/config";
 import { tinyServer } from "../../support/history";

@@ -1,6 +1,6 @@
-import type { V1ContainerStateTerminated, V1ContainerStatus, V1PodStatus } from "@kubernetes/client-node";
-import { byAge, EVENT, type StoredMeta, type Wire } from "../api/kinds";
-import type { KubeClient } from "./client";
+// Helpers that read the status of Kubernetes' own objects. Set-up scripts bundle this file, so it must not import zod.
+import type { V1ContainerStateTerminated, V1ContainerStatus, V1Deployment, V1PodStatus } from "@kubernetes/client-node";
+import { byAge, type Stored, type StoredMeta, type Wire } from "./kinds";
 
 const ORDINARY_WAITS = ["ContainerCreating", "PodInitializing"];
 
@@ -41,14 +41,14 @@ export function trueCondition<Condition extends { type: string; status: string }
   return status?.conditions?.find((each) => each.type === type && each.status === "True");
 }
 
-/** Returns the newest Warning event about an object, as `reason: message`. */
-export async function latestWarning(client: KubeClient, { namespace, uid }: StoredMeta): Promise<string | undefined> {
-  const events = await client.list(EVENT, { namespace, fieldSelector: `involvedObject.uid=${uid},type=Warning` });
-  const times = events.map((event) => Date.parse(event.lastTimestamp ?? event.metadata.creationTimestamp!));
-  const latest = events[times.lastIndexOf(Math.max(...times))];
-  return latest && `${latest.reason}: ${latest.message}`;
-}
-
 export function newestFirst<Item extends { metadata: StoredMeta }>(objects: readonly Item[]): Item[] {
   return objects.toSorted((left, right) => byAge(right, left));
+}
+
+export function isRolledOut({ metadata, spec, status = {} }: Stored<V1Deployment>): boolean {
+  const { observedGeneration = 0, replicas = 0, updatedReplicas = 0, availableReplicas = 0 } = status;
+  return (
+    observedGeneration >= metadata.generation! &&
+    [replicas, updatedReplicas, availableReplicas].every((count) => count === spec!.replicas)
+  );
 }

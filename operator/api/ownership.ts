@@ -1,6 +1,6 @@
-import { contentHash } from "../api/content-hash";
-import type { Prefixed } from "../api/group-prefix";
-import { labelsOf } from "../api/labels";
+import { contentHash } from "./content-hash";
+import type { Prefixed } from "./group-prefix";
+import { labelsOf } from "./labels";
 
 const STACK_PREFIX = "pulumi-";
 
