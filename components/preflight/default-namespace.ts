@@ -42,12 +42,16 @@ export function defaultNamespaceOf(
   connection: pulumi.Output<Connection>,
   settings: OperatorSettings,
 ): pulumi.Output<string> {
-  const read = connection.apply((known) =>
-    readDefaultNamespace(known, settings).catch((error: unknown) => stopProgram(subject, error)),
-  );
-  // The SDK has no public way to ask whether an Output is known.
-  const { isKnown } = read as unknown as { isKnown: Promise<boolean> };
-  const known = isKnown.then((is) => (is ? pulumi.unsecret(read) : pulumi.output(namespaceOf(settings))));
+  let isConnectionKnown = false;
+  const read = connection.apply((known) => {
+    isConnectionKnown = true;
+    return readDefaultNamespace(known, settings).catch((error: unknown) => stopProgram(subject, error));
+  });
+  // Pulumi skips the callback for an unknown value. `isSecret` is its one public function that resolves in either case,
+  // and it waits for the callback, whose result could be a secret.
+  const known = pulumi
+    .isSecret(read)
+    .then(() => (isConnectionKnown ? pulumi.unsecret(read) : pulumi.output(namespaceOf(settings))));
   return pulumi.output(known).apply((name) => name);
 }
 
