@@ -57,12 +57,9 @@ function ownNamespace(context: string | undefined): string {
   return selectContext(files, context).namespace || "default";
 }
 
-/** A header is like `299 - "text"`. A warning about a credential names a field, which no option of a command sets. */
+/** A header is like `299 - "text"`. */
 function describeWarning(header: string): string {
-  const text = header.replace(/^\d+ \S+ "|"$/g, "").replace(/\\(.)/g, "$1");
-  const remedy =
-    " of a manifest or of the stack's applicationDefaults, or use --conf spark.kubernetes.ROLE.secretKeyRef.VARIABLE=SECRET:KEY";
-  return `warning: ${text}${/in the clear: .*ConfFrom$/.test(text) ? remedy : ""}`;
+  return `warning: ${header.replace(/^\d+ \S+ "|"$/g, "").replace(/\\(.)/g, "$1")}`;
 }
 
 /** The API server passes the webhook's warnings on in headers. */
