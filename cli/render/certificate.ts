@@ -11,7 +11,7 @@ import type { WebhookOptions } from "../../components/manifests/webhooks";
 import { clusterScopedName, type OperatorSettings } from "../../operator/api/install/settings";
 import { refuse } from "../../operator/api/invalid-input";
 import { MUTATING_WEBHOOKS, SECRET, VALIDATING_WEBHOOKS } from "../../operator/api/kinds";
-import type { WebhookCertificateSpec } from "../../operator/core/certificates/issue";
+import type { WebhookCertificateSpec } from "../../operator/core/certificates/inspect";
 import { allow } from "../../operator/core/rbac/operator-rules";
 
 /** The finished Job is deleted after this long, so that the next apply runs it again. */

@@ -1,11 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { isDeepStrictEqual } from "node:util";
-import {
-  isRenewalDue,
-  issueCertificate,
-  type CertificateRequest,
-  type KeyPair,
-} from "../../operator/core/certificates/issue";
+import { isRenewalDue } from "../../operator/core/certificates/inspect";
+import { issueCertificate, type CertificateRequest, type KeyPair } from "../../operator/kube/issue-certificate";
 import { DynamicResource, type Inputs } from "./dynamic-resource";
 
 type Issued = CertificateRequest & KeyPair & { notAfter: string };

@@ -1,5 +1,6 @@
 // Release 1 stored whole providers. From the library, that code requires the files below, and uses these exports of
 // theirs. The build writes a shim at each path. If an export's signature changes, adapt it here to the released one.
+import { isRenewalDue } from "../../operator/core/certificates/inspect";
 import "../preflight/node-version";
 
 import { contentHash } from "../../operator/api/content-hash";
@@ -7,7 +8,7 @@ import { DEPLOYMENT, JOB, NAMESPACE } from "../../operator/api/kinds";
 import { ANNOTATIONS, labelsOf } from "../../operator/api/labels";
 import { isFinished, stateOf } from "../../operator/api/spark-application/status";
 import { asJson } from "../../operator/api/tree";
-import { isRenewalDue, issueCertificate } from "../../operator/core/certificates/issue";
+import { issueCertificate } from "../../operator/kube/issue-certificate";
 import { hasCode, ignoreForbidden, messageOf } from "../../operator/kube/api-error";
 import { connect } from "../../operator/kube/connect";
 import { applySet, idOf, observeSet, pruneSet, readAdoptable } from "../../operator/kube/object-set";

@@ -1,5 +1,3 @@
-import type { Kind } from "./kinds";
-
 /** Anything that belongs to one install. Installs with different group prefixes can share a cluster independently. */
 export interface Prefixed {
   readonly groupPrefix: string | undefined;
@@ -17,7 +15,7 @@ export function prefixedName(name: string, { groupPrefix }: Prefixed): string {
 }
 
 /** Returns one of our kinds with the install's prefix on its API group. Any other kind is returned unchanged. */
-export function prefixedKind<Given extends Kind>(kind: Given, install: Prefixed): Given {
+export function prefixedKind<Given extends { readonly apiVersion: string }>(kind: Given, install: Prefixed): Given {
   if (!install.groupPrefix || !OUR_GROUPS.includes(kind.apiVersion.split("/")[0]!)) return kind;
   return { ...kind, apiVersion: prefixedDomain(kind.apiVersion, install) };
 }

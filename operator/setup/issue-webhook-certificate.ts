@@ -1,5 +1,5 @@
 // The script of a rendered install's set-up Job. Its argument is a `WebhookCertificateTerms` object, as JSON.
-import { type WebhookCertificateSpec } from "../core/certificates/issue";
+import type { WebhookCertificateSpec } from "../core/certificates/inspect";
 import { KubeClient } from "../kube/client";
 import { inClusterTransport } from "../kube/in-cluster";
 import { ensureWebhookCertificate } from "./certificate/ensure";

@@ -5,7 +5,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { Agent, createServer, request, type RequestOptions } from "node:https";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
-import { issueCertificate } from "../../operator/core/certificates/issue";
+import { issueCertificate } from "../../operator/kube/issue-certificate";
 
 export interface Call {
   /** The identity of the operator's process. */

@@ -1,5 +1,5 @@
 import { SECRET } from "../../operator/api/kinds";
-import { issueCertificate } from "../../operator/core/certificates/issue";
+import { issueCertificate } from "../../operator/kube/issue-certificate";
 import { sandboxClient } from "./cluster";
 
 /** Makes a Secret with a certificate that no stack issued, and returns the certificate of its CA. */

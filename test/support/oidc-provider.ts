@@ -2,7 +2,7 @@ import { generateKeyPairSync } from "node:crypto";
 import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
-import { issueCertificate } from "../../operator/core/certificates/issue";
+import { issueCertificate } from "../../operator/kube/issue-certificate";
 import { listen } from "../../operator/runtime/http-server";
 
 /** The cluster's DNS gives the node's address for this name, so both pods and the browser reach this process. */

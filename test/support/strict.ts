@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { MUTATING_WEBHOOKS, POD, RESOURCE_QUOTA } from "../../operator/api/kinds";
 import { NAMESPACE_NAME_LABEL } from "../../operator/api/labels";
-import { issueCertificate } from "../../operator/core/certificates/issue";
+import { issueCertificate } from "../../operator/kube/issue-certificate";
 import { createNamespace, eventually, sandboxClient, unique } from "./cluster";
 
 /** An ID from OpenShift's range, which no image has in its passwd file. */

@@ -1,6 +1,6 @@
 import { mentioning, type Message } from "../../api/problem";
 import { parseFlag } from "../../api/spark-properties";
-import type { Findings } from "./context";
+import type { Findings } from "./findings";
 
 const MAX_JAVA_INT = 2 ** 31 - 1;
 /** Matches numbers, sizes and flags. Other values, such as Java options or URLs, may contain a credential. */

@@ -2,8 +2,8 @@
 // certificate gets a new CA.
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { MUTATING_WEBHOOKS, objectOf, SECRET, VALIDATING_WEBHOOKS } from "../../api/kinds";
-import { isSignedByOneOf, splitPem } from "../../core/certificates/inspect";
-import { isRenewalDue, issueCertificate, type WebhookCertificateSpec } from "../../core/certificates/issue";
+import { isRenewalDue, isSignedByOneOf, splitPem, type WebhookCertificateSpec } from "../../core/certificates/inspect";
+import { issueCertificate } from "../../kube/issue-certificate";
 import type { KubeClient } from "../../kube/client";
 
 type Files = Record<"ca.crt" | "tls.crt" | "tls.key", string>;

@@ -1,4 +1,4 @@
-import { issueCertificate } from "../../../../operator/core/certificates/issue";
+import { issueCertificate } from "../../../../operator/kube/issue-certificate";
 import { isUsableCertificate, nextCaBundle } from "../../../../operator/setup/certificate/ensure";
 
 test("only a whole, current certificate for the right name is kept", async () => {

@@ -1,6 +1,7 @@
+// Issuing reads the clock and makes random keys, which is why it is not in core/.
 import { createPrivateKey, KeyObject, webcrypto } from "node:crypto";
+import { DAY_MS } from "../core/certificates/inspect";
 
-const DAY_MS = 86_400_000;
 /** Certificates are backdated in case the API server's clock is behind the local one. */
 const BACKDATE_MS = 3_600_000;
 
@@ -15,15 +16,6 @@ export interface CertificateRequest {
   /** The names of a serving certificate, which needs an `issuer`. With no issuer, the result is a self-signed CA. */
   readonly dnsNames?: string[];
   readonly issuer?: KeyPair;
-}
-
-export interface WebhookCertificateSpec {
-  readonly namespace: string;
-  readonly secretName: string;
-  /** The name of both the mutating and the validating webhook configuration. */
-  readonly configuration: string;
-  readonly dnsName: string;
-  readonly lifetimeDays: number;
 }
 
 export async function issueCertificate(request: CertificateRequest): Promise<KeyPair & { notAfter: string }> {
@@ -57,12 +49,4 @@ export async function issueCertificate(request: CertificateRequest): Promise<Key
     privateKey: KeyObject.from(keys.privateKey).export({ type: "pkcs8", format: "pem" }).toString(),
     notAfter: certificate.notAfter.toISOString(),
   };
-}
-
-/** A certificate is due for renewal in the last fifth of its lifetime. */
-export function isRenewalDue(
-  { notAfter, lifetimeDays }: { notAfter: string; lifetimeDays: number },
-  now: number,
-): boolean {
-  return Date.parse(notAfter) - now < (lifetimeDays * DAY_MS) / 5;
 }
