@@ -1,7 +1,7 @@
 import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
 import typescript from "typescript-eslint";
-import { layoutRule } from "./eslint.layout.mjs";
+import { purity } from "./eslint.purity.mjs";
 
 export default defineConfig(
   { ignores: ["dist"] },
@@ -10,7 +10,6 @@ export default defineConfig(
   {
     files: ["index.ts", "{cli,components,operator}/**/*.ts"],
     extends: [typescript.configs.recommendedTypeChecked],
-    plugins: { project: { rules: { layout: layoutRule } } },
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       complexity: ["error", { max: 10, variant: "modified" }],
@@ -21,9 +20,9 @@ export default defineConfig(
       "no-console": "error",
       "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
       "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true }],
-      "project/layout": "error",
     },
   },
+  purity,
   {
     files: ["**/*.cjs"],
     languageOptions: { sourceType: "commonjs", globals: { __dirname: "readonly", process: "readonly" } },
