@@ -1,4 +1,6 @@
+import { setTimeout } from "node:timers/promises";
 import { POD } from "../../operator/api/kinds";
+import { labelsOf } from "../../operator/api/labels";
 import type { KubeClient } from "../../operator/kube/client";
 import {
   createNamespace,
@@ -10,23 +12,39 @@ import {
   unique,
 } from "../support/cluster";
 import { settingsFor } from "../support/config";
-import { letGo, Life, LIVES, stopExecutorsSlowly } from "./lives";
+import { jobIn, Journal } from "./journal";
+import { Kubelet, letGo, PATIENCE_SECONDS } from "./kubelet";
+import { Leaders } from "./leaders";
+import { Life } from "./life";
 import { buildOperator, Operators } from "./operators";
-import { startProxy, WATCH_FAULTS, type Call } from "./proxy";
+import { startProxy, type Call } from "./proxy";
 import type { Random } from "./random";
+import { RecordCheck } from "./records";
 import { Witness } from "./witness";
 
 const GROUP_PREFIX = "trials";
-const JOBS_AT_ONCE = 16;
-const SHARE_OF_WRITES = 0.25;
-const KILLS = ["killed before a write", "killed after a write"] as const;
-const OTHERS = ["409", "429", "500", "reply lost", "403"] as const;
 const DENIAL = 'it is forbidden: User "operator" cannot use this resource';
 /** Each refusal lengthens the job's back-off. */
 const QUOTA_REFUSALS_FOR_A_JOB = 2;
-const SHARE_OF_LOST_NAMESPACES = 0.1;
+/** A kill waits this long for other jobs to reach their chosen writes, so that one restart serves them all. */
+const GATHER_MS = 700;
+/** How long a leader has to write a deleted application's record, and the harness to wait for every record. */
+const TIME_LIMITS = {
+  calm: { writeMs: 5000, waitSeconds: 45 },
+  // A stalled watch takes 13 s to be noticed, and failed writes back off.
+  stormy: { writeMs: 20_000, waitSeconds: PATIENCE_SECONDS },
+};
 
-type WriteFault = (typeof KILLS | typeof OTHERS)[number];
+export const KILLS = ["killed before a write", "killed after a write"] as const;
+export const REFUSALS = ["409", "429", "500", "reply lost", "403"] as const;
+type WriteFault = (typeof KILLS | typeof REFUSALS)[number];
+
+/** Holds one of a job's writes, before or after the API server gets it, until `spring` resolves. */
+export interface Trap {
+  readonly earlierWrites: number;
+  readonly side: "before" | "after";
+  spring(): Promise<void>;
+}
 
 /** Jobs that live their lives while the operator's calls and processes are broken. */
 export class Harness {
@@ -34,21 +52,32 @@ export class Harness {
   /** By kind. */
   readonly injected: Record<string, number> = {};
   readonly lives: Life[] = [];
+  readonly journal = new Journal();
+  readonly leaders = new Leaders({ groupPrefix: GROUP_PREFIX });
+  /** By job. */
+  readonly traps = new Map<string, Trap>();
+  client!: KubeClient;
+  witness!: Witness;
+  kubelet!: Kubelet;
+  records?: RecordCheck;
   operators!: Operators;
-  /** Who last renewed the lease. */
+  proxy!: Awaited<ReturnType<typeof startProxy>>;
+  /** The process that last renewed the lease. */
   leader?: string;
+  isNamespaceLost = false;
+  recordsWaitFor?: Promise<void>;
   /** Sees each write but those of events and the lease, and may choose a fault for it. */
   onWrite: (call: Call) => WriteFault | undefined = () => undefined;
   private readonly landed = new Map<string, number>();
+  private readonly configMapJobs = new Map<string, string>();
+  private readonly statusDenied = new Set<string>();
   private readonly quotaRefusals = new Map<string, number>();
   private readonly quota: Random;
-  private isNamespaceLost = false;
-  private client!: KubeClient;
-  private witness!: Witness;
-  private proxy!: Awaited<ReturnType<typeof startProxy>>;
+  private downtime?: { readonly begun: Promise<unknown>; users: number };
 
   constructor(
     readonly random: Random,
+    readonly isQuick: boolean,
     readonly violate: (message: string) => void,
   ) {
     this.quota = random.fork("quota");
@@ -58,12 +87,13 @@ export class Harness {
     return Object.values(this.injected).reduce((sum, count) => sum + count, 0);
   }
 
-  count(fault: string) {
+  count(fault: string, subject = "") {
     this.injected[fault] = (this.injected[fault] ?? 0) + 1;
+    this.journal.add(`FAULT ${fault} ${subject}`);
   }
 
   async start(bug?: string) {
-    const { namespace } = this;
+    const { namespace, journal, leaders, violate } = this;
     const settings = settingsFor({
       crds: { groupPrefix: GROUP_PREFIX },
       namespace,
@@ -73,135 +103,171 @@ export class Harness {
       webhook: { enabled: false },
       runRecords: { maxPerNamespace: 10_000 },
     });
-    await installCrds(GROUP_PREFIX);
+    const [file] = await Promise.all([buildOperator(bug), installCrds(GROUP_PREFIX)]);
     await createSparkAccounts([await createNamespace(namespace)]);
     this.client = await sandboxClient(GROUP_PREFIX);
-    this.witness = new Witness(this.client, namespace, this.violate);
-    stopExecutorsSlowly(this.client, this.witness, this.random.fork("executors"));
+    this.witness = new Witness(this.client, namespace, journal, violate);
+    this.kubelet = new Kubelet(this.client, this.witness, this.random.fork("kubelet"));
+    this.records = new RecordCheck(this.witness, leaders);
     await this.witness.start();
-    this.proxy = await startProxy((call) => this.handle(call));
-    this.operators = new Operators(await buildOperator(bug), { settings, ...this.proxy }, this.violate);
+    this.proxy = await startProxy(
+      (call) => this.handle(call),
+      (caller, answer) => leaders.noteAnswer(caller, answer),
+    );
+    this.operators = new Operators(file, { settings, ...this.proxy }, violate, (process, signal) => {
+      journal.add(`${signal} to ${process}`);
+      leaders.noteSignal(process, signal);
+    });
     this.operators.start("first");
   }
 
-  async live(kind: string, suffix = String(this.lives.length)) {
-    const name = `${kind}-${suffix}`;
-    const life = new Life(this.client, this.witness, { namespace: this.namespace, name }, this.random.fork(name));
-    this.lives.push(life);
-    await LIVES[kind](life);
+  newLife(kind: string) {
+    const name = `${kind}-j${this.lives.length}`;
+    this.lives.push(new Life(this, { namespace: this.namespace, name }, this.random.fork(name)));
+    return this.lives.at(-1)!;
   }
 
-  /** Keeps jobs of every kind going until the work is done. */
-  async underLoad(work: () => Promise<void>) {
-    const kinds = Object.keys(LIVES);
-    let isDone = false;
-    const keepBusy = async () => {
-      while (!isDone) await this.live(kinds[this.lives.length % kinds.length]);
-    };
-    await Promise.all([work().then(() => (isDone = true)), ...Array.from({ length: JOBS_AT_ONCE }, keepBusy)]);
+  writesOf({ ref }: Life) {
+    return this.landed.get(ref.name) ?? 0;
   }
 
-  /** Kills the operator before and after each write of a life in turn, with a job for each. */
-  async sweep(kind: string) {
-    await this.live(kind, "counted");
-    const writes = Array.from({ length: this.landed.get(`${kind}-counted`)! }, (_, earlier) => earlier);
-    const plans = new Map(
-      writes.flatMap((earlier) => KILLS.map((kill, side) => [`${kind}-w${earlier}s${side}`, { earlier, kill }])),
-    );
-    const waiting = [...plans.keys()];
-    this.onWrite = (call) => {
-      const name = this.jobOf(call);
-      const plan = plans.get(name);
-      return plan && plan.earlier <= (this.landed.get(name) ?? 0) && plans.delete(name) ? plan.kill : undefined;
-    };
-    const work = async () => {
-      while (waiting.length > 0) await this.live(kind, waiting.shift()!.slice(kind.length + 1));
-    };
-    await Promise.all(Array.from({ length: JOBS_AT_ONCE }, work));
+  /** Kills the operator, and starts it again once this work and any that joins it is done. */
+  async whileDown(work: () => Promise<void>) {
+    const downtime = (this.downtime ??= {
+      begun: setTimeout(GATHER_MS).then(() => this.operators.signal(this.operators.newest, "SIGKILL")),
+      users: 0,
+    });
+    downtime.users++;
+    await downtime.begun;
+    await work();
+    if (--downtime.users > 0) return;
+    this.downtime = undefined;
+    this.operators.succeed(this.operators.newest);
   }
 
-  async injectAtRandom(count: number) {
-    const [goal, writes, watches] = [this.total + count, this.random.fork("writes"), this.random.fork("watches")];
-    const faults = [...KILLS, ...OTHERS, ...OTHERS, ...OTHERS, ...OTHERS, ...OTHERS];
-    this.onWrite = () => (writes.fraction() < SHARE_OF_WRITES ? writes.pick(faults) : undefined);
-    while (this.total < goal) {
-      await watches.pause(1500);
-      const fault = watches.pick(WATCH_FAULTS);
-      if (this.proxy.breakWatch(fault, (items) => watches.pick(items))) this.count(fault);
-      if (watches.fraction() < SHARE_OF_LOST_NAMESPACES) await this.loseNamespace(watches);
-    }
-    this.onWrite = () => undefined;
+  async whileStatusDenied({ ref }: Life, work: () => Promise<void>) {
+    this.statusDenied.add(ref.name);
+    await work();
+    this.statusDenied.delete(ref.name);
   }
 
-  /** Denies every call for a while, as the API server does while the operator's RoleBinding is missing. */
-  private async loseNamespace(random: Random) {
-    this.count("namespace lost");
-    this.isNamespaceLost = true;
-    this.proxy.dropWatches();
-    await random.pause(1500);
-    this.isNamespaceLost = false;
+  async restartGracefully() {
+    this.count("graceful restart");
+    await this.operators.restartGracefully(this.operators.newest);
   }
 
-  /** Only the jobs that retry their submissions meet a full quota, because any other would rightly fail. */
-  private isOverQuota({ method, url, body }: Call) {
-    const name = method === "POST" && /\/(configmaps|pods|services)\?/.test(url) && /refused-\d+/.exec(body)?.[0];
-    const earlier = (name && this.quotaRefusals.get(name)) || 0;
-    if (!name || earlier >= QUOTA_REFUSALS_FOR_A_JOB || this.quota.fraction() > 0.4) return false;
-    this.quotaRefusals.set(name, earlier + 1);
-    this.count("quota exceeded");
-    return true;
+  /** Checks the records once every job has ended, before a later fault can excuse one that is missing. */
+  async checkRecords(weather: keyof typeof TIME_LIMITS) {
+    const { writeMs, waitSeconds } = TIME_LIMITS[weather];
+    const records = this.records!;
+    await eventually(() => {
+      const wrong = records.wrong();
+      if (wrong.length > 0) this.violate(firstOf(wrong));
+      const missing = records.missing(writeMs);
+      if (missing.length > 0) throw new Error(firstOf(missing));
+    }, waitSeconds);
+    records.closePhase();
   }
 
-  /** The last checks, after a fresh operator has had its chance to run a finished job again. */
-  async conclude() {
-    this.onWrite = () => undefined;
-    this.operators.restart(this.leader!);
-    await this.live("succeeds", "last");
+  async checkLast() {
     await eventually(async () => {
       const orphans = await this.witness.orphans();
       if (orphans.length > 0) throw new Error(`orphaned: ${orphans.join(", ")}`);
-      const unrecorded = this.witness.unrecordedAttempts();
-      if (unrecorded.length > 0) throw new Error(`attempts without a record: ${unrecorded.join(", ")}`);
-    }, 240);
-    for (const { ref, driversSeen } of this.lives) {
-      const { length } = this.witness.driversOf(ref.name);
-      if (length > driversSeen) this.violate(`${ref.name} had ${length} drivers, and was to have ${driversSeen}`);
+    }, PATIENCE_SECONDS);
+    await this.checkRecords("stormy");
+    for (const { ref, drivers, driversAllowed, lastChecks } of this.lives) {
+      if (drivers.length > driversAllowed)
+        throw new Error(`${ref.name} had ${drivers.length} drivers, and was to have ${driversAllowed}`);
+      const problem = lastChecks.map((check) => check()).find(Boolean);
+      if (problem) throw new Error(problem);
     }
   }
 
   async stop() {
     this.operators?.stop();
     await kubectl("delete", "namespace", this.namespace, "--wait=false");
-    // A held executor would keep the namespace for ever.
+    // A held pod would keep the namespace for ever.
     const pods = (await this.client?.list(POD, { namespace: this.namespace })) ?? [];
-    for (const { metadata } of pods) if (metadata.finalizers) await letGo(this.client, metadata);
-  }
-
-  private jobOf({ url, body }: Call) {
-    return (
-      /(?:succeeds|retries|fails|vanishes|edited|suspended|expires)-(?:counted|w\d+s\d)/.exec(url + body)?.[0] ?? ""
-    );
+    await Promise.all(pods.map(({ metadata }) => metadata.finalizers && letGo(this.client, metadata)));
   }
 
   private async handle(call: Call) {
-    const isWrite = call.method !== "GET" && !/\/events\?|dryRun|\/leases/.test(call.url);
     if (this.isNamespaceLost && !call.url.includes("/leases")) return call.refuse(403, DENIAL);
-    if (isWrite && this.isOverQuota(call)) return call.refuse(403, "exceeded quota");
-    const fault = isWrite ? this.onWrite(call) : undefined;
-    if (fault) this.count(fault);
-    if (fault === "403") return call.refuse(403, DENIAL);
-    if (Number(fault)) return call.refuse(Number(fault));
-    if (fault === "killed before a write") return this.operators.restart(call.caller);
+    if (call.method !== "GET" && !/\/events\?|dryRun|\/leases|accessreviews/.test(call.url))
+      return this.handleWrite(call, this.jobOf(call));
     const answer = await call.forward();
-    if (answer.statusCode! < 300) this.note(call, isWrite);
+    if (answer.statusCode! < 300 && call.method === "PUT" && call.url.includes("/leases/")) {
+      if (this.leader !== call.caller) this.journal.add(`${call.caller} leads`);
+      this.leader = call.caller;
+      this.leaders.noteRenewal(call.caller);
+    }
+    call.relay(answer);
+  }
+
+  private async handleWrite(call: Call, job: string) {
+    const what = `${call.method} ${call.url.replace(/^.*\/namespaces\/[^/]+\/|\?.*/g, "")} by ${call.caller}`;
+    const trap = this.takeTrap(job);
+    if (trap?.side === "before") {
+      await trap.spring();
+      if (!this.operators.isAlive(call.caller)) return call.hangUp();
+    }
+    const isDenied = this.statusDenied.has(job) && call.url.includes("/status");
+    const isOverQuota = !isDenied && this.isOverQuota(call, job);
+    // A stopping process has only seconds left, so a fault could make it lose records through no fault of its own.
+    const fault =
+      isDenied || isOverQuota || trap || !this.operators.isAlive(call.caller) ? undefined : this.onWrite(call);
+    if (fault) this.count(fault, `${job}: ${what}`);
+    if (isDenied) this.journal.add(`${what}: denied`, job);
+    if (isDenied || isOverQuota || Number(fault)) {
+      call.refuse(
+        Number(fault ?? 403),
+        isOverQuota ? "exceeded quota" : isDenied || fault === "403" ? DENIAL : undefined,
+      );
+      return trap?.side === "after" ? trap.spring() : undefined;
+    }
+    if (fault === "killed before a write") return this.operators.restart(call.caller);
+    if (call.url.includes("/sparkruns")) await this.recordsWaitFor;
+    const answer = await call.forward();
+    this.journal.add(`${what}: ${answer.statusCode}`, job);
+    if (answer.statusCode! < 300) this.noteWrite(call, job);
+    if (trap?.side === "after") await trap.spring();
     if (!fault) return call.relay(answer);
     answer.resume();
     if (fault === "killed after a write") this.operators.restart(call.caller);
     call.hangUp();
   }
 
-  private note(call: Call, isWrite: boolean) {
-    if (isWrite) this.landed.set(this.jobOf(call), (this.landed.get(this.jobOf(call)) ?? 0) + 1);
-    if (call.method === "PUT" && call.url.includes("/leases/")) this.leader = call.caller;
+  /** A ConfigMap's name does not show its job, so the call that deletes one is known by the call that created it. */
+  private jobOf({ url, body }: Call) {
+    const configMap = /spark-drv-\w+-conf-map/.exec(url + body)?.[0] ?? "";
+    const job = jobIn(url + body) ?? this.configMapJobs.get(configMap) ?? "no job";
+    if (configMap) this.configMapJobs.set(configMap, job);
+    return job;
+  }
+
+  private takeTrap(job: string) {
+    const trap = this.traps.get(job);
+    return trap && trap.earlierWrites <= (this.landed.get(job) ?? 0) && this.traps.delete(job) ? trap : undefined;
+  }
+
+  /** Only the jobs that retry their submissions meet a full quota, because any other would rightly fail. */
+  private isOverQuota({ method, url }: Call, job: string) {
+    if (!job.startsWith("refused-") || method !== "POST" || !/\/(configmaps|pods|services)\?/.test(url)) return false;
+    const earlier = this.quotaRefusals.get(job) ?? 0;
+    if (earlier >= QUOTA_REFUSALS_FOR_A_JOB || this.quota.fraction() > 0.4) return false;
+    this.quotaRefusals.set(job, earlier + 1);
+    this.count("quota exceeded", job);
+    return true;
+  }
+
+  private noteWrite({ method, url, body, caller }: Call, job: string) {
+    this.landed.set(job, (this.landed.get(job) ?? 0) + 1);
+    if (method !== "POST") return;
+    const { metadata, spec } = JSON.parse(body);
+    if (url.includes("/pods?")) this.records!.created.add(metadata.labels[labelsOf(this.client).submissionId]);
+    if (url.includes("/sparkruns?")) this.leaders.noteRecord(caller, spec.submissionID);
   }
 }
+
+const firstOf = ([first, ...others]: string[]) =>
+  others.length > 0 ? `${first}\nand ${others.length} more, such as:\n${others.slice(0, 5).join("\n")}` : first;

@@ -1,6 +1,10 @@
 import { build } from "esbuild";
 import { spawn, type ChildProcess } from "node:child_process";
+import { once } from "node:events";
 import { mkdtempSync, readFileSync } from "node:fs";
+
+/** The default grace period of a pod. */
+const GRACE_SECONDS = 30;
 
 /** Changes to the operator's source, which the harness must notice. */
 export const BUGS: Record<string, [file: RegExp, right: string, wrong: string]> = {
@@ -30,38 +34,66 @@ export async function buildOperator(bug?: string) {
   return outfile;
 }
 
-/** The operator's replicas, by identity. */
+/** The operator's processes. Each is named after its replica's identity, with a number. */
 export class Operators {
-  private readonly running = new Map<string, ChildProcess>();
+  /** The process that was started last. */
+  newest = "";
+  private readonly children = new Map<string, ChildProcess>();
+  private readonly ending = new Set<string>();
+  private isStopped = false;
 
   constructor(
     private readonly file: string,
     private readonly options: object,
     private readonly onCrash: (message: string) => void,
+    private readonly onSignal: (process: string, signal: NodeJS.Signals) => void,
   ) {}
 
   start(identity: string) {
-    const child = spawn(process.execPath, [this.file, JSON.stringify({ ...this.options, identity })], {
+    if (this.isStopped) return;
+    const name = `${identity}#${this.children.size}`;
+    const child = spawn(process.execPath, [this.file, JSON.stringify({ ...this.options, identity, name })], {
       stdio: ["pipe", "inherit", "inherit"],
     });
-    child.on(
-      "exit",
-      (code, signal) => signal === "SIGKILL" || this.onCrash(`the operator ended by itself: ${signal ?? code}`),
+    child.on("exit", (code, signal) => {
+      if (code || !this.ending.has(name)) this.onCrash(`the operator ended by itself: ${signal ?? code}`);
+    });
+    this.children.set(name, child);
+    this.newest = name;
+  }
+
+  /** False once it has been killed or asked to stop. */
+  isAlive(name: string) {
+    return !this.ending.has(name);
+  }
+
+  signal(name: string, signal: NodeJS.Signals) {
+    if (signal === "SIGKILL" || signal === "SIGTERM") this.ending.add(name);
+    this.onSignal(name, signal);
+    this.children.get(name)!.kill(signal);
+  }
+
+  /** Starts a process with the same identity, which spares it the wait for the lease. */
+  succeed(name: string) {
+    this.start(name.split("#")[0]);
+  }
+
+  restart(name: string) {
+    if (!this.isAlive(name)) return;
+    this.signal(name, "SIGKILL");
+    this.succeed(name);
+  }
+
+  async restartGracefully(name: string) {
+    this.signal(name, "SIGTERM");
+    await once(this.children.get(name)!, "exit", { signal: AbortSignal.timeout(GRACE_SECONDS * 1000) }).catch(() =>
+      this.onCrash(`the operator did not stop within ${GRACE_SECONDS} s of SIGTERM`),
     );
-    this.running.set(identity, child);
-  }
-
-  signal(identity: string, signal: NodeJS.Signals) {
-    this.running.get(identity)!.kill(signal);
-  }
-
-  /** Under the same identity, which spares each kill the wait for the lease. */
-  restart(identity: string) {
-    this.signal(identity, "SIGKILL");
-    this.start(identity);
+    this.succeed(name);
   }
 
   stop() {
-    for (const child of this.running.values()) child.kill("SIGKILL");
+    this.isStopped = true;
+    for (const name of this.children.keys()) this.signal(name, "SIGKILL");
   }
 }

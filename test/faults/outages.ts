@@ -12,7 +12,7 @@ import type { Random } from "./random";
 
 export const TAKE_OVER_LIMIT_SECONDS = 20;
 
-/** Stops the leader in the middle of a reconcile. Gives its identity, and how long the next took to take over. */
+/** Stops the leader in the middle of a reconcile. Gives its name, and how long the next took to take over. */
 async function depose(harness: Harness, signal: NodeJS.Signals) {
   harness.operators.start(unique("standby"));
   await setTimeout(3000);

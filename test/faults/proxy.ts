@@ -8,7 +8,7 @@ import { text } from "node:stream/consumers";
 import { issueCertificate } from "../../operator/kube/issue-certificate";
 
 export interface Call {
-  /** The identity of the operator's process. */
+  /** The name of the operator's process. */
   caller: string;
   method: string;
   url: string;
@@ -30,13 +30,37 @@ const status = (code: number, message = `injected ${code}`) => ({
   message,
 });
 
-export async function startProxy(handle: (call: Call) => Promise<void>) {
+const expired = `${JSON.stringify({ type: "ERROR", object: status(410) })}\n`;
+
+/** `onAnswer` gets each object, list and watch event about pods or applications that a process is sent. */
+export async function startProxy(
+  handle: (call: Call) => Promise<void>,
+  onAnswer: (caller: string, answer: any) => void,
+) {
   const config = new KubeConfig();
   config.loadFromDefault();
   const options: RequestOptions = {};
   await config.applyToHTTPSOptions(options);
   const agent = new Agent({ keepAlive: true });
-  const watches = new Map<ServerResponse, IncomingMessage>();
+  const watches = new Map<ServerResponse, { answer: IncomingMessage; url: string }>();
+  const stalled = new WeakSet<ServerResponse>();
+
+  function stall(response: ServerResponse) {
+    watches.get(response)!.answer.unpipe(response).resume();
+    watches.delete(response);
+    stalled.add(response);
+  }
+
+  /** The API server ends each object, list and event with a newline. */
+  function overhear(caller: string, answer: IncomingMessage, response: ServerResponse) {
+    let rest = "";
+    answer.on("data", (chunk) => {
+      const lines = (rest + chunk).split("\n");
+      rest = lines.pop()!;
+      if (stalled.has(response) || response.destroyed) return;
+      for (const line of lines) if (line) onAnswer(caller, JSON.parse(line));
+    });
+  }
 
   async function serve(incoming: IncomingMessage, response: ServerResponse) {
     const {
@@ -64,9 +88,11 @@ export async function startProxy(handle: (call: Call) => Promise<void>) {
         if (response.destroyed) return void answer.destroy();
         response.writeHead(answer.statusCode!, answer.headers).flushHeaders();
         answer.on("error", () => response.destroy()).pipe(response);
+        if (/\/(pods|sparkapplications)\b(?!.*\/log)/.test(url!)) overhear(authorization!, answer, response);
         response.on("close", () => (watches.delete(response), answer.complete || answer.destroy()));
         // The other kinds are quiet, so breaking their watches would prove little.
-        if (/\/(pods|services|\w*sparkapplications)\?.*watch=true/.test(url!)) watches.set(response, answer);
+        if (/\/(pods|services|\w*sparkapplications)\?.*watch=true/.test(url!))
+          watches.set(response, { answer, url: url! });
       },
       hangUp: () => response.destroy(),
     });
@@ -84,15 +110,20 @@ export async function startProxy(handle: (call: Call) => Promise<void>) {
     dropWatches() {
       for (const response of watches.keys()) response.destroy();
     },
-    /** Says whether there was a watch to break. */
+    /** Returns the kind whose watch it broke, if there was one. */
     breakWatch(fault: (typeof WATCH_FAULTS)[number], pick: <Item>(items: Item[]) => Item | undefined) {
-      const [response, answer] = pick([...watches]) ?? [];
-      if (!response || response.writableEnded) return false;
-      watches.delete(response);
-      answer!.unpipe(response).resume();
+      const [response, watch] = pick([...watches]) ?? [];
+      if (!response || response.writableEnded) return undefined;
+      stall(response);
       if (fault === "watch dropped") response.destroy();
-      if (fault === "watch answered 410") response.end(`${JSON.stringify({ type: "ERROR", object: status(410) })}\n`);
-      return true;
+      if (fault === "watch answered 410") response.end(expired);
+      return /(\w+)\?/.exec(watch!.url)![1];
+    },
+    /** Returns what ends them with a 410, after which the operator must list again. */
+    stallWatches(pattern: RegExp) {
+      const responses = [...watches].filter(([, { url }]) => pattern.test(url)).map(([response]) => response);
+      responses.forEach(stall);
+      return () => responses.forEach((response) => response.writableEnded || response.end(expired));
     },
   };
 }

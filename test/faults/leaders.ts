@@ -1,0 +1,81 @@
+// What each of the operator's processes was told, and when it lost its memory. There are no finalizers, so this decides
+// whether the record of a deleted application's driver could have been written.
+import { labelsOf } from "../../operator/api/labels";
+import type { Prefixed } from "../../operator/api/group-prefix";
+import { DEFAULT_LEASE_TIMING } from "../../operator/runtime/leader-election";
+import type { Driver } from "./witness";
+
+/** A process may take this long to read what the proxy has sent it. */
+export const READING_MS = 1000;
+
+class Leader {
+  /** When it first heard of each thing: "driver ID", "end ID" or "deletion UID". */
+  readonly heard = new Map<string, number>();
+  /** When it was killed or frozen, or lost its lease. */
+  readonly losses: number[] = [];
+  stoppedAt?: number;
+  renewedAt?: number;
+}
+
+export class Leaders {
+  private readonly byProcess = new Map<string, Leader>();
+  /** The process that wrote each record, by submission ID. */
+  private readonly writers = new Map<string, string>();
+
+  constructor(private readonly install: Prefixed) {}
+
+  /** Takes a watch event, a list or an object that the proxy has sent to a process. */
+  noteAnswer(process: string, answer: any) {
+    const { heard } = this.leader(process);
+    const hear = (what: string) => heard.has(what) || heard.set(what, performance.now());
+    for (const { metadata, status } of answer.items ?? [answer.object ?? answer]) {
+      const isDriver = metadata?.labels?.["spark-role"] === "driver";
+      const id = isDriver ? metadata.labels[labelsOf(this.install).submissionId] : status?.submissionID;
+      if (id) hear(`driver ${id}`);
+      if (isDriver && ["Succeeded", "Failed"].includes(status.phase)) hear(`end ${id}`);
+      if (answer.type === "DELETED") hear(`deletion ${metadata.uid}`);
+    }
+  }
+
+  noteRecord(process: string, submissionId: string) {
+    this.writers.set(submissionId, process);
+  }
+
+  noteRenewal(process: string) {
+    const leader = this.leader(process);
+    const deadline = (leader.renewedAt ?? Infinity) + DEFAULT_LEASE_TIMING.renewDeadlineMs - READING_MS;
+    if (performance.now() > deadline) leader.losses.push(deadline);
+    leader.renewedAt = performance.now();
+  }
+
+  noteSignal(process: string, signal: NodeJS.Signals) {
+    if (signal === "SIGTERM") this.leader(process).stoppedAt = performance.now();
+    else if (signal !== "SIGCONT") this.leader(process).losses.push(performance.now());
+  }
+
+  hasHeardOfDeletion(process: string, uid: string) {
+    return this.leader(process).heard.has(`deletion ${uid}`);
+  }
+
+  /** Returns a process that knew of the driver, and then led for long enough or was stopped gracefully. */
+  whoCouldRecord({ id, application, goneAt }: Driver, deletedAt: number, enoughMs: number) {
+    return [...this.byProcess].find(([, { heard, losses, stoppedAt }]) => {
+      const knownAt = heard.get(`driver ${id}`);
+      if (knownAt === undefined) return false;
+      const dueAt = Math.max(knownAt, deletedAt, goneAt!) + enoughMs;
+      if (losses.some((time) => time <= dueAt && time >= knownAt - READING_MS)) return false;
+      if (stoppedAt === undefined || stoppedAt > dueAt) return true;
+      return Math.max(knownAt, heard.get(`deletion ${application}`) ?? Infinity) + READING_MS <= stoppedAt;
+    })?.[0];
+  }
+
+  /** Whether the process that wrote a driver's record had heard of its end by this time. */
+  writerKnewOfEnd({ id }: Driver, time: number) {
+    return (this.leader(this.writers.get(id)!).heard.get(`end ${id}`) ?? Infinity) + READING_MS <= time;
+  }
+
+  private leader(process: string) {
+    if (!this.byProcess.has(process)) this.byProcess.set(process, new Leader());
+    return this.byProcess.get(process)!;
+  }
+}
