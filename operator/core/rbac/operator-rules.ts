@@ -70,8 +70,8 @@ export function jobNamespaceRules(settings: OperatorSettings): V1PolicyRule[] {
     ...[kinds.CONFIG_MAP, kinds.VOLUME_CLAIM, kinds.DEPLOYMENT, kinds.DISRUPTION_BUDGET].map((kind) =>
       allow(kind, MANAGE_VERBS),
     ),
-    // Release 1 needs `update` on routes, and its replicas run under these rules until an upgrade replaces them.
-    ...[kinds.SERVICE, kinds.INGRESS, kinds.HTTP_ROUTE].map((kind) => allow(kind, [...MANAGE_VERBS, "update"])),
+    allow(kinds.SERVICE, [...MANAGE_VERBS, "update"]),
+    ...[kinds.INGRESS, kinds.HTTP_ROUTE].map((kind) => allow(kind, MANAGE_VERBS)),
     allow(own(SPARK_HISTORY_SERVER), ["get", "list", "watch"]),
     allowStatus(own(SPARK_HISTORY_SERVER)),
     ...(settings.runRecords ? [allow(own(SPARK_RUN), MANAGE_VERBS), allowStatus(own(SPARK_RUN))] : []),
