@@ -54,13 +54,13 @@ export function jobNamespaceRules(settings: OperatorSettings): V1PolicyRule[] {
   const { webhook } = settings;
   const own = (kind: kinds.Kind): kinds.Kind => prefixedKind(kind, settings);
   return [
-    allow(own(SPARK_APPLICATION), ["get", "list", "watch", "create", "update", "delete"]),
+    allow(own(SPARK_APPLICATION), ["get", "list", "watch", "create", "update", "patch", "delete"]),
     allowStatus(own(SPARK_APPLICATION)),
     allow(own(SPARK_CONNECT), ["get", "list", "watch"]),
     allowStatus(own(SPARK_CONNECT)),
     ...groupKindsOf(settings.batchSchedulers).map((kind) => allow(kind, ["get", "list", "create", "delete"])),
     ...(settings.executorNetworkPolicies ? [allow(kinds.NETWORK_POLICY, ["get", "list", "create", "delete"])] : []),
-    allow(own(SCHEDULED_APPLICATION), ["get", "list", "watch"]),
+    allow(own(SCHEDULED_APPLICATION), ["get", "list", "watch", "patch"]),
     allowStatus(own(SCHEDULED_APPLICATION)),
     // The operator creates PodTemplates only as dry runs.
     allow(kinds.POD_TEMPLATE, ["create"]),
