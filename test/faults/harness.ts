@@ -26,8 +26,10 @@ const GROUP_PREFIX = "trials";
 const DENIAL = 'it is forbidden: User "operator" cannot use this resource';
 /** Each refusal lengthens the job's back-off. */
 const QUOTA_REFUSALS_FOR_A_JOB = 2;
-/** A kill waits this long for other jobs to reach their chosen writes, so that one restart serves them all. */
-const GATHER_MS = 700;
+/** A kill waits up to this long for other jobs to reach their chosen writes, so that one restart serves them all. */
+const GATHER_MS = 2000;
+/** These give each new leader the chance to run a finished job again. More would slow every list and start. */
+const ENDED_JOBS_KEPT = 100;
 /** How long a leader has to write a deleted application's record, and the harness to wait for every record. */
 const TIME_LIMITS = {
   calm: { writeMs: 5000, waitSeconds: 45 },
@@ -68,6 +70,7 @@ export class Harness {
   recordsWaitFor?: Promise<void>;
   /** Sees each write but those of events and the lease, and may choose a fault for it. */
   onWrite: (call: Call) => WriteFault | undefined = () => undefined;
+  private readonly ended: Life[] = [];
   private readonly landed = new Map<string, number>();
   private readonly configMapJobs = new Map<string, string>();
   private readonly statusDenied = new Set<string>();
@@ -98,8 +101,8 @@ export class Harness {
       crds: { groupPrefix: GROUP_PREFIX },
       namespace,
       jobNamespaces: [namespace],
-      // A stalled watch is noticed when its time is up.
-      operator: { resyncSeconds: 8 },
+      // A stalled watch is noticed when its time is up. Each write that a trap holds takes up a worker.
+      operator: { resyncSeconds: 8, workers: 64 },
       webhook: { enabled: false },
       runRecords: { maxPerNamespace: 10_000 },
     });
@@ -121,6 +124,14 @@ export class Harness {
     this.operators.start("first");
   }
 
+  async live(kind: string, story: (life: Life) => Promise<unknown>) {
+    const life = this.newLife(kind);
+    await story(life);
+    // The restored jobs stay, since their last checks need them.
+    if (life.lastChecks.length === 0) this.ended.push(life);
+    if (this.ended.length > ENDED_JOBS_KEPT) await this.ended.shift()!.delete();
+  }
+
   newLife(kind: string) {
     const name = `${kind}-j${this.lives.length}`;
     this.lives.push(new Life(this, { namespace: this.namespace, name }, this.random.fork(name)));
@@ -134,7 +145,7 @@ export class Harness {
   /** Kills the operator, and starts it again once this work and any that joins it is done. */
   async whileDown(work: () => Promise<void>) {
     const downtime = (this.downtime ??= {
-      begun: setTimeout(GATHER_MS).then(() => this.operators.signal(this.operators.newest, "SIGKILL")),
+      begun: this.killOnceGathered(),
       users: 0,
     });
     downtime.users++;
@@ -143,6 +154,12 @@ export class Harness {
     if (--downtime.users > 0) return;
     this.downtime = undefined;
     this.operators.succeed(this.operators.newest);
+  }
+
+  private async killOnceGathered() {
+    const deadline = performance.now() + GATHER_MS;
+    while (this.traps.size > 0 && performance.now() < deadline) await setTimeout(50);
+    this.operators.signal(this.operators.newest, "SIGKILL");
   }
 
   async whileStatusDenied({ ref }: Life, work: () => Promise<void>) {
@@ -175,12 +192,7 @@ export class Harness {
       if (orphans.length > 0) throw new Error(`orphaned: ${orphans.join(", ")}`);
     }, PATIENCE_SECONDS);
     await this.checkRecords("stormy");
-    for (const { ref, drivers, driversAllowed, lastChecks } of this.lives) {
-      if (drivers.length > driversAllowed)
-        throw new Error(`${ref.name} had ${drivers.length} drivers, and was to have ${driversAllowed}`);
-      const problem = lastChecks.map((check) => check()).find(Boolean);
-      if (problem) throw new Error(problem);
-    }
+    for (const life of this.lives) life.check();
   }
 
   async stop() {
@@ -206,7 +218,7 @@ export class Harness {
 
   private async handleWrite(call: Call, job: string) {
     const what = `${call.method} ${call.url.replace(/^.*\/namespaces\/[^/]+\/|\?.*/g, "")} by ${call.caller}`;
-    const trap = this.takeTrap(job);
+    const trap = this.operators.isAlive(call.caller) ? this.takeTrap(job) : undefined;
     if (trap?.side === "before") {
       await trap.spring();
       if (!this.operators.isAlive(call.caller)) return call.hangUp();

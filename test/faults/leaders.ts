@@ -13,6 +13,9 @@ class Leader {
   readonly heard = new Map<string, number>();
   /** When it was killed or frozen, or lost its lease. */
   readonly losses: number[] = [];
+  /** The UIDs of the applications that it knows, and of those in the pages of a list so far. */
+  applications = new Set<string>();
+  listed = new Set<string>();
   stoppedAt?: number;
   renewedAt?: number;
 }
@@ -26,7 +29,8 @@ export class Leaders {
 
   /** Takes a watch event, a list or an object that the proxy has sent to a process. */
   noteAnswer(process: string, answer: any) {
-    const { heard } = this.leader(process);
+    const leader = this.leader(process);
+    const { heard } = leader;
     const hear = (what: string) => heard.has(what) || heard.set(what, performance.now());
     for (const { metadata, status } of answer.items ?? [answer.object ?? answer]) {
       const isDriver = metadata?.labels?.["spark-role"] === "driver";
@@ -34,7 +38,13 @@ export class Leaders {
       if (id) hear(`driver ${id}`);
       if (isDriver && ["Succeeded", "Failed"].includes(status.phase)) hear(`end ${id}`);
       if (answer.type === "DELETED") hear(`deletion ${metadata.uid}`);
+      if (answer.object?.kind === "SparkApplication") leader.applications.add(metadata.uid);
+      if (answer.kind === "SparkApplicationList") leader.listed.add(metadata.uid);
     }
+    if (answer.kind !== "SparkApplicationList" || answer.metadata.continue) return;
+    for (const uid of leader.applications) if (!leader.listed.has(uid)) hear(`deletion ${uid}`);
+    leader.applications = leader.listed;
+    leader.listed = new Set();
   }
 
   noteRecord(process: string, submissionId: string) {

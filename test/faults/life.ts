@@ -137,6 +137,14 @@ export class Life {
     return driver;
   }
 
+  check() {
+    const { ref, drivers, driversAllowed } = this;
+    if (drivers.length > driversAllowed)
+      throw new Error(`${ref.name} had ${drivers.length} drivers, and was to have ${driversAllowed}`);
+    const problem = this.lastChecks.map((check) => check()).find(Boolean);
+    if (problem) throw new Error(problem);
+  }
+
   /** Runs whichever drivers come. The first ones fail. */
   runEveryDriver(failures = 0) {
     this.driversAllowed += failures + 1;

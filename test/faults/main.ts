@@ -28,7 +28,7 @@ const { values } = parseArgs({
 });
 const violation = Promise.withResolvers<never>();
 const harness = new Harness(new Random(values.seed), values.quick, (message) => violation.reject(new Error(message)));
-const live = (kind: string) => LIVES[kind](harness.newLife(kind));
+const live = (kind: string) => harness.live(kind, LIVES[kind]);
 
 /** In the order in which they run. */
 const PHASES = {

@@ -3,7 +3,7 @@ import { KILLS, REFUSALS, type Harness } from "./harness";
 import { LIVES } from "./lives";
 import { WATCH_FAULTS } from "./proxy";
 import type { Random } from "./random";
-import { liveDisturbedAtRandom, liveEditedQuickly } from "./sweeps";
+import { liveDisturbedAtRandom, editQuickly } from "./sweeps";
 
 const JOBS_AT_ONCE = 24;
 const SHARE_OF_WRITES = 0.25;
@@ -18,9 +18,9 @@ export async function underLoad(harness: Harness, work: () => Promise<void>) {
     ...Object.entries(LIVES).map(
       ([kind, live]) =>
         () =>
-          live(harness.newLife(kind)),
+          harness.live(kind, live),
     ),
-    () => liveEditedQuickly(harness),
+    () => harness.live("burst", editQuickly),
     ...Array.from({ length: 3 }, () => () => liveDisturbedAtRandom(harness, random)),
   ];
   let started = 0;

@@ -87,8 +87,10 @@ async function strike(harness: Harness, life: Life, { action, hold }: Plan, proc
   await (hold === "the operator down" ? harness.whileDown(whileHeld) : harness.whileStatusDenied(life, whileHeld));
 }
 
-async function liveDisturbed(harness: Harness, plan: Plan) {
-  const life = harness.newLife(plan.action);
+const liveDisturbed = (harness: Harness, plan: Plan) =>
+  harness.live(plan.action, (life) => disturb(harness, life, plan));
+
+async function disturb(harness: Harness, life: Life, plan: Plan) {
   harness.journal.add(`plan: ${JSON.stringify(plan)}`, life.ref.name);
   const sprung = Promise.withResolvers<void>();
   const proceed = Promise.withResolvers<void>();
@@ -105,13 +107,12 @@ async function liveDisturbed(harness: Harness, plan: Plan) {
 }
 
 /** A burst of edits, some of them suspensions and resumptions. */
-export async function liveEditedQuickly(harness: Harness) {
-  const life = harness.newLife("burst");
+export async function editQuickly(life: Life) {
   life.runEveryDriver();
   await life.create();
   for (let edits = life.random.pick([3, 5, 8]); edits > 0; edits--) {
     await life.random.pause(life.random.pick([30, 150, 800]));
-    harness.count("edited in a burst", life.ref.name);
+    life.world.count("edited in a burst", life.ref.name);
     life.driversAllowed++;
     if (life.random.fraction() < 0.75) await life.edit();
     else {
@@ -151,15 +152,14 @@ async function plansFor(harness: Harness, holds: readonly Plan["hold"][]) {
 
 /** No process is killed here, so no record may be lost. */
 export async function sweepActions(harness: Harness) {
-  const bursts = Array.from({ length: harness.isQuick ? 3 : 30 }, () => () => liveEditedQuickly(harness));
+  const bursts = Array.from({ length: harness.isQuick ? 3 : 30 }, () => () => harness.live("burst", editQuickly));
   const plans = await plansFor(harness, ["", "status writes denied"]);
   await inParallel([...bursts, ...plans.map((plan) => () => liveDisturbed(harness, plan))], (live) => live());
 }
 
 /** Kills the operator before and after each write of a life in turn. It comes back at once, or after a user's action. */
 export async function sweepKills(harness: Harness) {
-  const kill = async (kind: string, write: Pick<Trap, "earlierWrites" | "side">) => {
-    const life = harness.newLife(kind);
+  const kill = async (life: Life, kind: string, write: Pick<Trap, "earlierWrites" | "side">) => {
     const spring = () => harness.whileDown(async () => harness.count(`killed ${write.side} a write`, life.ref.name));
     harness.traps.set(life.ref.name, { ...write, spring });
     await LIVES[kind](life);
@@ -167,7 +167,9 @@ export async function sweepKills(harness: Harness) {
     harness.traps.delete(life.ref.name);
   };
   const killsOf = async (kind: string) =>
-    writesOf(await countWrites(harness, kind)).map((write) => () => kill(kind, write));
+    writesOf(await countWrites(harness, kind)).map(
+      (write) => () => harness.live(kind, (life) => kill(life, kind, write)),
+    );
   const [plans, ...kills] = await Promise.all([
     plansFor(harness, ["the operator down"]),
     ...KILLED_LIVES.slice(0, harness.isQuick ? 1 : undefined).map(killsOf),
