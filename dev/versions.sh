@@ -9,6 +9,8 @@ PNPM_VERSION=12.30.1
 OLDEST_PULUMI_SDK_VERSION=3.216.0
 # For `npm run test:full` too. examples/iceberg.yaml names the same version.
 ICEBERG_VERSION=1.11.0
+# For `npm run test:full` too: the cron parser of Kubeflow's operator.
+ROBFIG_CRON_VERSION=3.0.1
 
 KUBERNETES_VERSION=1.34.3
 ETCD_VERSION=3.4.16

@@ -16,6 +16,7 @@ record_tools() {
     printf 'export JAVA_HOME=%q\n' "$(part_dir spark-runtime)/env/lib/jvm"
     printf 'export S3A_JARS=%q\n' "$(part_dir s3a)"
     printf 'export ICEBERG_JAR=%q\n' "$(part_dir iceberg)/iceberg-spark-runtime.jar"
+    printf 'export ROBFIG_CRON=%q\n' "$(part_dir robfig-cron)/ticks"
     printf 'export SEAWEEDFS=%q\n' "$(part_dir seaweedfs)/env/bin/weed"
     printf 'export AIRFLOW_PYTHON=%q\n' "$(part_dir airflow)/env/bin/python"
     printf 'export PROMETHEUS=%q\n' "$(part_dir prometheus)/env/bin/prometheus"

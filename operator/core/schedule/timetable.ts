@@ -1,12 +1,25 @@
 import { Cron } from "croner";
-import { DURATION, durationSeconds } from "../../api/duration";
 import { refuse } from "../../api/invalid-input";
 import type { ScheduleSpec } from "../../api/scheduled-application/kind";
 import { ownValue } from "../../api/tree";
+import { hadOtherDays, spellOut } from "./cron-fields";
 
 const KEY = "spec.schedule";
 const MAX_LENGTH = 512;
-const MAX_INTERVAL_SECONDS = 10 * 366 * 86_400;
+
+const NANOSECONDS: Readonly<Record<string, number>> = {
+  ns: 1,
+  us: 1e3,
+  µs: 1e3,
+  μs: 1e3,
+  ms: 1e6,
+  s: 1e9,
+  m: 6e10,
+  h: 36e11,
+};
+/** One term of a duration in Go's format, such as the 1.5h of 1.5h10s. */
+const TERM = /(?=\.?\d)(\d*)(?:\.(\d*))?(ns|us|µs|μs|ms|s|m|h)/g;
+const MAX_NANOSECONDS = 2n ** 63n - 1n;
 
 const DESCRIPTORS: Readonly<Record<string, string>> = {
   "@yearly": "0 0 1 1 *",
@@ -22,6 +35,8 @@ const DESCRIPTORS: Readonly<Record<string, string>> = {
 export interface Timetable {
   /** An identifier that changes whenever the schedule's ticks change. */
   readonly id: string;
+  /** The ID that operators before 0.3.0 stored for the same expression, if they gave it other ticks. */
+  readonly formerId?: string;
   /** The IANA name of the schedule's time zone. */
   readonly zone: string;
   /** Returns the first tick after `time`. An interval counts from `anchor`, an earlier tick, to avoid drift. */
@@ -31,11 +46,33 @@ export interface Timetable {
 /** Parses a cron expression, a descriptor such as `@daily`, or an `@every` interval. Throws InvalidInput. */
 export function parseTimetable({ schedule, timeZone }: Pick<ScheduleSpec, "schedule" | "timeZone">): Timetable {
   if (schedule.length > MAX_LENGTH) refuse(KEY, schedule, `is longer than ${MAX_LENGTH} characters: simplify it`);
-  const [, prefixed, expression = ""] = /^(?:(?:CRON_)?TZ=(\S+) )?(.*)$/.exec(schedule.trim().replace(/\s+/g, " "))!;
+  const spaced = schedule.replace(/[\s\u0085]+/g, " ").trim();
+  const [, prefixed, expression = ""] = /^(?:(?:CRON_)?TZ=(\S*) )?(.*)$/.exec(spaced)!;
   const zone =
     prefixed === undefined ? checkZone(timeZone, "spec.timeZone") : checkZone(prefixed, `the zone in ${KEY}`);
   if (expression.startsWith("@every ")) return { id: expression, zone, after: parseInterval(expression) };
-  return { id: `${expression} ${zone}`, zone, after: parseCron(expression, zone) };
+  return parseCron(expression, zone);
+}
+
+/** Returns the timetable that has this ID. Throws InvalidInput. */
+export function timetableWithId(id: string): Timetable {
+  if (id.startsWith("@every ")) return parseTimetable({ schedule: id });
+  const end = id.lastIndexOf(" ");
+  return parseTimetable({ schedule: id.slice(0, end), timeZone: id.slice(end + 1) });
+}
+
+/** Returns the last tick that is not after `time`. `first` is a tick that is not after it either. */
+export function lastTickUntil(timetable: Timetable, first: number, time: number): number {
+  // Ticks can only be found forwards, and there may be millions of them, so bisect.
+  let tick = first;
+  let end = time;
+  while (timetable.after(tick, first) <= end) {
+    const middle = Math.floor((tick + end) / 2);
+    const next = timetable.after(middle, first);
+    if (next <= end) tick = next;
+    else end = middle;
+  }
+  return tick;
 }
 
 /** Formats a time as RFC 3339 with the offset that it has in a zone, such as 2026-03-29T03:00:00+02:00. */
@@ -57,43 +94,47 @@ function checkZone(zone: string | undefined, key: string): string {
 }
 
 function parseInterval(expression: string): Timetable["after"] {
-  const duration = expression.slice("@every ".length);
-  const seconds = DURATION.test(duration) ? Math.floor(durationSeconds(duration)) : 0;
-  if (seconds < 1 || seconds > MAX_INTERVAL_SECONDS) {
-    refuse(
-      KEY,
-      expression,
-      "needs a duration between a second and ten years, in h, m and s: write one such as @every 1h30m",
-    );
-  }
-  const interval = seconds * 1000;
+  const [, sign, duration = ""] = /^@every ([-+]?)(.*)$/.exec(expression)!;
+  // Whole numbers, because in floating point 4.35h falls just short of 15,660 s.
+  const nanoseconds = [...duration.matchAll(TERM)].reduce(
+    (sum, [, whole, fraction = "", unit]) =>
+      sum + (BigInt(whole + fraction) * BigInt(NANOSECONDS[unit!]!)) / 10n ** BigInt(fraction.length),
+    0n,
+  );
+  const isDuration = duration === "0" || (duration !== "" && duration.replace(TERM, "") === "");
+  if (!isDuration || nanoseconds > MAX_NANOSECONDS)
+    refuse(KEY, expression, "needs a duration of at most 292 years, in h, m and s: write one such as @every 1h30m");
+  // Like robfig/cron, drop any part of a second, and take anything shorter than a second for one.
+  const interval = 1000 * Math.max(1, sign === "-" ? 0 : Number(nanoseconds / 1_000_000_000n));
   return (time, anchor = time - (time % 1000)) => anchor + (Math.floor((time - anchor) / interval) + 1) * interval;
 }
 
-function parseCron(expression: string, timezone: string): Timetable["after"] {
-  const pattern = ownValue(DESCRIPTORS, expression) ?? expression;
-  if (pattern.split(" ").length !== 5) {
+function parseCron(expression: string, zone: string): Timetable {
+  const fields = (ownValue(DESCRIPTORS, expression) ?? expression).split(" ");
+  if (fields.length !== 5) {
     refuse(
       KEY,
       expression,
       `is not a schedule: write five cron fields, @every and a duration, or ${Object.keys(DESCRIPTORS).join(", ")}`,
     );
   }
-  const cron = compile(pattern, timezone, expression);
-  return (time) => {
+  const pattern = spellOut(fields).join(" ");
+  const cron = compile(pattern, zone, expression);
+  const after = (time: number): number => {
     // When daylight saving time repeats an hour, croner returns the first occurrence, which may be in the past.
     for (let from = time; ; from += 60_000) {
       const next = cron.nextRun(new Date(from))!.getTime();
       if (next > time) return next;
     }
   };
+  const id = `${expression} ${zone}`;
+  return hadOtherDays(fields) ? { id: `${pattern} ${zone}`, formerId: id, zone, after } : { id, zone, after };
 }
 
 function compile(pattern: string, timezone: string, expression: string): Cron {
   let cron: Cron;
   try {
-    // Match Kubeflow's parser, which reads `?` as `*`, and `5/10` as every 10 starting at 5.
-    cron = new Cron(pattern.replaceAll("?", "*"), { timezone, sloppyRanges: true, mode: "5-part" });
+    cron = new Cron(pattern, { timezone, sloppyRanges: true, mode: "5-part" });
   } catch (error) {
     return refuse(
       KEY,
