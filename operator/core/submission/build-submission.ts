@@ -26,6 +26,7 @@ import { withExecutorLogs, type ExecutorLogs } from "./executor-logs";
 import { planExecutors, type Executors } from "./executor-template";
 import { withFastStart, type ArchiveOffer } from "./fast-start";
 import { Findings } from "./findings";
+import { warnOfFixedNames } from "./fixed-names";
 import { withImageDefaults } from "./image-defaults";
 import { addMonitoringConf, metricsConfigMap } from "./monitoring";
 import { buildNetworkPolicy } from "./network-policy";
@@ -95,6 +96,7 @@ export function buildSubmission(request: SubmissionRequest): Submission {
     secretConf,
   );
   const executors = planExecutors(context, program.language);
+  warnOfFixedNames(context, executors);
   const warehouse = unsharedWarehouse(context, driver, executors);
   const { pod, group } = buildGang(context, withImageDefaults(driver, context, warehouse), executors);
   const template = withExecutorLogs(withReadOnlyWarehouse(executors.template, warehouse), request.executorLogs);
