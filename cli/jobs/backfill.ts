@@ -2,34 +2,46 @@ import { parseArgs } from "node:util";
 import { warning } from "../../operator/api/event";
 import { integer, objectName } from "../../operator/api/fields";
 import { parseInput, refuse } from "../../operator/api/invalid-input";
-import { EVENT, isOwnedBy, type StoredMeta } from "../../operator/api/kinds";
+import { EVENT, type StoredMeta } from "../../operator/api/kinds";
+import { labelsOf } from "../../operator/api/labels";
 import {
   parseScheduleSpec,
   SCHEDULED_APPLICATION,
   type StoredSchedule,
 } from "../../operator/api/scheduled-application/kind";
-import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
+import { SPARK_APPLICATION, type StoredApplication } from "../../operator/api/spark-application/kind";
 import { stateOf } from "../../operator/api/spark-application/status";
-import { buildBackfillRun, MAX_BACKFILL_TICKS, ticksIn } from "../../operator/core/schedule/backfill";
-import { runName } from "../../operator/core/schedule/runs";
+import {
+  backfillStep,
+  buildBackfillRun,
+  MAX_BACKFILL_TICKS,
+  ticksIn,
+  type BackfillStep,
+} from "../../operator/core/schedule/backfill";
+import { awaitsEnd, historyOfTick, recall } from "../../operator/core/schedule/memory";
+import { NAME_TAKEN, runName } from "../../operator/core/schedule/runs";
 import { inZone, parseTimetable } from "../../operator/core/schedule/timetable";
 import { isAlreadyExists, isRefusal, messageOf } from "../../operator/kube/api-error";
 import type { KubeClient } from "../../operator/kube/client";
 import { buildEvent } from "../../operator/kube/event";
 import { awaitEnd } from "./await-end";
-import { CLUSTER_HELP, CLUSTER_OPTIONS, connectAsUser, say, type UserCluster } from "./user-cluster";
+import { CLUSTER_HELP, CLUSTER_OPTIONS, connectAsUser, poll, say, type UserCluster } from "./user-cluster";
 
 const MAX_PARALLELISM = 50;
+/** How long the schedule gets to note the end of a run that has been deleted. */
+const MEMORY_WAIT_MS = 10_000;
+const UNKNOWN = "may have completed";
 
 export const HELP = `Usage: spark-operator backfill NAME --from DATE --to DATE [OPTION...]
 
 Run a schedule's past ticks, oldest first, and exit with 1 if any of their runs failed.
-A tick whose run still exists is not run again, so the command is safe to interrupt and to repeat.
+A tick that completed, or whose run still exists, is not run again, so the command is safe to interrupt and to repeat.
 
 Options:
   --from DATE            The first day, in the schedule's zone, or a time such as 2026-03-29T02:00+01:00
   --to DATE              The last day or time. The range may have ${MAX_BACKFILL_TICKS} ticks
   --parallelism COUNT    How many runs may be unfinished at once, at most ${MAX_PARALLELISM}. Default 1
+  --rerun                Also run the ticks that have ended, or may have. Their old runs are deleted
   --dry-run              List the ticks, and start nothing
 ${CLUSTER_HELP}
 `;
@@ -39,8 +51,15 @@ const OPTIONS = {
   from: { type: "string" },
   to: { type: "string" },
   parallelism: { type: "string", default: "1" },
+  rerun: { type: "boolean", default: false },
   "dry-run": { type: "boolean" },
 } as const;
+
+interface Backfill extends UserCluster {
+  /** The schedule as it was when the backfill began. */
+  readonly schedule: StoredSchedule;
+  readonly rerun: boolean;
+}
 
 const print = (line: string): boolean => process.stdout.write(`${line}\n`);
 
@@ -53,8 +72,10 @@ export async function run(args: string[]): Promise<number> {
   const cluster = await connectAsUser(values);
   const schedule = await readSchedule(cluster, parseInput(objectName, positionals[0], { root: "NAME" }));
   const ticks = ticksIn(schedule, { from, to }, Date.now());
-  if (values["dry-run"]) return listTicks(cluster.client, schedule, ticks);
-  const failures = await runTicks(cluster, schedule, ticks, parallelism);
+  const backfill = { ...cluster, schedule, rerun: values.rerun };
+  if (values["dry-run"]) return listTicks(backfill, ticks);
+  await refuseUnknownTicks(backfill, ticks);
+  const failures = await runTicks(backfill, ticks, parallelism);
   say(`${ticks.length - failures} of ${ticks.length} runs completed`);
   if (failures > 0) say("To run a failed tick again, delete its SparkApplication and repeat this command");
   return failures > 0 ? 1 : 0;
@@ -70,28 +91,62 @@ function titleOf({ metadata, spec }: StoredSchedule, tick: number): string {
   return `${inZone(tick, parseTimetable(spec).zone)} ${runName(metadata.name, tick)}`;
 }
 
-async function listTicks(client: KubeClient, schedule: StoredSchedule, ticks: readonly number[]): Promise<number> {
-  const { namespace, name } = schedule.metadata;
+async function inspect(
+  backfill: Backfill,
+  tick: number,
+): Promise<{ step: BackfillStep; schedule: StoredSchedule; existing?: StoredApplication }> {
+  const { namespace, name } = backfill.schedule.metadata;
+  const existing = await backfill.client.get(SPARK_APPLICATION, { namespace, name: runName(name, tick) });
+  // The schedule is read after the run, because it notes a result before it prunes the run. It is read for each tick,
+  // because the code that an old template names may be gone.
+  const schedule = await readSchedule(backfill, name);
+  const history = historyOfTick(recall(schedule, Date.now()), tick);
+  return { step: backfillStep(schedule, { existing, history, rerun: backfill.rerun }), schedule, existing };
+}
+
+async function listTicks(backfill: Backfill, ticks: readonly number[]): Promise<number> {
   for (const tick of ticks) {
-    const existing = await client.get(SPARK_APPLICATION, { namespace, name: runName(name, tick) });
-    print(`${titleOf(schedule, tick)} ${existing ? `exists ${stateOf(existing.status)}`.trim() : "would run"}`);
+    const { step, existing } = await inspect(backfill, tick);
+    const descriptions: Record<BackfillStep, string> = {
+      start: "would run",
+      wait: `exists ${stateOf(existing?.status)}`.trim(),
+      completed: "COMPLETED earlier",
+      unknown: UNKNOWN,
+      "name taken": "has a name that is taken",
+    };
+    print(`${titleOf(backfill.schedule, tick)} ${descriptions[step]}`);
   }
   return 0;
 }
 
+/** Refuses before anything starts, because repeating the command with --rerun would run the other ticks twice. */
+async function refuseUnknownTicks(backfill: Backfill, ticks: readonly number[]): Promise<void> {
+  const memory = recall(backfill.schedule, Date.now());
+  const unknown: number[] = [];
+  for (const tick of ticks.filter((each) => historyOfTick(memory, each) === "unknown"))
+    if ((await inspect(backfill, tick)).step === "unknown") unknown.push(tick);
+  if (unknown.length === 0) return;
+  const { zone } = parseTimetable(backfill.schedule.spec);
+  const period = `from ${inZone(unknown[0]!, zone)} to ${inZone(unknown.at(-1)!, zone)}`;
+  throw new Error(
+    `The schedule cannot know whether ${unknown.length} of these ticks completed, ${period}: add --rerun to run every tick of the range, or choose another range. --dry-run lists them`,
+  );
+}
+
 /** Starts the runs strictly in order, each as soon as there is room for it. Returns how many did not complete. */
-async function runTicks(
-  cluster: UserCluster,
-  schedule: StoredSchedule,
-  ticks: readonly number[],
-  parallelism: number,
-): Promise<number> {
+async function runTicks(backfill: Backfill, ticks: readonly number[], parallelism: number): Promise<number> {
   const unfinished = new Set<Promise<unknown>>();
   let failures = 0;
+  const report = (tick: number, result: string): void => {
+    print(`${titleOf(backfill.schedule, tick)} ${result}`);
+    if (!result.startsWith("COMPLETED")) failures++;
+  };
   for (const tick of ticks) {
-    const metadata = await ensureRun(cluster, schedule, tick);
-    const ended = awaitRun(cluster.client, metadata, titleOf(schedule, tick)).then((hasCompleted) => {
-      if (!hasCompleted) failures++;
+    const runOrResult = await ensureRun(backfill, tick);
+    const result =
+      typeof runOrResult === "string" ? Promise.resolve(runOrResult) : awaitRun(backfill, tick, runOrResult);
+    const ended = result.then((text) => {
+      report(tick, text);
       unfinished.delete(ended);
     });
     unfinished.add(ended);
@@ -101,37 +156,55 @@ async function runTicks(
   return failures;
 }
 
-async function awaitRun(client: KubeClient, metadata: StoredMeta, title: string): Promise<boolean> {
-  const { state = "was deleted", errorMessage } =
-    (await awaitEnd(client, metadata, { prefix: `${title}: ` }))?.applicationState ?? {};
-  print([title, state, errorMessage].filter(Boolean).join(" "));
-  return state === "COMPLETED";
+async function awaitRun(backfill: Backfill, tick: number, metadata: StoredMeta): Promise<string> {
+  const { client, schedule } = backfill;
+  const status = await awaitEnd(client, metadata, { prefix: `${titleOf(schedule, tick)}: ` });
+  if (status) return [stateOf(status), status.applicationState?.errorMessage].filter(Boolean).join(" ");
+  return metadata.labels?.[labelsOf(client).backfill] ? "was deleted" : rememberedResult(backfill, tick);
 }
 
-/** Creates a tick's run unless it exists. The run's name comes from the tick, so two backfills cannot both create it. */
-async function ensureRun(cluster: UserCluster, first: StoredSchedule, tick: number): Promise<StoredMeta> {
-  const { client } = cluster;
-  // The schedule is read again for each run, because the code that an old template names may be gone.
-  const schedule = await readSchedule(cluster, first.metadata.name);
+/** History limits or a time to live can delete one of the schedule's own runs the moment that it ends. */
+function rememberedResult(backfill: Backfill, tick: number): Promise<string> {
+  const deadline = Date.now() + MEMORY_WAIT_MS;
+  return poll(async () => {
+    const schedule = await backfill.client.get(SCHEDULED_APPLICATION, backfill.schedule.metadata);
+    if (!schedule) return "was deleted";
+    const memory = recall(schedule, Date.now());
+    if (awaitsEnd(memory, tick) && Date.now() < deadline) return undefined;
+    const history = historyOfTick(memory, tick);
+    if (history !== "not completed") return history === "completed" ? "COMPLETED" : `was deleted, and ${UNKNOWN}`;
+    return memory.failed.includes(tick) ? "FAILED and was pruned" : "was deleted";
+  });
+}
+
+/**
+ * Returns a tick's run, which it creates if need be, or else the tick's result. The run's name comes from the tick, so
+ * two backfills cannot both create it.
+ */
+async function ensureRun(backfill: Backfill, tick: number): Promise<StoredMeta | string> {
+  const { client } = backfill;
+  const { step, schedule, existing } = await inspect(backfill, tick);
+  if (step === "wait") return existing!.metadata;
+  if (step === "completed") return "COMPLETED earlier";
+  if (step === "unknown") return `${UNKNOWN}: add --rerun to run it`;
+  if (step === "name taken") return reportRefusal(client, schedule, tick, NAME_TAKEN);
   const wanted = buildBackfillRun(schedule, tick);
-  const existing = await client.get(SPARK_APPLICATION, wanted.metadata);
-  if (existing && isOwnedBy(existing.metadata, schedule.metadata)) return existing.metadata;
-  if (existing)
-    return reportRefusal(
-      client,
-      schedule,
-      tick,
-      "a SparkApplication that does not belong to this schedule has that name: rename it",
-    );
+  if (existing) await deleteRun(client, existing.metadata);
   try {
     const { metadata } = await client.create(SPARK_APPLICATION, wanted);
     say(`${titleOf(schedule, tick)}: Started`);
     return metadata;
   } catch (error) {
-    if (isAlreadyExists(error)) return ensureRun(cluster, first, tick);
+    if (isAlreadyExists(error)) return ensureRun({ ...backfill, rerun: false }, tick);
     if (isRefusal(error)) return reportRefusal(client, schedule, tick, error.message);
     throw error;
   }
+}
+
+/** Waits until the run is gone, which someone's finalizer may delay. */
+async function deleteRun(client: KubeClient, metadata: StoredMeta): Promise<void> {
+  await client.delete(SPARK_APPLICATION, metadata);
+  await poll(async () => (await client.get(SPARK_APPLICATION, metadata))?.metadata.uid !== metadata.uid || undefined);
 }
 
 async function reportRefusal(client: KubeClient, schedule: StoredSchedule, tick: number, why: string): Promise<never> {

@@ -1,7 +1,11 @@
 // The past ticks that a backfill covers, and their runs.
 import { refuse } from "../../api/invalid-input";
+import { isOwnedBy } from "../../api/kinds";
 import { labelsOf } from "../../api/labels";
 import type { StoredSchedule } from "../../api/scheduled-application/kind";
+import type { StoredApplication } from "../../api/spark-application/kind";
+import { isFinished, stateOf } from "../../api/spark-application/status";
+import type { TickHistory } from "./memory";
 import { buildRun, type NewRun } from "./runs";
 import { inZone, parseTimetable, type Timetable } from "./timetable";
 
@@ -22,7 +26,8 @@ export interface Range {
 export function ticksIn(schedule: StoredSchedule, { from, to }: Range, now: number): number[] {
   const { spec } = schedule;
   const timetable = parseTimetable(spec);
-  const [{ first }, end] = [parseBound("--from", from, timetable), parseBound("--to", to, timetable)];
+  const { first } = parseBound("--from", from, timetable);
+  const end = parseBound("--to", to, timetable);
   if (end.last < first) refuse("--to", to, `is before --from, which is ${from}: swap them`);
   if (end.first > now)
     refuse("--to", to, "is in the future, where the schedule itself starts the runs: give an earlier one");
@@ -48,7 +53,8 @@ function anchorOf({ spec, status = {} }: StoredSchedule, { id }: Timetable): num
 /** Returns the first and the last millisecond that a bound stands for. */
 function parseBound(key: string, text: string, { zone }: Timetable): { first: number; last: number } {
   const [, date = "", time] = BOUND.exec(text) ?? [];
-  const [parsed, midnight] = [Date.parse(text), Date.parse(date)];
+  const parsed = Date.parse(text);
+  const midnight = Date.parse(date);
   // Date.parse takes 30 February for a day in March.
   if (!(parsed >= 0) || !(midnight >= 0) || !new Date(midnight).toISOString().startsWith(date))
     refuse(key, text, "is not a date or a time: write one such as 2026-03-29 or 2026-03-29T02:00+01:00");
@@ -64,7 +70,19 @@ function startOfDay(utcMidnight: number, timeZone: string): number {
   return start;
 }
 
-/** The run has its tick's usual name, and no time to live, so that it goes on proving that the tick has run. */
+export type BackfillStep = "start" | "wait" | "completed" | "unknown" | "name taken";
+
+/** Chooses what a backfill does about a tick, given the application that has the name of the tick's run. */
+export function backfillStep(
+  schedule: StoredSchedule,
+  { existing, history, rerun }: { existing?: StoredApplication; history: TickHistory; rerun: boolean },
+): BackfillStep {
+  if (!existing) return rerun || history === "not completed" ? "start" : history;
+  if (!isOwnedBy(existing.metadata, schedule.metadata)) return "name taken";
+  return rerun && isFinished(stateOf(existing.status)) ? "start" : "wait";
+}
+
+/** The run has its tick's usual name, so that nobody else starts that tick, and stays for the user to inspect. */
 export function buildBackfillRun(schedule: StoredSchedule, tick: number): NewRun {
   const { metadata, spec } = buildRun(schedule, tick, { zone: parseTimetable(schedule.spec).zone, now: tick });
   if (spec.restartPolicy?.type === "Always")

@@ -1,3 +1,4 @@
+import type { V1OwnerReference } from "@kubernetes/client-node";
 import { prefixedKind, type Prefixed } from "../../api/group-prefix";
 import type { ObjectMeta } from "../../api/kinds";
 import { ARGO_TRACKING_LABEL, labelsOf } from "../../api/labels";
@@ -6,6 +7,8 @@ import { SCHEDULED_APPLICATION, type StoredSchedule } from "../../api/scheduled-
 import type { RoleSpec } from "../../api/spark-application/role";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
 import { inZone } from "./timetable";
+
+export const NAME_TAKEN = "a SparkApplication that does not belong to this schedule has that name: rename it";
 
 type RunMetadata = ObjectMeta & { name: string; namespace: string };
 
@@ -17,6 +20,24 @@ export function runName(scheduleName: string, trigger: RunTrigger): string {
   return derivedName(scheduleName, typeof trigger === "number" ? String(trigger / 1000) : trigger);
 }
 
+/** Returns whether a schedule could have given a run this name. Kubeflow's names end in digits too. */
+export function isRunName(scheduleName: string, name: string): boolean {
+  const [, suffix] = /-(now-[0-9a-f]{8}|\d+)$/.exec(name) ?? [];
+  return suffix !== undefined && name === runName(scheduleName, suffix);
+}
+
+/** Returns the tick in a run's name. A requested run has none, and Kubeflow's have nanoseconds instead. */
+export function tickOf(scheduleName: string, name: string): number | undefined {
+  const tick = Number(/-(\d{1,11})$/.exec(name)?.[1]) * 1000;
+  return tick >= 0 && name === runName(scheduleName, tick) ? tick : undefined;
+}
+
+export function ownerReferenceTo(schedule: StoredSchedule): V1OwnerReference {
+  const { apiVersion, kind } = prefixedKind(SCHEDULED_APPLICATION, schedule);
+  return { apiVersion, kind, name: schedule.metadata.name, uid: schedule.metadata.uid };
+}
+
+/** A run gets none of the schedule's annotations, which hold the schedule's own memory and requests. */
 export function runMetadata(schedule: RunMetadata, trigger: RunTrigger, install: Prefixed): RunMetadata {
   const { name, namespace } = schedule;
   const { [ARGO_TRACKING_LABEL]: tracking, ...labels } = schedule.labels ?? {};
@@ -31,8 +52,7 @@ export interface NewRun {
 /** Builds a run. A requested run has no tick, so its scheduled time is `now`. */
 export function buildRun(schedule: StoredSchedule, trigger: RunTrigger, clock: { zone: string; now: number }): NewRun {
   const { metadata, spec } = schedule;
-  const { apiVersion, kind } = prefixedKind(SCHEDULED_APPLICATION, schedule);
-  const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }];
+  const ownerReferences = [ownerReferenceTo(schedule)];
   const time = inZone(typeof trigger === "number" ? trigger : clock.now, clock.zone);
   const { driver, executor } = spec.template;
   return {

@@ -28,6 +28,7 @@ async function createSchedule(name: string, spec: object) {
     status,
     runs: () => client.list(SPARK_APPLICATION, { namespace, labelSelector }),
     edit: (changes: object) => client.mergePatch(SCHEDULED_APPLICATION, ref, { spec: changes }),
+    annotate: (annotations: object) => client.mergePatch(SCHEDULED_APPLICATION, ref, { metadata: { annotations } }),
     async runNow(value: string) {
       await client.mergePatch(SCHEDULED_APPLICATION, ref, {
         metadata: { annotations: { "sparkoperator.k8s.io/run-now": value } },
@@ -74,6 +75,39 @@ test.concurrent(
     );
     const times = runs.flatMap(({ status }) => [status!.lastSubmissionAttemptTime, status!.terminationTime]);
     expect(times).toEqual(times.toSorted());
+  },
+);
+
+test.concurrent(
+  "a backfill reports a run that is pruned as it ends, and repeats its tick only with --rerun",
+  async () => {
+    const cron = await createSchedule("pruned", {
+      schedule: "@every 2s",
+      suspend: false,
+      concurrencyPolicy: "Forbid",
+      successfulRunHistoryLimit: 0,
+      template: tinySpec("true", { suspend: true }),
+    });
+    const { name } = await eventually(async () => (await cron.runs())[0].metadata);
+    await cron.edit({ suspend: true, template: { suspend: false } });
+    const time = new Date(Number(name.split("-").at(-1)) * 1000).toISOString().replace(".000", "");
+    const args = command("pruned", `--from=${time}`, `--to=${time}`);
+    const waiting = startCli(args);
+    await eventually(() => expect(waiting.text.stderr).toContain("to be resumed"));
+    await new Job(name, namespace, groupPrefix).edit({ suspend: false });
+    expect(await waiting.result).toMatchObject({ code: 0, stdout: expect.stringContaining(`${name} COMPLETED`) });
+    await eventually(async () => expect(await cron.runs()).toEqual([]));
+
+    expect(await cli(args)).toMatchObject({ code: 0, stdout: expect.stringContaining("COMPLETED earlier") });
+    await cron.annotate({ "sparkoperator.k8s.io/memory": null });
+    expect(await cli(args)).toMatchObject({ code: 1, stderr: expect.stringMatching(/cannot know .* add --rerun/) });
+    expect(await cron.runs()).toEqual([]);
+
+    const rerun = async () => {
+      expect(await cli([...args, "--rerun"])).toMatchObject({ code: 0, stderr: expect.stringContaining("Started") });
+      return (await cron.runs()).map(({ metadata }) => metadata.uid);
+    };
+    expect(await rerun()).not.toEqual(await rerun());
   },
 );
 

@@ -94,9 +94,13 @@ describe("with the installed operator", () => {
     await cron.remove();
   });
 
-  test.concurrent("Replace never has two drivers at once", async () => {
+  test.concurrent("Replace never has two drivers at once, even if the old one takes time to stop", async () => {
     const client = await sandboxClient();
-    const cron = await schedule({ schedule: "@every 4s", concurrencyPolicy: "Replace", template: tinySpec(FOR_EVER) });
+    const cron = await schedule({
+      schedule: "@every 4s",
+      concurrencyPolicy: "Replace",
+      template: tinySpec(`trap 'sleep 2; exit 143' TERM; ${FOR_EVER}`),
+    });
     const selection = {
       namespace: "default",
       labelSelector: cron.labelSelector,
@@ -154,8 +158,11 @@ describe("with an operator that stops", () => {
     await running(later(62), async () => expect((await cron.status()).lastRunName).toBeDefined());
     expect(await cron.runs()).toHaveLength(1);
 
-    await running(later(5 * 60 + 1), async () => expect(await cron.skips()).toHaveLength(3));
-    expect(await cron.runs()).toHaveLength(2);
+    await running(later(5 * 60 + 1), async () =>
+      expect(await cron.skips()).toMatchObject([{ message: expect.stringContaining("spark-operator backfill") }]),
+    );
+    const [first, late, ...more] = (await cron.runs()).map(({ metadata }) => Number(metadata.name.split("-").at(-1)));
+    expect([late - first, more]).toEqual([4 * 3600, []]);
     await cron.remove();
   });
 

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { buildBackfillRun, ticksIn } from "../../../../operator/core/schedule/backfill";
+import { backfillStep, buildBackfillRun, ticksIn } from "../../../../operator/core/schedule/backfill";
 import { buildRun } from "../../../../operator/core/schedule/runs";
 import { inZone } from "../../../../operator/core/schedule/timetable";
 import { holds } from "../../../support/property";
@@ -88,3 +88,25 @@ test("a template that always restarts cannot be backfilled", () =>
   expect(() =>
     buildBackfillRun(scheduleOf("@daily", "UTC", { template: { restartPolicy: { type: "Always" } } }), NOW),
   ).toThrow("never let a run finish"));
+
+test("a run inherits no annotation, such as the schedule's memory or a result", () => {
+  const schedule = scheduleOf("@daily");
+  schedule.metadata.annotations = { "sparkoperator.k8s.io/memory": "{}", "sparkoperator.k8s.io/result": "{}" };
+  for (const run of [buildRun(schedule, NOW, { zone: "UTC", now: NOW }), buildBackfillRun(schedule, NOW)])
+    expect(JSON.stringify(run)).not.toMatch(/k8s.io\/(memory|result)/);
+});
+
+test.each([
+  [undefined, "not completed", "start", "start"],
+  [undefined, "completed", "completed", "start"],
+  [undefined, "unknown", "unknown", "start"],
+  ["RUNNING", "unknown", "wait", "wait"],
+  ["COMPLETED", "completed", "wait", "start"],
+  ["FAILED", "not completed", "wait", "start"],
+] as const)("a tick with the run %s that is %s: %s, and with --rerun %s", (state, history, ...steps) => {
+  const existing: any = state && {
+    metadata: { ownerReferences: [{ uid: "1" }] },
+    status: { applicationState: { state } },
+  };
+  expect([false, true].map((rerun) => backfillStep(scheduleOf("@daily"), { existing, history, rerun }))).toEqual(steps);
+});

@@ -1,8 +1,7 @@
 import fc from "fast-check";
 import { checkSchedule } from "../../../../operator/core/schedule/check";
 import { runName } from "../../../../operator/core/schedule/runs";
-import { parseTimetable } from "../../../../operator/core/schedule/timetable";
-import { historyOf, planTick } from "../../../../operator/controllers/schedule/decide";
+import { lastTickUntil, parseTimetable, timetableWithId } from "../../../../operator/core/schedule/timetable";
 import { example } from "../../../support/applications";
 import { settingsFor } from "../../../support/config";
 import { holds } from "../../../support/property";
@@ -20,6 +19,15 @@ test.each([
   ["5/20 * ? * *", undefined, ["01-01T10:25", "01-01T10:45"]],
   [" 0  9 * jan MON-tue\r\n", undefined, ["01-04T09:00", "01-05T09:00"]],
   ["0 0 2 * 0", undefined, ["01-02T00:00", "01-03T00:00"]],
+  ["0 6 */1 * MON", undefined, ["01-04T06:00", "01-11T06:00"]],
+  ["0 6 */2 * MON", undefined, ["01-03T06:00", "01-04T06:00"]],
+  ["0 6 15 * 1,?", undefined, ["01-15T06:00", "02-15T06:00"]],
+  ["*/90 +6, * * *", undefined, ["01-02T06:00", "01-03T06:00"]],
+  ["0 6 * * 7", undefined, ["01-03T06:00", "01-10T06:00"]],
+  ["0 6 * * SAT-SUN", undefined, ["01-02T06:00", "01-03T06:00"]],
+  ["0 6 L * *", undefined, ["01-31T06:00", "02-28T06:00"]],
+  ["0 6 * * FRI#2", undefined, ["01-08T06:00", "02-12T06:00"]],
+  ["@every 4.35h", undefined, ["01-01T14:28", "01-01T18:49"]],
   ["@daily", "Local", ["01-02T00:00", "01-03T00:00"]],
   ["@weekly", undefined, ["01-03T00:00", "01-10T00:00"]],
   ["@every 1h30m", undefined, ["01-01T11:37", "01-01T13:07"]],
@@ -36,7 +44,40 @@ test("a daily run happens once on the days when clocks skip or repeat its time",
   ]);
 });
 
-test("from any moment around a change of clocks, the next tick lies ahead, and no local time comes twice", () =>
+test("any other schedule ticks in both of a repeated hour, and not in a skipped one", () => {
+  expect(ticks("@hourly", "Europe/Paris", "10-30T23:30:00", 3)).toEqual(["10-31T00:00", "10-31T01:00", "10-31T02:00"]);
+  expect(ticks("30 2,14 * * *", "Europe/Paris", "10-30T23:30:00", 2)).toEqual(["10-31T00:30", "10-31T01:30"]);
+  expect(ticks("30 2,14 * * *", "Europe/Paris", "03-27T23:30:00", 1)).toEqual(["03-28T12:30"]);
+});
+
+test.each([
+  ["0 6 */1 * MON", true],
+  ["0 6 1 * ?/1", true],
+  ["0 6 1,* * MON", true],
+  ["0 6 1 * +1", true],
+  ["0 6 * * 0-SUN", true],
+  ["0 6 */1 * *", false],
+  ["*/1 */1 * */1 MON", false],
+  ["0 6 */2 * MON", false],
+  ["0 6 1 * +MON", false],
+])("%s had other ticks in 0.2.0: %s, and otherwise keeps its ID", (schedule, hasChanged) => {
+  const { id, formerId } = parseTimetable({ schedule });
+  expect([id === `${schedule} UTC`, formerId]).toEqual([!hasChanged, hasChanged ? `${schedule} UTC` : undefined]);
+  expect(timetableWithId(id).after(0)).toBe(parseTimetable({ schedule }).after(0));
+});
+
+test("the last tick until a time is the one that stepping finds", () =>
+  holds(
+    fc.property(fc.constantFrom("@every 7h", "0,1 6 * * 1-5"), fc.nat(5 * 86_400_000), (schedule, elapsed) => {
+      const timetable = parseTimetable({ schedule });
+      const first = timetable.after(at("01-01T00:00:00"));
+      let last = first;
+      while (timetable.after(last) <= first + elapsed) last = timetable.after(last);
+      expect(lastTickUntil(timetable, first, first + elapsed)).toBe(last);
+    }),
+  ));
+
+test("from any moment around a change of clocks, the next tick lies ahead, and a daily one does not come twice", () =>
   holds(
     fc.property(
       fc.constantFrom(at("03-28T00:00:00"), at("10-30T23:30:00")),
@@ -75,75 +116,4 @@ test("a run's name is valid whatever the schedule's, and differs from tick to ti
   const names = [0, 1000].map((offset) => runName("s".repeat(63), at("01-01T00:00:00") + offset));
   for (const name of names) expect(name).toMatch(/^[a-z][-a-z0-9]{62}$/);
   expect(names[0]).not.toBe(names[1]);
-});
-
-describe("a reconcile", () => {
-  const DUE = at("01-01T10:00:00");
-  const timetable = parseTimetable({ schedule: "@every 1m" });
-  const run = (name: string, state: string): any => ({
-    metadata: { name, creationTimestamp: name },
-    status: { applicationState: { state } },
-  });
-  const plan = (seconds: number, { spec = {}, status = {}, runs = [] }: any = {}) =>
-    planTick({
-      metadata: { name: "s" } as any,
-      spec,
-      status: { nextRun: new Date(DUE).toISOString(), ...status },
-      runs,
-      timetable,
-      now: DUE + seconds * 1000,
-    });
-  const runs = [run("a", "RUNNING"), run("b", "COMPLETED")];
-
-  test("starts nothing early, or while suspended", () => {
-    expect(plan(-1)).toEqual({ replace: [], skips: [], nextRun: DUE });
-    expect(plan(500, { spec: { suspend: true } })).toEqual({ replace: [], skips: [], nextRun: DUE });
-  });
-
-  test("an unset policy allows, Forbid skips, and Replace stops what is unfinished", () => {
-    expect(plan(2, { runs })).toEqual({ start: DUE, replace: [], skips: [], nextRun: DUE + 60_000 });
-    expect(plan(2, { runs, spec: { concurrencyPolicy: "Forbid" } })).toEqual({
-      replace: [],
-      skips: [expect.stringContaining("a has not finished")],
-      nextRun: DUE + 60_000,
-    });
-    expect(plan(2, { runs, spec: { concurrencyPolicy: "Replace" } })).toMatchObject({ start: DUE, replace: [runs[0]] });
-  });
-
-  test("a tick whose run Kubeflow began, and did not record, starts no second one", () => {
-    const begun = [{ metadata: { name: "s-1798797601000000000", creationTimestamp: "2027-01-01T10:00:01Z" } }];
-    expect(plan(9, { runs: begun })).toEqual({ replace: [], skips: [], nextRun: DUE + 60_000 });
-    expect(plan(9, { runs: begun, status: { observedSchedule: timetable.id } }).start).toBe(DUE);
-  });
-
-  test("downtime gives one run, and an event for each other tick, up to a limit", () => {
-    expect(plan(190)).toMatchObject({ start: DUE, skips: { length: 3 }, nextRun: DUE + 240_000 });
-    expect(plan(1e7).skips).toHaveLength(101);
-  });
-
-  test("a run that a crash left unrecorded is recorded, and never replaced", () =>
-    expect(plan(190, { runs: [run(runName("s", DUE), "RUNNING")], spec: { concurrencyPolicy: "Replace" } })).toEqual({
-      start: DUE,
-      replace: [],
-      skips: [],
-      nextRun: DUE + 60_000,
-    }));
-
-  test("an edited schedule counts from now", () =>
-    expect(plan(-86_400, { status: { observedSchedule: "@daily UTC" } }).nextRun).toBe(DUE - 86_400_000 + 60_000));
-
-  test("history keeps the newest of each result, and every unfinished run", () => {
-    const all = [
-      run("1", "COMPLETED"),
-      run("2", "FAILED"),
-      run("3", "COMPLETED"),
-      run("4", "FAILED"),
-      run("0", "RUNNING"),
-    ];
-    expect(historyOf({ failedRunHistoryLimit: 2 } as any, all)).toEqual({
-      pastSuccessfulRunNames: ["3"],
-      pastFailedRunNames: ["4", "2"],
-      expired: [all[0]],
-    });
-  });
 });

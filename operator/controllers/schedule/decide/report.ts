@@ -1,0 +1,107 @@
+// What a reconcile writes about a schedule: its status, its memory and its Events. Pure.
+import { buildConditions, MAX_MESSAGE_LENGTH, toTimestamp } from "../../../api/condition";
+import { warning, type Event } from "../../../api/event";
+import { runNowRequest } from "../../../api/labels";
+import type { ScheduleStatus, StoredSchedule } from "../../../api/scheduled-application/kind";
+import type { Memory } from "../../../api/scheduled-application/memory";
+import { storedMemory, withUnknown } from "../../../core/schedule/memory";
+import { runName } from "../../../core/schedule/runs";
+import { newRequest, type Plan } from "./plan";
+import type { Observation } from "./observation";
+import { historyOf, rememberRuns } from "./runs";
+
+const SKIPPED = "ScheduledSparkApplicationSkipped";
+
+export interface Report {
+  readonly status: ScheduleStatus;
+  readonly memory?: Memory;
+  /** Emitted only if the status changes, so that a repeated reconcile does not repeat them. */
+  readonly events: readonly Event[];
+}
+
+/** Reports a plan that has been carried out. `refusal` says why its run could not be created. */
+export function reportPlan(observation: Observation, plan: Plan, refusal?: string): Report {
+  const { schedule, timetable, now } = observation;
+  const { events, hasSkipped, ...start } = reportStart(observation, plan, refusal);
+  const observedRunNow = runNowRequest(schedule.metadata) || schedule.status?.observedRunNow;
+  const changes = {
+    ...start,
+    ...historyOf(observation).status,
+    scheduleState: "Scheduled",
+    nextRun: toTimestamp(new Date(plan.nextRun)),
+    observedSchedule: timetable.id,
+    observedRunNow,
+    ...(hasSkipped && !plan.isRequested && { lastSkipTime: toTimestamp(new Date(now)) }),
+  };
+  const started = typeof plan.start === "number" && !refusal ? plan.start : undefined;
+  const memory = started ? withUnknown(observation.memory, [started, started]) : observation.memory;
+  return {
+    status: statusWith(schedule, changes, now),
+    memory: {
+      ...rememberRuns({ ...observation, memory }),
+      runNow: observedRunNow,
+      timetable: timetable.id,
+      next: plan.nextRun,
+    },
+    events: [...changeEvents(observation, changes.nextRun), ...events],
+  };
+}
+
+function reportStart(
+  { schedule: { metadata, status }, now }: Observation,
+  { start, skips }: Plan,
+  refusal: string | undefined,
+): ScheduleStatus & { events: Event[]; hasSkipped: boolean } {
+  const name = start === undefined ? undefined : runName(metadata.name, start);
+  const reasons = refusal ? [`The run ${name} was refused: ${refusal}`, ...skips] : skips;
+  const skipped = { events: reasons.map((message) => warning(SKIPPED, message)), hasSkipped: reasons.length > 0 };
+  const earlierReason = status?.scheduleState === "Scheduled" ? status.reason : undefined;
+  if (!name || refusal) return { ...skipped, reason: reasons[0] ?? earlierReason };
+  const started: Event = { type: "Normal", reason: "ScheduledSparkApplicationStarted", message: `Started ${name}` };
+  const events = [...skipped.events, started];
+  return { ...skipped, events, lastRun: toTimestamp(new Date(now)), lastRunName: name, reason: undefined };
+}
+
+/** Returns the Events for changes to the schedule that its owner did not write. */
+function changeEvents({ schedule, timetable }: Observation, nextRun: string): Event[] {
+  const { metadata, spec, status } = schedule;
+  const events: Event[] = [];
+  if (timetable.formerId && status?.observedSchedule === timetable.formerId) {
+    const message = `"${spec.schedule}" has other ticks since the upgrade, because it is now read as Kubeflow reads it. The next is at ${nextRun}. For the earlier ticks, edit its day fields`;
+    events.push(warning("ScheduledSparkApplicationTicksChanged", message));
+  }
+  if ((storedMemory(schedule)?.uid ?? metadata.uid) !== metadata.uid) {
+    const message = `The schedule was restored, and goes on at ${nextRun}. It starts no tick from before the restore: backfill any that are missing`;
+    events.push({ type: "Normal", reason: "ScheduledSparkApplicationRestored", message });
+  }
+  return events;
+}
+
+/** A requested run is skipped and not postponed, or it would start unexpectedly when the schedule is fixed. */
+export function reportInvalid(
+  { schedule, memory, now }: Pick<Observation, "schedule" | "memory" | "now">,
+  reason: string,
+): Report {
+  const observedRunNow = runNowRequest(schedule.metadata) || schedule.status?.observedRunNow;
+  const events = [warning("ScheduledSparkApplicationFailedValidation", reason)];
+  if (newRequest(schedule, memory))
+    events.push(warning(SKIPPED, "The requested run was skipped: the schedule is not valid"));
+  const changes = { scheduleState: "FailedValidation", reason, nextRun: undefined, observedRunNow };
+  return { status: statusWith(schedule, changes, now), memory: { ...memory, runNow: observedRunNow }, events };
+}
+
+export function reportStall(schedule: StoredSchedule, error: string, now: number): Report {
+  const reason = `The operator keeps retrying: ${error}`;
+  return {
+    status: statusWith(schedule, { scheduleState: "Scheduled", reason }, now),
+    events: [warning("ScheduledSparkApplicationStalled", reason)],
+  };
+}
+
+function statusWith(schedule: StoredSchedule, changes: ScheduleStatus, now: number): ScheduleStatus {
+  const reason = changes.reason?.slice(0, MAX_MESSAGE_LENGTH);
+  const state = changes.scheduleState!;
+  const ready = { type: "Ready", isTrue: state === "Scheduled", reason: state, message: reason };
+  const conditions = buildConditions(schedule, [ready], new Date(now));
+  return { ...schedule.status, ...changes, reason, observedGeneration: schedule.metadata.generation, conditions };
+}
