@@ -20,7 +20,7 @@ import { OperatorRbac } from "./operator-rbac";
 import { warnAboutChangedDefaults } from "./preflight/changed-defaults";
 import { warnAboutConfig } from "./preflight/config-warnings";
 import { defaultNamespaceOf, placeEntries, stayWarning } from "./preflight/default-namespace";
-import { warnAboutClusterRights } from "./preflight/deployer-rights";
+import { warnAboutMissingRights } from "./preflight/deployer-rights";
 import { checkInstalledCrds } from "./preflight/installed-crds";
 import { surveyKubeflow } from "./preflight/kubeflow/survey";
 import { checkNoSharedNamespace } from "./preflight/shard-guard";
@@ -123,7 +123,7 @@ export class SparkPlatform extends pulumi.ComponentResource implements Platform 
     await Promise.all([
       warnAboutConfig(client, this.config),
       warnAboutChangedDefaults(client, this.config, this.settings),
-      warnAboutClusterRights(client, this.config, this.settings),
+      warnAboutMissingRights(client, this.config, this.settings),
     ]);
     await checkNoOtherStack(client, this.settings, operator.adoptFrom);
     await Promise.all([checkNoKubeflowConflict(client, this.settings), checkNoSharedNamespace(client, this.settings)]);

@@ -2,16 +2,15 @@ import type { V1PolicyRule } from "@kubernetes/client-node";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { prefixedKind, type Prefixed } from "../operator/api/group-prefix";
-import { SPARK_HISTORY_SERVER } from "../operator/api/history-server/kind";
-import { S3_BUCKET, S3_CONNECTION } from "../operator/api/history-server/s3";
+import { kindsOf } from "../operator/api/install/served-kinds";
 import { clusterScopedName, type OperatorSettings } from "../operator/api/install/settings";
 import * as kinds from "../operator/api/kinds";
 import { SCHEDULED_APPLICATION } from "../operator/api/scheduled-application/kind";
 import { SPARK_APPLICATION } from "../operator/api/spark-application/kind";
-import { SPARK_CONNECT } from "../operator/api/spark-connect/kind";
 import { SPARK_RUN } from "../operator/api/spark-run/kind";
 import { SERVER_KINDS } from "../operator/core/history/build-server";
-import { allow, confinedRoleNames } from "../operator/core/rbac/operator-rules";
+import { confinedRoleNames } from "../operator/core/rbac/role-names";
+import { allow } from "../operator/core/rbac/rules";
 import { onPlatform, type Platform } from "./entry";
 import { installMetadata } from "./manifests/metadata";
 import { portalGrants } from "./manifests/portal";
@@ -46,12 +45,7 @@ function namespacedRules(install: Prefixed): V1PolicyRule[] {
     SERVICE_ACCOUNT,
     ROLE,
     ROLE_BINDING,
-    SPARK_APPLICATION,
-    SCHEDULED_APPLICATION,
-    SPARK_CONNECT,
-    SPARK_HISTORY_SERVER,
-    S3_BUCKET,
-    S3_CONNECTION,
+    ...kindsOf({ crds: { s3: true } }),
   ];
   return [
     ...read.map((kind) => allow(prefixedKind(kind, install), ["get"])),

@@ -12,7 +12,7 @@ import { clusterScopedName, type OperatorSettings } from "../../operator/api/ins
 import { refuse } from "../../operator/api/invalid-input";
 import { MUTATING_WEBHOOKS, SECRET, VALIDATING_WEBHOOKS } from "../../operator/api/kinds";
 import type { WebhookCertificateSpec } from "../../operator/core/certificates/inspect";
-import { allow } from "../../operator/core/rbac/operator-rules";
+import { allow } from "../../operator/core/rbac/rules";
 
 /** The finished Job is deleted after this long, so that the next apply runs it again. */
 const JOB_KEPT_SECONDS = 10;

@@ -6,8 +6,9 @@ import { clusterScopedName, type OperatorSettings } from "../../operator/api/ins
 import { ADMISSION_POLICY, ADMISSION_POLICY_BINDING, CLUSTER_ROLE, type Kind } from "../../operator/api/kinds";
 import type { LabelSelector } from "../../operator/api/label-selector";
 import { labelsOf } from "../../operator/api/labels";
-import { portalRequestRoleName, SECRET_RULES, secretsRoleName } from "../../operator/core/rbac/operator-rules";
+import { secretRules } from "../../operator/core/rbac/operator-rules";
 import { portalRequestRules } from "../../operator/core/rbac/portal-rules";
+import { portalRequestRoleName, secretsRoleName } from "../../operator/core/rbac/role-names";
 import type { InstallObject } from "./metadata";
 
 /** The names and labels that go into expressions are plain ASCII, for which JSON and CEL have the same literals. */
@@ -72,7 +73,7 @@ export function buildConfinement(settings: OperatorSettings): Confinement {
     validations: [validation],
   };
   return {
-    role: clusterObject(CLUSTER_ROLE, secretsRoleName(settings), { rules: SECRET_RULES }),
+    role: clusterObject(CLUSTER_ROLE, secretsRoleName(settings), { rules: secretRules(settings) }),
     ...(settings.ui.portal && {
       portalRole: clusterObject(CLUSTER_ROLE, portalRequestRoleName(settings), { rules: portalRequestRules(settings) }),
     }),

@@ -1,13 +1,7 @@
 import type { V1PolicyRule } from "@kubernetes/client-node";
 import type * as k8s from "@pulumi/kubernetes";
 import { clusterScopedName, installName, type OperatorSettings } from "../../operator/api/install/settings";
-import {
-  jobNamespaceRules,
-  leaseRules,
-  optionalRules,
-  SECRET_RULES,
-  selectorRules,
-} from "../../operator/core/rbac/operator-rules";
+import { jobNamespaceRules, leaseRules, optionalRules, selectorRules } from "../../operator/core/rbac/operator-rules";
 import type { AccountArgs, InstallObject } from "./metadata";
 
 const RBAC = "rbac.authorization.k8s.io";
@@ -52,7 +46,7 @@ export function operatorGrants(settings: OperatorSettings, account: string): Rec
       lease,
       cluster: { name: clusterScopedName(settings), subjects, rules: [...selectorRules(settings), ...optional] },
     };
-  const rules = [...jobNamespaceRules(settings), ...SECRET_RULES, ...optional];
+  const rules = [...jobNamespaceRules(settings), ...optional];
   const perNamespace = jobNamespaces.names.map(
     (each) => [`jobs-${each}`, { name, namespace: each, subjects, rules }] as const,
   );

@@ -8,7 +8,7 @@ import { SCHEDULED_APPLICATION } from "../../operator/api/scheduled-application/
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
 import { SPARK_CONNECT } from "../../operator/api/spark-connect/kind";
 import { SPARK_RUN } from "../../operator/api/spark-run/kind";
-import { allow } from "../../operator/core/rbac/operator-rules";
+import { allow, allowSubresource } from "../../operator/core/rbac/rules";
 import type { People, PlatformConfig } from "../config/platform-schema";
 import type { InstallObject } from "./metadata";
 import type { Grant } from "./rbac";
@@ -59,7 +59,7 @@ export function buildAggregatedRoles(config: Config, settings: OperatorSettings)
 
 /** Returns a Role for each namespace's viewers and editors, keyed by the suffix of its Pulumi logical name. */
 export function userGrants(config: Config, install: Prefixed): Record<string, Grant> {
-  const follow = [allow(POD, READ), { ...allow(POD, ["get"]), resources: ["pods/log"] }, allow(EVENT, READ)];
+  const follow = [allow(POD, READ), allowSubresource(POD, "log", ["get"]), allow(EVENT, READ)];
   const rules = {
     viewers: [...viewRules(config, install), ...follow],
     // `spark-operator run` sends its code in a ConfigMap, and `backfill` records a refused run in an Event.

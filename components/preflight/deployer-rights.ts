@@ -3,11 +3,10 @@
 import type { V1PolicyRule, V1ResourceAttributes } from "@kubernetes/client-node";
 import * as pulumi from "@pulumi/pulumi";
 import { isDeepStrictEqual } from "node:util";
-import { prefixedKind } from "../../operator/api/group-prefix";
 import type { OperatorSettings } from "../../operator/api/install/settings";
 import { ADMISSION_POLICY, CLUSTER_ROLE, ROLE } from "../../operator/api/kinds";
-import { SPARK_RUN } from "../../operator/api/spark-run/kind";
-import { allow, optionalRules } from "../../operator/core/rbac/operator-rules";
+import { optionalRules, requiredRights } from "../../operator/core/rbac/operator-rules";
+import { allow, type Right } from "../../operator/core/rbac/rules";
 import type { KubeClient } from "../../operator/kube/client";
 import { WARNING_PREFIX } from "../config/parse-stack-config";
 import type { PlatformConfig } from "../config/platform-schema";
@@ -21,20 +20,30 @@ async function isAllowed(client: KubeClient, resourceAttributes: V1ResourceAttri
   return (await client.call<{ status: { allowed: boolean } }>({ method: "POST", path, body })).status.allowed;
 }
 
-async function holds(
-  client: KubeClient,
-  { apiGroups, resources, verbs }: V1PolicyRule,
-  namespace?: string,
-): Promise<boolean> {
-  const target = { group: apiGroups![0], resource: resources![0], namespace };
-  return (await Promise.all(verbs.map((verb) => isAllowed(client, { ...target, verb })))).every(Boolean);
+/** Returns the verbs of the rule that this identity may not use. */
+async function missingVerbs(client: KubeClient, rule: V1PolicyRule, namespace?: string): Promise<string[]> {
+  const [resource, subresource] = rule.resources![0]!.split("/");
+  const target = { group: rule.apiGroups![0], resource, subresource, namespace };
+  const answers = await Promise.all(rule.verbs.map((verb) => isAllowed(client, { ...target, verb })));
+  return rule.verbs.filter((_, index) => !answers[index]);
 }
 
-/** An identity that may not write roles at all only previews, and must see what the deploying identity would do. */
-async function cannotGrant(client: KubeClient, rule: V1PolicyRule, namespace?: string): Promise<boolean> {
+async function holds(client: KubeClient, rule: V1PolicyRule, namespace?: string): Promise<boolean> {
+  return (await missingVerbs(client, rule, namespace)).length === 0;
+}
+
+/**
+ * Returns whether this identity writes roles, but may grant only what it holds. An identity that may not write roles at
+ * all only previews, and must see what the deploying identity would do.
+ */
+async function grantsOnlyWhatItHolds(client: KubeClient, namespace?: string): Promise<boolean> {
   const may = (verb: string): Promise<boolean> =>
     holds(client, allow(namespace ? ROLE : CLUSTER_ROLE, [verb]), namespace);
-  return (await may("patch")) && !(await may("escalate")) && !(await holds(client, rule, namespace));
+  return (await may("patch")) && !(await may("escalate"));
+}
+
+async function cannotGrant(client: KubeClient, rule: V1PolicyRule, namespace?: string): Promise<boolean> {
+  return (await grantsOnlyWhatItHolds(client, namespace)) && !(await holds(client, rule, namespace));
 }
 
 function describe({ verbs, resources }: V1PolicyRule, namespaces: readonly (string | undefined)[] = []): string {
@@ -64,19 +73,35 @@ export async function withGrantableRules(
   return grantable;
 }
 
-/** Warns if this identity lacks a cluster-level right that a default needs. Pulumi's own error would name no key. */
-export async function warnAboutClusterRights(
+/**
+ * Returns a warning for each right that the stack needs and this identity lacks. Pulumi's own error would name no key.
+ * Only the first job namespace is checked, because each check costs a request for every verb.
+ */
+export async function missingRightWarnings(
+  client: KubeClient,
+  config: PlatformConfig,
+  settings: OperatorSettings,
+): Promise<string[]> {
+  if (!(await holds(client, allow(ROLE, ["patch"]), settings.namespace))) return [];
+  const [namespace] = settings.jobNamespaces.selector ? [] : settings.jobNamespaces.names;
+  const check = async ({ key, ...rule }: Right, where?: string): Promise<string[]> => {
+    const verbs = await missingVerbs(client, rule, where);
+    const remedy = key ? `${key} needs: grant it that, or set ${key} to false` : "the operator needs: grant it that";
+    return verbs.length > 0 ? [`${describe({ ...rule, verbs }, [where])}, which ${remedy}`] : [];
+  };
+  const clusterLevel = [
+    ...(config.userRoles?.aggregate ? [{ ...allow(CLUSTER_ROLE, ["create"]), key: "userRoles.aggregate" }] : []),
+    ...(settings.confinedAccount ? [{ ...allow(ADMISSION_POLICY, ["create"]), key: "operator.confine" }] : []),
+  ];
+  const granted = (await grantsOnlyWhatItHolds(client, namespace)) ? requiredRights(settings) : [];
+  const checks = [...clusterLevel.map((right) => check(right)), ...granted.map((right) => check(right, namespace))];
+  return (await Promise.all(checks)).flat();
+}
+
+export async function warnAboutMissingRights(
   client: KubeClient,
   config: PlatformConfig,
   settings: OperatorSettings,
 ): Promise<void> {
-  const [namespace] = settings.jobNamespaces.selector ? [] : settings.jobNamespaces.names;
-  if (!(await holds(client, allow(ROLE, ["patch"]), settings.namespace))) return;
-  const [roles, policies] = [allow(CLUSTER_ROLE, ["create"]), allow(ADMISSION_POLICY, ["create"])];
-  const records = allow(prefixedKind(SPARK_RUN, settings), ["create"]);
-  const warn = (rule: V1PolicyRule, key: string): Promise<void> =>
-    pulumi.log.warn(`${describe(rule)}, which ${key} needs: grant it that, or set ${key} to false`);
-  if (config.userRoles?.aggregate && !(await holds(client, roles))) await warn(roles, "userRoles.aggregate");
-  if (settings.confinedAccount && !(await holds(client, policies))) await warn(policies, "operator.confine");
-  if (settings.runRecords && (await cannotGrant(client, records, namespace))) await warn(records, "runRecords");
+  for (const warning of await missingRightWarnings(client, config, settings)) await pulumi.log.warn(warning);
 }

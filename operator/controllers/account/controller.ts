@@ -4,7 +4,7 @@ import { contentHashOf, withContentHash } from "../../api/hash-annotation";
 import { portalName } from "../../api/install/portal";
 import type { OperatorSettings } from "../../api/install/settings";
 import { CLUSTER_ROLE, groupOf, ROLE, ROLE_BINDING, SERVICE_ACCOUNT, type Kind } from "../../api/kinds";
-import { portalRequestRoleName, secretsRoleName } from "../../core/rbac/operator-rules";
+import { portalRequestRoleName, secretsRoleName } from "../../core/rbac/role-names";
 import { buildSparkAccount } from "../../core/rbac/spark-account";
 import { applyIfChanged } from "../../kube/apply";
 import type { Runtime } from "../../runtime/cache";

@@ -7,13 +7,13 @@ import { SCHEDULED_APPLICATION } from "../../api/scheduled-application/kind";
 import { SPARK_APPLICATION } from "../../api/spark-application/kind";
 import { SPARK_CONNECT } from "../../api/spark-connect/kind";
 import { SPARK_RUN } from "../../api/spark-run/kind";
-import { allow } from "./operator-rules";
+import { allow, allowSubresource } from "./rules";
 
 /** Returns the rules for what the portal reads on request, and so needs only in job namespaces. */
 export function portalRequestRules({ ui }: OperatorSettings): V1PolicyRule[] {
   return [
     allow(POD, ["get", "list"]),
-    { ...allow(POD, ["get"]), resources: ["pods/log"] },
+    allowSubresource(POD, "log", ["get"]),
     allow(EVENT, ["list"]),
     // The portal connects only to a pod of a history server's own Deployment.
     allow(DEPLOYMENT, ["get"]),

@@ -3,7 +3,7 @@ import { KubeConfig } from "@kubernetes/client-node";
 import { applyPatch } from "fast-json-patch";
 import { webhookPath } from "../../../operator/api/install/served-kinds";
 import { NETWORK_POLICY, POD, ROLE, ROLE_BINDING, SERVICE_ACCOUNT } from "../../../operator/api/kinds";
-import { jobNamespaceRules, SECRET_RULES } from "../../../operator/core/rbac/operator-rules";
+import { jobNamespaceRules } from "../../../operator/core/rbac/operator-rules";
 import { buildSparkAccount } from "../../../operator/core/rbac/spark-account";
 import { HttpsTransport } from "../../../operator/kube/transport";
 import { admissionHandlers } from "../../../operator/webhook/handlers";
@@ -47,7 +47,7 @@ beforeAll(async () => {
   const client = await sandboxClient();
   const spark = buildSparkAccount(namespace, settings.sparkAccount, settings);
   const own = buildSparkAccount(namespace, { name: "operator", create: true, annotations: {} }, { groupPrefix: "own" });
-  const rules = [...jobNamespaceRules(settings), ...SECRET_RULES];
+  const rules = jobNamespaceRules(settings);
   for (const { serviceAccount, role, binding } of [spark, { ...own, role: { ...own.role, rules } }]) {
     await client.apply(SERVICE_ACCOUNT, serviceAccount!);
     await client.apply(ROLE, role);

@@ -7,7 +7,7 @@ import * as kinds from "../../../operator/api/kinds";
 import { matchesSelector, type LabelSelector } from "../../../operator/api/label-selector";
 import { SPARK_APPLICATION } from "../../../operator/api/spark-application/kind";
 import { SPARK_RUN } from "../../../operator/api/spark-run/kind";
-import { allow } from "../../../operator/core/rbac/operator-rules";
+import { allow } from "../../../operator/core/rbac/rules";
 import { tinySpec, type Job } from "../../support/applications";
 import { eventually, kubectl, run, sandboxClient } from "../../support/cluster";
 import { readyArchive } from "../../support/fast-start";
