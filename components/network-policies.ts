@@ -1,7 +1,6 @@
-import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { OperatorSettings } from "../operator/api/install/settings";
-import { argsOf } from "./manifests/metadata";
+import { declareObject } from "./declare-object";
 import { buildNetworkPolicies } from "./manifests/network-policies";
 import { DriftGuard, type GuardedArgs } from "./providers/drift-guard";
 
@@ -25,9 +24,8 @@ export class SparkNetworkPolicies extends pulumi.ComponentResource {
   ) {
     super("spark-operator:index:SparkNetworkPolicies", name, {}, opts);
     const policies = buildNetworkPolicies(settings, from);
-    const dependsOn = Object.entries(policies).map(
-      ([id, policy]) =>
-        new k8s.networking.v1.NetworkPolicy(`${name}-${id}`, argsOf(policy, settings), { parent: this }),
+    const dependsOn = Object.entries(policies).map(([id, policy]) =>
+      declareObject(`${name}-${id}`, policy, settings, { parent: this }),
     );
     const guarded = { objects: Object.values(policies), groupPrefix: settings.groupPrefix };
     if (connection) new DriftGuard(`${name}-network-policies`, { ...guarded, connection }, { parent: this, dependsOn });

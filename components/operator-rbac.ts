@@ -1,12 +1,12 @@
 import type { V1PolicyRule } from "@kubernetes/client-node";
-import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { Prefixed } from "../operator/api/group-prefix";
 import type { OperatorSettings } from "../operator/api/install/settings";
 import { connect } from "../operator/kube/connect";
-import { buildConfinement } from "./manifests/confinement";
-import { argsOf, type AccountArgs } from "./manifests/metadata";
-import { buildAccount, buildGrant, operatorGrants, type Grant } from "./manifests/rbac";
+import { declareObject } from "./declare-object";
+import { operatorRbacPart } from "./manifests/install";
+import type { AccountArgs } from "./manifests/metadata";
+import { buildGrant, type Grant } from "./manifests/rbac";
 import { withGrantableRules } from "./preflight/deployer-rights";
 import { DriftGuard, type GuardedArgs } from "./providers/drift-guard";
 
@@ -31,16 +31,9 @@ export class OperatorRbac extends pulumi.ComponentResource {
     opts?: pulumi.ComponentResourceOptions,
   ) {
     super("spark-operator:index:OperatorRbac", name, {}, opts);
-    if (account.create) {
-      this.accountUid = new k8s.core.v1.ServiceAccount(
-        name,
-        argsOf(buildAccount(account, settings.namespace), settings),
-        {
-          parent: this,
-        },
-      ).metadata.uid;
-    }
-    const wanted = operatorGrants(settings, account.name);
+    const { account: created, grants: wanted, confinement } = operatorRbacPart(settings, account);
+    const child = { parent: this };
+    this.accountUid = created && declareObject(name, created, settings, child).metadata.uid;
     const grantable =
       connection &&
       pulumi.output(connection).apply(async (known) => withGrantableRules(await connect(known), wanted, settings));
@@ -49,23 +42,15 @@ export class OperatorRbac extends pulumi.ComponentResource {
       return [`${name}-${id}`, { ...grant, rules }] as const;
     });
     grantRoles(`${name}-rbac`, Object.fromEntries(grants), this, { groupPrefix: settings.groupPrefix, connection });
-    if (settings.confinedAccount) this.confine(`${name}-confinement`, settings, connection);
+    if (confinement) {
+      const id = `${name}-confinement`;
+      const dependsOn = Object.entries(confinement).map(([key, object]) =>
+        declareObject(key === "portalRole" ? `${id}-portal` : id, object, settings, child),
+      );
+      const guarded = { objects: Object.values(confinement), groupPrefix: settings.groupPrefix };
+      if (connection) new DriftGuard(id, { ...guarded, connection }, { ...child, dependsOn });
+    }
     this.registerOutputs();
-  }
-
-  private confine(name: string, settings: OperatorSettings, connection: GuardedArgs["connection"]): void {
-    const { ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding } = k8s.admissionregistration.v1;
-    const objects = buildConfinement(settings);
-    const { role, portalRole, policy, binding } = objects;
-    const dependsOn = [
-      new k8s.rbac.v1.ClusterRole(name, argsOf(role, settings), { parent: this }),
-      new ValidatingAdmissionPolicy(name, argsOf(policy, settings), { parent: this }),
-      new ValidatingAdmissionPolicyBinding(name, argsOf(binding, settings), { parent: this }),
-    ];
-    if (portalRole)
-      dependsOn.push(new k8s.rbac.v1.ClusterRole(`${name}-portal`, argsOf(portalRole, settings), { parent: this }));
-    const guarded = { objects: Object.values(objects), groupPrefix: settings.groupPrefix };
-    if (connection) new DriftGuard(name, { ...guarded, connection }, { parent: this, dependsOn });
   }
 }
 
@@ -79,14 +64,10 @@ export function grantRoles(
   parent: pulumi.Resource,
   install: Prefixed & GuardedArgs,
 ): pulumi.Resource[] {
-  const { Role, RoleBinding, ClusterRole, ClusterRoleBinding } = k8s.rbac.v1;
   const bindings = Object.entries(grants).map(([id, grant]) => {
     const [role, binding] = buildGrant(grant);
-    const dependsOn = new (grant.namespace ? Role : ClusterRole)(id, argsOf(role, install), { parent });
-    return new (grant.namespace ? RoleBinding : ClusterRoleBinding)(id, argsOf(binding, install), {
-      parent,
-      dependsOn,
-    });
+    const dependsOn = declareObject(id, role, install, { parent });
+    return declareObject(id, binding, install, { parent, dependsOn });
   });
   const { connection, groupPrefix } = install;
   const objects = Object.values(grants).flatMap(buildGrant);

@@ -4,13 +4,11 @@ import type { OperatorSettings } from "../operator/api/install/settings";
 import { DEPLOYMENT, objectOf } from "../operator/api/kinds";
 import { bundleOperator } from "./bundle/bundle";
 import { namespaceOf } from "./config/entries";
-import { argsOf, installMetadata } from "./manifests/metadata";
+import { declareObject } from "./declare-object";
+import { operatorPart } from "./manifests/install";
+import { installMetadata, type InstallObject } from "./manifests/metadata";
 import {
-  buildBudget,
   buildDeployment,
-  buildLease,
-  buildPodMonitor,
-  buildPriorityQuota,
   buildSettings,
   operatorMetadata,
   settingsMetadata,
@@ -43,20 +41,15 @@ export class SparkOperator extends pulumi.ComponentResource {
   constructor(name: string, args: SparkOperatorArgs, opts?: pulumi.ComponentResourceOptions) {
     super("spark-operator:index:SparkOperator", name, {}, opts);
     const { settings, options } = args;
-    const child = { parent: this };
+    const declare = (object: InstallObject): pulumi.Resource => declareObject(name, object, settings, { parent: this });
     const { image = options.image, sparkAnnotations = settings.sparkAccount.annotations } = args;
     const bundle = image === undefined ? this.shipBundle(name, settings) : undefined;
     const resolved = pulumi
       .output(sparkAnnotations)
       .apply((annotations) => ({ ...settings, sparkAccount: { ...settings.sparkAccount, annotations } }));
     const configMap = this.shipSettings(name, args, resolved);
-    const quota = buildPriorityQuota(settings, options);
-    const dependsOn = [
-      configMap.resource,
-      new k8s.coordination.v1.Lease(name, argsOf(buildLease(settings), settings), child),
-      ...(bundle ? [bundle.secret] : []),
-      ...(quota ? [new k8s.core.v1.ResourceQuota(name, argsOf(quota, settings), child)] : []),
-    ];
+    const { prerequisites, companions } = operatorPart(settings, options, args.podMonitor);
+    const dependsOn = [configMap.resource, ...prerequisites.map(declare), ...(bundle ? [bundle.secret] : [])];
     const spec = pulumi.all([resolved, image]).apply(([each, built]) => {
       const volume = bundle && { secret: { secretName: bundle.name } };
       const deployment = buildDeployment({
@@ -69,17 +62,7 @@ export class SparkOperator extends pulumi.ComponentResource {
       return deployment.spec as k8s.types.input.apps.v1.DeploymentSpec;
     });
     this.deployment = this.deploy(name, args, spec, dependsOn);
-
-    const budget = buildBudget(settings, options.replicas);
-    if (budget) new k8s.policy.v1.PodDisruptionBudget(name, argsOf(budget, settings), child);
-    if (args.podMonitor) {
-      const monitor = buildPodMonitor(settings, args.podMonitor);
-      new k8s.apiextensions.CustomResource(
-        name,
-        { ...monitor, metadata: installMetadata(monitor.metadata, settings) },
-        child,
-      );
-    }
+    companions.forEach(declare);
     this.registerOutputs();
   }
 
@@ -95,7 +78,7 @@ export class SparkOperator extends pulumi.ComponentResource {
     // The guard comes first. If an edit broke the pods, the Kubernetes provider would wait for them in vain.
     const guards = guarded ? [new DriftGuard(`${name}-operator`, guarded, { parent: this, dependsOn })] : [];
     const opts = { parent: this, dependsOn: [...dependsOn, ...guards] };
-    return new k8s.apps.v1.Deployment(name, argsOf(object, settings), opts);
+    return declareObject(name, object, settings, opts) as k8s.apps.v1.Deployment;
   }
 
   /**

@@ -1,9 +1,7 @@
-import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { objectOf, ROLE, ROLE_BINDING } from "../operator/api/kinds";
-import { buildSparkAccount } from "../operator/core/rbac/spark-account";
-import { argsOf, installMetadata, NO_PREFIX, type AccountArgs } from "./manifests/metadata";
-import { buildAccount } from "./manifests/rbac";
+import { declareObject } from "./declare-object";
+import { sparkAccountPart } from "./manifests/install";
+import { NO_PREFIX, type AccountArgs } from "./manifests/metadata";
 import { DriftGuard, type GuardedArgs } from "./providers/drift-guard";
 
 export interface SparkAccountsArgs extends GuardedArgs {
@@ -22,21 +20,19 @@ export interface SparkAccountsArgs extends GuardedArgs {
 export class SparkAccounts extends pulumi.ComponentResource {
   constructor(name: string, args: SparkAccountsArgs, opts?: pulumi.ComponentResourceOptions) {
     super("spark-operator:index:SparkAccounts", name, {}, opts);
-    const { account, groupPrefix, keepOnDestroy, connection } = args;
+    const { groupPrefix, keepOnDestroy, connection } = args;
     const child = { parent: this, retainOnDelete: keepOnDestroy };
     const declared = args.namespaces.map((namespace) => {
       const id = `${name}-${namespace}`;
-      const { role, binding } = buildSparkAccount(namespace, { ...account, annotations: {} }, { groupPrefix });
+      const { account, role, binding } = sparkAccountPart(namespace, args.account, { groupPrefix });
       // Users' manifests name the service account, so it gets no group prefix. Several installs may therefore share it,
       // and a prefixed install never deletes it.
       const shared = { ...child, retainOnDelete: keepOnDestroy || groupPrefix !== undefined };
-      if (account.create)
-        new k8s.core.v1.ServiceAccount(id, argsOf(buildAccount(account, namespace), NO_PREFIX), shared);
-      const metadata = installMetadata(role.metadata, { groupPrefix });
-      const dependsOn = new k8s.rbac.v1.Role(id, { ...role, metadata }, child);
+      if (account) declareObject(id, account, NO_PREFIX, shared);
+      const dependsOn = declareObject(id, role, { groupPrefix }, child);
       return {
-        resource: new k8s.rbac.v1.RoleBinding(id, { ...binding, metadata }, { ...child, dependsOn }),
-        objects: [objectOf(ROLE, role.metadata, role), objectOf(ROLE_BINDING, binding.metadata, binding)],
+        resource: declareObject(id, binding, { groupPrefix }, { ...child, dependsOn }),
+        objects: [role, binding],
       };
     });
     if (connection && declared.length > 0) {

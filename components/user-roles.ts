@@ -1,8 +1,7 @@
-import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { OperatorSettings } from "../operator/api/install/settings";
 import type { PlatformConfig } from "./config/platform-schema";
-import { argsOf } from "./manifests/metadata";
+import { declareObject } from "./declare-object";
 import { buildAggregatedRoles, userGrants } from "./manifests/user-roles";
 import { grantRoles } from "./operator-rbac";
 import { DriftGuard, type GuardedArgs } from "./providers/drift-guard";
@@ -18,8 +17,8 @@ export class UserRoles extends pulumi.ComponentResource {
     super("spark-operator:index:UserRoles", name, {}, opts);
     const install = { groupPrefix: settings.groupPrefix, connection };
     const objects = buildAggregatedRoles(config, settings);
-    const dependsOn = objects.map(
-      (role) => new k8s.rbac.v1.ClusterRole(`${name}-${role.metadata.name}`, argsOf(role, settings), { parent: this }),
+    const dependsOn = objects.map((role) =>
+      declareObject(`${name}-${role.metadata.name}`, role, settings, { parent: this }),
     );
     if (objects.length > 0) new DriftGuard(`${name}-aggregated`, { ...install, objects }, { parent: this, dependsOn });
     const grants = Object.entries(userGrants(config, settings)).map(([id, grant]) => [`${name}-${id}`, grant] as const);

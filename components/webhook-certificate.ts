@@ -3,6 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Connection } from "../operator/kube/connect";
 import { certificateSchema, FIRST_CA, type CertificateOptions } from "./config/certificate-schema";
 import { stopProgram } from "./config/run-error";
+import { declareObject } from "./declare-object";
 import { buildCertManagerObjects } from "./manifests/cert-manager";
 import { installMetadata } from "./manifests/metadata";
 import { CA_LIFETIME_DAYS, webhookNames, type WebhookLocation } from "./manifests/webhook-names";
@@ -94,13 +95,7 @@ export class WebhookCertificate extends pulumi.ComponentResource {
 
   private askCertManager(options: NonNullable<CertificateOptions["certManager"]>): void {
     const install = { groupPrefix: this.args.groupPrefix };
-    for (const { metadata, ...object } of buildCertManagerObjects(this.args, options)) {
-      const id = `${this.prefix}-${metadata.name}`;
-      new k8s.apiextensions.CustomResource(
-        id,
-        { ...object, metadata: installMetadata(metadata, install) },
-        { parent: this },
-      );
-    }
+    for (const object of buildCertManagerObjects(this.args, options))
+      declareObject(`${this.prefix}-${object.metadata.name}`, object, install, { parent: this });
   }
 }

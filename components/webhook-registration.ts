@@ -1,11 +1,11 @@
-import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { contentHash } from "../operator/api/content-hash";
 import { plainKind } from "../operator/api/kinds";
 import { SPARK_APPLICATION } from "../operator/api/spark-application/kind";
 import type { Cluster } from "./cluster";
-import { argsOf } from "./manifests/metadata";
-import { buildWebhookConfigurations, buildWebhookService, type WebhookOptions } from "./manifests/webhooks";
+import { declareObject } from "./declare-object";
+import { webhookPart } from "./manifests/install";
+import type { WebhookOptions } from "./manifests/webhooks";
 import { AdmissionProbe } from "./providers/admission-probe";
 
 export interface WebhookRegistrationArgs extends WebhookOptions {
@@ -25,19 +25,11 @@ export class WebhookRegistration extends pulumi.ComponentResource {
   constructor(name: string, args: WebhookRegistrationArgs, opts?: pulumi.ComponentResourceOptions) {
     super("spark-operator:index:WebhookRegistration", name, {}, opts);
     const { settings, certificateExpiry = "", caBundle = "", timeoutSeconds = 120 } = args;
-    const { metadata, ...body } = buildWebhookService(settings);
-    // Pulumi's wait for endpoints is skipped, because the admission probe below checks more and finishes sooner.
-    const unawaited = { ...body, metadata: { ...metadata, annotations: { "pulumi.com/skipAwait": "true" } } };
-    const service = new k8s.core.v1.Service(name, argsOf(unawaited, settings), { parent: this });
-
-    const [mutating, validating] = buildWebhookConfigurations(args);
-    const child = { parent: this, dependsOn: service };
-    const { MutatingWebhookConfiguration, ValidatingWebhookConfiguration } = k8s.admissionregistration.v1;
-    const configurations = [
-      new MutatingWebhookConfiguration(name, argsOf(mutating, settings), child),
-      new ValidatingWebhookConfiguration(name, argsOf(validating, settings), child),
-    ];
-
+    const part = webhookPart(args);
+    const service = declareObject(name, part.service, settings, { parent: this });
+    const configurations = part.configurations.map((object) =>
+      declareObject(name, object, settings, { parent: this, dependsOn: service }),
+    );
     new AdmissionProbe(
       name,
       {

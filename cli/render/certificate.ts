@@ -3,11 +3,11 @@ import { bundleScript } from "../../components/bundle/bundle";
 import type { PlatformConfig } from "../../components/config/platform-schema";
 import { setupJobSpecSchema } from "../../components/config/setup-job-schema";
 import { buildCertManagerObjects, caInjection } from "../../components/manifests/cert-manager";
+import type { CertificateSource } from "../../components/manifests/install";
 import { partOf, type InstallObject } from "../../components/manifests/metadata";
 import { buildGrant } from "../../components/manifests/rbac";
 import { buildSetupJob, SCRIPT_PATH, setupAccountName } from "../../components/manifests/setup-job";
 import { webhookNames } from "../../components/manifests/webhook-names";
-import type { WebhookOptions } from "../../components/manifests/webhooks";
 import { clusterScopedName, type OperatorSettings } from "../../operator/api/install/settings";
 import { refuse } from "../../operator/api/invalid-input";
 import { MUTATING_WEBHOOKS, SECRET, VALIDATING_WEBHOOKS } from "../../operator/api/kinds";
@@ -16,11 +16,6 @@ import { allow } from "../../operator/core/rbac/rules";
 
 /** The finished Job is deleted after this long, so that the next apply runs it again. */
 const JOB_KEPT_SECONDS = 10;
-
-export interface CertificateSource extends Pick<WebhookOptions, "caBundle" | "annotations"> {
-  readonly secretName: string;
-  readonly objects: InstallObject[];
-}
 
 /**
  * Returns the source of the webhook's certificate in a rendered install, whose files must not contain a private key.

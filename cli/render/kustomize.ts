@@ -3,9 +3,10 @@ import { stringify } from "yaml";
 import { checkPlatform } from "../../components/config/check-platform";
 import { operatorSettings } from "../../components/config/operator-settings";
 import type { PlatformConfig } from "../../components/config/platform-schema";
+import { sparkAccountObjects } from "../../components/manifests/install";
 import { partOf, type InstallObject } from "../../components/manifests/metadata";
 import { asJson } from "../../operator/api/tree";
-import { crdObjects, namespaceObject, operatorObjects, sparkRbacObjects } from "./objects";
+import { crdObjects, namespaceObject, operatorObjects } from "./objects";
 
 /** File contents, keyed by path. */
 export type Files = Record<string, string>;
@@ -89,20 +90,16 @@ export function renderInstall(config: PlatformConfig): Files {
   const settings = operatorSettings(config);
   const labels = [{ pairs: partOf(settings) }];
   const base = operatorObjects(withFeatures(config, OVERLAYS.bare!));
-  const accounts = sparkRbacObjects(settings);
+  const accounts = sparkAccountObjects(settings);
   // Kustomize rejects a kustomization with no resources.
-  const [parts, jobFiles] =
-    accounts.length === 0
-      ? [[], {}]
-      : [
-          ["job-rbac"],
-          {
-            ...directory("job-rbac", accounts, { labels }),
-            // No overlay includes the job namespaces, so that deleting an overlay never deletes a user's namespace.
-            ...directory("job-namespaces", settings.jobNamespaces.names.map(namespaceObject)),
-          },
-        ];
-  const resources = [...(config.crds.manage ? ["crds"] : []), ...parts, "operator"].map((name) => `../../${name}`);
+  const hasAccounts = accounts.length > 0;
+  const jobFiles = hasAccounts && {
+    ...directory("job-rbac", accounts, { labels }),
+    // No overlay includes the job namespaces, so that deleting an overlay never deletes a user's namespace.
+    ...directory("job-namespaces", settings.jobNamespaces.names.map(namespaceObject)),
+  };
+  const parts = [...(config.crds.manage ? ["crds"] : []), ...(hasAccounts ? ["job-rbac"] : []), "operator"];
+  const resources = parts.map((name) => `../../${name}`);
   const overlays = Object.entries(OVERLAYS).map(([name, features]) => {
     const wanted = features === OVERLAYS.bare ? base : operatorObjects(withFeatures(config, features));
     const { added, patches } = difference(base, wanted);

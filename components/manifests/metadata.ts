@@ -42,8 +42,3 @@ export function forceApply(metadata: Metadata): Metadata {
 export function installMetadata(metadata: Metadata, install = NO_PREFIX): Metadata {
   return forceApply({ ...metadata, labels: { ...metadata.labels, ...partOf(install) } });
 }
-
-/** Converts an object to the arguments of its Pulumi resource, whose class supplies `apiVersion` and `kind`. */
-export function argsOf<Args>({ apiVersion, kind, metadata, ...body }: InstallObject, install: Prefixed): Args {
-  return { ...body, metadata: installMetadata(metadata, install) } as Args;
-}
