@@ -3,7 +3,6 @@ import type { HistoryServerSpec } from "../operator/api/history-server/kind";
 import { checkServer, parseServerSpec } from "../operator/core/history/check";
 import { connect } from "../operator/kube/connect";
 import { resolveBucket } from "../operator/kube/resolve-bucket";
-import { readRunningPods } from "../operator/kube/running-servers";
 import { onPlatform, placeOf, type DeepInput } from "./entry";
 import { declareServer } from "./manifests/declared-server";
 import { identityOf, orProblems, type ObjectSetArgs } from "./object-set-inputs";
@@ -34,12 +33,11 @@ export class SparkHistoryServer extends DynamicResource {
     const declared = pulumi.output(given).apply(({ spec: typed, isSecret, connection, ...metadata }) =>
       orProblems(async () => {
         const server = { groupPrefix: settings.groupPrefix, metadata, spec: parseServerSpec(typed) };
-        const checked = checkServer(server, settings);
-        for (const warning of checked.warnings) await pulumi.log.warn(`history server ${metadata.name}: ${warning}`);
+        const { warnings } = checkServer(server, settings);
+        for (const warning of warnings) await pulumi.log.warn(`history server ${metadata.name}: ${warning}`);
         const client = await connect(connection, settings.groupPrefix);
         const resolved = await resolveBucket(client, server);
-        const running = await readRunningPods(client, checked.objects);
-        return declareServer(server, resolved, { ...settings, running, hasSecrets: isSecret });
+        return declareServer(server, resolved, { ...settings, hasSecrets: isSecret });
       }),
     );
     // Everything secret has been gathered under `secrets`, so the rest can be shown in the preview.

@@ -31,7 +31,6 @@ import { applySet, pruneSet, type Fingerprints } from "../../kube/object-set";
 import { isStackOwned, operatorOwner } from "../../api/ownership";
 import { resolveBucket } from "../../kube/resolve-bucket";
 import { rolloutBlocker } from "../../kube/rollout";
-import { readRunningPods } from "../../kube/running-servers";
 import { Cache, leanMeta, type Runtime } from "../../runtime/cache";
 import { Controller, type Result } from "../../runtime/controller";
 import type { JobScope } from "../../runtime/job-scope";
@@ -143,7 +142,7 @@ export class HistoryController {
       const built = buildServer(server, this.options.settings);
       const isOursToWrite =
         !isStackOwned(server.metadata, server) && !server.spec.clusterOperation?.reconciliationPaused;
-      if (isOursToWrite) await this.converge(server, await this.rebuild(server, built));
+      if (isOursToWrite) await this.converge(server, built);
       return await this.observe(server, built);
     } catch (error) {
       const blocker = {
@@ -153,12 +152,6 @@ export class HistoryController {
       const { urls = [], preparedDirectory, verifiedJars, verifiedBucket } = declared.status ?? {};
       return { ...this.countReplicas(declared), urls, preparedDirectory, verifiedJars, verifiedBucket, blocker };
     }
-  }
-
-  /** Builds the server again, now that the names of its Deployments are known, around the pods that they run. */
-  private async rebuild(server: ParsedServer, { objects }: BuiltServer): Promise<BuiltServer> {
-    const running = await readRunningPods(this.runtime.client, objects);
-    return buildServer(server, { ...this.options.settings, running });
   }
 
   private async converge(server: ParsedServer, built: BuiltServer): Promise<void> {

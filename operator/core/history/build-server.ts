@@ -1,4 +1,3 @@
-import type { V1PodTemplateSpec } from "@kubernetes/client-node";
 import { contentHash } from "../../api/content-hash";
 import type { HistoryServer } from "../../api/history-server/kind";
 import type { Budget } from "../../api/history-server/role";
@@ -18,7 +17,6 @@ import { groupConfOf, HTTP_PORT, type GroupConf } from "./group-conf";
 import { groupsOf, type Group } from "./groups";
 import { collectingGroup, logStoreOf } from "./log-store";
 import { buildLog4j } from "./log4j";
-import { CONFIG_CHECKSUM, keepRunningScripts } from "./running-scripts";
 import { metadataOf, selectorOf } from "./server-metadata";
 import { buildServerPod, PROPERTIES_FILE, SCRATCH_DIRECTORY } from "./server-pod";
 import { routeRequestOf, urlOfGroup } from "./server-routes";
@@ -44,8 +42,6 @@ const SERVICE_TYPES = {
 
 export interface ServerOptions extends Pick<OperatorSettings, "ui" | "common"> {
   readonly isSecret?: SecretPredicate;
-  /** The live pod templates of the server's Deployments, by name. */
-  readonly running?: ReadonlyMap<string, V1PodTemplateSpec>;
 }
 
 export interface BuiltServer {
@@ -115,7 +111,7 @@ function buildWorkload(
   server: HistoryServer,
   group: Instance,
   conf: GroupConf,
-  { common, running }: ServerOptions,
+  { common }: ServerOptions,
 ): KubeObject[] {
   const metadata = metadataOf(server, group.objectName);
   const store = logStoreOf(server, group);
@@ -125,10 +121,7 @@ function buildWorkload(
   };
   const selector = selectorOf(server, group.name);
   const pod = { spec: server.spec, group, store, conf, common, selector, configMap: group.objectName };
-  const template = keepRunningScripts(
-    buildServerPod({ ...pod, annotations: { [CONFIG_CHECKSUM]: contentHash(data) } }),
-    running?.get(group.objectName),
-  );
+  const template = buildServerPod({ ...pod, annotations: { "checksum/config": contentHash(data) } });
   const secrets = new Set(conf.env.flatMap(({ valueFrom }) => valueFrom?.secretKeyRef?.name ?? []));
   const annotations = {
     [ANNOTATIONS.logDirectory]: store.id,
