@@ -53,7 +53,8 @@ async function runThrice({ client, namespace }: Install, job: Job, earlier: numb
 }
 
 async function followAdvice(operator: Install, name: string) {
-  const [{ client, namespace }, { executor, program }] = [operator, JOBS[name]];
+  const { client, namespace } = operator;
+  const { executor, program } = JOBS[name];
   await kubectl(
     "create",
     "configmap",
@@ -79,11 +80,9 @@ async function followAdvice(operator: Install, name: string) {
   const all = await runThrice(operator, job, MIN_RUNS);
   const after = all.slice(MIN_RUNS);
   const compare = (figure: (run: any) => number) => [before, after].map((runs) => median(runs.map(figure)));
-  const [memory, time, spill] = [
-    compare((run) => run.spec.usage.memoryGiBSeconds),
-    compare((run) => secondsBetween(run.spec.startTime, run.spec.endTime)),
-    compare((run) => run.status.efficiency.spilledMiB),
-  ];
+  const memory = compare((run) => run.spec.usage.memoryGiBSeconds);
+  const time = compare((run) => secondsBetween(run.spec.startTime, run.spec.endTime));
+  const spill = compare((run) => run.status.efficiency.spilledMiB);
   report(`${name}, GiB seconds`, memory.map(Math.round).join(" and "), "40% less", memory[1] <= memory[0] * 0.6);
   report(`${name}, seconds`, time.join(" and "), "at most 20% more", time[1] <= time[0] * 1.2);
   report(`${name}, MiB spilled`, spill.join(" and "), "no more", spill[1] <= spill[0]);

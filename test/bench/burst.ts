@@ -10,6 +10,12 @@ import { watchApplications } from "./install";
 
 const STEADY_JOBS_A_SECOND = 4;
 
+/**
+ * The size of a first burst that is not timed. A new CRD costs extra calls until the garbage collector has discovered
+ * it, and V8 has yet to compile the hot code.
+ */
+export const WARM_UP = 200;
+
 export interface Target {
   client: KubeClient;
   namespace: string;
@@ -34,11 +40,9 @@ export async function burst({ client, namespace, submit }: Target, count: number
 
 /** Creates a job in each namespace of the list at a steady rate, and gives the seconds that each took to be SUBMITTED. */
 export async function steadyJobs(client: KubeClient, namespaces: string[]) {
-  const [watch, applied, seconds] = [
-    await watchApplications({ client }, "steady"),
-    new Map<string, number>(),
-    [] as number[],
-  ];
+  const watch = await watchApplications({ client }, "steady");
+  const applied = new Map<string, number>();
+  const seconds: number[] = [];
   const all = watch.until(namespaces.length, ({ metadata: { name }, state }) => {
     if (state !== "SUBMITTED" || !applied.has(name)) return false;
     seconds.push((performance.now() - applied.get(name)!) / 1000);

@@ -19,20 +19,23 @@ const withPulumi: Deploy = async (name, config) => {
   return stack.destroy;
 };
 
-/** For installs of hundreds of objects, after each of which Pulumi would write its whole state. */
-export const withKustomize: Deploy = async (name, config) => {
-  const out = await render(stackFile({ ...LOCAL_ONLY, ...config }));
-  const overlay = `--kustomize=${out}/overlays/webhook-and-metrics`;
-  await kubectl("apply", "--server-side", `--kustomize=${out}/job-namespaces`);
-  await kubectl("apply", "--server-side", overlay);
-  await kubectl("rollout", "status", "deployment", `--namespace=${String(config.namespace)}`);
-  return () => kubectl("delete", overlay, "--ignore-not-found", "--wait=false");
-};
+/** Deploys what a checkout renders. For an install of hundreds of objects, that is much quicker than Pulumi. */
+export const withKustomize =
+  (checkout = "."): Deploy =>
+  async (name, config) => {
+    const out = await render(stackFile({ ...LOCAL_ONLY, ...config }), checkout);
+    const overlay = `--kustomize=${out}/overlays/webhook-and-metrics`;
+    await kubectl("apply", "--server-side", `--kustomize=${out}/job-namespaces`);
+    await kubectl("apply", "--server-side", overlay);
+    await kubectl("rollout", "status", "deployment", `--namespace=${String(config.namespace)}`);
+    return () => kubectl("delete", overlay, "--ignore-not-found", "--wait=false");
+  };
 
 /** An operator with the default settings but no run records, under a prefix of its own. */
 export async function install(config: object = {}, otherNamespaces: string[] = [], deploy = withPulumi) {
   const groupPrefix = unique("trial");
-  const [home, namespace] = [`${groupPrefix}-operator`, await createNamespace(`${groupPrefix}-jobs`)];
+  const home = `${groupPrefix}-operator`;
+  const namespace = await createNamespace(`${groupPrefix}-jobs`);
   const crds = { groupPrefix, keepOnDestroy: false };
   const undeploy = await deploy(groupPrefix, {
     crds,

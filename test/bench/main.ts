@@ -1,5 +1,5 @@
 // Usage: npm run bench -- [speed] [start] [quiet] [churn] [scale] [linear] [tenants] [namespaces] [run]
-//   [advice] [portal] [pulumi] [--count 1000] [--runs 3] [--minutes 60]
+//   [release] [advice] [portal] [pulumi] [--count 1000] [--runs 3] [--minutes 60]
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import { integer, oneOf } from "../../operator/api/fields";
@@ -12,13 +12,14 @@ import { namespaces } from "./namespaces";
 import { portal } from "./portal";
 import { pulumi } from "./pulumi";
 import { quiet } from "./quiet";
+import { release } from "./release";
 import { run } from "./run";
 import { scale } from "./scale";
 import { speed } from "./speed";
 import { start } from "./start";
 import { tenants } from "./tenants";
 
-const PARTS = { speed, start, quiet, churn, scale, linear, tenants, namespaces, run, advice, portal, pulumi };
+const PARTS = { speed, release, start, quiet, churn, scale, linear, tenants, namespaces, run, advice, portal, pulumi };
 
 async function main() {
   const { values, positionals } = parseArgs({

@@ -12,7 +12,8 @@ import { install, watchApplications, withKustomize, type Install } from "./insta
 const OTHER_CONNECTIONS = 50;
 /** Longer than a watch may stay silent. */
 const IDLE_SECONDS = 100;
-const [MAX_START_SECONDS, MAX_MEGABYTES] = [30, 400];
+const MAX_START_SECONDS = 30;
+const MAX_MEGABYTES = 400;
 
 /** Restarts the operator, and gives the seconds from its process's start until a new job in each namespace is SUBMITTED. */
 async function secondsToServeAll(operator: Install, names: string[]) {
@@ -65,7 +66,7 @@ export async function namespaces() {
   const stem = unique("listed");
   const others = Array.from({ length: MAX_LISTED_NAMESPACES - 1 }, (_, index) => `${stem}-${index}`);
   await inParallel(others.length, (index) => createNamespace(others[index]));
-  const operator = await install({}, others, withKustomize);
+  const operator = await install({}, others, withKustomize());
   await measure(operator, [operator.namespace, ...others]);
   await operator.remove();
   await kubectl("delete", "namespace", ...others, "--wait=false");

@@ -35,8 +35,10 @@ function benchProject() {
 }
 
 export async function pulumi({ runs }: { runs: number }) {
-  const [groupPrefix, project] = [unique("trial"), benchProject()];
-  const [home, namespace] = [`${groupPrefix}-operator`, `${groupPrefix}-jobs`];
+  const groupPrefix = unique("trial");
+  const project = benchProject();
+  const home = `${groupPrefix}-operator`;
+  const namespace = `${groupPrefix}-jobs`;
   const bare = { ...LOCAL_ONLY, ui: undefined, runRecords: false, userRoles: false };
   const config = { ...bare, crds: { groupPrefix }, namespace: home, jobNamespaces: [namespace] };
   const inStack = (args: string[], options = {}) =>

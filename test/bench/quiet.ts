@@ -6,7 +6,10 @@ import { burst } from "./burst";
 import { inParallel, report } from "./figures";
 import { install, watchApplications } from "./install";
 
-const [JOBS, FINISHED, UNRELATED, IDLE_SECONDS] = [120, 100, 1000, 40];
+const JOBS = 120;
+const FINISHED = 100;
+const UNRELATED = 1000;
+const IDLE_SECONDS = 40;
 /** What its resident size moves by anyway. The unrelated objects hold twenty times as much. */
 const NOISE_MEGABYTES = 5;
 

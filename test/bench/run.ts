@@ -30,7 +30,8 @@ export async function run() {
     };
     seconds.push(await secondsFor(untilDriver));
   }
-  const [middle, slowest] = [median(seconds), Math.max(...seconds)];
+  const middle = median(seconds);
+  const slowest = Math.max(...seconds);
   report(
     "from the command to the driver pod",
     `${middle.toFixed(2)} s, at most ${slowest.toFixed(2)} s`,

@@ -56,7 +56,9 @@ export async function scale({ count }: { count: number }) {
 
 async function grow(operator: Install, byHand: Target, count: number) {
   const steps = [{ cpu: await operator.cpuSeconds(), memory: await operator.residentMegabytes() }];
-  const [sampled, ownProfile, ceilingProfile] = [Math.ceil(count * SAMPLE), new CpuProfile(), new CpuProfile()];
+  const sampled = Math.ceil(count * SAMPLE);
+  const ownProfile = new CpuProfile();
+  const ceilingProfile = new CpuProfile();
   let [seconds, ceiling] = [0, 0];
   for (let step = 1; step <= STEPS; step++) {
     const own = async () =>
@@ -64,7 +66,8 @@ async function grow(operator: Install, byHand: Target, count: number) {
     const sample = async () => (ceiling += (await addJobs(byHand, sampled, `step${step}`, ceilingProfile)) / SAMPLE);
     // They take turns to go first, so that both see the same fill.
     for (const add of step % 2 ? [own, sample] : [sample, own]) await add();
-    const [cpu, memory] = [await operator.cpuSeconds(), await operator.residentMegabytes()];
+    const cpu = await operator.cpuSeconds();
+    const memory = await operator.residentMegabytes();
     if (cpu < steps.at(-1)!.cpu) throw new Error("the operator was restarted");
     steps.push({ cpu, memory });
     console.log(
@@ -73,7 +76,8 @@ async function grow(operator: Install, byHand: Target, count: number) {
   }
   ownProfile.print("with the operator", STEPS * count);
   ceilingProfile.print("with no operator", STEPS * sampled);
-  const [title, most] = [`${STEPS * count} jobs`, Math.max(...steps.map(({ memory }) => memory))];
+  const title = `${STEPS * count} jobs`;
+  const most = Math.max(...steps.map(({ memory }) => memory));
   report(`${title} with ${STEPS * count * EXECUTORS} executors`, `${most.toFixed(0)} MB`, "under 400", most < 400);
   report(
     `${title} beside no operator`,

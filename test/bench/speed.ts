@@ -8,20 +8,20 @@ import { Job } from "../support/applications";
 import { createNamespace, kubectl, unique } from "../support/cluster";
 import { sandboxTransport } from "../support/local-operator";
 import { setPodStatus } from "../support/parked-pods";
-import { burst, clear, SPEC, submitByHand, type Target } from "./burst";
+import { burst, clear, SPEC, submitByHand, WARM_UP, type Target } from "./burst";
 import { median, percentile, report, secondsFor } from "./figures";
 import { install, watchApplications, type Install } from "./install";
 import { cpuOf, CpuProfile } from "./process-cpu";
 
 const SINGLES = 31;
-const WARM_UP = 200;
 
 /** Flips a running job's pod between two phases during some work, and gives how long its status took to follow each time. */
 async function statusDelays<Result>(operator: Install, work: () => Promise<Result>) {
   const { client, namespace } = operator;
   const job = await Job.create(SPEC, { namespace, groupPrefix: client.groupPrefix, labels: { probe: "true" } });
   await job.reaches("SUBMITTED");
-  const [driver, watch] = [await job.driver(), await watchApplications(operator, "probe")];
+  const driver = await job.driver();
+  const watch = await watchApplications(operator, "probe");
   const delays: number[] = [];
   let isDone = false;
   const flip = async () => {
@@ -86,7 +86,8 @@ export async function speed({ count, runs }: { count: number; runs: number }) {
     cpuMs: [] as number[],
     delays: [] as number[],
   }));
-  const [ceilings, submits]: number[][] = [[], []];
+  const ceilings: number[] = [];
+  const submits: number[] = [];
   const profiles = new Map<Target, CpuProfile>([byHand, off, on].map((target) => [target, new CpuProfile()]));
 
   // The ceiling's burst has a running job beside it too, so that the load is the same.
@@ -102,7 +103,6 @@ export async function speed({ count, runs }: { count: number; runs: number }) {
     return { rate: (count * 60) / seconds, cpuMs, delays };
   }
 
-  // A new CRD costs extra calls until the garbage collector has discovered it, and V8 has yet to compile the hot code.
   for (const target of [off, byHand, on]) {
     await burst(target, WARM_UP);
     await clear(target);
@@ -112,7 +112,9 @@ export async function speed({ count, runs }: { count: number; runs: number }) {
   for (let run = 1; run <= runs; run++) {
     submits.push(await sparkSubmitCpuSeconds(byHand.namespace));
     // The ceiling stands between the two, as the machine's speed drifts.
-    const [first, ceiling, second] = [await measure(off, off), await measure(byHand, off), await measure(on, on)];
+    const first = await measure(off, off);
+    const ceiling = await measure(byHand, off);
+    const second = await measure(on, on);
     ceilings.push(ceiling.rate);
     for (const [index, { rate, cpuMs, delays }] of [first, second].entries()) {
       const own = contenders[index];
@@ -125,19 +127,18 @@ export async function speed({ count, runs }: { count: number; runs: number }) {
     console.log(`run ${run}, a minute: webhook off ${rates[0]}, webhook on ${rates[1]}, ceiling ${rates[2]}`);
   }
 
-  const [submit, single] = [median(submits), await timeToDriver(byHand)];
+  const submit = median(submits);
+  const single = await timeToDriver(byHand);
   console.log(
     `ceiling ${median(ceilings).toFixed(0)} a minute; spark-submit ${submit.toFixed(1)} CPU seconds; a driver by hand ${single.toFixed(1)} ms`,
   );
   profiles.get(byHand)!.print("ceiling", runs * count);
   for (const { title, operator } of contenders) profiles.get(operator)!.print(title, runs * count);
   for (const { title, operator, target, shares, rates, cpuMs, delays } of contenders) {
-    const [share, cpu, delay, own] = [
-      median(shares),
-      median(cpuMs),
-      percentile(delays, 0.99),
-      await timeToDriver(operator),
-    ];
+    const share = median(shares);
+    const cpu = median(cpuMs);
+    const delay = percentile(delays, 0.99);
+    const own = await timeToDriver(operator);
     report(
       `${title}, burst of ${count}`,
       `${median(rates).toFixed(0)} a minute, ${(share * 100).toFixed(0)}% of the ceiling`,

@@ -74,7 +74,8 @@ async function submit({ client, namespace }: Install, name: string, spec: object
 async function timeJob(operator: Install, program: object, mode: Mode) {
   const { client, namespace } = operator;
   const job = new Job(unique("start"), namespace, client.groupPrefix);
-  const [applied, cpuUntil] = [Date.now(), sampleCpu()];
+  const applied = Date.now();
+  const cpuUntil = sampleCpu();
   const created = async () => {
     const selection = { namespace, fieldSelector: `metadata.name=${job.name}-driver`, timeoutSeconds: "60" };
     for await (const _ of client.watch(POD, { ...selection, resourceVersion: "0" }, new AbortController().signal))
@@ -91,7 +92,8 @@ async function timeJob(operator: Install, program: object, mode: Mode) {
     throw new Error(`${job.name} did not start as "${mode}": ${lines.slice(0, 5).join("\n")}`);
   const timeOf = (line: string) => Date.parse(line.split(" ")[0]);
   const marks = Object.values(MARKS).map((mark) => timeOf(lines.find((line) => mark.test(line))!));
-  const [ends, end] = [[submitted, ...marks], timeOf(lines.at(-1)!)];
+  const ends = [submitted, ...marks];
+  const end = timeOf(lines.at(-1)!);
   const cpu = cpuUntil(ends.at(-1)!);
   await job.delete();
   await kubectl("delete", "pod", `${job.name}-driver`, `--namespace=${namespace}`, "--ignore-not-found");

@@ -7,7 +7,8 @@ import { SPEC, steadyJobs } from "./burst";
 import { inParallel, percentile, report } from "./figures";
 import { install, type Install } from "./install";
 
-const [LARGE_JOBS, LARGE_BYTES] = [160, 495_000];
+const LARGE_JOBS = 160;
+const LARGE_BYTES = 495_000;
 const JOBS = 240;
 const DRY_RUN_CLIENTS = 4;
 
