@@ -58,7 +58,7 @@ const PARTS = {
   },
   cli: {
     path: "^cli/",
-    files: [...SHARED, "^cli/", "^components/(bundle|code|config|manifests|preflight)/"],
+    files: [...SHARED, "^cli/", "^components/(bundle|code|config|manifests|preflight|providers)/"],
     packages: [...ON_DEPLOY, ...npm("fast-json-patch", "fastest-levenshtein")],
   },
   program: { path: "^index\\.ts$", files: ["^components/((config|preflight)/)?[^/]+$"], packages: [] },

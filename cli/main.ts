@@ -21,6 +21,7 @@ const COMMANDS = new Map<string, [summary: string, module: string]>([
   ["preview", ["Report what `pulumi up` would change, as Markdown for a pull request", "./preview/command"]],
   ["render", ["Write a stack's install as Kustomize directories", "./render/command"]],
   ["convert", ["Turn the values of Kubeflow's Helm chart into a stack file", "./convert/command"]],
+  ["migrate", ["Update the Pulumi state that version 0.1.0 wrote", "./migrate/command"]],
 ]);
 
 const HELP = `Usage: spark-operator COMMAND [OPTION...]

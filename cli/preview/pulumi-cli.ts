@@ -44,11 +44,16 @@ export interface Target {
   readonly configFile?: string;
 }
 
-function pulumi(stack: string, args: string[], env = {}): { isOk: boolean; stdout: string; stderr: string } {
+function pulumi(
+  stack: string,
+  args: string[],
+  { env = {}, input = "" } = {},
+): { isOk: boolean; stdout: string; stderr: string } {
   const flags = [`--stack=${stack}`, "--non-interactive", "--color=never"];
   const { status, stdout, stderr, error } = spawnSync("pulumi", [...args, ...flags], {
     encoding: "utf8",
     env: { ...process.env, ...env },
+    input,
     maxBuffer: Infinity,
   });
   // Pulumi gives this advice when it finds no project.
@@ -58,28 +63,57 @@ function pulumi(stack: string, args: string[], env = {}): { isOk: boolean; stdou
   return { isOk: status === 0, stdout, stderr };
 }
 
-function outputOf(stack: string, args: string[]): string {
-  const { isOk, stdout, stderr } = pulumi(stack, args);
+function outputOf(stack: string, args: string[], input?: string): string {
+  const { isOk, stdout, stderr } = pulumi(stack, args, { input });
   if (!isOk) throw new Error(stderr);
   return stdout;
+}
+
+/** A stack's state, with its secrets encrypted. */
+export interface StackExport {
+  readonly deployment?: { readonly resources?: readonly ResourceState[] };
+}
+
+export function exportState(stack: string): StackExport {
+  return JSON.parse(outputOf(stack, ["stack", "export"])) as StackExport;
+}
+
+export function importState(stack: string, state: StackExport): void {
+  outputOf(stack, ["stack", "import"], JSON.stringify(state));
 }
 
 const configFlag = ({ configFile }: Target): string[] => (configFile ? [`--config-file=${configFile}`] : []);
 
 /** Runs `pulumi preview` with a refresh. If the preview fails, throws an error with Pulumi's messages. */
 export function runPreview(target: Target): Preview {
-  const { deployment } = JSON.parse(outputOf(target.stack, ["stack", "export"])) as {
-    deployment?: { resources?: ResourceState[] };
-  };
+  const stored = exportState(target.stack).deployment?.resources ?? [];
   const env = target.configFile ? { [STACK_FILE_VARIABLE]: resolve(target.configFile) } : {};
-  const { isOk, stdout, stderr } = pulumi(target.stack, ["preview", "--refresh", "--json", ...configFlag(target)], env);
+  const { isOk, stdout, stderr } = pulumi(target.stack, ["preview", "--refresh", "--json", ...configFlag(target)], {
+    env,
+  });
   const digest = JSON.parse(stdout || "{}") as Digest;
-  const { steps = [], changeSummary = {}, diagnostics = [] } = digest;
-  const warnings = diagnostics
+  const { steps = [], changeSummary = {} } = digest;
+  const warnings = warningsIn(digest);
+  if (isOk) return { stored, steps, unchanged: changeSummary.same ?? 0, warnings };
+  // Pulumi would only say that the stored code cannot find a module.
+  if (stored.some(needsMigration))
+    throw new Error(
+      `version 0.1.0 wrote this stack's state: run \`spark-operator migrate --stack ${target.stack}\` first`,
+    );
+  throw new Error(failureText(digest, stderr));
+}
+
+function warningsIn({ diagnostics = [] }: Digest): string[] {
+  return diagnostics
     .filter(({ severity }) => severity === "warning")
     .flatMap(({ message = "" }) => message.trim().split(WARNING_PREFIX).slice(1));
-  if (isOk) return { stored: deployment?.resources ?? [], steps, unchanged: changeSummary.same ?? 0, warnings };
-  throw new Error(failureText(digest, stderr));
+}
+
+/** Returns whether the resource is a dynamic one of ours that holds its provider's whole code, and not a stub. */
+export function needsMigration({ type, outputs }: ResourceState): boolean {
+  const code = outputs?.__provider;
+  const isStub = typeof code === "string" && code.includes(".providers[this.type]");
+  return type.startsWith("pulumi-nodejs:dynamic/spark-operator:") && !isStub;
 }
 
 /** Returns each of Pulumi's error messages once, without the credentials that the config holds in plain text. */

@@ -42,6 +42,13 @@ export function stubFor(type: ProviderType): pulumi.dynamic.ResourceProvider {
   return stubs.get(type)!;
 }
 
+/** Returns the text that Pulumi stores for a resource of this type. */
+export async function storedCodeFor(type: ProviderType): Promise<string> {
+  // The text includes this variable's name, which is the one that `pulumi.dynamic.Resource` uses.
+  const provider = stubFor(type);
+  return (await pulumi.runtime.serializeFunction(() => provider)).text;
+}
+
 /** A resource that the provider of this type in `v1.ts` manages. */
 export abstract class DynamicResource extends pulumi.dynamic.Resource {
   constructor(type: ProviderType, name: string, inputs: pulumi.Inputs, opts?: pulumi.CustomResourceOptions) {

@@ -36,17 +36,18 @@ export async function applyCrds(install: Install, checkout: string) {
 /** Runs today's report with the preview identity that the release made, and checks that it finds changes but no drift. */
 export async function reportAsPreviewer(install: Install) {
   const env = { KUBECONFIG: await kubeconfigFor(`${install.name}-spark-operator-preview`, install.home) };
-  const { code, stdout, output } = await install.report(".", "npm run --silent cli --", env);
+  const { code, stdout, output } = await install.report(".", env);
   if (code !== 2) throw new Error(`exit code ${code}, where 2 means changes:\n${output}`);
   expect(stdout).not.toContain("**Drift");
   return { stdout, impacts: stdout.split("**Proposed**")[0]!.match(/^- .*/gm) };
 }
 
 /**
- * Runs `up` with today's code, and checks that it replaces only the operator's bundle and settings. Returns what `up` and
- * the next preview print, and the schedule's first run under the new operator.
+ * Runs `up` with today's code, and checks that it replaces only the operator's bundle and settings, and the history
+ * server's pod if that is expected. Returns what `up` and the next preview print, and the schedule's first run under the
+ * new operator.
  */
-export async function upgrade(install: Install, project: string) {
+export async function upgrade(install: Install, project: string, { restartsHistoryServer = false } = {}) {
   const before = await install.objects();
   const runsOf = async () =>
     Promise.all(["running", "finished", "shared"].map(async (name) => (await install.job(name).read()).status!));
@@ -67,6 +68,7 @@ export async function upgrade(install: Install, project: string) {
   const after = await install.objects();
   const operator = `${install.name}-spark-operator`;
   expect(Object.keys(before).filter((id) => after[id] !== before[id])).toEqual([
+    ...(restartsHistoryServer ? [expect.stringMatching(/^Pod\/past-/)] : []),
     expect.stringMatching(`^Secret/${operator}-bundle-\\w+@${install.home}$`),
     expect.stringMatching(`^ConfigMap/${operator}(-settings-\\w+)?@${install.home}$`),
   ]);

@@ -1,12 +1,14 @@
 // An install with one of everything that an upgrade could disturb, under API groups and namespaces of its own.
-import { readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { parse, stringify } from "yaml";
+import { installName } from "../../operator/api/install/settings";
 import { SCHEDULED_APPLICATION } from "../../operator/api/scheduled-application/kind";
 import { FOR_EVER, Job, LONG_API_TIMEOUTS, tinySpec } from "./applications";
 import { eventually, kubectl, removeClusterObjects, run, sandboxClient, succeeded, unique } from "./cluster";
 import { writeFiles } from "./files";
 import { tinyServer } from "./history";
 
+const INSTALLED = "node_modules/pulumi-spark-operator";
 const LISTEN = ["sh", "-c", "trap exit TERM; httpd -f -p 15002 & wait"];
 export const TINY_CONNECT = {
   image: "localhost/busybox:1",
@@ -42,9 +44,11 @@ export class Install {
   readonly historyUrl = `http://localhost:14040/${this.name}/past`;
   readonly config: Record<string, any>;
   env: Record<string, string> = {};
+  readonly hasRealHistory: boolean;
   private encryptionsalt?: string;
 
   constructor({ hasRealHistory = false } = {}) {
+    this.hasRealHistory = hasRealHistory;
     const { name, namespace } = this;
     const history = {
       clusterConfig: { ingress: { host: "localhost:14040", path: `/${name}/past` } },
@@ -84,10 +88,26 @@ export class Install {
     return run("pulumi", [...args, ...flags], { env: this.environment() });
   }
 
-  /** Runs the preview report. `executable` is the command that stands for `spark-operator` in the project. */
-  report(project: string, executable: string, env = {}) {
-    const args = [...executable.split(" "), "preview", `--stack=${this.name}`, `--config-file=${this.stackFile()}`];
-    return run("env", [`--chdir=${project}`, ...args], { env: { ...this.environment(), ...env } });
+  /** Runs a command of `spark-operator` on this install's stack, as the user of a checkout or of the library does. */
+  cli(project: string, args: string[], env = {}) {
+    const isLibrary = existsSync(`${project}/${INSTALLED}`);
+    const executable = isLibrary ? ["node", `${INSTALLED}/dist/cli/main.js`] : ["npm", "run", "--silent", "cli", "--"];
+    return run("env", [`--chdir=${project}`, ...executable, ...args, `--stack=${this.name}`], {
+      env: { ...this.environment(), ...env },
+    });
+  }
+
+  report(project: string, env = {}) {
+    return this.cli(project, ["preview", `--config-file=${this.stackFile()}`], env);
+  }
+
+  /** Runs `spark-operator migrate`, and returns what it prints. */
+  async migrate(project: string) {
+    return succeeded(await this.cli(project, ["migrate"])).stdout;
+  }
+
+  async state(project: string) {
+    return JSON.parse(succeeded(await this.attempt(project, ["stack", "export"])).stdout).deployment.resources as any[];
   }
 
   private environment() {
@@ -129,7 +149,8 @@ export class Install {
 
   /** Asks for a run of the schedule, waits until it has completed that many, and returns the last. */
   async runSchedule(count: number) {
-    const [client, ref] = [await sandboxClient(this.name), { name: "rare", namespace: this.namespace }];
+    const client = await sandboxClient(this.name);
+    const ref = { name: "rare", namespace: this.namespace };
     const annotations = { "sparkoperator.k8s.io/run-now": String(count) };
     await client.mergePatch(SCHEDULED_APPLICATION, ref, { metadata: { annotations } });
     return eventually(async () => {
@@ -169,7 +190,7 @@ export class Install {
       kubectl(
         "get",
         clusterScoped,
-        `--selector=app.kubernetes.io/part-of=${this.name}-spark-operator`,
+        `--selector=app.kubernetes.io/part-of=${installName({ groupPrefix: this.name })}`,
         "--output=json",
       ),
     ]);

@@ -24,10 +24,11 @@ describe.each(projects)("%s", (name) => {
     try {
       await install.deploy(project);
       await install.job("finished").reaches("COMPLETED");
-      expect(await install.report(project, "node_modules/.bin/spark-operator")).toMatchObject({
+      expect(await install.report(project)).toMatchObject({
         code: 0,
         stdout: expect.stringContaining("| No changes |"),
       });
+      expect(await install.migrate(project)).toContain("needs no migration");
       await install.pulumi(project, [...REFRESH, "--expect-no-changes"]);
       await install.pulumi(project, DESTROY);
     } finally {

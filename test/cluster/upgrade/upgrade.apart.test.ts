@@ -27,7 +27,7 @@ import {
 } from "../../support/upgrade-steps";
 
 const { CONFIG_MAP, DEPLOYMENT, JOB, LEASE, NETWORK_POLICY, POD, ROLE, ROLE_BINDING, SECRET, SERVICE_ACCOUNT } = kinds;
-const NOTICE = "Version 0.3.0 changes";
+const CHANGED_DEFAULTS = "Version 0.3.0 changes";
 const code = writeFiles({ "main.py": "", "lib/answer.py": "answer = 42\n" });
 const PRINTS_CODE = tinySpec("cat /opt/spark/code/lib/answer.py", { mainApplicationFile: "main.py" });
 
@@ -64,7 +64,7 @@ async function deployInUse(install: Install, project: string) {
 /** Upgrades, and checks that the schedule's code and the portal work, and that new runs get the new defaults. */
 async function upgradeInUse(install: Install, project: string) {
   const { output, nextRun, nextPreview } = await upgrade(install, project);
-  expect(nextPreview).not.toContain(NOTICE);
+  expect(nextPreview).not.toContain(CHANGED_DEFAULTS);
   expect(await nextRun.log()).toBe("answer = 42\n");
   await eventually(async () => {
     const { items } = await askPortal(install, "");
@@ -81,7 +81,8 @@ async function upgradeInUse(install: Install, project: string) {
 
 /** Deletes the Connect server's pod, and returns that pod and the next one, once that is ready. */
 async function restartServer(install: Install) {
-  const [client, ref] = [await sandboxClient(), { namespace: install.namespace, name: "shared-server" }];
+  const client = await sandboxClient();
+  const ref = { namespace: install.namespace, name: "shared-server" };
   const first = (await client.get(POD, ref))!;
   await client.delete(POD, first.metadata);
   return eventually(async () => {
@@ -108,7 +109,8 @@ test.concurrent(
   async () => {
     const install = newInstall({ hasRealHistory: true });
     Object.assign(install.config, { runRecords: {}, fastStart: {} });
-    const [client, { namespace }] = [await sandboxClient(install.name), install];
+    const client = await sandboxClient(install.name);
+    const { namespace } = install;
     await deployInUse(install, RELEASE_2.checkout);
     const [before, failed] = await Promise.all([install.runPi(), failAndDelete(install)]);
     const archive = (await readyArchive(client, namespace, before.image!)).metadata.name;
@@ -124,7 +126,7 @@ test.concurrent(
 
     const { impacts, stdout } = await reportAsPreviewer(install);
     expect(impacts).toEqual(["- Restarts the operator. Running jobs are not affected."]);
-    expect(stdout).toContain(NOTICE);
+    expect(stdout).toContain(CHANGED_DEFAULTS);
     const { nextRun } = await upgradeInUse(install, ".");
 
     await recordsOf(nextRun, 1);
@@ -161,7 +163,7 @@ test.concurrent(
     expect(await kubectl("get", "crds", "--output=name")).not.toContain(`sparkruns.${install.name}.`);
 
     await installLibrary(project, await packLibrary());
-    expect((await install.pulumi(project, ["preview"])).output).toMatch(new RegExp(`warning: .*${NOTICE}`));
+    expect((await install.pulumi(project, ["preview"])).output).toMatch(new RegExp(`warning: .*${CHANGED_DEFAULTS}`));
     const { nextRun } = await upgradeInUse(install, project);
 
     expect(await recordsOf(nextRun, 1)).toMatchObject([{ spec: { result: "COMPLETED" } }]);

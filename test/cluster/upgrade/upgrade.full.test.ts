@@ -1,10 +1,17 @@
 // Today's code on the state that release 1 stored, and a destroy straight from each release's state. The upgrade from the
-// latest release is in apart/. The scenarios share nothing, and mostly wait, so they run at once.
-import { renameSync } from "node:fs";
+// latest release is in upgrade.apart.test.ts. The scenarios share nothing, and mostly wait, so they run at once.
 import { SPARK_CONNECT } from "../../../operator/api/spark-connect/kind";
-import { eventually, sandboxClient, succeeded } from "../../support/cluster";
-import { freshClone, installLibrary, libraryProject, packLibrary, RELEASE_1, RELEASE_2 } from "../../support/projects";
-import { DESTROY, Install, REFRESH, TINY_CONNECT } from "../../support/upgrade";
+import { eventually, sandboxClient } from "../../support/cluster";
+import {
+  freshClone,
+  installLibrary,
+  libraryProject,
+  packLibrary,
+  RELEASE_1,
+  RELEASE_2,
+  type Library,
+} from "../../support/projects";
+import { DESTROY, Install, REFRESH, TINY_CONNECT, UP } from "../../support/upgrade";
 import {
   applyCrds,
   expectDestroyed,
@@ -42,7 +49,8 @@ const serverPod = async (install: Install, name: string) =>
 
 /** Checks that each parked server still has its first pod, and gets today's objects with its next one. */
 async function expectRebuiltAtNextStart(install: Install) {
-  const [prefixed, variable] = [install.job("prefixed"), install.job("variable")];
+  const prefixed = install.job("prefixed");
+  const variable = install.job("variable");
   for (const job of [prefixed, variable]) {
     await eventually(async () => expect((await job.read()).metadata.generation).toBeGreaterThan(1));
     expect(await job.reaches("SUBMITTED")).toMatchObject({ runNumber: 1 });
@@ -61,15 +69,28 @@ async function expectRebuiltAtNextStart(install: Install) {
   });
 }
 
-async function storedCode(install: Install, project: string) {
-  const { deployment } = JSON.parse(succeeded(await install.attempt(project, ["stack", "export"])).stdout);
-  return deployment.resources.flatMap(({ outputs }: any) => outputs?.__provider ?? []) as string[];
+const codeIn = (resources: any[]) => resources.flatMap(({ outputs }) => outputs?.__provider ?? []) as string[];
+
+/** Runs the migration, checks that it changes nothing in the state but providers' code, and returns that code. */
+async function migrate(install: Install, project: string) {
+  const withoutCode = (resources: any[]) =>
+    JSON.parse(JSON.stringify(resources, (key, value) => (["__provider", "ciphertext"].includes(key) ? "" : value)));
+  const before = await install.state(project);
+  expect(await install.migrate(project)).toContain(`code of ${codeIn(before).length} resources`);
+  const after = await install.state(project);
+  expect(withoutCode(after)).toEqual(withoutCode(before));
+  return codeIn(after);
 }
 
-async function expectStubs(install: Install, project: string) {
-  const stubs = await storedCode(install, project);
-  expect(new Set(stubs).size).toBe(8);
+/** Migrates and upgrades. A real history server restarts, because its start script has changed since release 1. */
+async function migrateAndUpgrade(install: Install, project: string, review = async () => {}) {
+  const migrated = await migrate(install, project);
+  await review();
+  const result = await upgrade(install, project, { restartsHistoryServer: install.hasRealHistory });
+  const stubs = codeIn(await install.state(project));
+  expect(stubs).toEqual(expect.arrayContaining(migrated));
   expect(stubs.filter((stub) => stub.length >= 2048 || /"\/|\.\.\//.test(stub))).toEqual([]);
+  return result;
 }
 
 test.concurrent(
@@ -81,13 +102,15 @@ test.concurrent(
     await expectListed(install, log);
 
     install.extendJobNamespaces();
-    const { impacts, stdout } = await reportAsPreviewer(install);
-    expect(impacts).toEqual(["- Restarts the operator. Running jobs are not affected."]);
-    expect(stdout).toContain(`historyServers.past names no namespace, and stays in ${install.namespace}`);
-
-    await upgrade(install, ".");
+    await migrateAndUpgrade(install, ".", async () => {
+      const { impacts, stdout } = await reportAsPreviewer(install);
+      expect(impacts).toEqual([
+        "- Restarts the operator. Running jobs are not affected.",
+        expect.stringMatching(/^- Restarts the history server .*past/),
+      ]);
+      expect(stdout).toContain(`historyServers.past names no namespace, and stays in ${install.namespace}`);
+    });
     await expectListed(install, log);
-    await expectStubs(install, ".");
     await install.pulumi(await freshClone(), [...REFRESH, "--expect-no-changes"]);
     await install.pulumi(await freshClone(), DESTROY);
     await expectDestroyed(install);
@@ -106,11 +129,11 @@ test.concurrent(
 
     await installLibrary(project, await todaysLibrary());
     install.extendJobNamespaces();
-    expect((await upgrade(install, project)).nextPreview).toContain(
+    expect((await migrateAndUpgrade(install, project)).nextPreview).toContain(
       `past names no namespace, and stays in ${install.namespace}`,
     );
     await expectListed(install, log);
-    await expectStubs(install, project);
+    expect(await install.migrate(project)).toContain("needs no migration");
     await install.pulumi(project, [...REFRESH, "--expect-no-changes"]);
     await install.pulumi(project, DESTROY);
     await expectDestroyed(install);
@@ -128,39 +151,64 @@ test.concurrent(
     await deployInUse(install, RELEASE_1.checkout);
     for (const server of Object.keys(PARKED_SERVERS)) await install.job(server).reaches("SUBMITTED");
     await applyCrds(install, ".");
-    await upgrade(install, ".");
+    await migrateAndUpgrade(install, ".");
     await expectRebuiltAtNextStart(install);
   },
   LIMIT_MS,
 );
 
-test.concurrent.each([
-  [1, RELEASE_1],
-  [2, RELEASE_2],
-])(
-  "a checkout's stack of release %d is destroyed with no `up` before it",
-  async (_, release) => {
-    const install = newInstall();
-    await install.deploy(release.checkout);
-    await install.pulumi(await freshClone(), DESTROY);
-    await expectDestroyed(install);
-  },
-  LIMIT_MS,
-);
-
 test.concurrent(
-  "a library's stack is destroyed with no `up` before it, but only if every path that its state requires is there",
+  "without the migration a library's stack fails and changes nothing; with it, `up` deletes, replaces and repairs",
   async () => {
     const install = newInstall();
     const project = await libraryProject(PROGRAM, RELEASE_1);
     await install.deploy(project);
     await installLibrary(project, await todaysLibrary());
+    await install.job("finished").delete();
+    await eventually(async () => expect(await install.job("finished").objects()).toEqual([]));
+    install.config.setupJobs = {};
+    install.config.historyServers.past.name = "renamed";
 
-    const shim = `${project}/node_modules/pulumi-spark-operator/dist/operator/kubernetes/rollout.js`;
-    renameSync(shim, `${shim}.removed`);
-    await expect(install.pulumi(project, REFRESH)).rejects.toThrow(/Cannot find module .*kubernetes\/rollout\.js/);
-    renameSync(`${shim}.removed`, shim);
+    const before = await install.objects();
+    await expect(install.pulumi(project, UP)).rejects.toThrow("Cannot find module 'pulumi-spark-operator/dist/");
+    expect(await install.report(project)).toMatchObject({
+      code: 1,
+      output: expect.stringContaining(`spark-operator migrate --stack ${install.name}`),
+    });
+    expect(await install.objects()).toEqual(before);
 
+    await migrate(install, project);
+    await install.pulumi(project, UP);
+    await install.job("finished").reaches("COMPLETED");
+    expect(await install.kubectl("get", "deployments,jobs", "--output=name")).toBe("deployment.apps/renamed-default\n");
+  },
+  LIMIT_MS,
+);
+
+const newProjects = {
+  checkout: async (install: Install, release: Library) => {
+    await install.deploy(release.checkout);
+    return freshClone();
+  },
+  library: async (install: Install, release: Library) => {
+    const project = await libraryProject(PROGRAM, release);
+    await install.deploy(project);
+    await installLibrary(project, await todaysLibrary());
+    return project;
+  },
+};
+
+test.concurrent.each([
+  ["checkout", 1],
+  ["library", 1],
+  ["checkout", 2],
+  ["library", 2],
+] as const)(
+  "a %s's stack of release %d is destroyed with no `up` before it",
+  async (form, release) => {
+    const install = newInstall();
+    const project = await newProjects[form](install, release === 1 ? RELEASE_1 : RELEASE_2);
+    if (release === 1) await migrate(install, project);
     await install.pulumi(project, DESTROY);
     await expectDestroyed(install);
   },
