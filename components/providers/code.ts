@@ -95,7 +95,8 @@ export const codeProvider: pulumi.dynamic.ResourceProvider<CodeInputs, CodeInput
   async delete(id, props) {
     const client = await connect(props.cluster, props.groupPrefix);
     await awaitOperator(client, props);
-    const [ownerReferences, ref] = [await findUsers(client, props), { namespace: props.namespace, name: props.name }];
+    const ownerReferences = await findUsers(client, props);
+    const ref = { namespace: props.namespace, name: props.name };
     if (ownerReferences.length === 0) await client.delete(CONFIG_MAP, ref);
     else await client.mergePatch(CONFIG_MAP, ref, { metadata: { ownerReferences } }).catch(ignoreNotFound);
   },

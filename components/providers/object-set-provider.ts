@@ -41,7 +41,7 @@ export interface ObjectSetInputs {
 
 interface ObjectSetOutputs extends ObjectSetInputs {
   readonly fingerprints: Fingerprints;
-  /** False after a failure. It is stored as an output, because a refresh clears Pulumi's own record of the failure. */
+  /** False after a failure. It is stored as an output, because a refresh makes Pulumi forget the failure. */
   readonly converged: boolean;
 }
 
@@ -64,7 +64,7 @@ function setOf(
  * Returns an error with an ID and properties, which makes Pulumi save the failed resource for destroy and the next
  * `up`.
  */
-export function recordedFailure(error: unknown, id: string, outputs: object): Error {
+export function partialFailure(error: unknown, id: string, outputs: object): Error {
   const properties = { ...outputs, converged: false };
   return Object.assign(new Error(messageOf(error)), { id, properties, reasons: [messageOf(error)] });
 }
@@ -127,7 +127,7 @@ async function converge(
     await warnAboutRoutes(client, set, Math.min(GATEWAY_WAIT_SECONDS, inputs.timeoutSeconds));
     return { ...inputs, fingerprints, converged: true };
   } catch (error) {
-    throw recordedFailure(error, id, { ...inputs, fingerprints });
+    throw partialFailure(error, id, { ...inputs, fingerprints });
   }
 }
 

@@ -1,5 +1,5 @@
 // A set-up Job's service account, RBAC and script form an object set, which is kept as declared. The Job itself is not.
-// The state records that it succeeded, so a Job that is deleted afterwards does not run again.
+// The state remembers that it succeeded, so a Job that is deleted afterwards does not run again.
 import type * as pulumi from "@pulumi/pulumi";
 import { contentHash } from "../../operator/api/content-hash";
 import { CONFIG_MAP, JOB, ROLE, ROLE_BINDING, SERVICE_ACCOUNT, type KubeObject } from "../../operator/api/kinds";
@@ -11,7 +11,7 @@ import { pruneSet } from "../../operator/kube/object-set";
 import { secretValues, shownTail } from "./job-log";
 import { runJob } from "./job-run";
 import { changedSources, checksumsOf, readSource, sourcesOf, type Checksums, type FoundSource } from "./job-sources";
-import { objectSetProvider, recordedFailure, type ObjectSetInputs } from "./object-set-provider";
+import { objectSetProvider, partialFailure, type ObjectSetInputs } from "./object-set-provider";
 
 const objectSet = objectSetProvider([SERVICE_ACCOUNT, ROLE, ROLE_BINDING, CONFIG_MAP]);
 
@@ -54,7 +54,7 @@ async function finish(id: string, { lastRun, ...outputs }: JobOutputs): Promise<
   try {
     return { ...outputs, lastRun: await runIfDue(outputs, lastRun) };
   } catch (error) {
-    throw recordedFailure(error, id, outputs);
+    throw partialFailure(error, id, outputs);
   }
 }
 

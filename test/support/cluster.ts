@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
 import { buildCrd } from "../../operator/api/crd";
 import { kindsOf } from "../../operator/api/install/served-kinds";
+import { installName } from "../../operator/api/install/settings";
 import { EVENT, NAMESPACE, SERVICE_ACCOUNT } from "../../operator/api/kinds";
 import { SPARK_ROLE } from "../../operator/core/rbac/spark-account";
 import { hasCode } from "../../operator/kube/api-error";
@@ -81,7 +82,7 @@ export const TRIAL_KINDS = kindsOf({ crds: { s3: false }, runRecords: {} });
 /** CRDs under a prefix keep every installed operator and webhook out of a test. */
 export async function installCrds(groupPrefix: string) {
   // `removeClusterObjects` finds them by this label.
-  const labels = { "app.kubernetes.io/part-of": `${groupPrefix}-spark-operator` };
+  const labels = { "app.kubernetes.io/part-of": installName({ groupPrefix }) };
   const crds = TRIAL_KINDS.map((kind) => buildCrd(kind, { groupPrefix }));
   const items = crds.map((crd) => ({ ...crd, metadata: { ...crd.metadata, labels } }));
   const input = JSON.stringify({ apiVersion: "v1", kind: "List", items });
@@ -99,7 +100,7 @@ export const getEveryKind = (isWanted: (kind: string) => boolean, ...args: strin
 
 /** Deletes the CRDs and webhook configurations of the installs with these prefixes. */
 export function removeClusterObjects(...groupPrefixes: string[]) {
-  const installs = groupPrefixes.map((prefix) => `${prefix}-spark-operator`);
+  const installs = groupPrefixes.map((groupPrefix) => installName({ groupPrefix }));
   const kinds = "mutatingwebhookconfigurations,validatingwebhookconfigurations,clusterroles,crds";
   return kubectl("delete", kinds, `--selector=app.kubernetes.io/part-of in (${installs.join()})`, "--wait=false");
 }

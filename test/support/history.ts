@@ -1,6 +1,10 @@
 import { SPARK_HISTORY_SERVER } from "../../operator/api/history-server/kind";
+import { groupOf } from "../../operator/api/kinds";
 import { mergeTrees } from "../../operator/api/tree";
 import { eventually, sandboxClient } from "./cluster";
+
+/** The kind's name for kubectl. The unqualified one could also match another test's API group. */
+export const HISTORY_SERVERS = `${SPARK_HISTORY_SERVER.plural}.${groupOf(SPARK_HISTORY_SERVER)}`;
 
 const SERVE = "mkdir -p api/v1; echo tiny > api/v1/version; trap exit TERM; httpd -f -p 18080 & wait";
 

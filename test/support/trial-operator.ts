@@ -1,4 +1,4 @@
-import { ROLE, ROLE_BINDING, SERVICE_ACCOUNT } from "../../operator/api/kinds";
+import { ROLE, ROLE_BINDING } from "../../operator/api/kinds";
 import { buildSparkAccount } from "../../operator/core/rbac/spark-account";
 import { Job } from "./applications";
 import { createNamespace, installCrds, kubectl, removeClusterObjects, sandboxClient, unique } from "./cluster";
@@ -7,15 +7,16 @@ import { startOperator } from "./local-operator";
 
 /** Gives a test file an operator in this process, with its own API groups and a namespace in which Spark can run. */
 export function useTrialOperator(config: object = {}) {
-  const [namespace, groupPrefix] = [unique("failures"), unique("trial-failures")];
+  const namespace = unique("failures");
+  const groupPrefix = unique("trial-failures");
   const start = (more = {}) => startOperator({ jobNamespaces: [namespace], crds: { groupPrefix }, ...config, ...more });
   let operator: ReturnType<typeof start>;
 
   beforeAll(async () => {
     const client = await sandboxClient();
     await Promise.all([installCrds(groupPrefix), createNamespace(namespace)]);
-    const { serviceAccount, role, binding } = buildSparkAccount(namespace, settingsFor().sparkAccount, settingsFor());
-    await client.apply(SERVICE_ACCOUNT, serviceAccount!);
+    // `startOperator` creates the service account, without these rights.
+    const { role, binding } = buildSparkAccount(namespace, settingsFor().sparkAccount, settingsFor());
     await client.apply(ROLE, role);
     await client.apply(ROLE_BINDING, binding);
     operator = start();

@@ -31,7 +31,8 @@ export function serverStatus(server: ParsedServer, observation: ServerObservatio
   const { metadata, spec } = server;
   const { replicas, readyReplicas, urls, preparedDirectory, verifiedJars, verifiedBucket } = observation;
   const { stopped = false, reconciliationPaused = false } = spec.clusterOperation ?? {};
-  const [unready, notCollecting] = [whyNotReady(server, observation), whyNotCollecting(server, observation)];
+  const unready = whyNotReady(server, observation);
+  const notCollecting = whyNotCollecting(server, observation);
   const inputs = [
     { type: "Ready", isTrue: !unready, reason: "Running", ...unready },
     {

@@ -33,7 +33,8 @@ function rollingFile(directory: string): Properties {
 /** Builds the server's log4j2.properties. The root logger defaults to the level of its most verbose appender. */
 export function buildLog4j({ logging }: HistoryConfig, directory: string): string {
   const { loggers = {}, console, file } = logging?.sparkHistory ?? {};
-  const [consoleLevel, fileLevel] = [levelOf(console), file && levelOf(file)];
+  const consoleLevel = levelOf(console);
+  const fileLevel = file && levelOf(file);
   const properties: Properties = {
     "rootLogger.level": LEVELS.find((level) => level === consoleLevel || level === fileLevel)!,
     ...appender("console", consoleLevel, { type: "Console", target: "SYSTEM_ERR" }),

@@ -176,6 +176,7 @@ function resourcesOf({ config }: Group): V1ResourceRequirements | undefined {
     (cores ?? memory.limit)
       ? { ...(cores && { cpu: cores }), ...(memory.limit && { memory: toQuantity(memory.limit) }) }
       : undefined;
-  const [requests, limits] = [amounts(cpu.min), amounts(cpu.max)];
+  const requests = amounts(cpu.min);
+  const limits = amounts(cpu.max);
   return (requests ?? limits) && { requests, limits };
 }

@@ -1,5 +1,5 @@
 import { eventually, kubectl, run, succeeded } from "../../support/cluster";
-import { serverReaches } from "../../support/history";
+import { HISTORY_SERVERS, serverReaches } from "../../support/history";
 import { describeWithSamples, sampleDocuments } from "../../support/samples";
 
 const ref = { namespace: "default", name: "sparkhistoryserver-sample" };
@@ -15,7 +15,7 @@ async function apply(file: string) {
 describeWithSamples("the first implementation's manifests", () => {
   beforeAll(() => kubectl("label", "node", "--all", "--overwrite", "app=default"));
   afterAll(async () => {
-    await kubectl("delete", "sparkhistoryservers.spark.zncdata.dev", ref.name, "--ignore-not-found");
+    await kubectl("delete", HISTORY_SERVERS, ref.name, "--ignore-not-found");
     await kubectl("delete", "persistentvolumeclaims", `--selector=sparkoperator.k8s.io/history-server=${ref.name}`);
     await kubectl("label", "node", "--all", "app-");
   });

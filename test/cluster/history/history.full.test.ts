@@ -114,7 +114,8 @@ test.each(["4.1.2", "3.5.5"])(
     const dir = `/logs-${tag}`;
     const inServer = (script: string) => runInServer(`cd ${dir}; ${script}`);
     const writeLog = (year: number) => {
-      const [id, Timestamp] = [`app-${year}`, Date.UTC(year, 0)];
+      const id = `app-${year}`;
+      const Timestamp = Date.UTC(year, 0);
       const events = [
         { Event: "SparkListenerApplicationStart", "App Name": id, "App ID": id, Timestamp, User: "spark" },
         { Event: "SparkListenerApplicationEnd", Timestamp },

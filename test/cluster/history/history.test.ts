@@ -13,7 +13,7 @@ import {
   succeeded,
   unique,
 } from "../../support/cluster";
-import { serverReaches, tinyServer } from "../../support/history";
+import { HISTORY_SERVERS, serverReaches, tinyServer } from "../../support/history";
 import { startOperator } from "../../support/local-operator";
 import { BOTH_COUNTED, twoContextsSpec } from "../../support/two-contexts";
 
@@ -46,7 +46,7 @@ async function objectsOf({ namespace, name }: { namespace: string; name: string 
 }
 
 afterAll(async () => {
-  await kubectl("delete", "sparkhistoryservers.spark.zncdata.dev", "--selector=test");
+  await kubectl("delete", HISTORY_SERVERS, "--selector=test");
   await Job.deleteAll();
 });
 
@@ -61,7 +61,7 @@ describe("a server made with kubectl", () => {
         readyReplicas: 2,
         urls: [{ name: "default" }, { name: "spare" }],
       });
-      const table = await kubectl("get", "sparkhistoryservers.spark.zncdata.dev");
+      const table = await kubectl("get", HISTORY_SERVERS);
       expect(table).toMatch(new RegExp(`${ref.name} +True +Running +2 +operator +http://h-`));
       expect(table).toMatch(/main +True +Running +1 +pulumi +http:\/\/localhost:14040\/spark-history/);
 
@@ -77,7 +77,7 @@ describe("a server made with kubectl", () => {
       ]);
 
       await kubectl("exec", `deployment/${ref.name}-default`, "--", "touch", "/tmp/spark-events/a-log");
-      await kubectl("delete", "sparkhistoryservers.spark.zncdata.dev", ref.name, "--cascade=foreground");
+      await kubectl("delete", HISTORY_SERVERS, ref.name, "--cascade=foreground");
       await eventually(async () => expect(await objectsOf(ref)).toEqual([kept]));
       await declare(tinyServer({ sparkHistory: { config: { eventLog: { keepClaim: false } } } }), ref);
       await serverReaches(ref, "Running");
@@ -86,7 +86,7 @@ describe("a server made with kubectl", () => {
           "a-log\n",
         ),
       );
-      await kubectl("delete", "sparkhistoryservers.spark.zncdata.dev", ref.name);
+      await kubectl("delete", HISTORY_SERVERS, ref.name);
       await eventually(async () => expect(await objectsOf(ref)).toEqual([]));
     },
   );
@@ -160,7 +160,8 @@ describe("a server made with kubectl", () => {
 });
 
 describe("event logs", () => {
-  const [home, other] = [unique("logs"), unique("logs")];
+  const home = unique("logs");
+  const other = unique("logs");
   const ref = { namespace: home, name: "collector" };
   const logging = { sparkConf: { "spark.eventLog.enabled": "true" } };
   let operator: { stop(): Promise<void> };

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { Job, parkedSpec } from "../../support/applications";
 import { eventually, kubectl, run, succeeded } from "../../support/cluster";
-import { serverReaches, tinyServer } from "../../support/history";
+import { HISTORY_SERVERS, serverReaches, tinyServer } from "../../support/history";
 
 const ref = { namespace: "default", name: "declared" };
 const place = ["--cwd=test/cluster/programs/providers", "--non-interactive"];
@@ -200,7 +200,7 @@ test("while paused, only the record changes", async () => {
 });
 
 test("destroy can meet objects that are gone already, and keeps the event logs", async () => {
-  await kubectl("delete", "ingress/declared-ui-route", "sparkhistoryservers.spark.zncdata.dev/declared");
+  await kubectl("delete", "ingress/declared-ui-route", `${HISTORY_SERVERS}/declared`);
   succeeded(await pulumi(["destroy", "--yes", "--skip-preview", configFile]));
   expect(await objects()).toEqual([expect.stringMatching(/^persistentvolumeclaim/)]);
 });

@@ -6,6 +6,7 @@ import { KubeClient } from "../../../operator/kube/client";
 import { Job, tinySpec } from "../../support/applications";
 import { cli, startCli } from "../../support/cli";
 import { eventually, kubectl, run, sandboxClient } from "../../support/cluster";
+import { HISTORY_SERVERS } from "../../support/history";
 import { writeFiles } from "../../support/files";
 import { userWithRole } from "../../support/identities";
 import { sandboxTransport } from "../../support/local-operator";
@@ -108,7 +109,7 @@ test.each([
   const actions = [
     ["list", "scheduledsparkapplications.sparkoperator.k8s.io"],
     ["create", "sparkapplications.sparkoperator.k8s.io"],
-    ["get", "sparkhistoryservers.spark.zncdata.dev"],
+    ["get", HISTORY_SERVERS],
     ["update", "sparkapplications.sparkoperator.k8s.io", "--subresource=status"],
     ["list", "sparkruns.pulumi-spark-operator.dev"],
     ["patch", "sparkruns.pulumi-spark-operator.dev"],
