@@ -48,7 +48,7 @@ const PARTS = {
   },
   bundle: {
     path: "^components/bundle/",
-    files: ["^components/bundle/", "^disk-cache\\."],
+    files: ["^components/bundle/"],
     packages: [NODE, ...npm("esbuild")],
   },
   components: {

@@ -1,6 +1,22 @@
-// ts-node's transpiler, with a cache on disk. Without it, each Pulumi run spends 3 s on files that have not changed.
+// ts-node's transpiler, with a cache on disk. Without it, each Pulumi run spends 4 s of CPU time on unchanged files.
+const { createHash } = require("node:crypto");
+const { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } = require("node:fs");
+const { join } = require("node:path");
 const typescript = require("typescript");
-const { cached } = require("./disk-cache.cjs");
+
+const DIRECTORY = join(__dirname, "node_modules/.cache/compiled");
+
+/** Calls `produce` unless it has already been called for equal `inputs`. */
+function cached(inputs, produce) {
+  const path = join(DIRECTORY, createHash("sha256").update(JSON.stringify(inputs)).digest("hex"));
+  if (existsSync(path)) return readFileSync(path, "utf8");
+  const text = produce();
+  mkdirSync(DIRECTORY, { recursive: true });
+  // Two previews may run at once, and neither may read half a file.
+  writeFileSync(`${path}.${process.pid}`, text);
+  renameSync(`${path}.${process.pid}`, path);
+  return text;
+}
 
 exports.create = ({ service }) => {
   const compilerOptions = service.config.options;

@@ -14,7 +14,7 @@ function load(name: ProgramName): string {
   const isCheckout = __filename.endsWith(".ts");
   if (!isCheckout) return readFileSync(join(__dirname, "../..", PROGRAMS[name].output), "utf8");
   // eslint-disable-next-line @typescript-eslint/no-require-imports
-  return (require("./compile") as typeof import("./compile")).compileIfChanged(name);
+  return (require("./compile") as typeof import("./compile")).compile(name);
 }
 
 /** A stack may declare hundreds of Jobs with the same script. */

@@ -1,8 +1,6 @@
 // Only a checkout has this module. The package carries finished bundles, so its users need no esbuild.
 import { buildSync } from "esbuild";
-import { globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { cached } from "../../disk-cache.cjs";
 import { PROGRAMS, type ProgramName } from "./programs";
 
 export const PROJECT_ROOT = join(__dirname, "../..");
@@ -22,11 +20,4 @@ export function compile(name: ProgramName): string {
     write: false,
   });
   return outputFiles[0]!.text;
-}
-
-/** Compiling takes seconds, so it is repeated only when the code or its libraries have changed. */
-export function compileIfChanged(name: ProgramName): string {
-  const paths = globSync(["{operator,components/bundle}/**/*.ts", "package-lock.json"], { cwd: PROJECT_ROOT }).sort();
-  const sources = paths.map((path) => [path, readFileSync(join(PROJECT_ROOT, path), "utf8")]);
-  return cached([name, sources], () => compile(name));
 }

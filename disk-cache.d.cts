@@ -1,2 +1,0 @@
-/** Calls `produce` unless it has already been called for equal `inputs`. */
-export function cached(inputs: unknown, produce: () => string): string;
