@@ -12,7 +12,8 @@ export const PATIENCE_SECONDS = 180;
 const RUNNING = "example.com/slow-to-stop";
 const SIGTERM_EXIT_CODE = 143;
 /** The longest outlast a restart of the operator, or a hasty operator's next attempt on a machine that is very busy. */
-const STOP_MS = { driver: [300, 1000, 6000], executor: [1000, 1000, 12_000] };
+export const STOP_MS = { driver: [300, 1000, 6000], executor: [1000, 1000, 12_000] };
+export const QUICK_STOP_MS = { driver: [300, 2000], executor: [1000] };
 
 /** The harness's own calls outlast a restart of the API server. */
 export const persist = <Value>(call: () => Promise<Value>) =>
@@ -32,6 +33,7 @@ export class Kubelet {
     private readonly client: KubeClient,
     private readonly witness: Witness,
     private readonly random: Random,
+    private readonly stopMs: typeof STOP_MS,
   ) {
     witness.pods.onChange(({ view, previous, deleted }) => {
       const { deletionTimestamp, finalizers } = view.metadata;
@@ -60,7 +62,7 @@ export class Kubelet {
     const role = pod.metadata.labels["spark-role"] as keyof typeof STOP_MS;
     // A driver creates no executor once it has stopped.
     await this.starts.get(pod.metadata.uid);
-    await this.random.pause(this.random.pick(STOP_MS[role]));
+    await this.random.pause(this.random.pick(this.stopMs[role]));
     if (role === "driver") await persist(() => this.patchStatus(pod, { status: exited(SIGTERM_EXIT_CODE) }));
     await letGo(this.client, pod.metadata);
   }

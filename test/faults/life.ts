@@ -26,13 +26,10 @@ export const retries = (onFailureRetries: number) => ({
 export class Life {
   /** How many drivers it may have had by now. */
   driversAllowed = 0;
-  /** True while the harness keeps the operator from acting on the user's requests. */
-  isOperatorHeld = false;
   /** What must still be true at the end of the run. Each returns what is wrong. */
   readonly lastChecks: (() => string | false)[] = [];
   private revision = 0;
   private spec: object = {};
-  private isSuspending = false;
   private isDeleted = false;
 
   constructor(
@@ -62,7 +59,6 @@ export class Life {
   }
 
   suspend() {
-    this.isSuspending = true;
     return this.patch({ spec: { suspend: true } });
   }
 
@@ -73,7 +69,6 @@ export class Life {
   /** Waits until the suspension has taken effect, or has come too late. */
   async resumeOnceSuspended() {
     await this.reaches("SUSPENDED", "COMPLETED");
-    this.isSuspending = false;
     await this.resume();
   }
 
@@ -125,10 +120,7 @@ export class Life {
   }
 
   async exit(driver: Driver, exitCode: number) {
-    if (!(await this.world.kubelet.exit(driver.pod, exitCode))) return;
-    driver.result = exitCode ? "FAILED" : "COMPLETED";
-    const isRequested = this.isDeleted || this.isSuspending || driver.revision < this.revision;
-    driver.wasStopPending = isRequested && !this.isOperatorHeld;
+    if (await this.world.kubelet.exit(driver.pod, exitCode)) driver.result = exitCode ? "FAILED" : "COMPLETED";
   }
 
   async run(exitCode: number, given?: Driver) {

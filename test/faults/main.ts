@@ -44,8 +44,8 @@ const PHASES = {
   pulumi: () => killPulumi(harness.random.fork("pulumi"), PULUMI_KILLS, (fault) => harness.count(fault)),
 };
 type Phase = keyof typeof PHASES;
-/** The phases of a quick run. Those that spare the operator's process share their time, and `random` has restores. */
-const QUICK: Phase[][] = [["actions", "unwatched"], ["restart"], ["kills"], ["random"]];
+/** The phases of a quick run. Those that kill no process share their time, and `random` has restores. */
+const QUICK: Phase[][] = [["actions", "unwatched", "restart"], ["kills"], ["random"]];
 
 async function outages() {
   for (let round = 0; round < OUTAGE_ROUNDS; round++) {

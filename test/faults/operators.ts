@@ -8,7 +8,11 @@ const GRACE_SECONDS = 30;
 
 /** Changes to the operator's source, which the harness must notice. */
 export const BUGS: Record<string, [file: RegExp, right: string, wrong: string]> = {
-  "no-wait": [/clean-run\.ts$/, "counts.every((count) => count === 0)", "true"],
+  "no-wait": [
+    /cleaning\.ts$/,
+    "leftovers!.length === 0",
+    "leftovers!.every((each) => each.metadata.deletionTimestamp)",
+  ],
   "random-id": [/submission-id\.ts$/, "/${runNumber}", "/${Math.random()}"],
 };
 

@@ -3,13 +3,14 @@ import type { Leaders } from "./leaders";
 import type { Driver, Witness } from "./witness";
 
 const LOST = "had no record: deleted with their application, and no leader that knew of them lived to write it";
-const OVERTAKEN = "were recorded as STOPPED: they ended after a request to stop them, or unseen before a deletion";
+const UNSEEN =
+  "were recorded as STOPPED: they ended, but were deleted with their application before the leader had heard of it";
 
 export class RecordCheck {
   /** The submission IDs of the drivers that the API server accepted, which a witness that had to relist may miss. */
   readonly created = new Set<string>();
   private readonly lost = new Set<string>();
-  private readonly overtaken = new Set<string>();
+  private readonly unseen = new Set<string>();
 
   constructor(
     private readonly witness: Witness,
@@ -54,7 +55,7 @@ export class RecordCheck {
       [drivers.size, "drivers"],
       [recorded, "had one record"],
       [[...this.lost].filter((id) => !records.has(id)).length, LOST],
-      [this.overtaken.size, OVERTAKEN],
+      [this.unseen.size, UNSEEN],
       [records.size - recorded, "more records, of failed submissions"],
     ] as const;
   }
@@ -75,9 +76,9 @@ export class RecordCheck {
     if (result !== "STOPPED") return false;
     const deletedAt = this.witness.deletions.get(driver.application);
     // The pod of a driver that has ended goes at once with its application, and leaves nothing to look at.
-    const wasUnseen = deletedAt !== undefined && deletedAt <= driver.goneAt! + 500;
-    if (!driver.wasStopPending && !(wasUnseen && !this.leaders.writerKnewOfEnd(driver, deletedAt))) return false;
-    this.overtaken.add(driver.id);
+    const wentWithApplication = deletedAt !== undefined && deletedAt <= driver.goneAt! + 500;
+    if (!wentWithApplication || this.leaders.writerKnewOfEnd(driver, deletedAt)) return false;
+    this.unseen.add(driver.id);
     return true;
   }
 }

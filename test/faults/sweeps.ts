@@ -76,13 +76,11 @@ async function strike(harness: Harness, life: Life, { action, hold }: Plan, proc
   if (!hold) return act().then(proceed);
   const whileHeld = async () => {
     const actsFirst = life.random.fraction() < 0.3;
-    life.isOperatorHeld = true;
     if (actsFirst) await act();
     proceed();
     await untilDriversEnd(life);
     if (hold === "status writes denied") await setTimeout(READING_MS + 200);
     if (!actsFirst) await act();
-    life.isOperatorHeld = false;
   };
   await (hold === "the operator down" ? harness.whileDown(whileHeld) : harness.whileStatusDenied(life, whileHeld));
 }

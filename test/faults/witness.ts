@@ -24,10 +24,8 @@ export interface Driver {
   readonly application: string;
   readonly revision: number;
   readonly pod: any;
-  /** Set if it ended by itself, or by an eviction. */
+  /** Set if it ended by itself before its pod was deleted, or was evicted. */
   result?: "COMPLETED" | "FAILED";
-  /** Whether the operator may already have been acting on a request to stop it when it ended. */
-  wasStopPending?: boolean;
   hasFinishedApplication?: boolean;
   goneAt?: number;
 }
@@ -140,8 +138,7 @@ export class Witness {
     const driver: Driver = { id, name, application, pod, revision: revisionIn(pod.spec.containers[0].args) };
     if (this.drivers.has(id)) this.violate(`one attempt of ${name} got a second driver`);
     if (this.finished.get(name) === driver.revision) this.violate(`${name} had finished, and got a driver`);
-    const hasSucceeded = ({ revision, result, wasStopPending }: Driver) =>
-      revision === driver.revision && result === "COMPLETED" && !wasStopPending;
+    const hasSucceeded = ({ revision, result }: Driver) => revision === driver.revision && result === "COMPLETED";
     if (this.driversOf(name).some(hasSucceeded)) this.violate(`the program of ${name} had succeeded, and ran again`);
     this.drivers.set(id, driver);
     this.driversByName.set(name, [...this.driversOf(name), driver]);

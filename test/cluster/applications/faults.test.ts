@@ -4,7 +4,7 @@ const harness = (...args: string[]) =>
   run("node", ["-r", "ts-node/register", "test/faults/main.ts", "--quick", ...args]);
 
 test.concurrent("no run is lost, doubled or misreported through kills, failed writes, edits and restores", async () => {
-  const { code, output } = await harness("--faults=60");
+  const { code, output } = await harness("--faults=120");
   expect({ code, output }).toEqual({ code: 0, output: expect.stringContaining("no violation") });
   for (const fault of [
     "killed before a write",
