@@ -2,13 +2,8 @@ import type { Server } from "node:http";
 import { setTimeout } from "node:timers/promises";
 import type { Logger } from "pino";
 import { collectDefaultMetrics, Gauge } from "prom-client";
-import {
-  CERTIFICATE_DIRECTORY,
-  HEALTH_PORT,
-  installName,
-  OPERATOR_NAME,
-  type OperatorSettings,
-} from "./api/install/settings";
+import { HEALTH_PORT } from "./api/install/options";
+import { CERTIFICATE_DIRECTORY, installName, OPERATOR_NAME, type OperatorSettings } from "./api/install/settings";
 import { runControllers } from "./controllers/run-controllers";
 import { KubeClient } from "./kube/client";
 import type { Transport } from "./kube/transport";

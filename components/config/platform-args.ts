@@ -1,4 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
+import type { AccountSettings } from "../../operator/api/install/options";
 import type { LoginSettings } from "../../operator/api/install/portal";
 import type { RunRecords } from "../../operator/api/install/run-records";
 import { parseInput } from "../../operator/api/invalid-input";
@@ -10,13 +11,12 @@ type Optional<Key extends keyof PlatformConfig> = Partial<NonNullable<PlatformCo
 
 type LoginOptions = Partial<LoginSettings> & Pick<LoginSettings, "issuer" | "clientId" | "secretName" | "uiDomain">;
 
-interface AccountOptions {
-  readonly name?: string;
+interface AccountOptions extends Partial<Omit<AccountSettings, "annotations">> {
   /** Set to false if the service account already exists. The account is bound to its role either way. */
-  readonly create?: boolean;
+  readonly create?: AccountSettings["create"];
   readonly annotations?: Record<string, pulumi.Input<string>>;
   /** For the Spark account only: lets drivers resize pods and read their metrics, as ExecutorResizePlugin does. */
-  readonly resizePods?: boolean;
+  readonly resizePods?: AccountSettings["resizePods"];
 }
 
 /**
@@ -25,7 +25,7 @@ interface AccountOptions {
  */
 export interface PlatformOptions {
   /** The namespace in which the operator runs. Default spark-operator. */
-  readonly namespace?: string;
+  readonly namespace?: PlatformConfig["namespace"];
   /** The namespaces in which applications run. Default ["default"]. */
   readonly jobNamespaces?: string[] | "all" | Optional<"jobNamespaces">;
   /** The operator's service account, and the service account for drivers in each job namespace. */
@@ -45,7 +45,7 @@ export interface PlatformOptions {
   /** One address for every job, with its live UI, its logs and its history. */
   readonly portal?: Omit<Optional<"portal">, "login"> & { readonly login: "none" | LoginOptions };
   /** The schedulers that an application may name as its batchScheduler. */
-  readonly batchSchedulers?: string[];
+  readonly batchSchedulers?: PlatformConfig["batchSchedulers"];
   /** The image, properties, placement, volumes and dependencies that applications get unless they set their own. */
   readonly applicationDefaults?: PlatformConfig["applicationDefaults"];
   /** Keeps a SparkRun for each ended attempt. Default: on, unless `crds.manage` is false. */
@@ -57,13 +57,16 @@ export interface PlatformOptions {
   /** Rights for people. Whoever can create a job can run a pod as any service account of its namespace. */
   readonly userRoles?: boolean | PlatformConfig["userRoles"];
   /** The namespaces whose pods may use any Connect server, besides the server's own. */
-  readonly connectClientNamespaces?: string[] | "all";
+  readonly connectClientNamespaces?: PlatformConfig["connectClientNamespaces"];
   /** Restricts traffic to Spark's pods to other Spark pods and the listed namespaces. */
   readonly networkPolicies?: PlatformConfig["networkPolicies"];
 }
 
-/** Parses and validates the options, leaving out those that may be Outputs. Throws InvalidInput. */
-export function parsePlatformOptions(options: PlatformOptions): PlatformConfig {
+/**
+ * Parses and validates the options, leaving out those that may be Outputs. Throws InvalidInput. The `Pick` stops
+ * compiling if the schema gains a key that `PlatformOptions` does not document.
+ */
+export function parsePlatformOptions(options: Pick<PlatformOptions, keyof PlatformConfig>): PlatformConfig {
   const { operator, serviceAccounts = {} } = options;
   const accounts = Object.entries<AccountOptions>(serviceAccounts).map(
     ([role, account]) => [role, { ...account, annotations: {} }] as const,

@@ -1,67 +1,28 @@
 import { z } from "zod";
 import * as field from "../../operator/api/fields";
 import { applicationDefaultsSchema } from "../../operator/api/install/application-defaults";
+import {
+  accountSchema,
+  jobNamespacesSchema,
+  MAX_ENTRIES,
+  sparkAccountSchema,
+  type AccountSettings,
+} from "../../operator/api/install/options";
+import { podDefaultsSchema } from "../../operator/api/install/pod-defaults";
 import { portalSchema } from "../../operator/api/install/portal";
 import { fastStartSchema } from "../../operator/api/install/fast-start";
 import { ratesSchema, runRecordsSchema } from "../../operator/api/install/run-records";
-import { OPERATOR_NAME, type AccountSettings } from "../../operator/api/install/settings";
-import { labelSelectorSchema } from "../../operator/api/label-selector";
+import { OPERATOR_NAME } from "../../operator/api/install/settings";
 import { uiSettingsSchema } from "../../operator/api/routing";
 import { SPARK_ROLE } from "../../operator/core/rbac/spark-account";
 import { VOLCANO, YUNIKORN } from "../../operator/core/submission/gang-schedulers";
 import { metricsSchema, operatorSchema, webhookSchema } from "./operator-schema";
 
-const { dnsLabel, flag, labelMap, objectName, optionalFeature, switchable, text, textMap } = field;
+const { dnsLabel, flag, objectName, optionalFeature, switchable } = field;
 
-export const MAX_ENTRIES = 1000;
-
-function expandJobNamespaces(value: unknown): unknown {
-  if (value === "all") return { selector: {} };
-  if (typeof value === "string") return { names: value.split(",").map((name) => name.trim()) };
-  return Array.isArray(value) ? { names: value } : value;
+function withDefaultName(account: typeof accountSchema, name: string): z.ZodType<AccountSettings> {
+  return account.extend({ name: objectName.default(name).describe("Name of the service account.") }).prefault({});
 }
-
-const jobNamespacesSchema = z.preprocess(
-  expandJobNamespaces,
-  z
-    .strictObject({
-      names: z
-        .array(dnsLabel)
-        .max(MAX_ENTRIES)
-        .overwrite((names) => [...new Set(names)])
-        .default([])
-        .describe("Job namespaces listed by name. Missing ones are created."),
-      selector: labelSelectorSchema
-        .optional()
-        .describe("A label selector for additional job namespaces, with matchLabels and matchExpressions."),
-    })
-    .refine(({ names, selector }) => names.length > 0 || selector, 'is empty: list namespaces, or write "all"'),
-);
-
-function accountSchema(defaultName: string, extraKeys = {}): z.ZodType<AccountSettings> {
-  return z
-    .strictObject({
-      name: objectName.default(defaultName).describe("Name of the service account."),
-      create: flag
-        .default(true)
-        .describe("Set to false if the service account already exists. It is bound to its role either way."),
-      annotations: textMap
-        .default({})
-        .describe("Annotations of the service account, such as those for a cloud identity."),
-      ...extraKeys,
-    })
-    .prefault({});
-}
-
-const commonSchema = z.strictObject({
-  imageRegistry: text.optional().describe("A mirror that replaces the registry of each image that the stack runs."),
-  imagePullSecrets: z.array(objectName).default([]).describe("Pull secrets of the stack's pods."),
-  labels: labelMap.default({}).describe("Labels of the stack's pods."),
-  annotations: textMap.default({}).describe("Annotations of the stack's pods."),
-  assignedUserIds: flag
-    .optional()
-    .describe("The cluster assigns each pod its user and groups, as OpenShift does, so the stack names none."),
-});
 
 const crdsSchema = z.strictObject({
   manage: flag.default(true).describe("Set to false if an admin applies the CRDs. The stack then only checks them."),
@@ -125,15 +86,11 @@ export const platformSchema = z.strictObject({
     .describe('The namespaces in which applications run: a list, "all", or a map with names and selector.'),
   serviceAccounts: z
     .strictObject({
-      operator: accountSchema(OPERATOR_NAME),
-      spark: accountSchema(SPARK_ROLE, {
-        resizePods: flag
-          .optional()
-          .describe("Let drivers resize pods and read their metrics, as Spark's ExecutorResizePlugin does."),
-      }),
+      operator: withDefaultName(accountSchema, OPERATOR_NAME),
+      spark: withDefaultName(sparkAccountSchema, SPARK_ROLE),
     })
     .prefault({ operator: {}, spark: {} }),
-  common: commonSchema.prefault({}),
+  common: podDefaultsSchema.prefault({}),
   crds: crdsSchema.prefault({}),
   operator: operatorSchema
     .refine(

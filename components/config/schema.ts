@@ -11,12 +11,13 @@ import {
   textMap,
 } from "../../operator/api/fields";
 import { historyServerSpecSchema } from "../../operator/api/history-server/kind";
+import { MAX_ENTRIES } from "../../operator/api/install/options";
 import { uiSettingsSchema } from "../../operator/api/routing";
 import { connectSpecSchema } from "../../operator/api/spark-connect/kind";
 import { routeSpecSchema } from "../../operator/core/routes/declared-route";
 import { declaredScheduleSchema, declaredSpecSchema } from "./check-declared-application";
 import { keystoneUserSpecSchema } from "./keystone-user-schema";
-import { MAX_ENTRIES, platformSchema } from "./platform-schema";
+import { platformSchema } from "./platform-schema";
 import { setupJobSpecSchema } from "./setup-job-schema";
 
 function mapByName<Value extends z.ZodType>(value: Value): z.ZodType<Record<string, z.output<Value>>> {

@@ -1,6 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { Prefixed } from "../../operator/api/group-prefix";
-import { installName, type AccountSettings } from "../../operator/api/install/settings";
+import type { AccountSettings } from "../../operator/api/install/options";
+import { installName } from "../../operator/api/install/settings";
 import { STACK_FIELD_MANAGER } from "../../operator/kube/connect";
 
 export interface Metadata {

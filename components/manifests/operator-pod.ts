@@ -3,6 +3,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import { dirname } from "node:path/posix";
 import { contentHash } from "../../operator/api/content-hash";
 import type { Prefixed } from "../../operator/api/group-prefix";
+import { HEALTH_PORT } from "../../operator/api/install/options";
 import * as operator from "../../operator/api/install/settings";
 import { buildNodePod, type NodePodArgs } from "./node-pod";
 
@@ -34,7 +35,7 @@ export function bundleName(install: Prefixed, hash: string): string {
 export function buildOperatorPod(args: OperatorPodArgs): k8s.types.input.core.v1.PodTemplateSpec {
   const { settings, options, common, certificateSecret } = args;
   const ports = [
-    { name: "health", containerPort: operator.HEALTH_PORT },
+    { name: "health", containerPort: HEALTH_PORT },
     ...(settings.webhook ? [{ name: WEBHOOK_PORT_NAME, containerPort: settings.webhook.port }] : []),
     ...(settings.metrics ? [{ name: METRICS_PORT_NAME, containerPort: settings.metrics.port }] : []),
   ];

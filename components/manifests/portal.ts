@@ -1,8 +1,9 @@
 import type * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import type { Prefixed } from "../../operator/api/group-prefix";
+import { HEALTH_PORT } from "../../operator/api/install/options";
 import * as api from "../../operator/api/install/portal";
-import { clusterScopedName, HEALTH_PORT, type OperatorSettings } from "../../operator/api/install/settings";
+import { clusterScopedName, type OperatorSettings } from "../../operator/api/install/settings";
 import * as kinds from "../../operator/api/kinds";
 import { escapeVariableReferences } from "../../operator/api/kubernetes-syntax";
 import { portalRules } from "../../operator/core/rbac/portal-rules";

@@ -1,5 +1,5 @@
 import { Counter, Registry } from "prom-client";
-import type { MetricsSettings } from "../api/install/settings";
+import type { MetricsSettings } from "../api/install/options";
 import { isApiError } from "../kube/api-error";
 import type { Transport } from "../kube/transport";
 import { ApplicationMetrics } from "./shared/application-metrics";

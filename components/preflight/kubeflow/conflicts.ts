@@ -1,6 +1,7 @@
 // Finds Kubeflow's operator among a cluster's objects, and the namespaces in which it would conflict with ours.
 import type { V1Container, V1Deployment } from "@kubernetes/client-node";
-import { isJobNamespace, type JobNamespaces, type OperatorSettings } from "../../../operator/api/install/settings";
+import type { JobNamespaces } from "../../../operator/api/install/options";
+import { isJobNamespace, type OperatorSettings } from "../../../operator/api/install/settings";
 import type { Stored, StoredMeta } from "../../../operator/api/kinds";
 import { matchesSelector, type LabelSelector } from "../../../operator/api/label-selector";
 import { NAMESPACE_NAME_LABEL } from "../../../operator/api/labels";

@@ -1,5 +1,5 @@
 import { Counter, exponentialBuckets, Gauge, Histogram, linearBuckets, Summary, type Registry } from "prom-client";
-import type { MetricsSettings } from "../../api/install/settings";
+import type { MetricsSettings } from "../../api/install/options";
 import type { StoredApplication } from "../../api/spark-application/kind";
 import type { Usage } from "../../api/spark-application/run-figures";
 import { stateOf, type ApplicationState, type ApplicationStatus } from "../../api/spark-application/status";

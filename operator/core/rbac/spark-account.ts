@@ -1,6 +1,6 @@
 import type { V1PolicyRule } from "@kubernetes/client-node";
 import { prefixedName, type Prefixed } from "../../api/group-prefix";
-import type { AccountSettings } from "../../api/install/settings";
+import type { AccountSettings } from "../../api/install/options";
 
 export const SPARK_ROLE = "spark-operator-spark";
 
