@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { PORTAL_SETTINGS_VARIABLE } from "../../operator/api/install/portal";
 import { isTree, type Tree } from "../../operator/api/tree";
-import { parseProperties } from "../../operator/core/submission/java-properties";
+import { parseProperties } from "../../operator/api/java-properties";
 import { Masked, SECRET } from "./masking";
 
 /** The key by which Pulumi marks an encrypted value in its state. */

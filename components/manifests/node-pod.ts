@@ -2,7 +2,7 @@
 import type * as k8s from "@pulumi/kubernetes";
 import { mirrorImage, pullSecretsOf, type PodDefaults } from "../../operator/api/install/pod-defaults";
 import { parseQuantity } from "../../operator/api/kubernetes-syntax";
-import { restrictedPod } from "../../operator/core/submission/pods/security-context";
+import { restrictedPod } from "../../operator/core/pods/security-context";
 import type { PlatformConfig } from "../config/platform-schema";
 import { NOBODY, RESTRICTED_CONTAINER } from "./restricted";
 

@@ -1,5 +1,5 @@
 // Security contexts that meet the restricted Pod Security profile.
-import { UNPRIVILEGED } from "../../operator/core/submission/pods/security-context";
+import { UNPRIVILEGED } from "../../operator/core/pods/security-context";
 
 /** The user of the pods that run on a Node image. */
 export const NOBODY = 65_534;

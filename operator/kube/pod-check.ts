@@ -6,7 +6,7 @@ import type { Application } from "../api/spark-application/kind";
 import type { Role, RoleSpec } from "../api/spark-application/role";
 import { buildTrialSubmission } from "../core/application/check";
 import { ROLES } from "../core/submission/context";
-import { findSparkContainer } from "../core/submission/pods/spark-container";
+import { findSparkContainer } from "../core/pods/spark-container";
 import { hasCode } from "./api-error";
 import type { KubeClient } from "./client";
 

@@ -4,7 +4,7 @@ import { checkApplication } from "../../operator/core/application/check";
 import { checkServer, parseServerSpec } from "../../operator/core/history/check";
 import { findException } from "../../operator/core/logs/exception";
 import { printedForms, redactCredentials, redactValues } from "../../operator/core/logs/redact";
-import { parseProperties } from "../../operator/core/submission/java-properties";
+import { parseProperties } from "../../operator/api/java-properties";
 import { settingsFor } from "../support/config";
 import { report } from "./figures";
 

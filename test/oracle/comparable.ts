@@ -1,6 +1,6 @@
 // Puts the objects of a submission in a form in which ours equal spark-submit's. Each step that is not about ids, order
 // or the API server's defaults stands for one entry under "Differences from spark-submit" in docs/submission.md.
-import { parseProperties } from "../../operator/core/submission/java-properties";
+import { parseProperties } from "../../operator/api/java-properties";
 import { since } from "./cases";
 
 const PREFIX = "sparkoperator.k8s.io";

@@ -3,7 +3,7 @@ import { parse } from "yaml";
 import { CONFIG_MAP, POD } from "../../operator/api/kinds";
 import { labelsOf } from "../../operator/api/labels";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
-import { parseProperties } from "../../operator/core/submission/java-properties";
+import { parseProperties } from "../../operator/api/java-properties";
 import { eventually, kubectl, sandboxClient, unique } from "./cluster";
 
 export const example = (name: string) => parse(readFileSync(`examples/${name}.yaml`, "utf8"));

@@ -5,7 +5,7 @@ import { SPARK_APPLICATION, type StoredApplication } from "../../api/spark-appli
 import { isActive, stateOf, type ApplicationStatus } from "../../api/spark-application/status";
 import { isOurSubmission } from "../../api/submission-id";
 import { CONF_VOLUME } from "../../core/submission/driver-config-map";
-import { parseProperties } from "../../core/submission/java-properties";
+import { parseProperties } from "../../api/java-properties";
 import type { KubeClient } from "../../kube/client";
 import { addOwnFields, awaitsDriver, isInherited, withUnrecordedRun, type ForeignRun } from "./inherited-status";
 import type { TrackedPod } from "./pod-ledger";

@@ -3,7 +3,7 @@ import { POD } from "../../api/kinds";
 import { labelsOf } from "../../api/labels";
 import type { StoredApplication } from "../../api/spark-application/kind";
 import { withStackDefaults } from "../../core/application/stack-defaults";
-import { fieldsNeedingWebhook } from "../../core/submission/pods/webhook-fields";
+import { fieldsNeedingWebhook } from "../../core/pods/webhook-fields";
 import { messageOf } from "../../kube/api-error";
 import type { KubeClient } from "../../kube/client";
 import { latestWarning } from "../../kube/event";

@@ -5,7 +5,7 @@ import { labelsOf, SPARK_LABELS } from "../../api/labels";
 import type { Role } from "../../api/spark-application/role";
 import type { FailureCause } from "../../api/spark-application/status";
 import { reservationOf, type Reservation } from "../../core/runs/usage";
-import { findSparkContainer } from "../../core/submission/pods/spark-container";
+import { findSparkContainer } from "../../core/pods/spark-container";
 import { blockerOf, joinMessageParts, trueCondition, type PodStatus } from "../../api/object-status";
 
 /** The reasons that a kubelet gives when the node causes a pod to fail, or when a reboot has lost a container. */

@@ -8,7 +8,7 @@ import { routeWarnings } from "../routes/application-routes";
 import { buildSubmission, type Submission } from "../submission/build-submission";
 import { batchSchedulerOf } from "../submission/gang-schedulers";
 import { withinRights, type GrantedRights } from "../submission/optional-rights";
-import { fieldsNeedingWebhook } from "../submission/pods/webhook-fields";
+import { fieldsNeedingWebhook } from "../pods/webhook-fields";
 import { withStackDefaults } from "./stack-defaults";
 
 const TRIAL_ID = "00000000-0000-4000-8000-000000000000";

@@ -1,8 +1,8 @@
 import { mirrorImage, type PodDefaults } from "../../api/install/pod-defaults";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
 import { ROLES } from "../submission/context";
-import { findSparkContainer } from "../submission/pods/spark-container";
-import { sparkIsAtLeast } from "../submission/pods/spark-version";
+import { findSparkContainer } from "../pods/spark-container";
+import { sparkIsAtLeast } from "../pods/spark-version";
 import { languageOf } from "../submission/program";
 
 const DEFAULT_VERSION = "4.1.2";

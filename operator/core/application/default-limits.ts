@@ -6,7 +6,7 @@ import { ARGO_TRACKING_LABEL, labelsOf } from "../../api/labels";
 import type { Application } from "../../api/spark-application/kind";
 import type { ApplicationStatus } from "../../api/spark-application/status";
 import { isConnectServer } from "../submission/connect-server";
-import { unlessEmpty } from "../submission/pods/merge";
+import { unlessEmpty } from "../pods/merge";
 import { withoutNulls } from "../../api/tree";
 import { defaultsIn } from "./stack-defaults";
 

@@ -12,8 +12,8 @@ import type { ApplicationSpec } from "../../api/spark-application/spec";
 import { parseConnectSpec, SPARK_CONNECT, type ConnectSpec, type StoredConnect } from "../../api/spark-connect/kind";
 import { withoutNulls } from "../../api/tree";
 import { checkApplication, type CheckSettings } from "../application/check";
-import { addMissing, byName } from "../submission/pods/merge";
-import { findSparkContainer } from "../submission/pods/spark-container";
+import { addMissing, byName } from "../pods/merge";
+import { findSparkContainer } from "../pods/spark-container";
 import { buildServerConf, isDynamic, PORT_PROPERTY } from "./server-conf";
 
 const SUFFIX = "-server";

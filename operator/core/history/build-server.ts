@@ -9,7 +9,7 @@ import { ANNOTATIONS, labelsOf } from "../../api/labels";
 import { checkServiceName, derivedName } from "../../api/names";
 import { buildRoute } from "../routes/build-route";
 import type { RouteUrl } from "../routes/route-url";
-import { formatProperties } from "../submission/java-properties";
+import { formatProperties } from "../../api/java-properties";
 import { checkBucket } from "./bucket";
 import { cleanerOf, cleaningConf } from "./cleaning";
 import { hasCredentialName, ownSecretName, type SecretPredicate } from "./credentials";

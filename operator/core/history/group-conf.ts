@@ -2,7 +2,7 @@ import type { V1EnvVar } from "@kubernetes/client-node";
 import type { HistoryServer } from "../../api/history-server/kind";
 import { escapeVariableReferences } from "../../api/kubernetes-syntax";
 import { proxyConf, type RouteUrl } from "../routes/route-url";
-import { formatProperties } from "../submission/java-properties";
+import { formatProperties } from "../../api/java-properties";
 import { s3aOptions } from "./bucket";
 import { isCleaningKey } from "./cleaning";
 import { fromSecret, keysSecretName, ownSecretName, without, type SecretPredicate } from "./credentials";

@@ -1,5 +1,5 @@
 import type { HistoryConfig } from "../../api/history-server/role";
-import { formatProperties } from "../submission/java-properties";
+import { formatProperties } from "../../api/java-properties";
 
 const LEVELS = ["TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL"];
 const PATTERN = "%d{ISO8601} %p %c{1}: %m%n%ex";

@@ -11,9 +11,9 @@ import { mirrorImage, pullSecretsOf, type PodDefaults } from "../../api/install/
 import { refuse } from "../../api/invalid-input";
 import { escapeVariableReferences } from "../../api/kubernetes-syntax";
 import { mebibytesOf, toQuantity } from "../../api/memory";
-import { addLast, byName } from "../submission/pods/merge";
-import { restrictedPod, SPARK_ID, UNPRIVILEGED } from "../submission/pods/security-context";
-import { mergePod } from "../submission/pods/strategic-merge";
+import { addLast, byName } from "../pods/merge";
+import { restrictedPod, SPARK_ID, UNPRIVILEGED } from "../pods/security-context";
+import { mergePod } from "../pods/strategic-merge";
 import { extraJarsOf } from "./extra-jars";
 import { HTTP_PORT, SECRET_PROPERTIES, type GroupConf } from "./group-conf";
 import type { Group } from "./groups";

@@ -5,7 +5,7 @@ import { credentialsOf } from "../../api/credential-text";
 import type { Stored } from "../../api/kinds";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
 import { variablesOf } from "../submission/plain-credentials";
-import { allContainers, volumesUsedBy } from "../submission/pods/customise-pod";
+import { allContainers, volumesUsedBy } from "../pods/customise-pod";
 
 /** A pod's reference to a Secret, or to one of its keys. */
 export interface SecretUse {

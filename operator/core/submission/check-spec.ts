@@ -5,9 +5,9 @@ import type { Role } from "../../api/spark-application/role";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
 import { ROLES, type Context } from "./context";
 import type { Findings } from "./findings";
-import { unlessEmpty } from "./pods/merge";
-import { containerOnlyFields } from "./pods/security-context";
-import { sparkIsAtLeast } from "./pods/spark-version";
+import { unlessEmpty } from "../pods/merge";
+import { containerOnlyFields } from "../pods/security-context";
+import { sparkIsAtLeast } from "../pods/spark-version";
 
 /** Records the spec's problems, but throws at once for an invalid name, which would break every later step. */
 export function checkSpec({ application: { metadata, spec }, findings }: Context): void {

@@ -2,8 +2,8 @@ import type { V1ConfigMap, V1Pod } from "@kubernetes/client-node";
 import { childMetadata } from "./child-metadata";
 import type { Context } from "./context";
 import { driverConfigMapName } from "./driver-names";
-import { formatProperties } from "./java-properties";
-import { mountVolume, type Mounted } from "./pods/mounts";
+import { formatProperties } from "../../api/java-properties";
+import { mountVolume, type Mounted } from "../pods/mounts";
 import { PROPERTIES_FILE } from "./program";
 
 export const CONF_VOLUME = "spark-conf-volume-driver";

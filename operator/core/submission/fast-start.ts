@@ -3,7 +3,7 @@ import { fastStartStatus, type FastStartReason, type FastStartStatus } from "../
 import { obstacleIn, withArchive } from "../fast-start/mount";
 import { ROLES, type Context } from "./context";
 import { resolveImage } from "./image";
-import { findSparkContainer } from "./pods/spark-container";
+import { findSparkContainer } from "../pods/spark-container";
 import { ENV_PREFIX } from "./role-conf";
 
 /** Says how a job of this image would start, if nothing in its own settings were in the way. */

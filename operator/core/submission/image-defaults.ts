@@ -3,8 +3,8 @@ import type { V1Container, V1Pod } from "@kubernetes/client-node";
 import { escapeVariableReferences } from "../../api/kubernetes-syntax";
 import { isConnectServer } from "./connect-server";
 import type { Context } from "./context";
-import { formatProperties } from "./java-properties";
-import { findSparkContainer } from "./pods/spark-container";
+import { formatProperties } from "../../api/java-properties";
+import { findSparkContainer } from "../pods/spark-container";
 import { CONF_DIR, DEPENDENCY_KEYS, PROPERTIES_FILE } from "./program";
 import { WAREHOUSE_PROPERTY } from "./warehouse-guard";
 

@@ -2,9 +2,9 @@
 import { describeProblem, mentioning, type Message } from "../../api/problem";
 import type { Context } from "./context";
 import { refusalOfSteps, removeVolcanoStep } from "./feature-steps";
-import { parseProperties } from "./java-properties";
+import { parseProperties } from "../../api/java-properties";
 import { warnOfPlainCredentials } from "./plain-credentials";
-import { sparkIsAtLeast } from "./pods/spark-version";
+import { sparkIsAtLeast } from "../pods/spark-version";
 import { entryPath, sparkConfPath } from "./spark-conf";
 
 type Rule = readonly [key: RegExp, remedy: Message];

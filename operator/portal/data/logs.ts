@@ -7,7 +7,7 @@ import { labelsOf, SPARK_LABELS } from "../../api/labels";
 import { SPARK_RUN, type RunSpec } from "../../api/spark-run/kind";
 import { ownValue } from "../../api/tree";
 import { fillLogUrl } from "../../core/submission/executor-logs";
-import { findSparkContainer } from "../../core/submission/pods/spark-container";
+import { findSparkContainer } from "../../core/pods/spark-container";
 import { hasCode } from "../../kube/api-error";
 import type { KubeClient } from "../../kube/client";
 import { Refusal } from "../http/refusal";

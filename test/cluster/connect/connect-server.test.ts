@@ -1,7 +1,7 @@
 // A Connect server's pod and restarts, with a shell script in place of Spark.
 import { CONFIG_MAP, POD, SECRET } from "../../../operator/api/kinds";
 import { SPARK_CONNECT } from "../../../operator/api/spark-connect/kind";
-import { parseProperties } from "../../../operator/core/submission/java-properties";
+import { parseProperties } from "../../../operator/api/java-properties";
 import { Job } from "../../support/applications";
 import {
   createNamespace,

@@ -1,6 +1,6 @@
 // Compares native submission with the spark-submit of each minor version that is in no image.
-import { restoreDroppedFields } from "../../../operator/core/submission/pods/dropped-fields";
-import { fieldsNeedingWebhook } from "../../../operator/core/submission/pods/webhook-fields";
+import { restoreDroppedFields } from "../../../operator/core/pods/dropped-fields";
+import { fieldsNeedingWebhook } from "../../../operator/core/pods/webhook-fields";
 import { application } from "../../operator/core/submission/support";
 import { chosenCases, templateWithNewFields } from "../../oracle/cases";
 import { comparablePod } from "../../oracle/comparable";

@@ -1,6 +1,6 @@
 import { checkApplication } from "../../../../operator/core/application/check";
 import { withStackDefaults } from "../../../../operator/core/application/stack-defaults";
-import { parseProperties } from "../../../../operator/core/submission/java-properties";
+import { parseProperties } from "../../../../operator/api/java-properties";
 import { settingsFor } from "../../../support/config";
 
 const role = { serviceAccount: "shared", priorityClassName: "low", tolerations: [{ key: "spot" }] };

@@ -2,7 +2,7 @@ import { describeProblem } from "../../../../operator/api/problem";
 import { buildTrialSubmission } from "../../../../operator/core/application/check";
 import { checkConnect, serverSpecHash } from "../../../../operator/core/connect/build-connect";
 import { decideClientPolicy } from "../../../../operator/core/connect/client-policy";
-import { parseProperties } from "../../../../operator/core/submission/java-properties";
+import { parseProperties } from "../../../../operator/api/java-properties";
 import { example } from "../../../support/applications";
 import { settingsFor } from "../../../support/config";
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { declareServer } from "../../../../components/manifests/declared-server";
 import { checkServer } from "../../../../operator/core/history/check";
-import { mergePod } from "../../../../operator/core/submission/pods/strategic-merge";
+import { mergePod } from "../../../../operator/core/pods/strategic-merge";
 import { settingsFor } from "../../../support/config";
 import { holds } from "../../../support/property";
 import { built, onS3, serverOf, withConfig } from "./servers";

@@ -1,6 +1,6 @@
 import { buildServer } from "../../../../operator/core/history/build-server";
 import { parseServerSpec } from "../../../../operator/core/history/check";
-import { parseProperties } from "../../../../operator/core/submission/java-properties";
+import { parseProperties } from "../../../../operator/api/java-properties";
 import { settingsFor } from "../../../support/config";
 
 export const serverOf = (spec: any) => ({

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { checkApplication } from "../../../../operator/core/application/check";
-import { parseProperties } from "../../../../operator/core/submission/java-properties";
+import { parseProperties } from "../../../../operator/api/java-properties";
 import { example } from "../../../support/applications";
 import { settingsFor } from "../../../support/config";
 

@@ -3,7 +3,7 @@ import { describeProblem } from "../../../../operator/api/problem";
 import { withDefaults } from "../../../../operator/api/spark-application/defaults";
 import { applicationSpecSchema } from "../../../../operator/api/spark-application/spec";
 import { buildSubmission } from "../../../../operator/core/submission/build-submission";
-import { parseProperties } from "../../../../operator/core/submission/java-properties";
+import { parseProperties } from "../../../../operator/api/java-properties";
 
 export const SUBMISSION_ID = "0b6f1c52-7d1e-4a39-9c44-5e2f8a7b6d10";
 export const APP_ID = "spark-0b6f1c527d1e4a399c445e2f8a7b6d10";

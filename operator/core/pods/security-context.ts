@@ -1,5 +1,5 @@
 import type { V1PodSecurityContext, V1SecurityContext } from "@kubernetes/client-node";
-import type { PodDefaults } from "../../../api/install/pod-defaults";
+import type { PodDefaults } from "../../api/install/pod-defaults";
 
 /** The UID and GID of the `spark` user in Apache's images. */
 export const SPARK_ID = 185;

@@ -1,7 +1,7 @@
 import type { V1Container, V1OwnerReference, V1Pod, V1PodSpec, V1Toleration, V1Volume } from "@kubernetes/client-node";
-import { controlledBy } from "../../../api/kinds";
-import { SPARK_APPLICATION, type Application } from "../../../api/spark-application/kind";
-import type { Role, RoleSpec } from "../../../api/spark-application/role";
+import { controlledBy } from "../../api/kinds";
+import { SPARK_APPLICATION, type Application } from "../../api/spark-application/kind";
+import type { Role, RoleSpec } from "../../api/spark-application/role";
 import { customiseContainer } from "./customise-container";
 import { LOCAL_DIR_PREFIX, localDirsInConf } from "./local-dirs";
 import { addMissing, byName, overlay, unlessEmpty } from "./merge";

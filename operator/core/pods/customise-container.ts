@@ -5,10 +5,10 @@ import type {
   V1EnvVar,
   V1SecurityContext,
 } from "@kubernetes/client-node";
-import { parseMebibytes } from "../../../api/memory";
-import type { Application } from "../../../api/spark-application/kind";
-import type { Role, RoleSpec } from "../../../api/spark-application/role";
-import type { ApplicationSpec } from "../../../api/spark-application/spec";
+import { parseMebibytes } from "../../api/memory";
+import type { Application } from "../../api/spark-application/kind";
+import type { Role, RoleSpec } from "../../api/spark-application/role";
+import type { ApplicationSpec } from "../../api/spark-application/spec";
 import { codeVariables } from "./code";
 import { localDirsInConf } from "./local-dirs";
 import { addLast, addMissing, overlay, unlessEmpty } from "./merge";

@@ -1,7 +1,7 @@
 // Before Spark 3.3, the driver's Kubernetes client drops the fields of the executor template that it does not know.
 import type { V1PodSpec } from "@kubernetes/client-node";
-import type { ApplicationSpec } from "../../../api/spark-application/spec";
-import { isTree, ownValue, withoutNulls, type Tree } from "../../../api/tree";
+import type { ApplicationSpec } from "../../api/spark-application/spec";
+import { isTree, ownValue, withoutNulls, type Tree } from "../../api/tree";
 import { sparkIsAtLeast } from "./spark-version";
 
 /** Matches the paths in a pod's spec that these patterns end. A path has no list indexes, and starts with a dot. */

@@ -2,9 +2,9 @@
 import type { V1Container, V1EnvVar, V1Pod } from "@kubernetes/client-node";
 import { posix } from "node:path";
 import { unescape } from "node:querystring";
-import { escapeVariableReferences } from "../../../api/kubernetes-syntax";
-import type { Role } from "../../../api/spark-application/role";
-import type { ApplicationSpec } from "../../../api/spark-application/spec";
+import { escapeVariableReferences } from "../../api/kubernetes-syntax";
+import type { Role } from "../../api/spark-application/role";
+import type { ApplicationSpec } from "../../api/spark-application/spec";
 import { findSparkContainer } from "./spark-container";
 
 export const CODE_DIR = "/opt/spark/code";

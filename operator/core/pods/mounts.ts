@@ -1,7 +1,7 @@
 import type { V1Volume, V1VolumeMount } from "@kubernetes/client-node";
 import { createHash } from "node:crypto";
-import type { Application } from "../../../api/spark-application/kind";
-import type { Role } from "../../../api/spark-application/role";
+import type { Application } from "../../api/spark-application/kind";
+import type { Role } from "../../api/spark-application/role";
 import { METRICS_DIR, metricsConfigMapName, mountsMetricsFiles } from "./metrics";
 
 export const SPARK_CONFIG_MAP_DIR = "/etc/spark/conf";

@@ -1,4 +1,4 @@
-import type { ApplicationSpec } from "../../../api/spark-application/spec";
+import type { ApplicationSpec } from "../../api/spark-application/spec";
 
 /**
  * The version for a spec that names none. It does not follow Spark's releases, because such a spec may run any image,

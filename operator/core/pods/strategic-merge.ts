@@ -1,4 +1,4 @@
-import { isTree, type Tree } from "../../../api/tree";
+import { isTree, type Tree } from "../../api/tree";
 
 /** The merge key of each pod list that Kubernetes merges item by item. Every other list is replaced. */
 const MERGE_KEYS: Readonly<Record<string, string>> = {

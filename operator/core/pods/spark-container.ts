@@ -1,6 +1,6 @@
 import type { V1Container } from "@kubernetes/client-node";
-import { DRIVER_CONTAINER, EXECUTOR_CONTAINER } from "../../../api/labels";
-import type { Role } from "../../../api/spark-application/role";
+import { DRIVER_CONTAINER, EXECUTOR_CONTAINER } from "../../api/labels";
+import type { Role } from "../../api/spark-application/role";
 
 export const SPARK_CONTAINER: Readonly<Record<Role, string>> = {
   driver: DRIVER_CONTAINER,

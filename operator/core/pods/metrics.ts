@@ -1,7 +1,7 @@
 // The ports and mounts that spec.monitoring adds to a pod.
 import type { V1ContainerPort } from "@kubernetes/client-node";
-import type { Role } from "../../../api/spark-application/role";
-import type { ApplicationSpec } from "../../../api/spark-application/spec";
+import type { Role } from "../../api/spark-application/role";
+import type { ApplicationSpec } from "../../api/spark-application/spec";
 
 export const METRICS_DIR = "/etc/metrics/conf";
 

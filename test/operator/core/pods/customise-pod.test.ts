@@ -1,6 +1,6 @@
 import fc from "fast-check";
-import { customisePod } from "../../../../../operator/core/submission/pods/customise-pod";
-import { application, frozen, submit } from "../support";
+import { customisePod } from "../../../../operator/core/pods/customise-pod";
+import { application, frozen, submit } from "../submission/support";
 
 /** Each field with a value, and text by which to find it in a pod. */
 const FIELDS = {

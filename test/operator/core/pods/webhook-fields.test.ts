@@ -1,5 +1,5 @@
-import { fieldsNeedingWebhook } from "../../../../../operator/core/submission/pods/webhook-fields";
-import { application } from "../support";
+import { fieldsNeedingWebhook } from "../../../../operator/core/pods/webhook-fields";
+import { application } from "../submission/support";
 
 const lifecycle = { postStart: { sleep: { seconds: 1 } } };
 const ports = [{ name: "debug", containerPort: 5005 }];

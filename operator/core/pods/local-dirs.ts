@@ -1,5 +1,5 @@
-import type { Role } from "../../../api/spark-application/role";
-import type { ApplicationSpec } from "../../../api/spark-application/spec";
+import type { Role } from "../../api/spark-application/role";
+import type { ApplicationSpec } from "../../api/spark-application/spec";
 import type { Mounted } from "./mounts";
 
 /** Spark stores scratch data on every mount whose name has this prefix. */

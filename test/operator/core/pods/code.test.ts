@@ -1,5 +1,5 @@
-import { customisePod } from "../../../../../operator/core/submission/pods/customise-pod";
-import { application, submit } from "../support";
+import { customisePod } from "../../../../operator/core/pods/customise-pod";
+import { application, submit } from "../submission/support";
 
 const spec = { codeConfigMap: "code", mainApplicationFile: "local:///opt/spark/code/my%20jobs/main.py" };
 const PATH = "/opt/spark/code/my jobs:/opt/spark/code";

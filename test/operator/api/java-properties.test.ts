@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { formatProperties, parseProperties } from "../../../../operator/core/submission/java-properties";
+import { formatProperties, parseProperties } from "../../../operator/api/java-properties";
 
 const text = fc.string({
   unit: fc.oneof(fc.constantFrom(..."\\=:#! \t\n\r\f\0u\u2028", "\ud800"), fc.string({ unit: "binary", maxLength: 1 })),

@@ -1,5 +1,5 @@
-import type { ExecutorSpec } from "../../../api/spark-application/role";
-import type { ApplicationSpec } from "../../../api/spark-application/spec";
+import type { ExecutorSpec } from "../../api/spark-application/role";
+import type { ApplicationSpec } from "../../api/spark-application/spec";
 import { referencesOf } from "./customise-container";
 import { volumesUsedBy } from "./customise-pod";
 import { losesFields } from "./dropped-fields";
