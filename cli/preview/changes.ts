@@ -62,7 +62,8 @@ function withGuardsUnfolded(changes: readonly ResourceChange[]): ResourceChange[
   for (const guard of changes.filter(isUnfolded)) {
     for (const [id, found] of Map.groupBy(guard.drift, ({ path }) => path[1]!)) {
       const before = valueAt(guard.before, "objects", id) as Tree;
-      const [kind, name] = [before.kind as string, nameOf(before)!];
+      const kind = before.kind as string;
+      const name = nameOf(before)!;
       const index = result.findIndex((change) => change.kind === kind && change.name === name);
       const own = result[index] ?? { ...guard, kind, name, before, after: before, proposed: [], drift: [] };
       const drift = found.map((change) => ({ ...change, path: change.path.slice(2) }));

@@ -55,7 +55,8 @@ export function diffFields(before: unknown, after: unknown, path: readonly strin
  */
 function keyListItems(before: unknown[], after: unknown[]): [unknown, unknown] {
   if (![...before, ...after].every(isBranch)) return [before, after];
-  const [left, right] = [before as Tree[], after as Tree[]];
+  const left = before as Tree[];
+  const right = after as Tree[];
   const areNamed = [left, right].every(
     (list) =>
       new Set(list.map(({ name }) => name).filter((name) => name && typeof name !== "object")).size === list.length,

@@ -120,7 +120,8 @@ function safeguardsOf(inputs: Tree): Safeguards {
 /** Each of these changes is only a few lines in the diff, where a reviewer could miss it. */
 function onSafeguards({ before, after }: ResourceChange): Impact[] {
   if (!before || !after) return [];
-  const [from, to] = [safeguardsOf(before), safeguardsOf(after)];
+  const from = safeguardsOf(before);
+  const to = safeguardsOf(after);
   const lifted = from.annotations.filter((name) => !to.annotations.includes(name));
   const sentences = [
     to.isClusterWide && !from.isClusterWide && "Lets the operator read Secrets and run pods in every namespace.",
@@ -191,10 +192,8 @@ function onUrls({ name, before, after }: ResourceChange, isOpen?: boolean): Impa
       code(String(valueAt(route, "metadata", "annotations", ANNOTATIONS.url))),
     ),
   ) as [string[], string[]];
-  const [lost, gained] = [
-    from.filter((url) => !to.includes(url)).join(", "),
-    to.filter((url) => !from.includes(url)).join(", "),
-  ];
+  const lost = from.filter((url) => !to.includes(url)).join(", ");
+  const gained = to.filter((url) => !from.includes(url)).join(", ");
   if (!gained) return lost ? [info(`Removes the URL ${lost}.`)] : [];
   const change = lost ? `Changes the URL of ${code(name)} from ${lost} to ${gained}.` : `Adds the URL ${gained}.`;
   return [info(isOpen ? `${change} ${OPEN_URL}` : change)];

@@ -57,10 +57,8 @@ function onEdit({ before, after, drift, hidden }: ResourceChange, subject: strin
 function onSchedule({ action, name, movedFrom, before, after }: ResourceChange, now: number): Impact[] {
   const removal = loss(`Deletes the schedule ${code(movedFrom ?? name)} with its runs, and stops any that is running.`);
   if (action === "delete") return [removal];
-  const [subject, next] = [
-    `the schedule ${code(name)}`,
-    nextRuns(after!.spec, action === "update" ? before!.spec : undefined, now),
-  ];
+  const subject = `the schedule ${code(name)}`;
+  const next = nextRuns(after!.spec, action === "update" ? before!.spec : undefined, now);
   if (action === "update")
     return [info(`Changes ${subject} from its next run. Runs in progress are not restarted.${next}`)];
   return [...(action === "replace" ? [removal] : []), info(`Adds ${subject}.${next}`)];

@@ -58,7 +58,8 @@ function sizesIn({ inputs }: ResourceState, namespace: string, settings: Setting
 /** Returns the jobs and schedules that the stack has now and keeps. */
 export function stackJobsOf(preview: Preview): StackJob[] {
   const after = statesAfter(preview);
-  const [byUrn, installs] = [new Map(after.map((state) => [state.urn, state])), after.flatMap(settingsIn)];
+  const byUrn = new Map(after.map((state) => [state.urn, state]));
+  const installs = after.flatMap(settingsIn);
   return preview.stored.flatMap((stored) => {
     const [isJob, groupPrefix, scheduled] = JOB_TYPE.exec(stored.type) ?? [];
     const proposed = byUrn.get(stored.urn);
@@ -75,7 +76,8 @@ export function stackJobsOf(preview: Preview): StackJob[] {
 
 /** Returns the Markdown lines about one job. Advice is left out once the pull request changes the sizes. */
 export function sizingLines({ namespace, name, before, after, rates }: StackJob, runs: readonly Run[]): string[] {
-  const [evidence, title] = [evidenceOf(runs), code(`${namespace}/${name}`)];
+  const evidence = evidenceOf(runs);
+  const title = code(`${namespace}/${name}`);
   if (!before || !after || JSON.stringify(before) === JSON.stringify(after)) {
     const advice = evidence && describeAdvice(evidence);
     return advice ? [`${title}: ${advice}.`] : [];
@@ -99,7 +101,8 @@ function belowPeak(before: Sizes, after: Sizes, evidence: Evidence): string[] {
 }
 
 function describeChange(before: Sizes, after: Sizes, runs: readonly Run[], rates: Rates | undefined): string {
-  const [from, to] = [requestsOf(before), requestsOf(after)];
+  const from = requestsOf(before);
+  const to = requestsOf(after);
   const figure = (value: number): number => Number(value.toPrecision(3));
   const requests = `requests change from ${figure(from.cores)} cores and ${figure(from.gibibytes)} GiB to ${figure(to.cores)} cores and ${figure(to.gibibytes)} GiB`;
   const last = recentRuns(runs).find(({ spec }) => spec.result === "COMPLETED")?.spec;

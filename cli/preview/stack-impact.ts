@@ -58,7 +58,8 @@ function onRenamedServers(changes: readonly ResourceChange[]): Impact[] {
   const servers = changes.filter(({ kind }) => kind === "SparkHistoryServer");
   const removed = servers.filter(({ action }) => action === "delete").map(({ name }) => name);
   const added = servers.filter(({ before }) => !before).map(({ name }) => name);
-  const [from, to] = [removed.filter((name) => !added.includes(name)), added.filter((name) => !removed.includes(name))];
+  const from = removed.filter((name) => !added.includes(name));
+  const to = added.filter((name) => !removed.includes(name));
   if (to.length === 0) return [];
   const successors = to.map(code).join(", ");
   return from.map((name) =>

@@ -78,7 +78,8 @@ export function isInsistedOn(root: string, file: string): boolean {
  */
 export function listFiles(root: string, refuse: (message: string) => never): string[] {
   const files: string[] = [];
-  let [entries, bytes] = [0, 0];
+  let entries = 0;
+  let bytes = 0;
   const visit = (directory: string, above: readonly Rules[], ancestors: readonly string[]): void => {
     const rules = [...above, ...rulesIn(directory)];
     for (const path of keptEntries(root, directory, rules)) {

@@ -27,7 +27,8 @@ export function checkPortal(config: PlatformConfig): void {
 function checkTls(portal: PortalConfig): void {
   const { url, tls = [] } = portal;
   if (url === undefined || tls.length === 0 || tls.some(({ hosts }) => !hosts?.length)) return;
-  const [listed, login] = [tls.flatMap(({ hosts }) => hosts!), loginOf(portal)];
+  const listed = tls.flatMap(({ hosts }) => hosts!);
+  const login = loginOf(portal);
   const missing = [parsePortalUrl(url).host, login && `*.${login.uiDomain}`].find(
     (host) => host && !isListedHost(host, listed),
   );

@@ -41,7 +41,8 @@ export function crossChecks(config: StackConfig): readonly Problem[] {
     ...jobProblems(config, "schedules", checkDeclaredSchedule),
     ...Object.entries(config.connectServers).flatMap(([name, entry]) =>
       problemsOf(`connectServers.${name}`, () => {
-        const [namespace, application] = [namespaceOf(config, entry), config.applications[name]];
+        const namespace = namespaceOf(config, entry);
+        const application = config.applications[name];
         checkDeclaredConnect({ name, namespace }, entry.spec, settings);
         if (application && namespaceOf(config, application) === namespace)
           refuse("its name", name, "is also the name of an application: rename one of the two");

@@ -21,7 +21,8 @@ export function buildCertManagerObjects(location: WebhookLocation, options: Cert
     metadata: { name, namespace: location.namespace },
     spec,
   });
-  const [root, ca] = [`${service}-root`, `${service}-ca`];
+  const root = `${service}-root`;
+  const ca = `${service}-ca`;
   const { issuerRef = { name: ca }, duration, renewBefore } = options;
   const server = object("Certificate", service, {
     secretName: certManagerSecret,

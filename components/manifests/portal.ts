@@ -108,7 +108,8 @@ export function buildPortalRoute({ settings, portal }: PortalArgs): kinds.KubeOb
   if (portal.url === undefined) return undefined;
   const { gateway, ingressClassName, enforcedAnnotations, enforcedFilters } = settings.ui;
   const url = parsePortalUrl(portal.url);
-  const [path, login] = [url.path || "/", api.loginOf(portal)];
+  const path = url.path || "/";
+  const login = api.loginOf(portal);
   const hosts = [url.host || undefined, ...(login ? [`*.${login.uiDomain}`] : [])];
   const metadata = { ...portalMetadata(settings), annotations: login ? {} : enforcedAnnotations };
   if (gateway) {

@@ -20,7 +20,8 @@ export function buildGrant({
   subjects,
   ...metadata
 }: Grant<unknown>): [role: InstallObject, binding: InstallObject] {
-  const [apiVersion, kind] = [`${RBAC}/v1`, metadata.namespace ? "Role" : "ClusterRole"];
+  const apiVersion = `${RBAC}/v1`;
+  const kind = metadata.namespace ? "Role" : "ClusterRole";
   const roleRef = { apiGroup: RBAC, kind, name: metadata.name };
   return [
     { apiVersion, kind, metadata, rules },
@@ -38,7 +39,8 @@ export function buildAccount({ name, annotations }: AccountArgs, namespace: stri
  */
 export function operatorGrants(settings: OperatorSettings, account: string): Record<string, Grant> {
   const { namespace, jobNamespaces } = settings;
-  const [name, subjects] = [installName(settings), [{ kind: "ServiceAccount", name: account, namespace }]];
+  const name = installName(settings);
+  const subjects = [{ kind: "ServiceAccount", name: account, namespace }];
   const optional = optionalRules(settings).map(({ rule }) => rule);
   const lease = { name: `${name}-lease`, namespace, subjects, rules: leaseRules(settings) };
   if (jobNamespaces.selector)

@@ -28,7 +28,8 @@ export async function readUserCertificate(
   const caBundle = given ?? (ca || refuseSecret("which has no ca.crt: add it, or set webhook.certificate.caBundle"));
   if (!chain.includes("BEGIN CERTIFICATE"))
     refuseSecret("which has no certificate under tls.crt: add one, in PEM form");
-  const [certificate, { dnsName }] = [new X509Certificate(chain), webhookNames(location)];
+  const certificate = new X509Certificate(chain);
+  const { dnsName } = webhookNames(location);
   if (!certificate.checkHost(dnsName, { subject: "never" }))
     refuseSecret(`whose certificate is not for ${dnsName}: reissue it`);
   if (certificate.validToDate < new Date())

@@ -140,7 +140,8 @@ function literalSpans(text: string, from: number): Span[] {
 function assignedSpans(line: Line): Span[] {
   const { text } = line;
   const spans: Span[] = [];
-  let [end, codeStart] = [0, text.length];
+  let end = 0;
+  let codeStart = text.length;
   for (const { 0: whole, 1: name = "", 2: separator = "", index } of text.matchAll(ASSIGNMENT)) {
     if (index < end) continue;
     const next = text.slice(index + whole.length, index + whole.length + CONTEXT_LENGTH);
@@ -173,7 +174,8 @@ function spansOfForms(text: string): Span[] {
 /** Returns where the credentials are, in order and without overlaps. */
 function findSpans(text: string): Span[] {
   const found = spansOfForms(text);
-  let [offset, isSource] = [0, false];
+  let offset = 0;
+  let isSource = false;
   for (const line of text.split("\n")) {
     const place = { text: line, start: line.search(/[^\s>-]|-\S|$/), codeEnd: isSource ? line.search(/["'#]|$/) : 0 };
     for (const [start, end] of assignedSpans(place)) found.push([offset + start, offset + end]);

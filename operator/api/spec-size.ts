@@ -10,7 +10,8 @@ const MAX_DEPTH = 32;
 const REMEDY = "move large values to a file or ConfigMap";
 
 export function checkSpecSize(spec: unknown): void {
-  let [level, values] = [[spec], 0];
+  let level = [spec];
+  let values = 0;
   for (let depth = 0; level.length > 0; depth++) {
     values += level.length;
     if (values > MAX_VALUES) refuse("spec", undefined, `has more than the limit of ${MAX_VALUES} values: ${REMEDY}`);

@@ -118,7 +118,8 @@ function overlayItems(wanted: readonly Tree[], live: readonly Tree[], fields: Tr
   for (const [text, child] of Object.entries(fields).filter(([text]) => text.startsWith("k:"))) {
     const key = Object.entries(JSON.parse(text.slice(2)) as Tree);
     const hasKey = (item: Tree): boolean => key.every(([name, value]) => (item[name] ?? value) === value);
-    const [index, found] = [wanted.findIndex(hasKey), live.find(hasKey)];
+    const index = wanted.findIndex(hasKey);
+    const found = live.find(hasKey);
     if (index >= 0) items[index] = overlay(wanted[index], found, child as Tree);
     else if (found) items.push(found);
   }

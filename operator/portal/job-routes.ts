@@ -29,7 +29,8 @@ export function jobRoutes(portal: Portal): Hono<Env> {
   return new Hono<Env>()
     .get("/", async (context) => {
       const { viewer, site } = context.var;
-      const [filter, jobs] = [parseFilter(context.req.query()), await viewer.jobs()];
+      const filter = parseFilter(context.req.query());
+      const jobs = await viewer.jobs();
       const unreadable = portal.catalog.unreadable.failing().filter(Boolean);
       return context.html(
         jobsPage(site, { filter, jobs, unreadable: [...(await viewer.namespacesWith("listJobs", unreadable))] }),
@@ -83,7 +84,8 @@ function asJson(job: Attempt, addresses: Addresses): object {
 }
 
 async function logRequest(portal: Portal, context: Context<Env>): Promise<[JobAttempts, LogQuery, AbortSignal]> {
-  const [{ viewer }, ref] = [context.var, refIn(context)];
+  const { viewer } = context.var;
+  const ref = refIn(context);
   await viewer.require("readLogs", { namespace: ref.namespace });
   const query = parseInput(logQuerySchema, context.req.query());
   return [await viewer.job(ref), query, admitStream(portal, context, ref.namespace)];
@@ -91,7 +93,9 @@ async function logRequest(portal: Portal, context: Context<Env>): Promise<[JobAt
 
 /** The catalog has only summaries, so the page reads the whole application, or else the whole of its newest record. */
 async function detailsOf(portal: Portal, context: Context<Env>): Promise<JobDetails> {
-  const [{ client }, { viewer }, ref] = [portal, context.var, refIn(context)];
+  const { client } = portal;
+  const { viewer } = context.var;
+  const ref = refIn(context);
   const job = await viewer.job(ref);
   const { namespace, schedule } = job.current ?? job.records[0]!;
   const [application, record, events, peers, mayReadLogs] = await Promise.all([

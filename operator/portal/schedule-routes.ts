@@ -29,7 +29,8 @@ export function scheduleRoutes(portal: Portal): Hono<Env> {
       return context.html(schedulesPage(site, schedules, await runsBySchedule(viewer)));
     })
     .get("/schedules/:namespace/:name", async (context) => {
-      const [{ viewer, site }, ref] = [context.var, refIn(context)];
+      const { viewer, site } = context.var;
+      const ref = refIn(context);
       await viewer.require("getSchedule", ref);
       const schedule = catalog.schedules.get(ref);
       if (!schedule)

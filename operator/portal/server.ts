@@ -29,7 +29,8 @@ const NO_PAGE = new Refusal(404, "No such page", "Check the address, or start fr
 export function portalServer(portal: Portal, login: Login | undefined, log: Logger): Server {
   const { addresses } = portal;
   const identify = identifier(portal, login);
-  const [main, ui] = [baseApp(portal, log), baseApp(portal, log)];
+  const main = baseApp(portal, log);
+  const ui = baseApp(portal, log);
   if (login) {
     const routes = login.routes();
     const guard = hostGuard(portal);

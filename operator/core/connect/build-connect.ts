@@ -62,10 +62,8 @@ function sparkContainerOf(template: V1PodTemplateSpec | undefined, role: Role): 
 
 function buildApplicationSpec(name: string, spec: ConnectSpec, port: number): ApplicationSpec {
   const { server, executor, ...shared } = spec;
-  const [own, executors] = [
-    sparkContainerOf(server.template, "driver"),
-    sparkContainerOf(executor.template, "executor"),
-  ];
+  const own = sparkContainerOf(server.template, "driver");
+  const executors = sparkContainerOf(executor.template, "executor");
   const { service, ...driver } = server;
   const { instances, ...executorFields } = executor;
   return {

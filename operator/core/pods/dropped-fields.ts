@@ -55,7 +55,8 @@ function restore(present: unknown, wanted: unknown, path: string): unknown {
   // Spark's decommissioning script replaces the template's hook, and a hook can have only one action.
   if (path.endsWith(".preStop") && present.exec) return present;
   const restored = Object.entries(wanted as Tree).map(([key, value]) => {
-    const [own, at] = [ownValue(present, key), `${path}.${key}`];
+    const own = ownValue(present, key);
+    const at = `${path}.${key}`;
     return [key, isUnknownToAny(at) ? (own ?? value) : restore(own, value, at)] as const;
   });
   return { ...present, ...Object.fromEntries(restored.filter(([, value]) => value !== undefined)) };

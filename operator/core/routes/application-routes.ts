@@ -55,7 +55,8 @@ export function extraRoutesOf(run: ApplicationRun): ApplicationRoute[] {
     const url = urlOf(run, port.ingressURLFormat, `${key}.ingressURLFormat`);
     return { name: derivedName(run.metadata.name, `ing-${port.servicePort}`), url, port, key, isUi: false };
   });
-  const [names, urls] = [new Set<string>(), new Set<string>()];
+  const names = new Set<string>();
+  const urls = new Set<string>();
   for (const { name, url, key } of routes) {
     if (names.has(name) || urls.has(reservationKey(url)))
       refuse(key, undefined, "repeats an earlier port or URL: use a different port and URL for each entry");

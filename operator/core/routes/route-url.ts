@@ -71,7 +71,8 @@ export function isWithin(url: RouteUrl, other: RouteUrl): boolean {
 
 /** Returns whether a URL equals, or is under, a URL that the format could generate for some application. */
 export function isWithinFormat(url: RouteUrl, format: string): boolean {
-  const [parts, patterns] = [hostAndSegments(url), hostAndSegments(sampleOf(format))];
+  const parts = hostAndSegments(url);
+  const patterns = hostAndSegments(sampleOf(format));
   return parts.length >= patterns.length && startsAlike(parts, patterns);
 }
 
@@ -81,7 +82,8 @@ export function isWithinFormat(url: RouteUrl, format: string): boolean {
  */
 export function isAboveFormat(url: RouteUrl, format: string, namespace?: string): boolean {
   const sample = sampleOf(format, namespace);
-  const [parts, patterns] = [hostAndSegments(url), hostAndSegments(sample)];
+  const parts = hostAndSegments(url);
+  const patterns = hostAndSegments(sample);
   return (sample.host !== "" || parts.length > 1) && parts.length < patterns.length && startsAlike(parts, patterns);
 }
 

@@ -79,7 +79,8 @@ export interface Submission {
 
 /** Builds what spark-submit would create for an application. Pure. Throws InvalidInput with every problem found. */
 export function buildSubmission(request: SubmissionRequest): Submission {
-  const [application, { submissionId }] = [assignGang(request.application), request];
+  const application = assignGang(request.application);
+  const { submissionId } = request;
   const findings = new Findings();
   const context: Context = { application, submissionId, findings, conf: new SparkConf(findings) };
   checkSpec(context);

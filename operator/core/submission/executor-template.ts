@@ -70,7 +70,8 @@ function buildExecutorTemplate(context: Context, resources: Resources): Pick<Exe
 }
 
 function withCode(context: Context, template: V1Pod, resources: Resources): V1Pod {
-  const [{ spec }, { conf }] = [context.application, context];
+  const { spec } = context.application;
+  const { conf } = context;
   if (!spec.codeConfigMap) return template;
   // Spark sets this property's variable after the template's, so it would hide the code.
   const key = `${ENV_PREFIX.executor}PYTHONPATH`;

@@ -42,7 +42,8 @@ function amountsOfContainer({ resources: { requests, limits } = {} }: V1Containe
  * the sidecars that start before that container.
  */
 export function amountsOfPod({ containers, initContainers = [] }: V1PodSpec, side: Side = "requests"): Amounts {
-  const [sidecars, peaks] = [new Map<string, number>(), new Map<string, number>()];
+  const sidecars = new Map<string, number>();
+  const peaks = new Map<string, number>();
   const raisePeak = (name: string, amount: number): unknown => peaks.set(name, Math.max(peaks.get(name) ?? 0, amount));
   for (const container of initContainers) {
     for (const [name, amount] of Object.entries(amountsOfContainer(container, side))) {

@@ -125,7 +125,8 @@ function customResources(conf: SparkConf, role: Role): Record<string, string> {
   const prefix = `spark.${role}.resource.`;
   const limits: Record<string, string> = {};
   for (const name of new Set(conf.withPrefix(prefix).map(([key]) => key.split(".")[0]!))) {
-    const [amountKey, vendorKey] = [`${prefix}${name}.amount`, `${prefix}${name}.vendor`];
+    const amountKey = `${prefix}${name}.amount`;
+    const vendorKey = `${prefix}${name}.vendor`;
     if (!conf.has(amountKey)) conf.refuse(amountKey, `is required with the other settings of the resource ${name}`);
     const amount = conf.integer(amountKey, 0);
     if (!amount) continue;

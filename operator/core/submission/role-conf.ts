@@ -120,7 +120,8 @@ function dropConflictingEnvConf({ application: { spec }, conf }: Context, role: 
 
 function overridePlacementConf({ application: { spec }, conf }: Context, role: Role): void {
   const overrideSetting = (setting: string, value: string, field: string): void => {
-    const [shared, own] = [`spark.kubernetes.${setting}`, `spark.kubernetes.${role}.${setting}`];
+    const shared = `spark.kubernetes.${setting}`;
+    const own = `spark.kubernetes.${role}.${setting}`;
     if (conf.has(own) || conf.has(shared)) conf.override(own, value, field);
     if (conf.has(shared) && conf.get(shared) !== value) conf.warn(shared, mentioning`is overridden by ${field}`);
   };

@@ -12,7 +12,8 @@ import { CONF_DIR, PROPERTIES_FILE } from "./program";
 import { ENV_PREFIX } from "./role-conf";
 import { entryPath } from "./spark-conf";
 
-const [VALUES_DIR, JOINED_DIR] = ["/opt/spark/secret-values", "/opt/spark/joined-conf"];
+const VALUES_DIR = "/opt/spark/secret-values";
+const JOINED_DIR = "/opt/spark/joined-conf";
 const REDACTION = "spark.redaction.regex";
 const DEFAULT_REDACTION = `(?i)${SPARK_REDACTION}`;
 

@@ -105,7 +105,8 @@ export function viewRecord({ metadata, spec, status }: StoredRun): Attempt {
 }
 
 export function viewSchedule({ metadata, spec, status = {} }: StoredSchedule): ScheduleView {
-  const [{ schedule, timeZone, suspend }, { reason, nextRun, lastResult }] = [spec, status];
+  const { schedule, timeZone, suspend } = spec;
+  const { reason, nextRun, lastResult } = status;
   return bounded({
     metadata: identityOf(metadata),
     spec: { schedule, timeZone, suspend },

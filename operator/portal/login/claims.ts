@@ -30,7 +30,8 @@ function groupsOf(claims: Claims, { groupsClaim, groupsPrefix = "" }: LoginSetti
 export function userFromClaims(claims: Claims, settings: LoginSettings): User {
   for (const [claim, value] of Object.entries(settings.requiredClaims ?? {}))
     if (claims[claim] !== value) refuseLogin(`The ID token's claim "${claim}" is not "${value}".`);
-  const [username, groups] = [usernameOf(claims, settings), groupsOf(claims, settings)];
+  const username = usernameOf(claims, settings);
+  const groups = groupsOf(claims, settings);
   const reserved = [username, ...groups].find((name) => name.startsWith("system:"));
   if (reserved) refuseLogin(`The name "${reserved}" starts with system:, which Kubernetes reserves.`);
   return { username, groups: [...groups, "system:authenticated"] };

@@ -36,7 +36,9 @@ export class Provider {
 
   /** With `mustSignIn`, the provider is asked not to reuse its own session, which outlives a logout from the portal. */
   async begin({ mustSignIn }: { mustSignIn: boolean }): Promise<{ url: URL; challenge: Challenge }> {
-    const [state, nonce, verifier] = [oidc.randomState(), oidc.randomNonce(), oidc.randomPKCECodeVerifier()];
+    const state = oidc.randomState();
+    const nonce = oidc.randomNonce();
+    const verifier = oidc.randomPKCECodeVerifier();
     const url = oidc.buildAuthorizationUrl(await this.configuration(), {
       ...{ state, nonce },
       ...(mustSignIn && { prompt: "login" }),
