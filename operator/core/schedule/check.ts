@@ -2,7 +2,7 @@ import type { OperatorSettings } from "../../api/install/settings";
 import { InvalidInput, orInvalid } from "../../api/invalid-input";
 import type { StoredMeta } from "../../api/kinds";
 import { checkServiceName } from "../../api/names";
-import { moveProblems, type Problem } from "../../api/problem";
+import { moveProblems, problem, type Problem } from "../../api/problem";
 import { parseScheduleSpec } from "../../api/scheduled-application/kind";
 import type { Application } from "../../api/spark-application/kind";
 import { checkApplication } from "../application/check";
@@ -25,7 +25,14 @@ export function checkSchedule(metadata: StoredMeta, rawSpec: unknown, settings: 
   const spec = parseScheduleSpec(rawSpec);
   const timetable = parseTimetable(spec);
   const run = inTemplate(() => checkApplication(runMetadata(metadata, TRIAL_TICK, settings), spec.template, settings));
-  return { timetable, application: run.application, warnings: moveToTemplatePath(run.warnings) };
+  const warnings = [...intervalWarnings(spec.schedule, timetable), ...moveToTemplatePath(run.warnings)];
+  return { timetable, application: run.application, warnings };
+}
+
+/** Kubeflow takes an interval that is negative or shorter than a second for one second, which few would intend. */
+function intervalWarnings(schedule: string, timetable: Timetable): Problem[] {
+  if (timetable.after(TRIAL_TICK) > TRIAL_TICK + 1000 || timetable.id === "@every 1s") return [];
+  return [problem("spec.schedule", schedule, "starts a run every second: write a longer interval, or @every 1s")];
 }
 
 /** Runs a check that is written for an application's spec, and reports its problems under the schedule's template. */

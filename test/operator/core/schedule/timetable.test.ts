@@ -112,6 +112,17 @@ test.each([
   expect(check).toThrow(message);
 });
 
+test.each([
+  ["@every -5m", true],
+  ["@every 500ms", true],
+  ["@every 1s", false],
+  ["* * * * *", false],
+])("%s gets a warning that it means every second: %s", (schedule, isWarned) => {
+  const spec = { schedule, template: example("pi").spec };
+  const { warnings } = checkSchedule({ name: "s", namespace: "jobs", uid: "1" }, spec, settingsFor());
+  expect(warnings.some(({ path }) => path === "spec.schedule")).toBe(isWarned);
+});
+
 test("a run's name is valid whatever the schedule's, and differs from tick to tick", () => {
   const names = [0, 1000].map((offset) => runName("s".repeat(63), at("01-01T00:00:00") + offset));
   for (const name of names) expect(name).toMatch(/^[a-z][-a-z0-9]{62}$/);
