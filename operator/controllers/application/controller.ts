@@ -21,17 +21,17 @@ import type { RouteRegistry } from "../shared/route-registry";
 import type { AccountController } from "../account/controller";
 import type { ArchiveController } from "../cache/controller";
 import type { ServerDirectory } from "../history/server-directory";
-import { adopt } from "./adopt";
-import { cleanRun } from "./clean-run";
-import { withStalledSubmission } from "./conditions";
-import { decide, type Step } from "./decide";
-import { Exposer } from "./exposer";
-import { isInherited } from "./inherited-status";
-import { LogRouter } from "./log-router";
-import { Recorder } from "./recorder";
-import { RunObserver, type ObservedRun } from "./run-observer";
-import { StatusWriter } from "./status-writer";
-import { Submitter } from "./submitter";
+import { adopt } from "./observe/foreign-run";
+import { cleanRun } from "./observe/run-objects";
+import { withStalledSubmission } from "./decide/conditions";
+import { decide, type Step } from "./decide/decide";
+import { Exposer } from "./act/routes";
+import { isInherited } from "./decide/inherited-status";
+import { LogRouter } from "./act/log-router";
+import { Recorder } from "./act/recorder";
+import { RunObserver, type ObservedRun } from "./observe/run-observer";
+import { StatusWriter } from "./act/status-writer";
+import { Submitter } from "./act/submitter";
 
 const POLL_MS = 1000;
 

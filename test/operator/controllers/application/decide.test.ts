@@ -1,6 +1,6 @@
 import fc from "fast-check";
-import { decide } from "../../../../operator/controllers/application/decide";
-import { nextAttemptTime } from "../../../../operator/controllers/application/restart-policy";
+import { decide } from "../../../../operator/controllers/application/decide/decide";
+import { nextAttemptTime } from "../../../../operator/controllers/application/decide/restart-policy";
 import { holds } from "../../../support/property";
 import { exited, tracked } from "./pods";
 

@@ -1,4 +1,4 @@
-import { keepWaiting } from "../../../../operator/controllers/application/early-submission";
+import { keepWaiting } from "../../../../operator/controllers/application/decide/early-submission";
 
 const at = (seconds: number) => new Date(1_700_000_000_000 + seconds * 1000);
 

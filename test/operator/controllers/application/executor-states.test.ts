@@ -1,6 +1,6 @@
-import { executorStates, settleExecutors } from "../../../../operator/controllers/application/executor-states";
-import { PodLedger } from "../../../../operator/controllers/application/pod-ledger";
-import { viewPod } from "../../../../operator/controllers/application/pod-view";
+import { executorStates, settleExecutors } from "../../../../operator/controllers/application/decide/executor-states";
+import { PodLedger } from "../../../../operator/controllers/application/observe/pod-ledger";
+import { viewPod } from "../../../../operator/controllers/application/observe/pod-view";
 import { exited, pod } from "./pods";
 
 const KEY = "jobs/pi";

@@ -1,4 +1,4 @@
-import { viewPod } from "../../../../operator/controllers/application/pod-view";
+import { viewPod } from "../../../../operator/controllers/application/observe/pod-view";
 import { exited } from "../../../support/parked-pods";
 
 const drained = { conditions: [{ type: "DisruptionTarget", status: "True", reason: "EvictionByEvictionAPI" }] };

@@ -1,5 +1,5 @@
-import { PodLedger } from "../../../../operator/controllers/application/pod-ledger";
-import { viewPod } from "../../../../operator/controllers/application/pod-view";
+import { PodLedger } from "../../../../operator/controllers/application/observe/pod-ledger";
+import { viewPod } from "../../../../operator/controllers/application/observe/pod-view";
 
 export function pod(status: any, metadata: any = {}): any {
   const name = metadata.name ?? "pi-driver";

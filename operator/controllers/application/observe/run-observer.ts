@@ -1,16 +1,16 @@
 import type { V1Pod } from "@kubernetes/client-node";
-import type { OperatorSettings } from "../../api/install/settings";
-import { POD, type Stored } from "../../api/kinds";
-import { labelsOf } from "../../api/labels";
-import type { StoredApplication } from "../../api/spark-application/kind";
-import { isActive, stateOf } from "../../api/spark-application/status";
-import { latestWarning } from "../../kube/event";
-import { Cache, type Runtime } from "../../runtime/cache";
-import { keyOf } from "../../runtime/keys";
+import type { OperatorSettings } from "../../../api/install/settings";
+import { POD, type Stored } from "../../../api/kinds";
+import { labelsOf } from "../../../api/labels";
+import type { StoredApplication } from "../../../api/spark-application/kind";
+import { isActive, stateOf } from "../../../api/spark-application/status";
+import { latestWarning } from "../../../kube/event";
+import { Cache, type Runtime } from "../../../runtime/cache";
+import { keyOf } from "../../../runtime/keys";
 import { ExecutorProbe } from "./executor-probe";
 import { PodLedger, type TrackedPod } from "./pod-ledger";
 import { viewPod, type PodView } from "./pod-view";
-import type { Run } from "./run-progress";
+import type { Run } from "../decide/run-progress";
 
 const POLL_MS = 10_000;
 /** Executors change in bursts, so their changes within this delay are batched into one status write. */

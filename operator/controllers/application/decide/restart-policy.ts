@@ -1,6 +1,6 @@
-import { RETRY_INTERVAL_SECONDS } from "../../api/spark-application/defaults";
-import type { ApplicationSpec } from "../../api/spark-application/spec";
-import { stateOf, type ApplicationStatus } from "../../api/spark-application/status";
+import { RETRY_INTERVAL_SECONDS } from "../../../api/spark-application/defaults";
+import type { ApplicationSpec } from "../../../api/spark-application/spec";
+import { stateOf, type ApplicationStatus } from "../../../api/spark-application/status";
 
 const BACKOFF_CAP_SECONDS = 300;
 const SHORTEST_HEALTHY_SUCCESS_MS = 60_000;

@@ -1,5 +1,5 @@
-import type { ExecutorState } from "../../api/spark-application/status";
-import { keyOf } from "../../runtime/keys";
+import type { ExecutorState } from "../../../api/spark-application/status";
+import { keyOf } from "../../../runtime/keys";
 import type { PodView } from "./pod-view";
 
 export interface TrackedPod extends PodView {

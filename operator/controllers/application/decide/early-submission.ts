@@ -1,12 +1,12 @@
 // An application may be applied a moment before an object that it needs, or while its quota is full. It then waits,
 // within a limit.
-import { toTimestamp } from "../../api/condition";
-import type { OperatorSettings } from "../../api/install/settings";
-import { InvalidInput } from "../../api/invalid-input";
-import type { StoredApplication } from "../../api/spark-application/kind";
-import type { ApplicationStatus } from "../../api/spark-application/status";
-import { defaultDeadlines, quotaWaitSeconds } from "../../core/application/default-limits";
-import { isAboutFullQuota } from "../../core/application/quota";
+import { toTimestamp } from "../../../api/condition";
+import type { OperatorSettings } from "../../../api/install/settings";
+import { InvalidInput } from "../../../api/invalid-input";
+import type { StoredApplication } from "../../../api/spark-application/kind";
+import type { ApplicationStatus } from "../../../api/spark-application/status";
+import { defaultDeadlines, quotaWaitSeconds } from "../../../core/application/default-limits";
+import { isAboutFullQuota } from "../../../core/application/quota";
 import { withStalledSubmission } from "./conditions";
 
 const DEFAULT_LIMIT_SECONDS = 180;

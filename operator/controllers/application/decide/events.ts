@@ -1,9 +1,9 @@
-import { contentHash } from "../../api/content-hash";
-import { warning, type Event } from "../../api/event";
-import { stateOf, type ApplicationState, type ApplicationStatus } from "../../api/spark-application/status";
-import { joinMessageParts } from "../../api/object-status";
+import { contentHash } from "../../../api/content-hash";
+import { warning, type Event } from "../../../api/event";
+import { stateOf, type ApplicationState, type ApplicationStatus } from "../../../api/spark-application/status";
+import { joinMessageParts } from "../../../api/object-status";
 import { EXPOSED, reasonFor } from "./conditions";
-import type { TrackedPod } from "./pod-ledger";
+import type { TrackedPod } from "../observe/pod-ledger";
 
 /** Without a limit, the events of thousands of executors would bury the application's own events. */
 const MAX_EXECUTOR_EVENTS = 20;

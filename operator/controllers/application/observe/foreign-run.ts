@@ -1,13 +1,19 @@
 import type { V1Pod } from "@kubernetes/client-node";
-import { CONFIG_MAP, controlledBy, isOwnedBy, POD, type Stored } from "../../api/kinds";
-import { labelsOf, SPARK_LABELS } from "../../api/labels";
-import { SPARK_APPLICATION, type StoredApplication } from "../../api/spark-application/kind";
-import { isActive, stateOf, type ApplicationStatus } from "../../api/spark-application/status";
-import { isOurSubmission } from "../../api/submission-id";
-import { CONF_VOLUME } from "../../core/submission/driver-config-map";
-import { parseProperties } from "../../api/java-properties";
-import type { KubeClient } from "../../kube/client";
-import { addOwnFields, awaitsDriver, isInherited, withUnrecordedRun, type ForeignRun } from "./inherited-status";
+import { CONFIG_MAP, controlledBy, isOwnedBy, POD, type Stored } from "../../../api/kinds";
+import { labelsOf, SPARK_LABELS } from "../../../api/labels";
+import { SPARK_APPLICATION, type StoredApplication } from "../../../api/spark-application/kind";
+import { isActive, stateOf, type ApplicationStatus } from "../../../api/spark-application/status";
+import { isOurSubmission } from "../../../api/submission-id";
+import { CONF_VOLUME } from "../../../core/submission/driver-config-map";
+import { parseProperties } from "../../../core/submission/java-properties";
+import type { KubeClient } from "../../../kube/client";
+import {
+  addOwnFields,
+  awaitsDriver,
+  isInherited,
+  withUnrecordedRun,
+  type ForeignRun,
+} from "../decide/inherited-status";
 import type { TrackedPod } from "./pod-ledger";
 
 const PROXY_BASE = "spark.ui.proxyBase";

@@ -6,12 +6,12 @@ import {
   VOLUME_CLAIM,
   type Kind,
   type StoredMeta,
-} from "../../api/kinds";
-import { labelsOf } from "../../api/labels";
-import type { StoredApplication } from "../../api/spark-application/kind";
-import { submissionIdOf } from "../../api/submission-id";
-import { ignoreNotFound } from "../../kube/api-error";
-import type { KubeClient } from "../../kube/client";
+} from "../../../api/kinds";
+import { labelsOf } from "../../../api/labels";
+import type { StoredApplication } from "../../../api/spark-application/kind";
+import { submissionIdOf } from "../../../api/submission-id";
+import { ignoreNotFound } from "../../../kube/api-error";
+import type { KubeClient } from "../../../kube/client";
 
 /**
  * Deletes the objects of the application's runs, and returns whether all of them were already gone. It reads from the

@@ -1,11 +1,11 @@
 import type { V1Service } from "@kubernetes/client-node";
-import { InvalidInput, orInvalid } from "../../api/invalid-input";
-import { HTTP_ROUTE, SERVICE, type Kind, type KubeObject, type StoredMeta } from "../../api/kinds";
-import { labelsOf, SPARK_LABELS } from "../../api/labels";
-import type { UiSettings } from "../../api/routing";
-import type { StoredApplication } from "../../api/spark-application/kind";
-import type { ApplicationStatus, DriverInfo } from "../../api/spark-application/status";
-import { isOurSubmission } from "../../api/submission-id";
+import { InvalidInput, orInvalid } from "../../../api/invalid-input";
+import { HTTP_ROUTE, SERVICE, type Kind, type KubeObject, type StoredMeta } from "../../../api/kinds";
+import { labelsOf, SPARK_LABELS } from "../../../api/labels";
+import type { UiSettings } from "../../../api/routing";
+import type { StoredApplication } from "../../../api/spark-application/kind";
+import type { ApplicationStatus, DriverInfo } from "../../../api/spark-application/status";
+import { isOurSubmission } from "../../../api/submission-id";
 import {
   buildApplicationRoute,
   extraRoutesOf,
@@ -13,17 +13,17 @@ import {
   uiRouteOf,
   type ApplicationRoute,
   type ApplicationRun,
-} from "../../core/routes/application-routes";
-import type { DeclaredRoute } from "../../core/routes/declared-route";
-import { buildPortService, extraPortsOf, uiPortOf } from "../../core/routes/driver-services";
-import { portalUiUrl } from "../../core/routes/portal-urls";
-import type { RouteUrl } from "../../core/routes/route-url";
-import { messageOf } from "../../kube/api-error";
-import { isStackOwned } from "../../api/ownership";
-import { leanMeta, type Runtime } from "../../runtime/cache";
-import { keyOf } from "../../runtime/keys";
-import { OwnedObjects } from "../../runtime/owned-objects";
-import type { RouteRegistry } from "../shared/route-registry";
+} from "../../../core/routes/application-routes";
+import type { DeclaredRoute } from "../../../core/routes/declared-route";
+import { buildPortService, extraPortsOf, uiPortOf } from "../../../core/routes/driver-services";
+import { portalUiUrl } from "../../../core/routes/portal-urls";
+import type { RouteUrl } from "../../../core/routes/route-url";
+import { messageOf } from "../../../kube/api-error";
+import { isStackOwned } from "../../../api/ownership";
+import { leanMeta, type Runtime } from "../../../runtime/cache";
+import { keyOf } from "../../../runtime/keys";
+import { OwnedObjects } from "../../../runtime/owned-objects";
+import type { RouteRegistry } from "../../shared/route-registry";
 
 export interface ExposerOptions {
   readonly ui: UiSettings;

@@ -1,31 +1,31 @@
-import { contentHash } from "../../api/content-hash";
-import type { OperatorSettings } from "../../api/install/settings";
-import { SPARK_APPLICATION, type StoredApplication } from "../../api/spark-application/kind";
+import { contentHash } from "../../../api/content-hash";
+import type { OperatorSettings } from "../../../api/install/settings";
+import { SPARK_APPLICATION, type StoredApplication } from "../../../api/spark-application/kind";
 import {
   isActive,
   isFinished,
   isRunInProgress,
   stateOf,
   type ApplicationStatus,
-} from "../../api/spark-application/status";
-import { withStackDefaults } from "../../core/application/stack-defaults";
-import { portalUiUrl } from "../../core/routes/portal-urls";
-import { batchSchedulerOf, podGroupOf } from "../../core/submission/gang-schedulers";
-import type { ApplicationCache } from "../shared/application-cache";
-import type { Runtime } from "../../runtime/cache";
-import { earliestRequeue, type Result } from "../../runtime/controller";
-import type { EventRecorder } from "../../runtime/event-recorder";
-import { keyOf } from "../../runtime/keys";
-import type { ApplicationMetrics } from "../shared/application-metrics";
-import type { ArchiveController } from "../cache/controller";
-import { withConditions } from "./conditions";
-import { withDiagnosis, withFailedExecutors } from "./diagnose";
-import { eventsFor } from "./events";
-import type { Exposer, Exposure } from "./exposer";
-import { archivePollMs, FastStarter } from "./fast-starter";
-import type { TrackedPod } from "./pod-ledger";
-import { USAGE_REFRESH_MS, withAccounts, type Accounting } from "./run-accounts";
-import type { Run } from "./run-progress";
+} from "../../../api/spark-application/status";
+import { withStackDefaults } from "../../../core/application/stack-defaults";
+import { portalUiUrl } from "../../../core/routes/portal-urls";
+import { batchSchedulerOf, podGroupOf } from "../../../core/submission/gang-schedulers";
+import type { ApplicationCache } from "../../shared/application-cache";
+import type { Runtime } from "../../../runtime/cache";
+import { earliestRequeue, type Result } from "../../../runtime/controller";
+import type { EventRecorder } from "../../../runtime/event-recorder";
+import { keyOf } from "../../../runtime/keys";
+import type { ApplicationMetrics } from "../../shared/application-metrics";
+import type { ArchiveController } from "../../cache/controller";
+import { withConditions } from "../decide/conditions";
+import { withDiagnosis, withFailedExecutors } from "../decide/diagnosis";
+import { eventsFor } from "../decide/events";
+import type { Exposer, Exposure } from "./routes";
+import { archivePollMs, FastStarter } from "../observe/fast-start";
+import type { TrackedPod } from "../observe/pod-ledger";
+import { USAGE_REFRESH_MS, withAccounts, type Accounting } from "../decide/usage";
+import type { Run } from "../decide/run-progress";
 
 const EXPOSURE_RETRY_MS = 15_000;
 const NO_RUN: Run = { executors: [] };

@@ -1,18 +1,18 @@
-import { toTimestamp } from "../../api/condition";
-import { CONFIG_MAP, EVENT, POD } from "../../api/kinds";
-import { ANNOTATIONS } from "../../api/labels";
-import { fastStartStatus, type FastStartReason } from "../../api/spark-application/fast-start";
-import type { StoredApplication } from "../../api/spark-application/kind";
-import { isActive, stateOf, type ApplicationStatus } from "../../api/spark-application/status";
-import { withoutArchive } from "../../core/fast-start/mount";
-import { isStuckOnArchive, MOUNT_GRACE_MS } from "../../core/fast-start/stuck-volume";
-import { executorTemplateIn, TEMPLATE_KEY } from "../../core/submission/driver-config-map";
-import { driverConfigMapName } from "../../core/submission/driver-names";
-import type { Runtime } from "../../runtime/cache";
-import type { ArchiveController } from "../cache/controller";
-import { markInvalidating } from "./decide";
+import { toTimestamp } from "../../../api/condition";
+import { CONFIG_MAP, EVENT, POD } from "../../../api/kinds";
+import { ANNOTATIONS } from "../../../api/labels";
+import { fastStartStatus, type FastStartReason } from "../../../api/spark-application/fast-start";
+import type { StoredApplication } from "../../../api/spark-application/kind";
+import { isActive, stateOf, type ApplicationStatus } from "../../../api/spark-application/status";
+import { withoutArchive } from "../../../core/fast-start/mount";
+import { isStuckOnArchive, MOUNT_GRACE_MS } from "../../../core/fast-start/stuck-volume";
+import { executorTemplateIn, TEMPLATE_KEY } from "../../../core/submission/driver-config-map";
+import { driverConfigMapName } from "../../../core/submission/driver-names";
+import type { Runtime } from "../../../runtime/cache";
+import type { ArchiveController } from "../../cache/controller";
+import { markInvalidating } from "../decide/decide";
 import type { TrackedPod } from "./pod-ledger";
-import type { Run } from "./run-progress";
+import type { Run } from "../decide/run-progress";
 
 /** An entry point that traces its commands prints a few kilobytes before the JVM starts. */
 const LOG_HEAD_BYTES = "262144";

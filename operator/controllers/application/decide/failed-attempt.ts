@@ -1,9 +1,9 @@
 import type { V1Pod } from "@kubernetes/client-node";
-import { POD, SERVICE, type Stored } from "../../api/kinds";
-import { labelsOf, SPARK_LABELS } from "../../api/labels";
-import type { ApplicationStatus } from "../../api/spark-application/status";
-import { sparkApplicationId } from "../../core/submission/driver-names";
-import type { KubeClient } from "../../kube/client";
+import { POD, SERVICE, type Stored } from "../../../api/kinds";
+import { labelsOf, SPARK_LABELS } from "../../../api/labels";
+import type { ApplicationStatus } from "../../../api/spark-application/status";
+import { sparkApplicationId } from "../../../core/submission/driver-names";
+import type { KubeClient } from "../../../kube/client";
 import { inState } from "./run-progress";
 
 /** What exists of an attempt whose submission was refused, possibly after an earlier reconcile had begun it. */

@@ -1,11 +1,11 @@
 import { randomBytes } from "node:crypto";
-import type { OperatorSettings } from "../../api/install/settings";
-import { ACCESS_REVIEW, controlledBy, POD, SECRET } from "../../api/kinds";
-import { SPARK_APPLICATION, type Application } from "../../api/spark-application/kind";
-import type { ApplicationSpec } from "../../api/spark-application/spec";
-import { authSecretData, authSecretName, withAuthentication } from "../../core/application/authentication";
-import { ignoreForbidden, isRefusal } from "../../kube/api-error";
-import type { Runtime } from "../../runtime/cache";
+import type { OperatorSettings } from "../../../api/install/settings";
+import { ACCESS_REVIEW, controlledBy, POD, SECRET } from "../../../api/kinds";
+import { SPARK_APPLICATION, type Application } from "../../../api/spark-application/kind";
+import type { ApplicationSpec } from "../../../api/spark-application/spec";
+import { authSecretData, authSecretName, withAuthentication } from "../../../core/application/authentication";
+import { ignoreForbidden, isRefusal } from "../../../kube/api-error";
+import type { Runtime } from "../../../runtime/cache";
 
 /** A burst of submissions shares one access review for this long. */
 const REVIEW_LIFETIME_MS = 2000;

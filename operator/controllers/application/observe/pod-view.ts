@@ -1,12 +1,12 @@
 import type { V1ContainerStateTerminated, V1Pod, V1PodSpec } from "@kubernetes/client-node";
-import type { Prefixed } from "../../api/group-prefix";
-import type { Stored, StoredMeta, Wire } from "../../api/kinds";
-import { labelsOf, SPARK_LABELS } from "../../api/labels";
-import type { Role } from "../../api/spark-application/role";
-import type { FailureCause } from "../../api/spark-application/status";
-import { reservationOf, type Reservation } from "../../core/runs/usage";
-import { findSparkContainer } from "../../core/pods/spark-container";
-import { blockerOf, joinMessageParts, trueCondition, type PodStatus } from "../../api/object-status";
+import type { Prefixed } from "../../../api/group-prefix";
+import type { Stored, StoredMeta, Wire } from "../../../api/kinds";
+import { labelsOf, SPARK_LABELS } from "../../../api/labels";
+import type { Role } from "../../../api/spark-application/role";
+import type { FailureCause } from "../../../api/spark-application/status";
+import { reservationOf, type Reservation } from "../../../core/runs/usage";
+import { findSparkContainer } from "../../../core/submission/pods/spark-container";
+import { blockerOf, joinMessageParts, trueCondition, type PodStatus } from "../../../api/object-status";
 
 /** The reasons that a kubelet gives when the node causes a pod to fail, or when a reboot has lost a container. */
 const NODE_REASON =

@@ -1,12 +1,12 @@
-import { MAX_MESSAGE_LENGTH } from "../../api/condition";
-import type { StoredApplication } from "../../api/spark-application/kind";
-import type { ApplicationSpec } from "../../api/spark-application/spec";
-import { stateOf, type ApplicationStatus } from "../../api/spark-application/status";
-import type { Runtime } from "../../runtime/cache";
-import { errorFields } from "../../runtime/error-fields";
-import { keyOf } from "../../runtime/keys";
-import { hasOpenedEventLog, readFailure, redactLastLines } from "./driver-log";
-import type { TrackedPod } from "./pod-ledger";
+import { MAX_MESSAGE_LENGTH } from "../../../api/condition";
+import type { StoredApplication } from "../../../api/spark-application/kind";
+import type { ApplicationSpec } from "../../../api/spark-application/spec";
+import { stateOf, type ApplicationStatus } from "../../../api/spark-application/status";
+import type { Runtime } from "../../../runtime/cache";
+import { errorFields } from "../../../runtime/error-fields";
+import { keyOf } from "../../../runtime/keys";
+import { hasOpenedEventLog, readFailure, redactLastLines } from "../observe/driver-log";
+import type { TrackedPod } from "../observe/pod-ledger";
 import { inState, type Run } from "./run-progress";
 
 const MAX_FAILED_EXECUTORS = 3;

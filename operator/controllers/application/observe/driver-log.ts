@@ -1,8 +1,8 @@
 // Reads what only a driver's log says. Each function rejects if the log cannot be read.
 import type { V1PodSpec } from "@kubernetes/client-node";
-import { POD, SECRET } from "../../api/kinds";
-import type { ApplicationSpec } from "../../api/spark-application/spec";
-import type { FailureCause } from "../../api/spark-application/status";
+import { POD, SECRET } from "../../../api/kinds";
+import type { ApplicationSpec } from "../../../api/spark-application/spec";
+import type { FailureCause } from "../../../api/spark-application/status";
 import {
   explainFailure,
   explainForbidden,
@@ -10,10 +10,10 @@ import {
   findExecutorRefusal,
   redactedTail,
   showsEventLog,
-} from "../../core/logs/explain";
-import { printedForms } from "../../core/logs/redact";
-import { inlineSecretsOf, secretUsesOf, valuesSeenBy } from "../../core/logs/secret-values";
-import type { KubeClient } from "../../kube/client";
+} from "../../../core/logs/explain";
+import { printedForms } from "../../../core/logs/redact";
+import { inlineSecretsOf, secretUsesOf, valuesSeenBy } from "../../../core/logs/secret-values";
+import type { KubeClient } from "../../../kube/client";
 import type { PodView } from "./pod-view";
 
 /** The tail is long because Spark logs its shutdown after the exception, with a few lines for each executor. */

@@ -1,18 +1,18 @@
-import { warning } from "../../api/event";
-import type { OperatorSettings } from "../../api/install/settings";
-import { SPARK_APPLICATION, type StoredApplication } from "../../api/spark-application/kind";
-import { isActive, stateOf } from "../../api/spark-application/status";
-import { SPARK_RUN } from "../../api/spark-run/kind";
-import { withStackDefaults } from "../../core/application/stack-defaults";
-import { buildRecord, hasFailed, type RunRecord } from "../../core/runs/record";
-import { isAlreadyExists, isRefusal } from "../../kube/api-error";
-import type { Runtime } from "../../runtime/cache";
-import { Controller, type Result } from "../../runtime/controller";
-import type { EventRecorder } from "../../runtime/event-recorder";
-import { keyOf } from "../../runtime/keys";
-import { readTail } from "./driver-log";
-import type { TrackedPod } from "./pod-ledger";
-import { withUsage, type Accounting } from "./run-accounts";
+import { warning } from "../../../api/event";
+import type { OperatorSettings } from "../../../api/install/settings";
+import { SPARK_APPLICATION, type StoredApplication } from "../../../api/spark-application/kind";
+import { isActive, stateOf } from "../../../api/spark-application/status";
+import { SPARK_RUN } from "../../../api/spark-run/kind";
+import { withStackDefaults } from "../../../core/application/stack-defaults";
+import { buildRecord, hasFailed, type RunRecord } from "../../../core/runs/record";
+import { isAlreadyExists, isRefusal } from "../../../kube/api-error";
+import type { Runtime } from "../../../runtime/cache";
+import { Controller, type Result } from "../../../runtime/controller";
+import type { EventRecorder } from "../../../runtime/event-recorder";
+import { keyOf } from "../../../runtime/keys";
+import { readTail } from "../observe/driver-log";
+import type { TrackedPod } from "../observe/pod-ledger";
+import { withUsage, type Accounting } from "../decide/usage";
 
 /** Bounds the memory that records take while they cannot be written. */
 const MAX_PENDING = 10_000;

@@ -1,7 +1,7 @@
 // Converts a status written by Kubeflow's operator into one from which the state machine can continue.
-import type { StoredApplication } from "../../api/spark-application/kind";
-import { storedRunHash } from "../../api/spark-application/parse";
-import { stateOf, type ApplicationStatus } from "../../api/spark-application/status";
+import type { StoredApplication } from "../../../api/spark-application/kind";
+import { storedRunHash } from "../../../api/spark-application/parse";
+import { stateOf, type ApplicationStatus } from "../../../api/spark-application/status";
 import { inState } from "./run-progress";
 
 /** A run that Kubeflow's operator started, as read from its driver pod. */

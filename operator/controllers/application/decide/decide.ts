@@ -1,10 +1,10 @@
-import { toTimestamp } from "../../api/condition";
-import { fastStartStatus } from "../../api/spark-application/fast-start";
-import type { ApplicationSpec } from "../../api/spark-application/spec";
-import { isActive, isFinished, stateOf, type ApplicationStatus } from "../../api/spark-application/status";
-import { raiseMemory } from "../../core/application/raise-memory";
+import { toTimestamp } from "../../../api/condition";
+import { fastStartStatus } from "../../../api/spark-application/fast-start";
+import type { ApplicationSpec } from "../../../api/spark-application/spec";
+import { isActive, isFinished, stateOf, type ApplicationStatus } from "../../../api/spark-application/status";
+import { raiseMemory } from "../../../core/application/raise-memory";
 import { executorsBlockedSince } from "./conditions";
-import type { TrackedPod } from "./pod-ledger";
+import type { TrackedPod } from "../observe/pod-ledger";
 import { countQuickSuccess, nextAttemptTime } from "./restart-policy";
 import { followRun, inState, type Run } from "./run-progress";
 

@@ -1,9 +1,9 @@
-import { buildConditions, type ConditionInput } from "../../api/condition";
-import { formatDuration, secondsBetween } from "../../api/duration";
-import { runNowRequest } from "../../api/labels";
-import type { StoredApplication } from "../../api/spark-application/kind";
-import { isActive, stateOf, type ApplicationStatus } from "../../api/spark-application/status";
-import { trueCondition } from "../../api/object-status";
+import { buildConditions, type ConditionInput } from "../../../api/condition";
+import { formatDuration, secondsBetween } from "../../../api/duration";
+import { runNowRequest } from "../../../api/labels";
+import type { StoredApplication } from "../../../api/spark-application/kind";
+import { isActive, stateOf, type ApplicationStatus } from "../../../api/spark-application/status";
+import { trueCondition } from "../../../api/object-status";
 
 export const EXPOSED = "Exposed";
 const EXECUTORS_BLOCKED = "ExecutorsBlocked";

@@ -1,9 +1,9 @@
 // Keeps the usage in a run's status current, and marks an attempt that has ended for its record.
-import { contentHash } from "../../api/content-hash";
-import type { OperatorSettings } from "../../api/install/settings";
-import { isActive, stateOf, type ApplicationStatus } from "../../api/spark-application/status";
-import { costOf, meter, type Reservation } from "../../core/runs/usage";
-import type { TrackedPod } from "./pod-ledger";
+import { contentHash } from "../../../api/content-hash";
+import type { OperatorSettings } from "../../../api/install/settings";
+import { isActive, stateOf, type ApplicationStatus } from "../../../api/spark-application/status";
+import { costOf, meter, type Reservation } from "../../../core/runs/usage";
+import type { TrackedPod } from "../observe/pod-ledger";
 
 /** Usage grows all the time, so by itself it causes a status write only this often. */
 export const USAGE_REFRESH_MS = 15 * 60_000;

@@ -1,9 +1,9 @@
-import { MAX_MESSAGE_LENGTH, toTimestamp } from "../../api/condition";
-import type { ApplicationState, ApplicationStatus } from "../../api/spark-application/status";
-import { joinMessageParts } from "../../api/object-status";
+import { MAX_MESSAGE_LENGTH, toTimestamp } from "../../../api/condition";
+import type { ApplicationState, ApplicationStatus } from "../../../api/spark-application/status";
+import { joinMessageParts } from "../../../api/object-status";
 import { executorStates, settleExecutors } from "./executor-states";
-import type { TrackedPod } from "./pod-ledger";
-import type { Ending } from "./pod-view";
+import type { TrackedPod } from "../observe/pod-ledger";
+import type { Ending } from "../observe/pod-view";
 
 const HEALTHY_RUN_MS = 10 * 60_000;
 const STATE_BY_PHASE: Record<string, ApplicationState> = { Pending: "SUBMITTED", Running: "RUNNING" };

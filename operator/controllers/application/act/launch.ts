@@ -1,5 +1,5 @@
 import type { V1Pod } from "@kubernetes/client-node";
-import { InvalidInput, refuse } from "../../api/invalid-input";
+import { InvalidInput, refuse } from "../../../api/invalid-input";
 import {
   CONFIG_MAP,
   DISRUPTION_BUDGET,
@@ -11,14 +11,14 @@ import {
   type Kind,
   type Stored,
   type StoredMeta,
-} from "../../api/kinds";
-import { ANNOTATIONS, labelsOf } from "../../api/labels";
-import { SPARK_APPLICATION } from "../../api/spark-application/kind";
-import { isOurSubmission } from "../../api/submission-id";
-import type { PodGroup } from "../../core/submission/build-gang";
-import type { Submission } from "../../core/submission/build-submission";
-import { hasCode, isAlreadyExists, isRefusal } from "../../kube/api-error";
-import type { KubeClient, Manifest } from "../../kube/client";
+} from "../../../api/kinds";
+import { ANNOTATIONS, labelsOf } from "../../../api/labels";
+import { SPARK_APPLICATION } from "../../../api/spark-application/kind";
+import { isOurSubmission } from "../../../api/submission-id";
+import type { PodGroup } from "../../../core/submission/build-gang";
+import type { Submission } from "../../../core/submission/build-submission";
+import { hasCode, isAlreadyExists, isRefusal } from "../../../kube/api-error";
+import type { KubeClient, Manifest } from "../../../kube/client";
 
 type LaunchResult = "launched" | "superseded" | "deleted";
 
