@@ -39,6 +39,12 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Most submissions fail. A quota may be full, or a service account missing.
+      - alert: SparkApplicationKeepsRestarting
+        expr: max by (job_namespace, application) (spark_operator_application_consecutive_failures) >= 3
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: The application {{ $labels.job_namespace }}/{{ $labels.application }} keeps restarting. Its `status.lastFailure` says why.
       - alert: SparkScheduledRunFailed
         expr: max by (job_namespace, schedule) (spark_operator_scheduled_run_failed) > 0
         labels: { severity: warning }

@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
 import type { Kind, Stored, StoredMeta } from "../api/kinds";
 import { ANNOTATIONS } from "../api/labels";
-import type { KubeClient, ObjectRef } from "../kube/client";
+import type { KubeClient, KubeReader, ObjectRef } from "../kube/client";
 import { keyOf } from "./keys";
 import { ListWatch, type Sink } from "./list-watch";
 import type { ControllerMetrics } from "./controller-metrics";
@@ -24,8 +24,11 @@ export interface Runtime {
   readonly unreadable?: UnreadableNamespaces;
 }
 
+/** A runtime for code that must not write. */
+export type ReadRuntime = Omit<Runtime, "client"> & { readonly client: KubeReader };
+
 /** The part of a runtime that is enough for watching. */
-export type WatchRuntime = Omit<Runtime, "now" | "metrics">;
+export type WatchRuntime = Omit<ReadRuntime, "now" | "metrics">;
 
 export interface CacheOptions<Model, View> {
   readonly kind: Kind<Model>;
@@ -90,7 +93,7 @@ export class Cache<Model, View extends { metadata: StoredMeta }> {
   }
 
   /** Rereads one object from the API server, and updates or removes its cache entry. */
-  async refresh(client: KubeClient, ref: ObjectRef): Promise<void> {
+  async refresh(client: KubeReader, ref: ObjectRef): Promise<void> {
     const known = this.get(ref);
     const object = await client.get(this.options.kind, ref);
     if (object) this.put(object);

@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { hasCode, isApiError, type ApiError } from "../kube/api-error";
 import type { ObjectRef } from "../kube/client";
-import { backoffMs } from "./backoff";
+import { Semaphore } from "../kube/semaphore";
+import { backoffMs, pause } from "./backoff";
 import type { Cache, Runtime } from "./cache";
 import { errorFields } from "./error-fields";
 import { refOf } from "./keys";
@@ -10,6 +11,7 @@ import { WorkQueue } from "./work-queue";
 const FIRST_RETRY_MS = 20;
 const MAX_RETRY_MS = 60_000;
 const FIRST_REPORTED_FAILURE = 4;
+const DRAIN = { concurrency: 10, tries: 5 };
 
 /** The result of a successful reconcile. A reconciler that throws is retried with backoff. */
 export interface Result {
@@ -106,6 +108,30 @@ export class Controller {
         this.runtime.log.debug({ key, ...errorFields(failure) }, "could not report a stall"),
       );
   }
+}
+
+/** Does some last work for each item after the queue has stopped. It gives up on an item that keeps failing. */
+export async function drain<Item>(
+  items: Iterable<Item>,
+  work: (item: Item) => Promise<void>,
+  limit: AbortSignal,
+): Promise<void> {
+  const permits = new Semaphore(DRAIN.concurrency);
+  const finish = async (item: Item): Promise<void> => {
+    for (let tries = 1; tries <= DRAIN.tries && !limit.aborted; tries++) {
+      const release = await permits.acquire();
+      const isDone =
+        limit.aborted ||
+        (await work(item).then(
+          () => true,
+          () => false,
+        ));
+      release();
+      if (isDone) return;
+      await pause(backoffMs(tries, FIRST_RETRY_MS, MAX_RETRY_MS), limit);
+    }
+  };
+  await Promise.all([...items].map(finish));
 }
 
 export function earliestRequeue(...delays: (number | undefined)[]): Result {

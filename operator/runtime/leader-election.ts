@@ -77,19 +77,23 @@ export class LeaderElection {
     const leadership = AbortSignal.any([loss.signal, shutdown]);
     setMaxListeners(0, leadership);
     log.info("became the leader");
+    // The lease is renewed until `lead` has returned, so that its last writes at a shutdown are still allowed.
+    const finished = new AbortController();
+    const renewing = AbortSignal.any([loss.signal, finished.signal]);
     const renew = async (): Promise<void> => {
-      while (!leadership.aborted) {
-        await pause(timing.retryMs, leadership);
+      while (!renewing.aborted) {
+        await pause(timing.retryMs, renewing);
         if (this.isLeader) await this.tryAcquireOrRenew();
         if (!this.isLeader) loss.abort("lost");
       }
     };
-    await Promise.all([lead(leadership), renew()]);
+    await Promise.all([lead(leadership).finally(() => finished.abort()), renew()]);
     if (loss.signal.aborted) log.warn("lease lost");
   }
 
   private async tryAcquireOrRenew(): Promise<void> {
-    const [{ client }, { lease: ref, log }] = [this, this.options];
+    const { client } = this;
+    const { lease: ref, log } = this.options;
     const started = performance.now();
     try {
       const lease = (await client.get(LEASE, ref)) ?? (await client.create(LEASE, { metadata: ref }));
@@ -127,7 +131,8 @@ export class LeaderElection {
 
   /** Releases the lease, so that the next leader need not wait for it to expire. */
   private async release(): Promise<void> {
-    const [{ client }, { lease: ref, identity }] = [this, this.options];
+    const { client } = this;
+    const { lease: ref, identity } = this.options;
     if (!this.isLeader) return;
     this.renewedAt = -Infinity;
     const lease = await client.get(LEASE, ref);

@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
 import type { Kind, Stored } from "../api/kinds";
 import { hasCode } from "../kube/api-error";
-import type { KubeClient, Selection } from "../kube/client";
+import type { KubeReader, Selection } from "../kube/client";
 import { backoffMs, pause } from "./backoff";
 import { errorFields } from "./error-fields";
 
@@ -25,7 +25,7 @@ export interface Sink<Model> {
 }
 
 export interface ListWatchOptions<Model> {
-  readonly client: KubeClient;
+  readonly client: KubeReader;
   readonly log: Logger;
   readonly kind: Kind<Model>;
   readonly selection: Selection;

@@ -1,6 +1,6 @@
 import type { Prefixed } from "../api/group-prefix";
 import type { Stored, StoredMeta } from "../api/kinds";
-import type { KubeClient, ObjectRef } from "../kube/client";
+import type { KubeReader, ObjectRef } from "../kube/client";
 import { Cache, leanMeta, type CacheOptions } from "./cache";
 
 /** An object above this many characters, not counting its status, is bulky. */
@@ -42,7 +42,8 @@ export class ResourceCache<Model, Extra = object> extends Cache<Model, Summary &
     super({ ...options, view });
     this.groupPrefix = groupPrefix;
     this.onChange(({ view: current, previous, deleted }) => {
-      if (previous) this.release(previous);
+      // The listeners that follow may need all of a deleted object, and its summary is about to be dropped anyway.
+      if (previous) this.release(previous, deleted);
       if (deleted || !current.json) return;
       this.whole.add(current);
       this.length += current.json.length;
@@ -51,7 +52,7 @@ export class ResourceCache<Model, Extra = object> extends Cache<Model, Summary &
   }
 
   /** Returns the whole object, with the install's group prefix, or undefined if it does not exist. */
-  async load(client: KubeClient, ref: ObjectRef): Promise<Stored<Model> | undefined> {
+  async load(client: KubeReader, ref: ObjectRef): Promise<Stored<Model> | undefined> {
     const summary = this.get(ref);
     if (!summary) return undefined;
     const object = summary.json
@@ -60,9 +61,9 @@ export class ResourceCache<Model, Extra = object> extends Cache<Model, Summary &
     return object && Object.assign(withoutBookkeeping(object), { groupPrefix: this.groupPrefix });
   }
 
-  private release(summary: Summary): void {
+  private release(summary: Summary, keepsJson = false): void {
     if (this.whole.delete(summary)) this.length -= summary.json!.length;
-    summary.json = undefined;
+    if (!keepsJson) summary.json = undefined;
   }
 }
 

@@ -17,6 +17,7 @@ import { checkApplication } from "../core/application/check";
 import { quotaWaitSeconds } from "../core/application/default-limits";
 import { checkQuota } from "../core/application/quota";
 import { withRaisedMemory } from "../core/application/raise-memory";
+import { RESTORED_MESSAGE, restoredStatus } from "../core/application/result";
 import { withStackDefaults } from "../core/application/stack-defaults";
 import { checkConnect } from "../core/connect/build-connect";
 import { checkServer, parseServerSpec } from "../core/history/check";
@@ -53,6 +54,8 @@ export function admissionHandlers(settings: OperatorSettings, client: KubeClient
       async check(metadata, spec, isNew) {
         const { application, submission, warnings } = checkApplication(metadata, spec, settings);
         await podCheck.check(application);
+        if (isNew && restoredStatus({ groupPrefix: settings.groupPrefix, metadata, spec: parseSpec(spec) }))
+          return [{ message: RESTORED_MESSAGE }];
         // A suspended application uses no quota yet, and the quota already counts an edited application's current run.
         // One that may wait for room is checked at submission instead.
         const needsRoom = isNew && !application.spec.suspend && !quotaWaitSeconds(application, settings);

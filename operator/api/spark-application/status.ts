@@ -36,6 +36,9 @@ export type FailureCause =
   | "Refused"
   | "Submission";
 
+/** A run that lasts this long ends a series of failures. */
+export const HEALTHY_RUN_MS = 10 * 60_000;
+
 export type ExecutorState = "PENDING" | "RUNNING" | "COMPLETED" | "FAILED" | "UNKNOWN";
 
 const driverInfoSchema = z.object({
@@ -90,6 +93,14 @@ export const applicationStatusSchema = z
     failureCause: (z.string() as z.ZodType<FailureCause>).describe(
       "Why the run failed: Program, Forbidden, OutOfMemory, Disruption, StartDeadline, ExecutorStartDeadline, RunDeadline, Refused or Submission.",
     ),
+    lastFailure: z
+      .object({
+        cause: (z.string() as z.ZodType<FailureCause>).describe("Its failureCause."),
+        message: z.string().describe("Its errorMessage."),
+        time: timestamp.describe("When it failed."),
+      })
+      .partial()
+      .describe("The last attempt that failed. It outlasts retries, until an edit or a request reruns the job."),
     failedExecutors: z
       .array(
         failedExecutorSchema.extend({ lastLines: z.string().optional().describe("The end of its log, redacted.") }),
@@ -126,7 +137,7 @@ export const applicationStatusSchema = z
     observedGeneration: z.int().describe("The metadata.generation that this status describes."),
     conditions: z
       .array(conditionSchema)
-      .describe("The conditions Submitted, Running, Complete, Failed, Exposed and ExecutorsBlocked."),
+      .describe("The conditions Submitted, Running, Complete, Failed, Exposed, ExecutorsBlocked and Restored."),
   })
   .partial();
 

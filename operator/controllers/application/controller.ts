@@ -1,39 +1,35 @@
-import { contentHash } from "../../api/content-hash";
-import { warning, type Event } from "../../api/event";
+import { warning } from "../../api/event";
 import type { OperatorSettings } from "../../api/install/settings";
-import { InvalidInput, orInvalid } from "../../api/invalid-input";
-import { NETWORK_POLICY, POD } from "../../api/kinds";
-import { ANNOTATIONS, runNowRequest } from "../../api/labels";
+import { CONFIG_MAP, DISRUPTION_BUDGET, NETWORK_POLICY, VOLUME_CLAIM } from "../../api/kinds";
 import { SPARK_APPLICATION, type StoredApplication } from "../../api/spark-application/kind";
-import { parseSpec, runHash } from "../../api/spark-application/parse";
 import { isRunInProgress, stateOf } from "../../api/spark-application/status";
-import { defaultTimeToLive } from "../../core/application/default-limits";
-import { portalUiUrl } from "../../core/routes/portal-urls";
 import { groupKindsOf } from "../../core/submission/gang-schedulers";
-import type { ApplicationCache } from "../shared/application-cache";
 import type { Runtime } from "../../runtime/cache";
-import { Controller, earliestRequeue, type Result } from "../../runtime/controller";
+import { Controller, type Result } from "../../runtime/controller";
 import type { EventRecorder } from "../../runtime/event-recorder";
 import type { JobScope } from "../../runtime/job-scope";
 import { keyOf, refOf } from "../../runtime/keys";
-import type { ApplicationMetrics } from "../shared/application-metrics";
-import type { RouteRegistry } from "../shared/route-registry";
 import type { AccountController } from "../account/controller";
 import type { ArchiveController } from "../cache/controller";
 import type { ServerDirectory } from "../history/server-directory";
-import { adopt } from "./observe/foreign-run";
-import { cleanRun } from "./observe/run-objects";
-import { withStalledSubmission } from "./decide/conditions";
-import { decide, type Step } from "./decide/decide";
-import { Exposer } from "./act/routes";
-import { isInherited } from "./decide/inherited-status";
+import type { ApplicationCache } from "../shared/application-cache";
+import type { ApplicationMetrics } from "../shared/application-metrics";
+import type { RouteRegistry } from "../shared/route-registry";
+import { Actor } from "./act/actor";
 import { LogRouter } from "./act/log-router";
-import { Recorder } from "./act/recorder";
-import { RunObserver, type ObservedRun } from "./observe/run-observer";
+import { RunRoutes } from "./act/routes";
 import { StatusWriter } from "./act/status-writer";
 import { Submitter } from "./act/submitter";
-
-const POLL_MS = 1000;
+import { podWebhookFailure } from "./act/webhook-check";
+import { isInherited } from "./decide/adoption";
+import { conclude } from "./decide/conclude";
+import { withStalledSubmission } from "./decide/conditions";
+import { decide } from "./decide/decide";
+import { isAttemptOpen } from "./decide/records";
+import { awaitsRun } from "./decide/states";
+import { Observer } from "./observe/observer";
+import { PodWatch } from "./observe/pod-watch";
+import { Orphans } from "./orphans";
 
 export interface ApplicationControllerOptions {
   readonly settings: OperatorSettings;
@@ -52,11 +48,12 @@ export interface ApplicationControllerOptions {
 export class ApplicationController {
   private readonly applications: ApplicationCache;
   private readonly controller: Controller;
-  private readonly runs: RunObserver;
-  private readonly exposer: Exposer;
-  private readonly submitter: Submitter;
+  private readonly pods: PodWatch;
+  private readonly routes: RunRoutes;
+  private readonly observer: Observer;
+  private readonly actor: Actor;
   private readonly statuses: StatusWriter;
-  private readonly recorder: Recorder;
+  private readonly orphans: Orphans;
   /** The UIDs of applications that were created under this replica's leadership and that it has not tried to submit. */
   private readonly neverSubmitted = new Set<string>();
 
@@ -64,42 +61,52 @@ export class ApplicationController {
     private readonly runtime: Runtime,
     private readonly options: ApplicationControllerOptions,
   ) {
-    const { settings, scope, registry, servers, accounts, masterUrl } = options;
-    const reconcile = (key: string): Promise<Result> => this.reconcile(key);
+    const { settings, applications, scope, registry, servers } = options;
+    this.applications = applications;
     this.controller = new Controller(runtime, {
       name: "spark-application-controller",
       concurrency: settings.workers,
-      reconcile,
-      cache: options.applications,
+      reconcile: (key) => this.reconcile(key),
+      cache: applications,
       reportStall: (key, { message }) => this.reportStall(key, message),
-      isUrgent: (key) => isRunInProgress(stateOf(this.applications.get(refOf(key))?.status)),
+      isUrgent: (key) => isRunInProgress(stateOf(applications.get(refOf(key))?.status)) || this.orphans.has(key),
     });
-    const enqueue = (key: string, delayMs?: number): void => this.controller.enqueue(key, delayMs);
-    this.applications = options.applications;
-    this.applications.onChange(({ view }) => enqueue(keyOf(view.metadata)));
-    this.runs = new RunObserver(runtime, settings, scope.watched, enqueue);
+    const onChange = (key: string, delayMs?: number): void => this.controller.enqueue(key, delayMs);
     const enqueueAllIn = (namespace: string): void => {
-      for (const { metadata } of this.applications.values())
-        if (metadata.namespace === namespace) enqueue(keyOf(metadata));
+      for (const { metadata } of applications.values()) if (metadata.namespace === namespace) onChange(keyOf(metadata));
     };
-    this.exposer = new Exposer(runtime, {
+    const namespaces = scope.watched;
+    const checkWebhook = (namespace: string): Promise<string | undefined> =>
+      podWebhookFailure(runtime.client, namespace);
+    const pods = (this.pods = new PodWatch(runtime, { namespaces, checkWebhook, onChange }));
+    const routes = new RunRoutes(runtime, {
       ui: settings.ui,
       registry,
-      namespaces: scope.watched,
-      onChange: enqueue,
+      namespaces,
+      onChange,
       onDeclaredChange: enqueueAllIn,
     });
-    this.submitter = new Submitter(runtime, {
-      settings,
-      masterUrl,
-      accounts,
-      archives: options.archives,
-      exposer: this.exposer,
-      onDriver: (pod) => this.runs.cacheDriver(pod),
+    this.routes = routes;
+    const submitter = new Submitter(runtime, {
+      ...options,
+      routes,
       logs: new LogRouter(runtime, servers),
+      isFirstTry: (uid) => this.neverSubmitted.delete(uid),
+      onDriver: (pod) => pods.cacheDriver(pod),
     });
-    this.statuses = new StatusWriter(runtime, { ...options, exposer: this.exposer });
-    this.recorder = new Recorder(runtime, options);
+    const kinds = [
+      ...[CONFIG_MAP, VOLUME_CLAIM, DISRUPTION_BUDGET, ...routes.kinds, ...groupKindsOf(settings.batchSchedulers)],
+      ...(settings.executorNetworkPolicies ? [NETWORK_POLICY] : []),
+    ];
+    this.observer = new Observer(runtime, { ...options, pods, kinds });
+    this.actor = new Actor(runtime, { ...options, submitter, routes });
+    this.statuses = new StatusWriter(runtime, options);
+    this.orphans = new Orphans(runtime, { ...options, pods, observer: this.observer, actor: this.actor });
+    applications.onChange(({ view: { metadata, json, groupPrefix }, deleted }) => {
+      const last = deleted && json ? { ...(JSON.parse(json) as StoredApplication), groupPrefix } : undefined;
+      if (last && this.isServed(last)) this.orphans.remember(last);
+      onChange(keyOf(metadata));
+    });
     scope.onJoin(enqueueAllIn);
   }
 
@@ -110,45 +117,36 @@ export class ApplicationController {
       // An application from a namespace's first list may have been begun by an earlier leader.
       else if (!previous && !this.runtime.unreadable?.has(metadata.namespace)) this.neverSubmitted.add(metadata.uid);
     });
-    if (this.options.settings.runRecords)
-      this.applications.onChange(({ view, deleted }) => deleted && view.json && this.recordDeletion(view.json));
-    await Promise.all([this.runs.start(), this.exposer.start()]);
-    await Promise.all([this.controller.run(), this.recorder.run()]);
-  }
-
-  private recordDeletion(json: string): void {
-    const application = { ...(JSON.parse(json) as StoredApplication), groupPrefix: this.options.settings.groupPrefix };
-    const pods = this.runs.podsOf(keyOf(application.metadata), application.status?.submissionID);
-    if (this.isServed(application)) this.recorder.afterDeletion(application, this.statuses.accounting(pods));
+    await Promise.all([this.pods.start(), this.routes.start()]);
+    await this.controller.run();
+    if (this.options.settings.runRecords && this.runtime.signal.reason !== "lost") await this.orphans.handOver();
   }
 
   private async reconcile(key: string): Promise<Result> {
     const application = await this.applications.load(this.runtime.client, refOf(key));
+    await this.orphans.record(key, application);
     if (!application || application.metadata.deletionTimestamp || !this.isServed(application)) {
-      this.runs.discard(key);
+      this.pods.discard(key);
       return {};
     }
-    const adopted = await adopt(this.runtime.client, application, this.runs.driversOf(key));
-    // The status write triggers the next reconcile.
-    if (adopted) return this.statuses.write(application, adopted);
-    const run = await this.runs.observe(application);
-    const { spec, status: { isRecordDue, ...status } = {} } = application;
-    // The record comes first, because the next step may delete the pod whose log it keeps.
-    if (isRecordDue) await this.recorder.write(application, run.driver);
-    const step = decide({
-      ...run,
-      spec,
-      status,
-      editedHash: this.editedHash(application),
-      runNow: runNowRequest(application.metadata),
-      defaultTimeToLive: defaultTimeToLive(application, this.options.settings),
-      now: this.runtime.now(),
-    });
-    // Any other step may be repeated many times before it writes a status, and would write the record again each time.
-    const next: Step = isRecordDue && step.action !== "record" ? { action: "record", status } : step;
-    const { requeueAfterMs } = await this.act(next, application, run);
-    run.markRecorded();
-    return earliestRequeue(requeueAfterMs, run.pollInMs);
+    const readPods = this.pods.ledger.podsOf(key);
+    let observation = await this.observer.observe(application, this.neverSubmitted.has(application.metadata.uid));
+    let decision = decide(observation);
+    let outcome = await this.actor.act(observation, decision.steps);
+    if (outcome.submission) {
+      observation = await this.observer.afterSubmission(observation, outcome.submission);
+      decision = decide(observation);
+      outcome = await this.actor.act(observation, decision.steps);
+    }
+    const { status, events, requeueAfterMs } = conclude(observation, decision, outcome.exposure);
+    const stored = await this.statuses.write(application, status, events);
+
+    const { driver } = observation;
+    if (driver && !(driver.submissionId === status.submissionID && isAttemptOpen(status)))
+      this.pods.ledger.markRecorded(driver);
+    this.pods.ledger.forget(key, readPods);
+    if (!decision.isVerbatim) await this.statuses.writeResult(stored);
+    return { requeueAfterMs };
   }
 
   /**
@@ -161,81 +159,13 @@ export class ApplicationController {
     return isRunInProgress(stateOf(status)) && !isInherited(status) && status!.shard === settings.shard;
   }
 
-  /**
-   * Returns the spec's new hash if an edit requires a new run. An invalid edit leaves the current run alone, and is
-   * reported in an event.
-   */
-  private editedHash(application: StoredApplication): string | undefined {
-    const { metadata, spec, status } = application;
-    if (!status?.specHash || status.observedGeneration === metadata.generation) return undefined;
-    if (status.submissionID && metadata.annotations?.[ANNOTATIONS.keepsRun] === status.submissionID) return undefined;
-    const hash = orInvalid(() => runHash(parseSpec(spec)));
-    if (!(hash instanceof InvalidInput)) return hash === status.specHash ? undefined : hash;
-    this.recordEvents(application, [warning("SparkApplicationSpecUpdateFailed", hash.message)]);
-    return undefined;
-  }
-
-  private async act(step: Step, application: StoredApplication, run: ObservedRun): Promise<Result> {
-    const [{ client, now }, { driver }] = [this.runtime, run];
-    switch (step.action) {
-      case "record": {
-        const { requeueAfterMs } = await this.statuses.write(application, step.status, run);
-        return earliestRequeue(requeueAfterMs, step.wakeAt && step.wakeAt - now().getTime());
-      }
-      case "submit":
-        return this.submit(application);
-      case "clean": {
-        const isClean = await cleanRun(client, application, [
-          ...this.exposer.kinds,
-          ...groupKindsOf(this.options.settings.batchSchedulers),
-          ...(this.options.settings.executorNetworkPolicies ? [NETWORK_POLICY] : []),
-        ]);
-        return isClean ? this.statuses.write(application, step.status) : { requeueAfterMs: POLL_MS };
-      }
-      case "stopDriver":
-        // The kubelet stops a pod that is past this deadline. Unlike deleting the pod, that keeps the driver's log.
-        await client.mergePatch(POD, driver!.metadata, {
-          metadata: { uid: driver!.metadata.uid },
-          spec: { activeDeadlineSeconds: 1 },
-        });
-        return {};
-      case "deleteDriver":
-        await client.delete(POD, driver!.metadata);
-        return {};
-      case "deleteApplication":
-        await client.delete(SPARK_APPLICATION, application.metadata, application.metadata.resourceVersion);
-        return {};
-    }
-  }
-
-  private async submit(application: StoredApplication): Promise<Result> {
-    const attempt = await this.submitter.submit(application, this.neverSubmitted.delete(application.metadata.uid));
-    if (attempt === "wait") return { requeueAfterMs: POLL_MS };
-    const status = { ...attempt.status, uiUrl: portalUiUrl(this.options.settings.ui.portal, application.metadata) };
-    if ("warnings" in attempt) {
-      const result = await this.statuses.write(application, status);
-      const events = attempt.warnings.map((message) => warning("SparkApplicationSettingIgnored", message));
-      this.recordEvents(application, events);
-      return result;
-    }
-    if (contentHash(status) !== contentHash(application.status)) {
-      this.applications.put(await this.runtime.client.replaceStatus(SPARK_APPLICATION, application, status));
-      this.recordEvents(application, [warning("SparkApplicationWaiting", status.conditions![0]!.message)]);
-    }
-    return { requeueAfterMs: attempt.requeueAfterMs };
-  }
-
   private async reportStall(key: string, message: string): Promise<void> {
     const { client, now } = this.runtime;
     const application = await this.applications.load(client, refOf(key));
     if (!application) return;
-    this.recordEvents(application, [warning("SparkApplicationStalled", `The operator keeps retrying: ${message}`)]);
-    if (!["", "PENDING_RERUN", "RESUMING"].includes(stateOf(application.status))) return;
-    const status = withStalledSubmission(application, message, now());
-    this.applications.put(await client.replaceStatus(SPARK_APPLICATION, application, status));
-  }
-
-  private recordEvents({ metadata }: StoredApplication, events: readonly Event[]): void {
-    for (const event of events) this.options.events.record(SPARK_APPLICATION, metadata, event);
+    const event = warning("SparkApplicationStalled", `The operator keeps retrying: ${message}`);
+    this.options.events.record(SPARK_APPLICATION, application.metadata, event);
+    if (awaitsRun(application.status ?? {}))
+      await this.statuses.write(application, withStalledSubmission(application, message, now()));
   }
 }

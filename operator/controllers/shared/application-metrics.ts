@@ -2,7 +2,13 @@ import { Counter, exponentialBuckets, Gauge, Histogram, linearBuckets, Summary, 
 import type { MetricsSettings } from "../../api/install/options";
 import type { StoredApplication } from "../../api/spark-application/kind";
 import type { Usage } from "../../api/spark-application/run-figures";
-import { stateOf, type ApplicationState, type ApplicationStatus } from "../../api/spark-application/status";
+import {
+  HEALTHY_RUN_MS,
+  isFinished,
+  stateOf,
+  type ApplicationState,
+  type ApplicationStatus,
+} from "../../api/spark-application/status";
 import { ScheduleMetrics } from "./schedule-metrics";
 
 type Labels = Record<string, string>;
@@ -12,11 +18,31 @@ type Transition = (labels: Labels, application: StoredApplication, status: Appli
 const MAX_LABEL_SETS = 200;
 
 /** What one application adds to each gauge. */
-export type GaugeSample = Record<"application" | "executor", { labels: Labels; value: number }>;
+export interface GaugeSample extends Record<"application" | "executor", { labels: Labels; value: number }> {
+  readonly restarts?: Restarts;
+}
+
+/** An application's series of failed or very short runs, while it is being retried. */
+interface Restarts {
+  readonly labels: { job_namespace: string; application: string };
+  readonly count: number;
+  /** When the current run will have lasted long enough to end the series, in epoch milliseconds. */
+  readonly endsAt: number;
+}
 
 const validName = (text: string): string => text.replace(/\W/g, "_");
 const secondsBetween = (from: string | null | undefined, to: number): number =>
   Math.max(0, (to - Date.parse(from!)) / 1000);
+
+function restartsOf({ metadata, status }: StoredApplication): Restarts | undefined {
+  const state = stateOf(status);
+  if (!status?.consecutiveFailures || isFinished(state) || state === "SUSPENDED") return undefined;
+  return {
+    labels: { job_namespace: metadata.namespace, application: metadata.name },
+    count: status.consecutiveFailures,
+    endsAt: state === "RUNNING" ? Date.parse(status.lastSubmissionAttemptTime!) + HEALTHY_RUN_MS : Infinity,
+  };
+}
 
 /** Application and executor metrics, under Kubeflow's names. Only the leader updates them. */
 export class ApplicationMetrics {
@@ -62,6 +88,17 @@ export class ApplicationMetrics {
     };
     this.gauge("spark_application_running_count", "Applications running", "application");
     this.gauge("spark_executor_running_count", "Executors running", "executor");
+    const restarts: Gauge = new Gauge({
+      name: "spark_operator_application_consecutive_failures",
+      help: "Failed or very short runs in a row, of an application that is being retried",
+      labelNames: ["job_namespace", "application"],
+      registers: [registry],
+      collect: () => {
+        restarts.reset();
+        for (const { restarts: series } of this.samples())
+          if (series && Date.now() < series.endsAt) restarts.set(series.labels, series.count);
+      },
+    });
   }
 
   /** Computes the gauges from these samples at each scrape, so that they are correct after a restart too. */
@@ -76,6 +113,7 @@ export class ApplicationMetrics {
     return {
       application: { labels: this.labelsOf(application, "application"), value: Number(stateOf(status) === "RUNNING") },
       executor: { labels: this.labelsOf(application, "executor"), value: executors.length },
+      restarts: restartsOf(application),
     };
   }
 
@@ -166,7 +204,7 @@ export class ApplicationMetrics {
     };
   }
 
-  private gauge(name: string, help: string, of: keyof GaugeSample): void {
+  private gauge(name: string, help: string, of: "application" | "executor"): void {
     const gauge: Gauge = new Gauge({
       ...this.options(name, help),
       collect: () => {

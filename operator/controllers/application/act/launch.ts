@@ -1,4 +1,4 @@
-import type { V1Pod } from "@kubernetes/client-node";
+import type { V1Pod, V1Service } from "@kubernetes/client-node";
 import { InvalidInput, refuse } from "../../../api/invalid-input";
 import {
   CONFIG_MAP,
@@ -45,13 +45,13 @@ export async function launch(client: KubeClient, run: Launch): Promise<LaunchRes
     ...first!.metadata!.annotations,
     [ANNOTATIONS.contentHash]: `${run.specHash}/${run.inputsHash}`,
   };
-  const earlier = await createOnce(
+  const { metadata, existed } = await createOnce(
     client,
     CONFIG_MAP,
     { ...first, metadata: { ...first!.metadata, annotations } },
     run,
   );
-  const earlierResult = earlier && (await checkEarlierLaunch(client, earlier, run));
+  const earlierResult = existed && (await checkEarlierLaunch(client, metadata, run));
   if (earlierResult) return earlierResult;
 
   for (const configMap of others) await createOnce(client, CONFIG_MAP, configMap, run);
@@ -59,25 +59,37 @@ export async function launch(client: KubeClient, run: Launch): Promise<LaunchRes
   if (budget) await createOnce(client, DISRUPTION_BUDGET, budget, run);
   if (group) await createPodGroup(client, group, run);
   if (networkPolicy) await createOnce(client, NETWORK_POLICY, networkPolicy, run);
-  if (!(await createDriver(client, pod, run))) return "deleted";
-  await createOnce(client, SERVICE, service, run);
+  const driver = await createDriver(client, pod, run);
+  if (!driver) return "deleted";
+  await createOnce(client, SERVICE, keptBy(driver, service), run);
   return "launched";
 }
 
 /**
- * Creates the driver pod unless it exists, and returns false if the application was deleted. Deleting an application
+ * Adds the driver to the Service's owners. When the application is deleted, the garbage collector then keeps the
+ * Service until the driver has stopped, as it does the executors.
+ */
+function keptBy({ name, uid }: StoredMeta, service: V1Service): V1Service {
+  const ownerReferences = [
+    ...service.metadata!.ownerReferences!,
+    { apiVersion: POD.apiVersion, kind: POD.kind, name, uid },
+  ];
+  return { ...service, metadata: { ...service.metadata, ownerReferences } };
+}
+
+/**
+ * Creates the driver pod unless it exists, and returns undefined if the application was deleted. Deleting an application
  * deletes its pod, which a retry must not recreate. The pod is therefore read before the application: if the pod is
  * absent and the application still exists afterwards, the garbage collector did not delete the pod.
  */
-async function createDriver(client: KubeClient, pod: V1Pod, run: Launch): Promise<boolean> {
+async function createDriver(client: KubeClient, pod: V1Pod, run: Launch): Promise<StoredMeta | undefined> {
   if (!run.isFirstTry) {
     const earlier = await client.get(POD, pod.metadata!);
-    if (earlier?.metadata.labels?.[labelsOf(client).submissionId] === run.submissionId) return true;
+    if (earlier?.metadata.labels?.[labelsOf(client).submissionId] === run.submissionId) return earlier.metadata;
     const { uid, deletionTimestamp } = (await client.get(SPARK_APPLICATION, run.application))?.metadata ?? {};
-    if (uid !== run.application.uid || deletionTimestamp) return false;
+    if (uid !== run.application.uid || deletionTimestamp) return undefined;
   }
-  await createOnce(client, POD, pod, run);
-  return true;
+  return (await createOnce(client, POD, pod, run)).metadata;
 }
 
 async function createPodGroup(client: KubeClient, { kind, object }: PodGroup, run: Launch): Promise<void> {
@@ -106,22 +118,23 @@ async function checkEarlierLaunch(
   return undefined;
 }
 
-/** Creates the object. If an earlier reconcile of this run already created it, returns the existing metadata. */
+/** Creates the object, unless an earlier reconcile of this run already has. */
 async function createOnce<Model extends Manifest>(
   client: KubeClient,
   kind: Kind,
   object: Model,
   run: Launch,
-): Promise<StoredMeta | undefined> {
+): Promise<{ metadata: StoredMeta; existed: boolean }> {
   try {
     const created = await client.create(kind, object, { fieldValidation: "Strict" });
     if (kind === POD) run.onDriver(created);
-    return undefined;
+    return { metadata: created.metadata, existed: false };
   } catch (error) {
     // The API server reports a full quota before a name conflict, and this run's own object may be filling the quota.
     const existing = isAlreadyExists(error) || isRefusal(error) ? await client.get(kind, object.metadata!) : undefined;
     if (!existing) throw error;
-    if (existing.metadata.labels?.[labelsOf(client).submissionId] === run.submissionId) return existing.metadata;
+    if (existing.metadata.labels?.[labelsOf(client).submissionId] === run.submissionId)
+      return { metadata: existing.metadata, existed: true };
     if (!isOwnedBy(existing.metadata, run.application))
       throw nameConflictError(kind, existing.metadata, run.application);
     await deleteLeftover(client, kind, existing.metadata);

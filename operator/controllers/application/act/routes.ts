@@ -24,20 +24,15 @@ import { leanMeta, type Runtime } from "../../../runtime/cache";
 import { keyOf } from "../../../runtime/keys";
 import { OwnedObjects } from "../../../runtime/owned-objects";
 import type { RouteRegistry } from "../../shared/route-registry";
+import type { Exposure } from "../decide/decision";
 
-export interface ExposerOptions {
+export interface RunRoutesOptions {
   readonly ui: UiSettings;
   readonly registry: RouteRegistry;
   readonly namespaces?: readonly string[];
   readonly onChange: (applicationKey: string) => void;
   /** Called when a route that the stack declares in this namespace changes. */
   readonly onDeclaredChange: (namespace: string) => void;
-}
-
-export interface Exposure {
-  readonly driverInfo: DriverInfo;
-  /** Empty if every Service and route is in place. */
-  readonly problem: string;
 }
 
 const isUiRoute = (name: string): boolean => name.endsWith("-ui-ingress");
@@ -48,13 +43,13 @@ function historyPageOf({ historyUrl, driverInfo }: ApplicationStatus): URL | nul
 }
 
 /** Maintains the Services and routes of each running application. */
-export class Exposer {
+export class RunRoutes {
   readonly kinds: readonly Kind[];
   private readonly services: OwnedObjects<V1Service, { metadata: StoredMeta; clusterIP: string }>;
 
   constructor(
     private readonly runtime: Runtime,
-    private readonly options: ExposerOptions,
+    private readonly options: RunRoutesOptions,
   ) {
     this.services = new OwnedObjects(runtime, {
       kind: SERVICE,

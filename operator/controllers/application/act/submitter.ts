@@ -1,4 +1,3 @@
-import { toTimestamp } from "../../../api/condition";
 import { contentHash } from "../../../api/content-hash";
 import type { OperatorSettings } from "../../../api/install/settings";
 import { InvalidInput } from "../../../api/invalid-input";
@@ -6,14 +5,11 @@ import { CONFIG_MAP, RESOURCE_QUOTA } from "../../../api/kinds";
 import { describeProblem, problem } from "../../../api/problem";
 import { withDefaults } from "../../../api/spark-application/defaults";
 import { fastStartStatus } from "../../../api/spark-application/fast-start";
-import type { Application, StoredApplication } from "../../../api/spark-application/kind";
-import { parseSpec, runHash } from "../../../api/spark-application/parse";
+import type { Application } from "../../../api/spark-application/kind";
 import type { ApplicationStatus } from "../../../api/spark-application/status";
-import { submissionIdOf } from "../../../api/submission-id";
 import { checkRunnable } from "../../../core/application/check";
-import { defaultDeadlines, quotaWaitSeconds } from "../../../core/application/default-limits";
+import { quotaWaitSeconds } from "../../../core/application/default-limits";
 import { checkQuota, isAboutFullQuota } from "../../../core/application/quota";
-import { withRaisedMemory } from "../../../core/application/raise-memory";
 import { withStackDefaults } from "../../../core/application/stack-defaults";
 import { withProxyConf, withUiPolicy } from "../../../core/routes/application-routes";
 import { uiPortIn } from "../../../core/routes/driver-services";
@@ -32,26 +28,22 @@ import type { Runtime } from "../../../runtime/cache";
 import type { AccountController } from "../../account/controller";
 import type { ArchiveController } from "../../cache/controller";
 import { Credentials } from "./credentials";
-import { markInvalidating } from "../decide/decide";
-import { keepWaiting, MissingObject, waitLimitSeconds, type Waiting } from "../decide/early-submission";
-import type { Exposer } from "./routes";
-import { findRemains, statusAfterRefusal } from "../decide/failed-attempt";
+import { MissingObject } from "../decide/early-submission";
+import type { SubmitStep } from "../decide/decision";
+import type { SubmissionOutcome } from "../decide/observation";
+import type { RunRoutes } from "./routes";
 import { launch, type Launch } from "./launch";
 import type { LogRouter, LogRouting } from "./log-router";
-import { inState } from "../decide/run-progress";
-
-export interface Attempt {
-  readonly status: ApplicationStatus;
-  readonly warnings: readonly string[];
-}
 
 export interface SubmitterOptions extends Pick<Launch, "onDriver"> {
   readonly settings: OperatorSettings;
   readonly masterUrl: string;
   readonly accounts: AccountController;
   readonly logs: LogRouter;
-  readonly exposer: Exposer;
+  readonly routes: RunRoutes;
   readonly archives?: ArchiveController;
+  /** Returns true, once, for an application that no earlier reconcile can have begun to submit. */
+  readonly isFirstTry: (applicationUid: string) => boolean;
 }
 
 /** Starts an application's next run. */
@@ -68,105 +60,52 @@ export class Submitter {
   }
 
   /**
-   * Invalid input or a rejection by the API server counts as a failed attempt, unless the application may wait for it
-   * to be lifted. Any other error is thrown, so that the next reconcile retries the same attempt.
+   * Invalid input and a rejection by the API server are outcomes. Any other error is thrown, so that the next reconcile
+   * retries the same attempt.
    */
-  async submit(application: StoredApplication, isFirstTry: boolean): Promise<Attempt | Waiting | "wait"> {
-    const attempt = this.nextAttempt(application);
+  async submit(application: Application, step: SubmitStep): Promise<SubmissionOutcome> {
+    const { accounts, archives, isFirstTry } = this.options;
+    const { namespace, uid } = application.metadata;
     try {
-      const spec = parseSpec(application.spec);
-      attempt.specHash = runHash(spec);
-      // An edit during a suspension resets nothing else, but its sizes must not be overridden.
-      if (attempt.specHash !== application.status?.specHash) delete attempt.raisedMemory;
-      return await this.start(
-        { ...application, spec: withRaisedMemory(spec, attempt.raisedMemory) },
-        attempt,
-        isFirstTry,
-      );
+      return await this.start(application, step, isFirstTry(uid));
     } catch (error) {
       if (!(error instanceof InvalidInput || isRefusal(error))) throw error;
-      const { namespace } = application.metadata;
-      if (isAboutFullQuota(error) && (await this.options.archives?.releaseQuota(namespace))) return "wait";
-      return this.afterRefusal(
-        application,
-        { ...attempt, specHash: attempt.specHash ?? contentHash(error.message) },
-        error,
-      );
+      if (isAboutFullQuota(error) && (await archives?.releaseQuota(namespace))) return { result: "postponed" };
+      accounts.restoreIfMissing(namespace, error.message);
+      return { result: "refused", error };
     }
   }
 
-  private async afterRefusal(
-    application: StoredApplication,
-    attempt: ApplicationStatus,
-    error: Error,
-  ): Promise<Attempt | Waiting> {
-    const { namespace } = application.metadata;
-    const remains = await findRemains(this.runtime.client, namespace, attempt.submissionID!);
-    if (remains.driver) this.options.onDriver(remains.driver);
-    const failure = (message: string): Attempt => ({
-      status: statusAfterRefusal(attempt, message, remains),
-      warnings: [],
-    });
-    const limit = waitLimitSeconds(application, error, this.options.settings);
-    if (remains.driver || remains.hasService || limit === 0) return failure(error.message);
-    this.options.accounts.restoreIfMissing(namespace, error.message);
-    return (
-      keepWaiting(application, error.message, limit, this.runtime.now()) ??
-      failure(`${error.message} (waited ${limit} s)`)
-    );
-  }
-
-  private nextAttempt(application: StoredApplication): ApplicationStatus {
-    const { metadata, status = {} } = application;
-    const { runNumber = 0, submissionAttempts = 0, executionAttempts, consecutiveFailures, raisedMemory } = status;
-    return {
-      runNumber: runNumber + 1,
-      submissionID: submissionIdOf(metadata.uid, runNumber + 1),
-      submissionAttempts: submissionAttempts + 1,
-      lastSubmissionAttemptTime: toTimestamp(this.runtime.now()),
-      executionAttempts,
-      consecutiveFailures,
-      raisedMemory,
-      defaultLimits: defaultDeadlines(application, this.options.settings),
-    };
-  }
-
   /** With quota enforcement, an application that may wait needs room for its initial executors as well as its driver. */
-  private async checkRoom(application: Application, submission: Submission, submissionId: string): Promise<void> {
-    const [{ client }, { settings }] = [this.runtime, this.options];
+  private async checkRoom(application: Application, submission: Submission): Promise<void> {
+    const { settings } = this.options;
     if (!settings.webhook?.resourceQuotaEnforcement || !quotaWaitSeconds(application, settings)) return;
     const { namespace } = application.metadata;
-    // A driver that an earlier reconcile created is already counted in the quota.
-    const { driver, hasService } = await findRemains(client, namespace, submissionId);
-    if (!driver && !hasService) checkQuota(submission, await client.list(RESOURCE_QUOTA, { namespace }));
+    checkQuota(submission, await this.runtime.client.list(RESOURCE_QUOTA, { namespace }));
   }
 
-  private archiveOffer({ metadata, status }: Pick<StoredApplication, "metadata" | "status">): ArchiveOffer | undefined {
+  private archiveOffer({ metadata }: Application, { withoutArchive }: SubmitStep): ArchiveOffer | undefined {
     const { archives } = this.options;
-    if (status?.fastStart?.reason === "Resubmitting") return () => fastStartStatus("VolumeUnavailable");
+    if (withoutArchive) return () => fastStartStatus("VolumeUnavailable");
     return archives && ((image) => archives.offer(metadata.namespace, image));
   }
 
-  private async start(
-    application: Application,
-    attempt: ApplicationStatus,
-    isFirstTry: boolean,
-  ): Promise<Attempt | "wait"> {
+  private async start(application: Application, step: SubmitStep, isFirstTry: boolean): Promise<SubmissionOutcome> {
     const { client, now } = this.runtime;
-    const { settings, masterUrl, logs, exposer, onDriver } = this.options;
-    const { submissionID: submissionId, specHash } = attempt as Required<ApplicationStatus>;
+    const { settings, masterUrl, logs, routes, onDriver } = this.options;
+    const { submissionID: submissionId, specHash } = step.attempt;
     const { application: configured, conf, sparkConfigMapData } = await configure(client, application, settings);
     checkRunnable(configured, settings);
     const logging = await logs.route(configured, conf);
-    if (logging === "wait") return logging;
+    if (logging === "wait") return { result: "postponed" };
     const provided = await this.credentials.provide({ ...configured, spec: logging.spec }, conf);
-    const uiUrl = exposer.uiUrlFor({ ...configured, submissionId, uiPort: uiPortIn(conf) });
+    const uiUrl = routes.uiUrlFor({ ...configured, submissionId, uiPort: uiPortIn(conf) });
     const { spec, uiProxyBase } = withProxyConf(withUiPolicy(provided.spec, settings.ui, uiUrl), conf, uiUrl);
 
-    const executorLogs = executorLogsOf(application, attempt, settings);
+    const executorLogs = executorLogsOf(application, step.attempt, settings);
     const built = buildSubmission({
       executorLogs,
-      archiveOffer: this.archiveOffer(application),
+      archiveOffer: this.archiveOffer(application, step),
       application: { ...application, spec },
       sparkConfigMapData,
       submissionId,
@@ -175,7 +114,7 @@ export class Submitter {
     });
     const submission = withinRights(built, settings);
     await this.podCheck.check(configured);
-    await this.checkRoom(application, submission, submissionId);
+    if (!step.hasDriver) await this.checkRoom(application, submission);
     const result = await launch(client, {
       application: application.metadata,
       submission,
@@ -186,10 +125,10 @@ export class Submitter {
       onDriver,
     });
     if (result === "deleted") throw new Error("the application was deleted during submission");
-    if (result === "superseded") return { status: markInvalidating(attempt, specHash), warnings: [] };
-    const submitted = { ...describeRun(attempt, submission, logging, executorLogs), uiProxyBase };
+    if (result === "superseded") return { result };
     return {
-      status: inState(submitted, "SUBMITTED"),
+      result: "submitted",
+      run: { ...describeRun(submission, logging, executorLogs), uiProxyBase },
       warnings: [...logging.warnings, ...provided.warnings, ...submission.warnings.map(describeProblem)],
     };
   }
@@ -210,15 +149,12 @@ function executorLogsOf(
 }
 
 function describeRun(
-  attempt: ApplicationStatus,
   submission: Submission,
   { serverUrl, server }: Exclude<LogRouting, "wait">,
   { url }: ExecutorLogs,
 ): ApplicationStatus {
   const podName = submission.pod.metadata!.name!;
   return {
-    ...attempt,
-    executionAttempts: (attempt.executionAttempts ?? 0) + 1,
     sparkApplicationId: submission.sparkApplicationId,
     driverInfo: { podName },
     historyServer: server,
@@ -231,7 +167,7 @@ function describeRun(
   };
 }
 
-export interface Configured extends Pick<SubmissionRequest, "application" | "sparkConfigMapData"> {
+interface Configured extends Pick<SubmissionRequest, "application" | "sparkConfigMapData"> {
   /**
    * The Spark properties from the application's sparkConf and spark-defaults.conf, merged over the stack's defaults.
    */
@@ -239,7 +175,7 @@ export interface Configured extends Pick<SubmissionRequest, "application" | "spa
 }
 
 /** Reads the application's sparkConfigMap, and fills in the defaults that depend on its content. */
-export async function configure(client: KubeClient, own: Application, settings: OperatorSettings): Promise<Configured> {
+async function configure(client: KubeClient, own: Application, settings: OperatorSettings): Promise<Configured> {
   const { metadata, spec } = own;
   const configMap = spec.sparkConfigMap
     ? await client.get(CONFIG_MAP, { namespace: metadata.namespace, name: spec.sparkConfigMap })

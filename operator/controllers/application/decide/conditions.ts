@@ -1,23 +1,23 @@
-import { buildConditions, type ConditionInput } from "../../../api/condition";
-import { formatDuration, secondsBetween } from "../../../api/duration";
-import { runNowRequest } from "../../../api/labels";
-import type { StoredApplication } from "../../../api/spark-application/kind";
-import { isActive, stateOf, type ApplicationStatus } from "../../../api/spark-application/status";
+import { buildConditions, type Condition, type ConditionInput } from "../../../api/condition";
 import { trueCondition } from "../../../api/object-status";
+import type { StoredApplication } from "../../../api/spark-application/kind";
+import { isActive, isFinished, stateOf, type ApplicationStatus } from "../../../api/spark-application/status";
+import { RESTORED_MESSAGE } from "../../../core/application/result";
+import type { Observation } from "./observation";
 
 export const EXPOSED = "Exposed";
 const EXECUTORS_BLOCKED = "ExecutorsBlocked";
+const RESTORED = "Restored";
 
 /**
- * Adds the conditions for `kubectl wait` to a status, with the other fields that every status has. `exposureProblem` is
- * empty if the run's Services and routes are in place, and undefined if they were not checked.
+ * Returns the conditions of the next status, for `kubectl wait`. `exposureProblem` is empty if the run's Services and
+ * routes are in place, and undefined if they were not checked.
  */
-export function withConditions(
+export function conditionsOf(
+  observation: Observation,
   status: ApplicationStatus,
-  application: StoredApplication,
-  now: Date,
   exposureProblem?: string,
-): ApplicationStatus {
+): Condition[] {
   const { state, errorMessage = "" } = status.applicationState!;
   const reason = reasonFor(state);
   const messageIn = (shown: string): string => (state === shown ? errorMessage : "");
@@ -33,14 +33,14 @@ export function withConditions(
     const isTrue = !exposureProblem;
     inputs.push({ type: EXPOSED, isTrue, reason: isTrue ? "InPlace" : "Blocked", message: exposureProblem });
   }
-  return {
-    ...status,
-    driverInfo: status.driverInfo ?? {},
-    duration: durationOf(status),
-    observedRunNow: status.observedRunNow ?? application.status?.observedRunNow ?? runNowRequest(application.metadata),
-    observedGeneration: application.metadata.generation,
-    conditions: buildConditions(application, inputs, now),
-  };
+  if (isFinished(state) && (isRestoring(observation.status, status) || trueCondition(observation.status, RESTORED)))
+    inputs.push({ type: RESTORED, isTrue: true, reason: "EndedEarlier", message: RESTORED_MESSAGE });
+  return buildConditions(observation, inputs, observation.now);
+}
+
+/** Only a restored result takes a new application straight to its end. */
+export function isRestoring(before: ApplicationStatus, after: ApplicationStatus): boolean {
+  return stateOf(before) === "" && isFinished(stateOf(after));
 }
 
 /**
@@ -62,10 +62,6 @@ export function withStalledSubmission(application: StoredApplication, message: s
 export function executorsBlockedSince(status: ApplicationStatus | undefined): number | undefined {
   const condition = trueCondition(status, EXECUTORS_BLOCKED);
   return condition && Date.parse(condition.lastTransitionTime);
-}
-
-function durationOf({ lastSubmissionAttemptTime: start, terminationTime: end }: ApplicationStatus): string | undefined {
-  return start && end ? formatDuration(secondsBetween(start, end)) : undefined;
 }
 
 function hasDriver(status: ApplicationStatus): boolean {

@@ -2,8 +2,9 @@ import { contentHash } from "../../../api/content-hash";
 import { warning, type Event } from "../../../api/event";
 import { stateOf, type ApplicationState, type ApplicationStatus } from "../../../api/spark-application/status";
 import { joinMessageParts } from "../../../api/object-status";
-import { EXPOSED, reasonFor } from "./conditions";
-import type { TrackedPod } from "../observe/pod-ledger";
+import { RESTORED_MESSAGE } from "../../../core/application/result";
+import { EXPOSED, isRestoring, reasonFor } from "./conditions";
+import type { TrackedPod } from "./pods";
 
 /** Without a limit, the events of thousands of executors would bury the application's own events. */
 const MAX_EXECUTOR_EVENTS = 20;
@@ -24,12 +25,13 @@ const STATE_EVENTS: Partial<Record<ApplicationState, [Event["type"], reason: str
   RESUMING: ["Warning", "SparkApplicationResuming", "The application is being resumed"],
 };
 
-/** Returns the events to record for a change of status. */
+/** Returns the Events to emit for a change of status. */
 export function eventsFor(
   before: ApplicationStatus,
   after: ApplicationStatus,
   executors: readonly TrackedPod[] = [],
 ): Event[] {
+  if (isRestoring(before, after)) return [warning("SparkApplicationRestored", RESTORED_MESSAGE)];
   const added: Event = { type: "Normal", reason: "SparkApplicationAdded", message: "The application was added" };
   return [
     // As in Kubeflow, an application that is submitted immediately gets no Added event.

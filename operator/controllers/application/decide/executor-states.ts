@@ -1,5 +1,5 @@
 import type { ExecutorState } from "../../../api/spark-application/status";
-import type { TrackedPod } from "../observe/pod-ledger";
+import type { TrackedPod } from "./pods";
 
 /** These limits keep the status under 200 KB, even with pod names of 63 characters. */
 const MAX_LIVE_EXECUTORS = 2000;

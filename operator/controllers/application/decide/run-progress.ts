@@ -1,42 +1,53 @@
+// What a run's pods say about its state.
 import { MAX_MESSAGE_LENGTH, toTimestamp } from "../../../api/condition";
-import type { ApplicationState, ApplicationStatus } from "../../../api/spark-application/status";
 import { joinMessageParts } from "../../../api/object-status";
+import { HEALTHY_RUN_MS, type ApplicationState, type ApplicationStatus } from "../../../api/spark-application/status";
+import { executorsBlockedSince } from "./conditions";
 import { executorStates, settleExecutors } from "./executor-states";
-import type { TrackedPod } from "../observe/pod-ledger";
-import type { Ending } from "../observe/pod-view";
+import type { Observation } from "./observation";
+import type { Ending, TrackedPod } from "./pods";
+import { hasActiveRun, inState, isStoppingRun } from "./states";
 
-const HEALTHY_RUN_MS = 10 * 60_000;
 const STATE_BY_PHASE: Record<string, ApplicationState> = { Pending: "SUBMITTED", Running: "RUNNING" };
 
-export interface Run {
-  /** Undefined only if the API server has confirmed that the driver pod does not exist. */
-  readonly driver?: TrackedPod;
-  readonly executors: readonly TrackedPod[];
-  /** Why the executors that the driver asks for cannot start. It is set only while none is running. */
-  readonly executorBlocker?: string;
-}
-
-export function inState(status: ApplicationStatus, state: ApplicationState, errorMessage?: string): ApplicationStatus {
-  return { ...status, applicationState: { state, errorMessage: errorMessage?.slice(0, MAX_MESSAGE_LENGTH) } };
-}
-
 /** When the run fails if its driver has not started, no executor has, or it has not ended, in epoch milliseconds. */
-export interface Deadlines {
+interface Deadlines {
   readonly driver?: number;
   readonly executors?: number;
   readonly run?: number;
 }
 
-/** Returns the next status of an active application, based on its pods. */
-export function followRun(status: ApplicationStatus, run: Run, now: Date, deadlines: Deadlines): ApplicationStatus {
+export function deadlinesOf({ spec, status }: Observation): Deadlines {
+  const limits = { ...status.defaultLimits, ...spec };
+  const submitted = Date.parse(status.lastSubmissionAttemptTime!);
+  const after = (start?: number, seconds?: number): number | undefined =>
+    start && seconds ? start + seconds * 1000 : undefined;
+  return {
+    driver: after(submitted, limits.startDeadlineSeconds),
+    executors: after(executorsBlockedSince(status), limits.executorStartDeadlineSeconds),
+    run: after(submitted, limits.runDeadlineSeconds),
+  };
+}
+
+/** Returns how the run has ended, if the status does not say so yet. A run that a user has stopped has no ending. */
+export function endingOfRun(observation: Observation): Ending | undefined {
+  const { status, driver, isDeleted } = observation;
+  if (!hasActiveRun(status) && !isStoppingRun(status)) return undefined;
+  const ending = endingOf(driver);
+  if (hasActiveRun(status) && !isDeleted) return ending ?? missedDeadline(observation);
+  return ending?.succeeded || ending?.cause !== "Disruption" ? ending : undefined;
+}
+
+export function followPods(observation: Observation): ApplicationStatus {
+  const { status, driver, executors, executorBlocker, now } = observation;
   const next = {
     ...status,
-    executorState: executorStates(status.executorState, run.executors),
-    lastExecutorFailure: lastExecutorFailure(status, run.executors),
+    executorState: executorStates(status.executorState, executors),
+    lastExecutorFailure: lastExecutorFailure(status, executors),
   };
-  const ending = endingOf(run.driver) ?? missedDeadline(run, deadlines, now);
+  const ending = endingOfRun(observation);
   if (ending) return markEnded(next, ending, now);
-  return inState(next, STATE_BY_PHASE[run.driver!.phase] ?? "UNKNOWN", run.driver!.blocker ?? run.executorBlocker);
+  return inState(next, STATE_BY_PHASE[driver!.phase] ?? "UNKNOWN", driver!.blocker ?? executorBlocker);
 }
 
 function lastExecutorFailure(status: ApplicationStatus, executors: readonly TrackedPod[]): string | undefined {
@@ -54,7 +65,9 @@ function endingOf(driver: TrackedPod | undefined): Ending | undefined {
   return driver.isGone ? { succeeded: false, message: "driver pod was deleted", cause: "Disruption" } : undefined;
 }
 
-function missedDeadline({ driver, executorBlocker }: Run, deadlines: Deadlines, now: Date): Ending | undefined {
+function missedDeadline(observation: Observation): Ending | undefined {
+  const { driver, executorBlocker, now } = observation;
+  const deadlines = deadlinesOf(observation);
   const isPast = (deadline = Infinity): boolean => now.getTime() >= deadline;
   if (driver!.phase === "Pending" && isPast(deadlines.driver)) {
     const message = `driver did not start within spec.startDeadlineSeconds: ${driver!.blocker ?? "its pod is pending"}`;

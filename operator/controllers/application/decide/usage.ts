@@ -1,20 +1,16 @@
-// Keeps the usage in a run's status current, and marks an attempt that has ended for its record.
+// Keeps the usage in a run's status current.
 import { contentHash } from "../../../api/content-hash";
-import type { OperatorSettings } from "../../../api/install/settings";
-import { isActive, stateOf, type ApplicationStatus } from "../../../api/spark-application/status";
+import type { ApplicationStatus } from "../../../api/spark-application/status";
 import { costOf, meter, type Reservation } from "../../../core/runs/usage";
-import type { TrackedPod } from "../observe/pod-ledger";
+import type { Observation, RunPods } from "./observation";
+import type { TrackedPod } from "./pods";
+import { hasActiveRun } from "./states";
 
 /** Usage grows all the time, so by itself it causes a status write only this often. */
 export const USAGE_REFRESH_MS = 15 * 60_000;
 const ID_LENGTH = 8;
 
-export interface Accounting extends Pick<OperatorSettings, "rates" | "runRecords"> {
-  readonly pods: readonly TrackedPod[];
-  /** When this leader began to watch pods, in epoch milliseconds. */
-  readonly watchedSince: number;
-  readonly now: number;
-}
+const podsOf = ({ driver, executors }: RunPods): readonly TrackedPod[] => (driver ? [driver, ...executors] : executors);
 
 function reservationsOf(pods: readonly TrackedPod[]): Record<string, Reservation> {
   return Object.fromEntries(
@@ -28,40 +24,32 @@ function reservationsOf(pods: readonly TrackedPod[]): Record<string, Reservation
   );
 }
 
-/** Returns `next` with its usage and, if an attempt ends with it, with the mark that the attempt needs a record. */
-export function withAccounts(
-  previous: ApplicationStatus,
-  next: ApplicationStatus,
-  accounting: Accounting,
-): ApplicationStatus {
-  const [wasActive, isStillActive] = [isActive(stateOf(previous)), isActive(stateOf(next))];
-  if (isStillActive) return wasActive && needsMetering(previous, next, accounting) ? withUsage(next, accounting) : next;
-  const closed = wasActive ? { ...withUsage(next, accounting), metering: undefined } : next;
-  const hasEnded = wasActive || (next.submissionID !== undefined && next.submissionID !== previous.submissionID);
-  return hasEnded && accounting.runRecords ? { ...closed, isRecordDue: true } : closed;
+/** Returns the next status with its usage brought up to date, if that is due. */
+export function withMetering(observation: Observation, next: ApplicationStatus): ApplicationStatus {
+  if (!hasActiveRun(observation.status)) return next;
+  if (!hasActiveRun(next)) return { ...withUsage(observation, next), metering: undefined };
+  return needsMetering(observation, next) ? withUsage(observation, next) : next;
 }
 
 /** The end of a deleted pod must be written now, because the operator is about to forget the pod. */
-function needsMetering(previous: ApplicationStatus, next: ApplicationStatus, { pods, now }: Accounting): boolean {
+function needsMetering(observation: Observation, next: ApplicationStatus): boolean {
+  const pods = podsOf(observation);
   if (!next.metering && !pods.some(({ reservation }) => reservation)) return false;
   const gone = Object.keys(reservationsOf(pods.filter(({ isGone }) => isGone)));
   const last = Date.parse(next.metering?.time ?? next.lastSubmissionAttemptTime!);
   return (
-    now - last >= USAGE_REFRESH_MS ||
+    observation.now.getTime() - last >= USAGE_REFRESH_MS ||
     gone.some((id) => next.metering?.pods[id]?.[3] === undefined) ||
-    contentHash(next) !== contentHash(previous)
+    contentHash(next) !== contentHash(observation.status)
   );
 }
 
-export function withUsage(
-  status: ApplicationStatus,
-  { pods, rates, watchedSince, now }: Accounting,
-): ApplicationStatus {
-  const time = Math.floor((status.terminationTime ? Date.parse(status.terminationTime) : now) / 1000);
+export function withUsage(observation: Observation, status: ApplicationStatus): ApplicationStatus {
+  const { settings, watchedSince, now } = observation;
   const { usage, metering } = meter(status.metering, {
-    pods: reservationsOf(pods),
-    time,
+    pods: reservationsOf(podsOf(observation)),
+    time: Math.floor((status.terminationTime ? Date.parse(status.terminationTime) : now.getTime()) / 1000),
     watchedSince: Math.floor(watchedSince / 1000),
   });
-  return { ...status, metering, usage: rates ? { ...usage, cost: costOf(usage, rates) } : usage };
+  return { ...status, metering, usage: settings.rates ? { ...usage, cost: costOf(usage, settings.rates) } : usage };
 }

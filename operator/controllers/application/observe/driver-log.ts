@@ -1,6 +1,7 @@
 // Reads what only a driver's log says. Each function rejects if the log cannot be read.
 import type { V1PodSpec } from "@kubernetes/client-node";
 import { POD, SECRET } from "../../../api/kinds";
+import type { FastStartReason } from "../../../api/spark-application/fast-start";
 import type { ApplicationSpec } from "../../../api/spark-application/spec";
 import type { FailureCause } from "../../../api/spark-application/status";
 import {
@@ -13,8 +14,8 @@ import {
 } from "../../../core/logs/explain";
 import { printedForms } from "../../../core/logs/redact";
 import { inlineSecretsOf, secretUsesOf, valuesSeenBy } from "../../../core/logs/secret-values";
-import type { KubeClient } from "../../../kube/client";
-import type { PodView } from "./pod-view";
+import type { KubeReader } from "../../../kube/client";
+import type { SparkPod } from "../decide/pods";
 
 /** The tail is long because Spark logs its shutdown after the exception, with a few lines for each executor. */
 const TAIL_LINES = 1000;
@@ -23,10 +24,13 @@ const KEPT_TAIL_LENGTH = 2 ** 15;
 const WITHHELD = "[not kept: the job's Secrets cannot be read, have changed, or are too large to redact]";
 /** Spark logs a refusal every second, with a stack trace of some fifty lines. */
 const REFUSAL_TAIL_LINES = 300;
+/** An entry point that traces its commands prints a few kilobytes before the JVM starts. */
+const HEAD_BYTES = 2 ** 18;
+const VERDICT = /^Fast start: (Used|Missing|Stale|Corrupt|OtherJvm|ClassPath|Shadowing|JavaOptions)$/m;
 
 function readLog(
-  client: KubeClient,
-  { metadata, container }: PodView,
+  client: KubeReader,
+  { metadata, container }: SparkPod,
   tailLines: number,
   sinceSeconds?: number,
 ): Promise<string> {
@@ -35,7 +39,7 @@ function readLog(
 }
 
 /** The limit on bytes cuts off the end of a tail, where the error is, so this bisects for a tail that fits whole. */
-async function readEnd(client: KubeClient, driver: PodView): Promise<string> {
+async function readEnd(client: KubeReader, driver: SparkPod): Promise<string> {
   let [longest, fitting, tooMany] = ["", 0, TAIL_LINES + 1];
   for (let lines = TAIL_LINES; lines > fitting; lines = Math.floor((fitting + tooMany) / 2)) {
     const log = await readLog(client, driver, lines);
@@ -48,8 +52,8 @@ async function readEnd(client: KubeClient, driver: PodView): Promise<string> {
 
 /** Returns the text to redact from a driver's log, or undefined if it cannot all be known. */
 async function readSecretValues(
-  client: KubeClient,
-  driver: PodView,
+  client: KubeReader,
+  driver: SparkPod,
   spec: ApplicationSpec,
 ): Promise<string[] | undefined> {
   const stored = await client.get(POD, driver.metadata);
@@ -73,8 +77,8 @@ async function readSecretValues(
 
 /** Returns the error that ended a driver, redacted for the status. */
 export async function readFailure(
-  client: KubeClient,
-  driver: PodView,
+  client: KubeReader,
+  driver: SparkPod,
   spec: ApplicationSpec,
 ): Promise<{ cause: FailureCause; message: string } | undefined> {
   const log = await readEnd(client, driver);
@@ -85,15 +89,15 @@ export async function readFailure(
 }
 
 /** Returns the end of a driver's log, redacted for a record. */
-export async function readTail(client: KubeClient, driver: PodView, spec: ApplicationSpec): Promise<string> {
+export async function readTail(client: KubeReader, driver: SparkPod, spec: ApplicationSpec): Promise<string> {
   const log = await readEnd(client, driver);
   return redactedTail(log, await readSecretValues(client, driver, spec), KEPT_TAIL_LENGTH) ?? WITHHELD;
 }
 
 /** Redacts the last lines of a run's executors. */
 export async function redactLastLines(
-  client: KubeClient,
-  driver: PodView,
+  client: KubeReader,
+  driver: SparkPod,
   spec: ApplicationSpec,
   texts: readonly string[],
 ): Promise<string[]> {
@@ -103,8 +107,8 @@ export async function redactLastLines(
 
 /** Returns why the API server refused an executor within the last `seconds`, redacted for the status. */
 export async function readExecutorRefusal(
-  client: KubeClient,
-  driver: PodView,
+  client: KubeReader,
+  driver: SparkPod,
   spec: ApplicationSpec,
   seconds: number,
 ): Promise<string | undefined> {
@@ -113,6 +117,17 @@ export async function readExecutorRefusal(
 }
 
 /** Returns whether the start of the log shows that the driver opened its event log. */
-export async function hasOpenedEventLog(client: KubeClient, driver: PodView): Promise<boolean> {
+export async function hasOpenedEventLog(client: KubeReader, driver: SparkPod): Promise<boolean> {
   return showsEventLog(await readLog(client, driver, Number.MAX_SAFE_INTEGER));
+}
+
+/** Returns whether the driver could use its fast-start archive, or undefined if its log does not tell yet. */
+export async function readFastStartVerdict(
+  client: KubeReader,
+  { metadata, container, ending }: SparkPod,
+): Promise<FastStartReason | undefined> {
+  const log = await client.log(metadata, { container, limitBytes: String(HEAD_BYTES) });
+  const verdict = VERDICT.exec(log)?.[1] as FastStartReason | undefined;
+  // A driver that failed may not have got as far as its JVM, so its silence says nothing.
+  return verdict ?? (log && !ending?.exitCode ? "EntryPoint" : undefined);
 }

@@ -1,19 +1,14 @@
-import type { OperatorSettings } from "../../../api/install/settings";
-import { POD } from "../../../api/kinds";
-import { labelsOf } from "../../../api/labels";
 import type { StoredApplication } from "../../../api/spark-application/kind";
-import { withStackDefaults } from "../../../core/application/stack-defaults";
 import { fieldsNeedingWebhook } from "../../../core/submission/pods/webhook-fields";
-import { messageOf } from "../../../kube/api-error";
-import type { KubeClient } from "../../../kube/client";
+import type { KubeReader } from "../../../kube/client";
 import { latestWarning } from "../../../kube/event";
 import { Semaphore } from "../../../kube/semaphore";
-import type { Runtime } from "../../../runtime/cache";
+import type { ReadRuntime } from "../../../runtime/cache";
 import { errorFields } from "../../../runtime/error-fields";
 import { keyOf } from "../../../runtime/keys";
 import { executorsBlockedSince } from "../decide/conditions";
 import { readExecutorRefusal } from "./driver-log";
-import type { TrackedPod } from "./pod-ledger";
+import { isLive, type TrackedPod } from "../decide/pods";
 
 /** The interval grows with the wait, because a job may rightly go without executors for days. */
 const INTERVAL_MS = { min: 10_000, max: 120_000 };
@@ -32,6 +27,9 @@ interface Wait {
   blocker?: string;
 }
 
+/** Returns a message if the API server cannot call the pod webhook for a namespace. It changes nothing. */
+export type WebhookCheck = (namespace: string) => Promise<string | undefined>;
+
 interface Subject {
   readonly application: StoredApplication;
   readonly driver: TrackedPod;
@@ -47,8 +45,8 @@ export class ExecutorProbe {
   private readonly permits = new Semaphore(MAX_CONCURRENT_PROBES);
 
   constructor(
-    private readonly runtime: Runtime,
-    private readonly settings: OperatorSettings,
+    private readonly runtime: ReadRuntime,
+    private readonly checkWebhook: WebhookCheck,
     private readonly onChange: (applicationKey: string) => void,
   ) {}
 
@@ -56,14 +54,14 @@ export class ExecutorProbe {
     this.waits.delete(key);
   }
 
-  /** Call this only while the driver is running. */
+  /** Call this only while the driver is running. `application` has the stack's defaults. */
   async observe(
     application: StoredApplication,
     driver: TrackedPod,
     executors: readonly TrackedPod[],
   ): Promise<{ executorBlocker?: string; pollInMs?: number }> {
     const key = keyOf(application.metadata);
-    const live = executors.filter(({ ending, isGone, isStopping }) => !ending && !isGone && !isStopping);
+    const live = executors.filter((pod) => !pod.ending && isLive(pod));
     if (live.some(({ phase }) => phase !== "Pending")) {
       this.forget(key);
       return {};
@@ -121,12 +119,12 @@ export class ExecutorProbe {
 
   private async findBlocker({ application, driver, pending }: Subject, waitedMs: number): Promise<string | undefined> {
     const { client, now } = this.runtime;
-    const { spec } = withStackDefaults(application, this.settings);
+    const { spec } = application;
     const [oldest] = pending;
     const reason = oldest && (await whyPending(client, oldest, now()));
     if (reason) return `executors cannot start: ${reason}`;
     const needsWebhook = !oldest && fieldsNeedingWebhook(spec).length > 0;
-    const webhookFailure = needsWebhook ? await podWebhookFailure(client, application.metadata.namespace) : undefined;
+    const webhookFailure = needsWebhook ? await this.checkWebhook(application.metadata.namespace) : undefined;
     if (webhookFailure || !driver.isScheduled) return webhookFailure;
     const seconds = Math.ceil(Math.min(waitedMs, REFUSAL_LIFETIME_MS) / 1000);
     const refusal = await readExecutorRefusal(client, driver, spec, seconds);
@@ -134,23 +132,9 @@ export class ExecutorProbe {
   }
 }
 
-async function whyPending(client: KubeClient, pod: TrackedPod, now: Date): Promise<string | undefined> {
+async function whyPending(client: KubeReader, pod: TrackedPod, now: Date): Promise<string | undefined> {
   const isOverdue = now.getTime() - Date.parse(pod.metadata.creationTimestamp!) >= ORDINARY_START_MS;
   return (
     pod.blocker ?? (await latestWarning(client, pod.metadata)) ?? (isOverdue ? "their pods are pending" : undefined)
-  );
-}
-
-/** Returns a message if the API server cannot call the pod webhook. */
-async function podWebhookFailure(client: KubeClient, namespace: string): Promise<string | undefined> {
-  const pod = {
-    metadata: { namespace, generateName: "webhook-check-", labels: { [labelsOf(client).launched]: "true" } },
-    spec: { containers: [{ name: "check", image: "check" }] },
-  };
-  const failure = await client.create(POD, pod, { dryRun: "All" }).then(() => "", messageOf);
-  // Keep only the webhook's name. The rest of the message has addresses and ports, which change on every try.
-  const webhook = /failed calling webhook "([-\w.]+\.sparkoperator\.k8s\.io)"/.exec(failure)?.[1];
-  return (
-    webhook && `executors cannot be created, as the API server cannot call the webhook ${webhook}: run \`pulumi up\``
   );
 }

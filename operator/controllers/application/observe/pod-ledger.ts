@@ -1,13 +1,10 @@
 import type { ExecutorState } from "../../../api/spark-application/status";
 import { keyOf } from "../../../runtime/keys";
+import type { Ending, TrackedPod } from "../decide/pods";
 import type { PodView } from "./pod-view";
 
-export interface TrackedPod extends PodView {
-  /** True if the pod no longer exists. The ledger keeps it only until the application's status has recorded its end. */
-  readonly isGone: boolean;
-  readonly executorState: ExecutorState;
-  /** When the pod was first seen to have ended or gone, in epoch milliseconds. */
-  readonly seenEndedAt?: number;
+interface Entry extends TrackedPod {
+  readonly wasUnreachable: boolean;
 }
 
 /**
@@ -15,35 +12,60 @@ export interface TrackedPod extends PodView {
  * pod ended, and whether an executor failed before or after Spark deleted it.
  */
 export class PodLedger {
-  private readonly byApplication = new Map<string, Map<string, TrackedPod>>();
+  private readonly byApplication = new Map<string, Map<string, Entry>>();
+  /** The UIDs of the drivers that may still need a record. They are not forgotten, even if they are gone. */
+  private readonly unrecorded = new Set<string>();
 
-  /** Records a pod's latest state, and returns the key of its application. */
-  record(view: PodView, isGone: boolean, now = Date.now()): string {
-    const key = keyOf({ namespace: view.metadata.namespace, name: view.applicationName });
-    const pods = this.byApplication.get(key) ?? new Map<string, TrackedPod>();
-    this.byApplication.set(key, pods.set(view.metadata.uid, track(view, isGone, now, pods.get(view.metadata.uid))));
+  /** Stores a pod's latest state, and returns the key of its application. */
+  track(view: PodView, isGone: boolean, now = Date.now()): string {
+    const { namespace, uid } = view.metadata;
+    const key = keyOf({ namespace, name: view.applicationName });
+    const pods = this.byApplication.get(key) ?? new Map<string, Entry>();
+    if (view.role === "driver" && !pods.has(uid)) this.unrecorded.add(uid);
+    this.byApplication.set(key, pods.set(uid, entryOf(view, isGone, now, pods.get(uid))));
     return key;
+  }
+
+  keys(): string[] {
+    return [...this.byApplication.keys()];
   }
 
   podsOf(key: string): TrackedPod[] {
     return [...(this.byApplication.get(key)?.values() ?? [])];
   }
 
-  /** Drops the pods in `recorded` that were already gone when the caller read them. */
-  forget(key: string, recorded: readonly TrackedPod[]): void {
+  unrecordedDriversOf(key: string): TrackedPod[] {
+    return this.podsOf(key).filter(({ metadata }) => this.unrecorded.has(metadata.uid));
+  }
+
+  /** Call this when the driver's attempt has its record, or needs none. */
+  markRecorded({ metadata }: TrackedPod): void {
+    this.unrecorded.delete(metadata.uid);
+  }
+
+  /** Drops the pods in `read` that were already gone when the caller read them. */
+  forget(key: string, read: readonly TrackedPod[]): void {
     const pods = this.byApplication.get(key);
-    for (const { isGone, metadata } of recorded) if (isGone) pods?.delete(metadata.uid);
+    for (const { isGone, metadata } of read)
+      if (isGone && !this.unrecorded.has(metadata.uid)) pods?.delete(metadata.uid);
     if (pods?.size === 0) this.byApplication.delete(key);
   }
 }
 
-function track(view: PodView, isGone: boolean, now: number, earlier: Partial<TrackedPod> = {}): TrackedPod {
+function entryOf(view: PodView, isGone: boolean, now: number, earlier: Partial<Entry> = {}): Entry {
   const seenEndedAt = earlier.seenEndedAt ?? (isGone || view.ending ? now : undefined);
+  const wasUnreachable = Boolean(earlier.wasUnreachable) || view.isUnreachable;
   const { executorState: state } = earlier;
   const executorState = state === "COMPLETED" || state === "FAILED" ? state : executorStateOf(view, isGone);
-  // A failed executor keeps the ending that it had before Spark deleted it.
-  const ending = state === "FAILED" ? earlier.ending : view.ending;
-  return { ...view, isGone, executorState, ending, seenEndedAt };
+  // A later deletion changes neither how an executor failed nor how a driver exited.
+  const isSettled = view.role === "driver" ? earlier.ending?.exitCode !== undefined : state === "FAILED";
+  const ending = isSettled ? earlier.ending : endingOf(view, wasUnreachable);
+  return { ...view, isGone, executorState, ending, seenEndedAt, wasUnreachable };
+}
+
+/** A kubelet that was out of contact did not know that it should stop the driver, which then ended by itself. */
+function endingOf({ ending, interruption }: PodView, wasUnreachable: boolean): Ending | undefined {
+  return interruption && !(wasUnreachable && interruption.isReportedLate) ? interruption.ending : ending;
 }
 
 function executorStateOf({ phase, ending, isDeletedDeliberately }: PodView, isGone: boolean): ExecutorState {

@@ -1,19 +1,21 @@
 import type { V1ContainerStateTerminated, V1Pod, V1PodSpec } from "@kubernetes/client-node";
 import type { Prefixed } from "../../../api/group-prefix";
-import type { Stored, StoredMeta, Wire } from "../../../api/kinds";
+import type { Stored, Wire } from "../../../api/kinds";
 import { labelsOf, SPARK_LABELS } from "../../../api/labels";
+import { SPARK_APPLICATION } from "../../../api/spark-application/kind";
 import type { Role } from "../../../api/spark-application/role";
 import type { FailureCause } from "../../../api/spark-application/status";
-import { reservationOf, type Reservation } from "../../../core/runs/usage";
+import { reservationOf } from "../../../core/runs/usage";
 import { findSparkContainer } from "../../../core/submission/pods/spark-container";
 import { blockerOf, joinMessageParts, trueCondition, type PodStatus } from "../../../api/object-status";
+import type { Ending, SparkPod } from "../decide/pods";
+import { DISRUPTED, isReportedLate, isUnreachable, wasStoppingAt } from "./interruption";
 
 /** The reasons that a kubelet gives when the node causes a pod to fail, or when a reboot has lost a container. */
 const NODE_REASON =
   /^(Evicted|Preempting|NodeLost|NodeShutdown|Shutdown|Terminated|NodeAffinity|UnexpectedAdmissionError|OutOf.+|Unknown|ContainerStatusUnknown)$/;
 /** Matches the eviction of a pod that exceeded its own storage limit, which is not the node's fault. */
 const OWN_STORAGE_LIMIT = /exceeds the (total )?limit|exceeded its local ephemeral storage limit/;
-const DISRUPTED = "DisruptionTarget";
 /** The signals that stop a container, by the exit code that follows them. */
 const SIGNALS: Record<number, string> = { 137: "SIGKILL", 143: "SIGTERM" };
 /** The code with which Spark exits after an OutOfMemoryError. */
@@ -23,38 +25,13 @@ const LAST_LINES_LENGTH = 2048;
 
 type Exit = Wire<V1ContainerStateTerminated>;
 
-export interface Ending {
-  readonly succeeded: boolean;
-  readonly message: string;
-  readonly time?: string;
-  /** Meaningful only if `succeeded` is false. */
-  readonly cause?: FailureCause;
-  readonly exitCode?: number;
-  /** The end of a failed executor's log, if the kubelet put it in the pod's status. It is not redacted. */
-  readonly lastLines?: string;
-}
-
 /** The fields of a Spark pod that the cache keeps. */
-export interface PodView {
-  readonly metadata: StoredMeta;
-  readonly applicationName?: string;
-  readonly submissionId?: string;
-  readonly role?: string;
-  /** The name of the Spark container. */
-  readonly container: string;
-  readonly phase: string;
-  /** How the Spark container ended. It is set even while a sidecar keeps the pod running. */
-  readonly ending?: Ending;
-  /** Why the pod cannot start, according to its own status. */
-  readonly blocker?: string;
-  readonly isScheduled: boolean;
-  /** The fast-start archive that the pod mounts. */
-  readonly archive?: string;
-  /** What the pod holds of its node, and since when, once a kubelet has taken it. */
-  readonly reservation?: Reservation;
+export interface PodView extends SparkPod {
   /** True if the pod was deleted deliberately, as Spark does with an executor, rather than evicted or preempted. */
   readonly isDeletedDeliberately: boolean;
-  readonly isStopping: boolean;
+  readonly isUnreachable: boolean;
+  /** Set if a driver exited after it was to be stopped. Its `ending` applies if the kubelet knew of that. */
+  readonly interruption?: { readonly ending: Ending; readonly isReportedLate: boolean };
 }
 
 export function viewPod(pod: Stored<V1Pod>, install: Prefixed): PodView {
@@ -63,7 +40,7 @@ export function viewPod(pod: Stored<V1Pod>, install: Prefixed): PodView {
   const role = labels[SPARK_LABELS.role];
   const isDeleted = deletionTimestamp !== undefined;
   const sparkRole = role === "driver" ? role : "executor";
-  const container = findSparkContainer(spec!.containers, sparkRole)!.name;
+  const { name: container, image } = findSparkContainer(spec!.containers, sparkRole)!;
   const phase = phaseOf(status, container, isDeleted);
   return {
     metadata: { name, namespace, uid, resourceVersion, creationTimestamp },
@@ -79,7 +56,39 @@ export function viewPod(pod: Stored<V1Pod>, install: Prefixed): PodView {
     archive: labels[labelsOf(install).archive],
     isDeletedDeliberately: isDeleted && !trueCondition(status, DISRUPTED),
     isStopping: isDeleted || spec!.activeDeadlineSeconds === 1,
+    isUnreachable: isUnreachable(pod),
+    ...(role === "driver" && { ...originOf(pod, install), image, interruption: interruptionOf(pod, container) }),
   };
+}
+
+function originOf({ metadata }: Stored<V1Pod>, install: Prefixed): Pick<PodView, "applicationUid" | "scheduleName"> {
+  return {
+    applicationUid: metadata.ownerReferences?.find(({ kind }) => kind === SPARK_APPLICATION.kind)?.uid,
+    scheduleName: metadata.labels?.[labelsOf(install).scheduleName],
+  };
+}
+
+function interruptionOf(pod: Stored<V1Pod>, container: string): PodView["interruption"] {
+  const { status = {} } = pod;
+  const exit = exitOf(status, container);
+  if (!exit || exit.reason === "OOMKilled" || !wasStoppingAt(pod, exit.finishedAt)) return undefined;
+  const { exitCode, finishedAt } = exit;
+  const reason = podFailureOf(status);
+  const what = `${reason ? "" : "pod was deleted, and "}${describeExit(exit)}`;
+  const warning = exitCode === 0 ? " on being stopped, so its work may be unfinished" : "";
+  const isOwnLimit = status.reason === "DeadlineExceeded" || OWN_STORAGE_LIMIT.test(status.message ?? "");
+  const ending: Ending = {
+    succeeded: false,
+    message: joinMessageParts(what + warning, reason),
+    time: finishedAt ?? undefined,
+    cause: isOwnLimit ? "Program" : "Disruption",
+    exitCode,
+  };
+  return { ending, isReportedLate: isReportedLate(pod, finishedAt) };
+}
+
+function exitOf({ containerStatuses }: PodStatus, container: string): Exit | undefined {
+  return containerStatuses?.find(({ name }) => name === container)?.state?.terminated;
 }
 
 /** A kubelet that stops a pod at its deadline can report the phase first, and the container's exit in a later update. */
@@ -89,7 +98,7 @@ function phaseOf(status: PodStatus, container: string, isDeleted: boolean): stri
 }
 
 function endingOf(status: PodStatus, container: string, role: Role, isDeleted: boolean): Ending | undefined {
-  const exit = status.containerStatuses?.find(({ name }) => name === container)?.state?.terminated;
+  const exit = exitOf(status, container);
   if (exit) return endingAfterExit(status, exit, role, isDeleted);
   if (status.phase === "Succeeded") return { succeeded: true, message: "" };
   if (status.phase !== "Failed") return undefined;

@@ -1,43 +1,66 @@
-import {
-  CONFIG_MAP,
-  DISRUPTION_BUDGET,
-  isOwnedBy,
-  POD,
-  VOLUME_CLAIM,
-  type Kind,
-  type StoredMeta,
-} from "../../../api/kinds";
-import { labelsOf } from "../../../api/labels";
+// Finds a run's objects on the API server. A cache would not do, because their absence lets the next attempt begin.
+import { CONFIG_MAP, isOwnedBy, POD, SERVICE, type Kind, type StoredMeta } from "../../../api/kinds";
+import { ANNOTATIONS, labelsOf, SPARK_LABELS } from "../../../api/labels";
 import type { StoredApplication } from "../../../api/spark-application/kind";
 import { submissionIdOf } from "../../../api/submission-id";
+import { driverConfigMapName } from "../../../core/submission/driver-names";
 import { ignoreNotFound } from "../../../kube/api-error";
-import type { KubeClient } from "../../../kube/client";
+import type { KubeReader } from "../../../kube/client";
+import { keyOf } from "../../../runtime/keys";
+import type { BegunRun, Leftover } from "../decide/observation";
+import { nextSubmissionId } from "../decide/states";
+import type { PodWatch } from "./pod-watch";
 
-/**
- * Deletes the objects of the application's runs, and returns whether all of them were already gone. It reads from the
- * API server rather than a cache, because a true result lets the next attempt begin.
- */
-export async function cleanRun(
-  client: KubeClient,
-  { metadata: application, status }: StoredApplication,
-  extraKinds: readonly Kind[],
-): Promise<boolean> {
-  const selection = {
-    namespace: application.namespace,
-    labelSelector: `${labelsOf(client).appName}=${application.name}`,
+/** Returns undefined if no reconcile has begun the application's next run. */
+export async function findBegunRun(
+  client: KubeReader,
+  pods: PodWatch,
+  { metadata, status = {} }: StoredApplication,
+): Promise<BegunRun | undefined> {
+  const { namespace } = metadata;
+  const id = nextSubmissionId(metadata, status);
+  // A run's ConfigMap is created before its other objects.
+  const configMap = await client.get(CONFIG_MAP, { namespace, name: driverConfigMapName(id) });
+  if (!configMap && !pods.podsOf(keyOf(metadata), id).driver) return undefined;
+  const ofRun = `${labelsOf(client).submissionId}=${id}`;
+  const [[pod], services] = await Promise.all([
+    client.list(POD, { namespace, labelSelector: `${ofRun},${SPARK_LABELS.role}=driver` }),
+    client.list(SERVICE, { namespace, labelSelector: `${ofRun},${SPARK_LABELS.appId}` }),
+  ]);
+  if (pod) pods.cacheDriver(pod);
+  const { driver } = pods.podsOf(keyOf(metadata), id);
+  return {
+    driver: driver && (pod ? driver : { ...driver, isGone: true }),
+    hasService: services.length > 0,
+    specHash: configMap?.metadata.annotations?.[ANNOTATIONS.contentHash]?.split("/")[0],
   };
+}
+
+/** Returns the objects of the application's runs. It lists `kinds` only if no driver is left. */
+export async function findLeftovers(
+  client: KubeReader,
+  pods: PodWatch,
+  { metadata: application, status }: StoredApplication,
+  kinds: readonly Kind[],
+): Promise<Leftover[]> {
+  const { appName, submissionId, launched } = labelsOf(client);
+  const selection = { namespace: application.namespace, labelSelector: `${appName}=${application.name}` };
   // After a crash, the status may hold the last run's number but not its submission ID, so derive that ID too.
   const runs = [status?.submissionID, submissionIdOf(application.uid, status?.runNumber ?? 0)];
-  const isOurs = (object: StoredMeta): boolean =>
-    isOwnedBy(object, application) || runs.includes(object.labels?.[labelsOf(client).submissionId] ?? "");
-  const counts = await Promise.all(
-    [POD, CONFIG_MAP, VOLUME_CLAIM, DISRUPTION_BUDGET, ...extraKinds].map(async (kind: Kind) => {
-      const ours = ((await client.list(kind, selection).catch(ignoreNotFound)) ?? [])
-        .map(({ metadata }) => metadata)
-        .filter(isOurs);
-      for (const object of ours) if (!object.deletionTimestamp) await client.delete(kind, object);
-      return ours.length;
+  const isOurs = ({ metadata }: { metadata: StoredMeta }): boolean =>
+    isOwnedBy(metadata, application) || runs.includes(metadata.labels?.[submissionId] ?? "");
+
+  const leftPods = (await client.list(POD, selection)).filter(isOurs).map((pod) => {
+    const isDriver = pod.metadata.labels![SPARK_LABELS.role] === "driver";
+    if (isDriver && pod.metadata.labels![launched] === "true") pods.cacheDriver(pod);
+    return { kind: POD, metadata: pod.metadata, isDriver };
+  });
+  if (leftPods.some(({ isDriver }) => isDriver)) return leftPods;
+  const others = await Promise.all(
+    kinds.map(async (kind) => {
+      const objects = (await client.list(kind, selection).catch(ignoreNotFound)) ?? [];
+      return objects.filter(isOurs).map(({ metadata }) => ({ kind, metadata, isDriver: false }));
     }),
   );
-  return counts.every((count) => count === 0);
+  return [...leftPods, ...others.flat()];
 }

@@ -1,0 +1,51 @@
+// What the operator keeps of Spark's pods.
+import type { StoredMeta } from "../../../api/kinds";
+import type { ExecutorState, FailureCause } from "../../../api/spark-application/status";
+import type { Reservation } from "../../../core/runs/usage";
+
+export interface Ending {
+  readonly succeeded: boolean;
+  readonly message: string;
+  readonly time?: string;
+  /** Meaningful only if `succeeded` is false. */
+  readonly cause?: FailureCause;
+  readonly exitCode?: number;
+  /** The end of a failed executor's log, if the kubelet put it in the pod's status. It is not redacted. */
+  readonly lastLines?: string;
+}
+
+export interface SparkPod {
+  readonly metadata: StoredMeta;
+  readonly applicationName?: string;
+  /** The UID of the application that controls the pod. */
+  readonly applicationUid?: string;
+  readonly scheduleName?: string;
+  readonly submissionId?: string;
+  readonly role?: string;
+  /** The name of the Spark container. */
+  readonly container: string;
+  readonly image?: string;
+  readonly phase: string;
+  /** How the Spark container ended. It is set even while a sidecar keeps the pod running. */
+  readonly ending?: Ending;
+  /** Why the pod cannot start, according to its own status. */
+  readonly blocker?: string;
+  readonly isScheduled: boolean;
+  /** The fast-start archive that the pod mounts. */
+  readonly archive?: string;
+  /** What the pod holds of its node, and since when, once a kubelet has taken it. */
+  readonly reservation?: Reservation;
+  readonly isStopping: boolean;
+}
+
+export interface TrackedPod extends SparkPod {
+  /** True if the pod no longer exists. The operator keeps it until the status or a record says how it ended. */
+  readonly isGone: boolean;
+  readonly executorState: ExecutorState;
+  /** When the pod was first seen to have ended or gone, in epoch milliseconds. */
+  readonly seenEndedAt?: number;
+}
+
+export function isLive({ isGone, isStopping }: TrackedPod): boolean {
+  return !isGone && !isStopping;
+}

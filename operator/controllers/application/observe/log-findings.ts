@@ -1,0 +1,59 @@
+// Reads the logs that the next status or record needs. A log that cannot be read is left out.
+import { hasFailed } from "../../../core/runs/record";
+import type { ReadRuntime } from "../../../runtime/cache";
+import { errorFields } from "../../../runtime/error-fields";
+import { keyOf } from "../../../runtime/keys";
+import { hasHadExecutors, newlyFailedExecutors } from "../decide/diagnosis";
+import { hasStarted } from "../decide/fast-start";
+import type { LogFindings, Observation } from "../decide/observation";
+import type { Ending, TrackedPod } from "../decide/pods";
+import { endingOfRun } from "../decide/run-progress";
+import { hasActiveRun } from "../decide/states";
+import { hasOpenedEventLog, readFailure, readFastStartVerdict, readTail, redactLastLines } from "./driver-log";
+
+export async function readLogFindings({ client, log }: ReadRuntime, observation: Observation): Promise<LogFindings> {
+  const { metadata, status, effectiveSpec: spec, driver } = observation;
+  const ending = endingOfRun(observation);
+  const readIf = async <Finding>(
+    isWanted: unknown,
+    read: (pod: TrackedPod) => Promise<Finding>,
+  ): Promise<Finding | undefined> => {
+    if (!isWanted || !driver?.isScheduled || driver.isGone) return undefined;
+    return read(driver).catch((failure: unknown) => {
+      log.info({ application: keyOf(metadata), ...errorFields(failure) }, "could not read the driver's log");
+      return undefined;
+    });
+  };
+  return {
+    failure: await readIf(!ending?.succeeded && ending?.cause === "Program", (pod) => readFailure(client, pod, spec)),
+    hasOpenedEventLog: await readIf(ending && status.historyUrl && !hasHadExecutors(observation), (pod) =>
+      hasOpenedEventLog(client, pod),
+    ),
+    tail: await readIf(needsTail(observation, ending), (pod) => readTail(client, pod, spec)),
+    fastStartVerdict: await readIf(needsVerdict(observation), (pod) => readFastStartVerdict(client, pod)),
+    lastLines: hasActiveRun(status) ? await readLastLines(client, observation) : undefined,
+  };
+}
+
+function needsTail({ status, isDeleted }: Observation, ending: Ending | undefined): boolean {
+  return Boolean(status.isRecordDue ?? isDeleted) && (hasFailed(status) || ending?.succeeded === false);
+}
+
+/** The log is read once, when the driver must have got past the start of its JVM. */
+function needsVerdict(observation: Observation): boolean {
+  const { status, driver } = observation;
+  if (!hasActiveRun(status) || status.fastStart?.reason !== "Mounted" || !hasStarted(driver)) return false;
+  return driver.ending !== undefined || hasHadExecutors(observation);
+}
+
+async function readLastLines(
+  client: ReadRuntime["client"],
+  observation: Observation,
+): Promise<LogFindings["lastLines"]> {
+  const { driver, effectiveSpec } = observation;
+  const failed = newlyFailedExecutors(observation).filter(({ ending }) => ending!.lastLines);
+  if (!driver || failed.length === 0) return undefined;
+  const texts = failed.map(({ ending }) => ending!.lastLines!);
+  const redacted = await redactLastLines(client, driver, effectiveSpec, texts);
+  return Object.fromEntries(failed.map(({ metadata }, index) => [metadata.name, redacted[index]]));
+}
