@@ -965,6 +965,20 @@ spec:
                 failureCause:
                   type: string
                   description: "Why the run failed: Program, Forbidden, OutOfMemory, Disruption, StartDeadline, ExecutorStartDeadline, RunDeadline, Refused or Submission."
+                lastFailure:
+                  type: object
+                  description: The last attempt that failed. It outlasts retries, until an edit or a request reruns the job.
+                  properties:
+                    cause:
+                      type: string
+                      description: Its failureCause.
+                    message:
+                      type: string
+                      description: Its errorMessage.
+                    time:
+                      type: string
+                      format: date-time
+                      description: When it failed.
                 failedExecutors:
                   type: array
                   description: The run's first three failed executors.
@@ -1194,7 +1208,7 @@ spec:
                   description: The metadata.generation that this status describes.
                 conditions:
                   type: array
-                  description: The conditions Submitted, Running, Complete, Failed, Exposed and ExecutorsBlocked.
+                  description: The conditions Submitted, Running, Complete, Failed, Exposed, ExecutorsBlocked and Restored.
                   items:
                     type: object
                     required:
@@ -1242,6 +1256,10 @@ spec:
         - name: Cause
           type: string
           jsonPath: .status.failureCause
+          priority: 1
+        - name: Last Failure
+          type: string
+          jsonPath: .status.lastFailure.cause
           priority: 1
         - name: Duration
           type: string

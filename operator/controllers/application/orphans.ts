@@ -90,21 +90,23 @@ export class Orphans {
 
   /** A stray's application was deleted while no operator ran, or had its status overwritten, as by a restore. */
   private async recordStrays(key: string, current: StoredApplication | undefined): Promise<void> {
-    const { applications, scope, pods } = this.options;
+    const { scope, pods } = this.options;
     const strays = pods.ledger.unrecordedDriversOf(key).filter((driver) => !current || !isFollowedBy(current, driver));
     if (strays.length === 0 || isInherited(current?.status)) return;
-    const isServed = scope.includes(refOf(key).namespace);
-    if (isServed) {
-      // The cache may be behind the pods' watch. If it was, its change brings another reconcile.
-      await applications.refresh(this.runtime.client, refOf(key));
-      if (this.has(key) || applications.get(refOf(key))?.metadata.resourceVersion !== current?.metadata.resourceVersion)
-        return;
-    }
+    const isOurs = ({ metadata, applicationUid, submissionId = "" }: TrackedPod): boolean =>
+      scope.includes(metadata.namespace) && applicationUid !== undefined && isOurSubmission(submissionId);
     for (const driver of strays) {
-      if (isServed && driver.applicationUid && isOurSubmission(driver.submissionId ?? ""))
+      if (!isOurs(driver)) pods.ledger.markRecorded(driver);
+      else if (await this.isCurrent(key, current))
         await this.recordLastAttempt(applicationOf(driver, this.runtime.client), stopSteps(driver, current));
-      else pods.ledger.markRecorded(driver);
     }
+  }
+
+  /** The applications' cache may be behind the pods' watch. If it was, its change brings another reconcile. */
+  private async isCurrent(key: string, read: StoredApplication | undefined): Promise<boolean> {
+    const { applications } = this.options;
+    await applications.refresh(this.runtime.client, refOf(key));
+    return !this.has(key) && applications.get(refOf(key))?.metadata.resourceVersion === read?.metadata.resourceVersion;
   }
 
   /** Returns false if the record has to wait for the watch, whose report then brings another reconcile. */

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { POD } from "../../../operator/api/kinds";
 import { SPARK_APPLICATION } from "../../../operator/api/spark-application/kind";
 import { FOR_EVER, Job, tinySpec } from "../../support/applications";
-import { eventsAbout, eventually, sandboxClient } from "../../support/cluster";
+import { eventsAbout, eventually, kubectl, sandboxClient } from "../../support/cluster";
 import { buildExecutor } from "../../support/parked-pods";
 import { useTrialOperator } from "../../support/trial-operator";
 
@@ -131,13 +131,13 @@ test.concurrent.each([
   ["keeps", "echo 'Logging events to file:/logs'", "http://history/page"],
   ["loses", "echo 'No SparkContext'", undefined],
 ])("a run without executors %s its history URL after %s", async (_, script, historyUrl) => {
-  const job = await runningJob(`trap 'exit 0' TERM; ${script}; seq 2000; ${FOR_EVER}`);
+  const job = await runningJob(`trap 'exit 0' USR1; ${script}; seq 2000; ${FOR_EVER}`);
   const client = await sandboxClient(job.groupPrefix);
   await eventually(async () => {
     const read = await job.read();
     await client.replaceStatus(SPARK_APPLICATION, read, { ...read.status, historyUrl: "http://history/page" });
   });
-  // This stops the driver, and unlike a deletion keeps its log.
-  await client.mergePatch(POD, (await job.driver())!.metadata, { spec: { activeDeadlineSeconds: 1 } });
+  const end = "(sleep 1; kill -USR1 1) >/dev/null 2>&1 &";
+  await kubectl("exec", `--namespace=${job.namespace}`, `${job.name}-driver`, "--", "sh", "-c", end);
   expect((await job.reaches("COMPLETED")).historyUrl).toBe(historyUrl);
 });

@@ -63,7 +63,7 @@ test("a driver that cannot mount the archive is created again without it, and us
   const archive = await addArchive(PI.image, "/nowhere");
   expect(await (await create(PI)).reaches("COMPLETED")).toMatchObject({
     fastStart: { reason: "VolumeUnavailable" },
-    ...{ runNumber: 3, executionAttempts: 1, submissionAttempts: 1 },
+    ...{ runNumber: 2, executionAttempts: 1, submissionAttempts: 1 },
   });
   expect(await archives()).toMatchObject([{ phase: "Failed" }]);
   await eventually(async () => expect(await client.get(VOLUME_CLAIM, archive)).toBeUndefined());

@@ -14,6 +14,8 @@ tests:
         values: _x20 1x180
       - series: spark_operator_scheduled_run_missed{job_namespace="etl",schedule="nightly"}
         values: _x20 1x180
+      - series: spark_operator_application_consecutive_failures{job_namespace="etl",application="stream"}
+        values: 2x20 3x180
     promql_expr_test:
       - expr: count(ALERTS{alertstate="firing"}) or vector(0)
         eval_time: 10m
@@ -21,6 +23,7 @@ tests:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 130m
         exp_samples:
+          - { labels: '{alertname="SparkApplicationKeepsRestarting"}', value: 1 }
           - { labels: '{alertname="SparkNamespaceIsUnreadable"}', value: 1 }
           - { labels: '{alertname="SparkOperatorHasNoLeader"}', value: 1 }
           - { labels: '{alertname="SparkScheduledRunFailed"}', value: 1 }

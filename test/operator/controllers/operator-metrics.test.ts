@@ -62,3 +62,19 @@ test("a namespace cannot create series without end, or use up another's", () => 
   const values = Array.from({ length: 300 }, (_, index) => valueFor("flood", `type${index}`));
   expect([new Set(values).size, values.at(-1), valueFor("quiet", "new")]).toEqual([201, "Other", "new"]);
 });
+
+test.each([
+  ["FAILING", 20, "3"],
+  ["RUNNING", 9, "3"],
+  ["RUNNING", 11, undefined],
+  ["FAILED", 1, undefined],
+  ["SUSPENDED", 1, undefined],
+])("a series of failures, in the state %s and %i minutes after the submission", async (state, minutes, expected) => {
+  const { applications, registry } = operatorMetrics(settingsFor().metrics);
+  const lastSubmissionAttemptTime = new Date(Date.now() - minutes * 60_000).toISOString();
+  const status = { applicationState: { state }, consecutiveFailures: 3, lastSubmissionAttemptTime };
+  const application: any = { metadata: { namespace: "jobs", name: "stream" }, spec: {}, status };
+  applications.track(() => [applications.sampleOf(application)], new AbortController().signal);
+  const series = /consecutive_failures\{job_namespace="jobs",application="stream"\} (\d+)/;
+  expect(series.exec(await registry.metrics())?.[1]).toBe(expected);
+});

@@ -57,10 +57,13 @@ function entryOf(view: PodView, isGone: boolean, now: number, earlier: Partial<E
   const wasUnreachable = Boolean(earlier.wasUnreachable) || view.isUnreachable;
   const { executorState: state } = earlier;
   const executorState = state === "COMPLETED" || state === "FAILED" ? state : executorStateOf(view, isGone);
-  // A later deletion changes neither how an executor failed nor how a driver exited.
-  const isSettled = view.role === "driver" ? earlier.ending?.exitCode !== undefined : state === "FAILED";
-  const ending = isSettled ? earlier.ending : endingOf(view, wasUnreachable);
+  const ending = isSettled(earlier) ? earlier.ending : endingOf(view, wasUnreachable);
   return { ...view, isGone, executorState, ending, seenEndedAt, wasUnreachable };
+}
+
+/** A later deletion changes neither how a driver exited nor how an executor failed. */
+function isSettled({ role, ending, executorState }: Partial<Entry>): boolean {
+  return role === "driver" ? ending?.exitCode !== undefined : executorState === "FAILED";
 }
 
 /** A kubelet that was out of contact did not know that it should stop the driver, which then ended by itself. */

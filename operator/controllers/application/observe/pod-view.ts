@@ -72,19 +72,22 @@ function interruptionOf(pod: Stored<V1Pod>, container: string): PodView["interru
   const { status = {} } = pod;
   const exit = exitOf(status, container);
   if (!exit || exit.reason === "OOMKilled" || !wasStoppingAt(pod, exit.finishedAt)) return undefined;
+  return { ending: endingOnStop(status, exit), isReportedLate: isReportedLate(pod, exit.finishedAt) };
+}
+
+function endingOnStop(status: PodStatus, exit: Exit): Ending {
   const { exitCode, finishedAt } = exit;
   const reason = podFailureOf(status);
   const what = `${reason ? "" : "pod was deleted, and "}${describeExit(exit)}`;
   const warning = exitCode === 0 ? " on being stopped, so its work may be unfinished" : "";
   const isOwnLimit = status.reason === "DeadlineExceeded" || OWN_STORAGE_LIMIT.test(status.message ?? "");
-  const ending: Ending = {
+  return {
     succeeded: false,
     message: joinMessageParts(what + warning, reason),
     time: finishedAt ?? undefined,
     cause: isOwnLimit ? "Program" : "Disruption",
     exitCode,
   };
-  return { ending, isReportedLate: isReportedLate(pod, finishedAt) };
 }
 
 function exitOf({ containerStatuses }: PodStatus, container: string): Exit | undefined {

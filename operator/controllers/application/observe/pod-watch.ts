@@ -87,17 +87,20 @@ export class PodWatch {
   async observe(application: StoredApplication): Promise<RunPods> {
     const { metadata, status = {} } = application;
     const key = keyOf(metadata);
-    const isActive = hasActiveRun(status);
+    if (!hasActiveRun(status)) {
+      this.probe.forget(key);
+      return this.podsOf(key, status.submissionID);
+    }
     // The cache may lag, so only the API server can confirm that a driver is absent.
     const name = status.driverInfo?.podName;
-    if (isActive && name && !this.podsOf(key, status.submissionID).driver)
+    if (name && !this.podsOf(key, status.submissionID).driver)
       await this.fetch({ namespace: metadata.namespace, name });
     const run = this.podsOf(key, status.submissionID);
     const { driver, executors } = run;
-    if (isActive && driver?.phase === "Running" && !driver.ending)
+    if (driver?.phase === "Running" && !driver.ending)
       return { ...run, ...(await this.probe.observe(application, driver, executors)) };
     this.probe.forget(key);
-    return isActive ? this.withDriverBlocker(application, run) : run;
+    return this.withDriverBlocker(application, run);
   }
 
   private async fetch(ref: ObjectRef): Promise<Stored<V1Pod> | undefined> {

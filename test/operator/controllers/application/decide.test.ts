@@ -1,83 +1,68 @@
 import fc from "fast-check";
-import { decide } from "../../../../operator/controllers/application/decide/decide";
 import { nextAttemptTime } from "../../../../operator/controllers/application/decide/restart-policy";
 import { holds } from "../../../support/property";
+import { at, outcome, START, step } from "./observations";
 import { exited, tracked } from "./pods";
-
-const START = "2026-01-01T00:00:00Z";
-const at = (seconds: number) => Date.parse(START) + seconds * 1000;
-
-function step(state: string, { spec = {}, status = {}, seconds = 60, ...rest }: any = {}): any {
-  const base = {
-    applicationState: { state },
-    lastSubmissionAttemptTime: START,
-    runNumber: 1,
-    submissionAttempts: 1,
-    executionAttempts: 1,
-  };
-  return decide({ spec, status: { ...base, ...status }, executors: [], now: new Date(at(seconds)), ...rest });
-}
-const outcome = ({ action, status }: any) => [action, status?.applicationState.state].filter(Boolean).join(" ");
 
 const running = tracked({ phase: "Running" });
 const always = { restartPolicy: { type: "Always" } };
 const suspend = { suspend: true };
 const endedAtStart = { terminationTime: START };
 const limited = { defaultLimits: { runDeadlineSeconds: 60 } };
-const unmounted = { status: { fastStart: { reason: "Resubmitting" } } };
 const asked = { runNow: "again", status: { observedRunNow: "" } };
 
 test.each<[string, any, string]>([
   ["", {}, "submit"],
-  ["", { spec: suspend }, "record SUSPENDING"],
-  ["SUBMITTED", { driver: tracked({ phase: "Pending" }) }, "record SUBMITTED"],
-  ["SUBMITTED", { driver: running }, "record RUNNING"],
-  ["RUNNING", { driver: tracked({ phase: "Unknown" }) }, "record UNKNOWN"],
-  ["UNKNOWN", { driver: running }, "record RUNNING"],
-  ["RUNNING", { driver: tracked(exited(0)) }, "record SUCCEEDING"],
-  ["RUNNING", { driver: tracked(exited(0, "Running")) }, "record SUCCEEDING"],
-  ["RUNNING", { driver: tracked(exited(0, "Failed")) }, "record SUCCEEDING"],
-  ["RUNNING", { driver: tracked(exited(0), true) }, "record SUCCEEDING"],
-  ["RUNNING", { driver: tracked(exited(0)), spec: suspend }, "record SUCCEEDING"],
-  ["RUNNING", { driver: tracked(exited(1)) }, "record FAILING"],
-  ["RUNNING", {}, "record FAILING"],
-  ["RUNNING", { driver: running, spec: suspend }, "record SUSPENDING"],
-  ["INVALIDATING", { driver: tracked({ phase: "Pending" }), ...unmounted }, "clean PENDING_RERUN"],
-  ["INVALIDATING", { driver: running, ...unmounted }, "record SUBMITTED"],
-  ["INVALIDATING", { driver: tracked(exited(0)), ...unmounted }, "record SUBMITTED"],
-  ["SUCCEEDING", {}, "record COMPLETED"],
-  ["SUCCEEDING", { spec: suspend }, "record COMPLETED"],
-  ["SUCCEEDING", { spec: always }, "clean PENDING_RERUN"],
-  ["FAILING", {}, "record FAILED"],
-  ["FAILING", { spec: { restartPolicy: { type: "OnFailure" } } }, "record FAILED"],
-  ["FAILING", { spec: always, seconds: 1 }, "record FAILING"],
-  ["FAILING", { spec: always }, "clean PENDING_RERUN"],
-  ["FAILING", { driver: tracked({ phase: "Pending" }) }, "deleteDriver"],
-  ["SUBMISSION_FAILED", {}, "clean FAILED"],
-  ["SUBMISSION_FAILED", { spec: always }, "clean PENDING_RERUN"],
-  ["PENDING_RERUN", {}, "submit"],
-  ["INVALIDATING", {}, "clean PENDING_RERUN"],
-  ["SUSPENDING", {}, "clean SUSPENDED"],
-  ["SUSPENDED", { spec: suspend }, "record SUSPENDED"],
-  ["SUSPENDED", {}, "record RESUMING"],
-  ["RESUMING", {}, "submit"],
-  ["FAILED", { editedHash: "new" }, "record INVALIDATING"],
-  ["COMPLETED", { status: endedAtStart, spec: { timeToLiveSeconds: 60 } }, "deleteApplication"],
-  ["COMPLETED", { status: endedAtStart, spec: { timeToLiveSeconds: 61 } }, "record COMPLETED"],
-  ["COMPLETED", { status: endedAtStart, driver: tracked(exited(0, "Running")) }, "stopDriver"],
-  ["RUNNING", { driver: running, spec: { runDeadlineSeconds: 60 } }, "record FAILING"],
-  ["RUNNING", { driver: running, spec: { runDeadlineSeconds: 61 } }, "record RUNNING"],
-  ["RUNNING", { driver: tracked(exited(0)), spec: { runDeadlineSeconds: 1 } }, "record SUCCEEDING"],
-  ["RUNNING", { driver: running, status: limited }, "record FAILING"],
-  ["RUNNING", { driver: running, status: limited, spec: { runDeadlineSeconds: 0 } }, "record RUNNING"],
-  ["FAILING", { driver: running, status: { failureCause: "RunDeadline" } }, "stopDriver"],
-  ["COMPLETED", { status: endedAtStart, defaultTimeToLive: 1 }, "record COMPLETED"],
-  ["FAILED", asked, "record INVALIDATING"],
-  ["FAILING", { ...asked, spec: always, seconds: 1 }, "record INVALIDATING"],
-  ["RUNNING", { ...asked, driver: running }, "record RUNNING"],
-  ["PENDING_RERUN", asked, "record PENDING_RERUN"],
-  ["FAILED", { runNow: "set before the upgrade" }, "record FAILED"],
-  ["FAILED", { status: { observedRunNow: "removed since" } }, "record FAILED"],
+  ["", { spec: suspend }, "SUSPENDING"],
+  ["SUBMITTED", { driver: tracked({ phase: "Pending" }) }, "SUBMITTED"],
+  ["SUBMITTED", { driver: running }, "RUNNING"],
+  ["RUNNING", { driver: tracked({ phase: "Unknown" }) }, "UNKNOWN"],
+  ["UNKNOWN", { driver: running }, "RUNNING"],
+  ["RUNNING", { driver: tracked(exited(0)) }, "SUCCEEDING"],
+  ["RUNNING", { driver: tracked(exited(0, "Running")) }, "SUCCEEDING"],
+  ["RUNNING", { driver: tracked(exited(0, "Failed")) }, "SUCCEEDING"],
+  ["RUNNING", { driver: tracked(exited(0), true) }, "SUCCEEDING"],
+  ["RUNNING", { driver: tracked(exited(0)), spec: suspend }, "SUCCEEDING"],
+  ["RUNNING", { driver: tracked(exited(1)) }, "FAILING"],
+  ["RUNNING", {}, "FAILING"],
+  ["RUNNING", { driver: running, spec: suspend }, "SUSPENDING"],
+  ["SUCCEEDING", {}, "COMPLETED"],
+  ["SUCCEEDING", { spec: suspend }, "COMPLETED"],
+  ["SUCCEEDING", { spec: always }, "PENDING_RERUN"],
+  ["FAILING", {}, "FAILED"],
+  ["FAILING", { spec: { restartPolicy: { type: "OnFailure" } } }, "FAILED"],
+  ["FAILING", { spec: always, seconds: 1 }, "FAILING"],
+  ["FAILING", { spec: always }, "PENDING_RERUN"],
+  ["FAILING", { driver: tracked({ phase: "Pending" }) }, "delete Pod, FAILING"],
+  ["SUBMISSION_FAILED", {}, "FAILED"],
+  ["SUBMISSION_FAILED", { spec: always }, "PENDING_RERUN"],
+  ["PENDING_RERUN", {}, "submit, PENDING_RERUN"],
+  ["INVALIDATING", {}, "PENDING_RERUN"],
+  ["SUSPENDING", {}, "SUSPENDED"],
+  ["SUSPENDED", { spec: suspend }, "SUSPENDED"],
+  ["SUSPENDED", {}, "RESUMING"],
+  ["RESUMING", {}, "submit, RESUMING"],
+  ["FAILED", { isEdited: true }, "INVALIDATING"],
+  ["COMPLETED", { status: endedAtStart, spec: { timeToLiveSeconds: 60 } }, "delete SparkApplication, COMPLETED"],
+  ["COMPLETED", { status: endedAtStart, spec: { timeToLiveSeconds: 61 } }, "COMPLETED"],
+  ["COMPLETED", { status: endedAtStart, driver: tracked(exited(0, "Running")) }, "stopDriver, COMPLETED"],
+  ["RUNNING", { driver: running, spec: { runDeadlineSeconds: 60 } }, "FAILING"],
+  ["RUNNING", { driver: running, spec: { runDeadlineSeconds: 61 } }, "RUNNING"],
+  ["RUNNING", { driver: tracked(exited(0)), spec: { runDeadlineSeconds: 1 } }, "SUCCEEDING"],
+  ["RUNNING", { driver: running, status: limited }, "FAILING"],
+  ["RUNNING", { driver: running, status: limited, spec: { runDeadlineSeconds: 0 } }, "RUNNING"],
+  ["FAILING", { driver: running, status: { failureCause: "RunDeadline" } }, "stopDriver, FAILING"],
+  [
+    "COMPLETED",
+    { status: endedAtStart, settings: { applicationDefaults: { all: { timeToLiveSeconds: 1 } } } },
+    "COMPLETED",
+  ],
+  ["FAILED", asked, "INVALIDATING"],
+  ["FAILING", { ...asked, spec: always, seconds: 1 }, "INVALIDATING"],
+  ["RUNNING", { ...asked, driver: running }, "RUNNING"],
+  ["PENDING_RERUN", asked, "PENDING_RERUN"],
+  ["FAILED", { runNow: "set before the upgrade" }, "FAILED"],
+  ["FAILED", { status: { observedRunNow: "removed since" } }, "FAILED"],
 ])("%#: %s", (state, observation, expected) => expect(outcome(step(state, observation))).toBe(expected));
 
 test("a finished application is left as it is, whatever its policy", () =>
@@ -88,17 +73,17 @@ test("a finished application is left as it is, whatever its policy", () =>
       fc.boolean(),
       (state, type, suspend) => {
         const spec = { suspend, restartPolicy: { type, onFailureRetries: 9 } };
-        expect(outcome(step(state, { spec, status: endedAtStart }))).toBe(`record ${state}`);
+        expect(outcome(step(state, { spec, status: endedAtStart }))).toBe(`${state}`);
       },
     ),
   ));
 
 test("an edit resets the counters, and never the run number", () => {
-  const { status } = step("FAILED", { editedHash: "new" });
+  const { status } = step("FAILED", { isEdited: true });
   expect(step("INVALIDATING", { status }).status).toEqual({
     applicationState: { state: "PENDING_RERUN" },
     runNumber: 2,
-    specHash: "new",
+    specHash: status.specHash,
   });
 });
 
@@ -120,9 +105,12 @@ test("a driver that its kubelet stops at a deadline is judged by its exit, which
       reason: "DeadlineExceeded",
       containerStatuses: [{ name: "spark-kubernetes-driver", state }],
     });
-  expect(outcome(step("RUNNING", { driver: stopped({ running: {} }) }))).toBe("record RUNNING");
-  expect(outcome(step("RUNNING", { driver: stopped({ terminated: { exitCode: 0 } }) }))).toBe("record SUCCEEDING");
-  expect(outcome(step("SUBMITTED", { driver: stopped({ waiting: {} }) }))).toBe("record FAILING");
+  expect(outcome(step("RUNNING", { driver: stopped({ running: {} }) }))).toBe("RUNNING");
+  expect(step("RUNNING", { driver: stopped({ terminated: { exitCode: 143 } }) }).status.applicationState).toEqual({
+    state: "FAILING",
+    errorMessage: "driver exited with code 143 (SIGTERM): DeadlineExceeded",
+  });
+  expect(outcome(step("SUBMITTED", { driver: stopped({ waiting: {} }) }))).toBe("FAILING");
 });
 
 test("a blocked driver's reason is recorded, and fails the run at its start deadline", () => {
@@ -134,7 +122,7 @@ test("a blocked driver's reason is recorded, and fails the run at its start dead
     status: { applicationState: { state: "SUBMITTED", errorMessage: "ErrImagePull: no tag" } },
     wakeAt: at(90),
   });
-  expect(outcome(step("SUBMITTED", { driver, spec: { startDeadlineSeconds: 60 } }))).toBe("record FAILING");
+  expect(outcome(step("SUBMITTED", { driver, spec: { startDeadlineSeconds: 60 } }))).toBe("FAILING");
 });
 
 describe("back-off", () => {

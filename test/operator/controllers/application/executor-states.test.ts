@@ -5,6 +5,11 @@ import { exited, pod } from "./pods";
 
 const KEY = "jobs/pi";
 const deleted = { deletionTimestamp: "2026-01-01T00:00:00Z" };
+const labels = { "sparkoperator.k8s.io/app-name": "pi", "spark-role": "executor" };
+const executor = (status: object, metadata: object) => ({
+  ...pod(status, { labels, ...metadata }),
+  spec: { containers: [{ name: "spark-kubernetes-driver" }] },
+});
 const evicted = { conditions: [{ type: "DisruptionTarget", status: "True" }] };
 
 test.each<[string, [any, any?][], string]>([
@@ -28,7 +33,7 @@ test.each<[string, [any, any?][], string]>([
 ])("an executor that %s between two reconciles", (_, history, state) => {
   const ledger = new PodLedger();
   for (const [status, metadata] of history)
-    ledger.record(viewPod(pod(status, { name: "pi-exec-1", ...metadata }), {} as any), false);
+    ledger.track(viewPod(executor(status, { name: "pi-exec-1", ...metadata }), {} as any), false);
   expect(executorStates({}, ledger.podsOf(KEY))).toEqual({ "pi-exec-1": state });
 });
 
@@ -43,8 +48,8 @@ test("after 50,000 executors, ten alive at a time, status is small and lists tho
   const name = (id: number) => `${"p".repeat(47)}-exec-${id}`;
   let states = {};
   for (let id = 1; id <= 50_000; id++) {
-    ledger.record(viewPod(pod({ phase: "Running" }, { name: name(id) }), {} as any), false);
-    if (id > 10) ledger.record(viewPod(pod(exited(0), { name: name(id - 10) }), {} as any), true);
+    ledger.track(viewPod(executor({ phase: "Running" }, { name: name(id) }), {} as any), false);
+    if (id > 10) ledger.track(viewPod(executor(exited(0), { name: name(id - 10) }), {} as any), true);
     if (id % 100 > 0) continue;
     const pods = ledger.podsOf(KEY);
     states = executorStates(states, pods);

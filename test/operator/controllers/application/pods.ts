@@ -23,5 +23,18 @@ export const exited = (exitCode: number, phase = exitCode ? "Failed" : "Succeede
 
 export function tracked(status: any, isGone = false) {
   const ledger = new PodLedger();
-  return ledger.podsOf(ledger.record(viewPod(pod(status), {} as any), isGone))[0];
+  return ledger.podsOf(ledger.track(viewPod(pod(status), {} as any), isGone))[0];
 }
+
+/** The driver as the operator knows it after seeing each of these versions of its pod. */
+export function seen(...versions: any[]) {
+  const ledger = new PodLedger();
+  const keys = versions.map((version) => ledger.track(viewPod(version, {} as any), false));
+  return ledger.podsOf(keys[0])[0];
+}
+
+export const leftover = (kind: string, { metadata, role }: any = { metadata: { name: "any" } }) => ({
+  kind: { kind },
+  metadata: { ...metadata, resourceVersion: "7" },
+  isDriver: role === "driver",
+});
