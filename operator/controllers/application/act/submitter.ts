@@ -17,9 +17,9 @@ import { buildSubmission, type Submission, type SubmissionRequest } from "../../
 import { sparkApplicationId } from "../../../core/submission/driver-names";
 import { fillLogUrl, type ExecutorLogs } from "../../../core/submission/executor-logs";
 import type { ArchiveOffer } from "../../../core/submission/fast-start";
-import { parseProperties } from "../../../core/submission/java-properties";
+import { parseProperties } from "../../../api/java-properties";
 import { withinRights } from "../../../core/submission/optional-rights";
-import { findSparkContainer } from "../../../core/submission/pods/spark-container";
+import { findSparkContainer } from "../../../core/pods/spark-container";
 import { DEFAULTS_FILE } from "../../../core/submission/user-conf";
 import { isRefusal } from "../../../kube/api-error";
 import type { KubeClient } from "../../../kube/client";

@@ -54,7 +54,7 @@ export function applicationOf(driver: TrackedPod, install: Prefixed): StoredAppl
   return {
     groupPrefix: install.groupPrefix,
     metadata: { namespace: metadata.namespace, name: applicationName!, uid: applicationUid!, labels },
-    spec: { driver: {}, executor: {} } as ApplicationSpec,
+    spec: { mainApplicationFile: "", driver: {}, executor: {} } as ApplicationSpec,
     status: inState(status, "SUBMITTED"),
   };
 }

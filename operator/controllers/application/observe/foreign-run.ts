@@ -6,7 +6,7 @@ import type { StoredApplication } from "../../../api/spark-application/kind";
 import { stateOf } from "../../../api/spark-application/status";
 import { isOurSubmission } from "../../../api/submission-id";
 import { CONF_VOLUME } from "../../../core/submission/driver-config-map";
-import { parseProperties } from "../../../core/submission/java-properties";
+import { parseProperties } from "../../../api/java-properties";
 import type { KubeReader } from "../../../kube/client";
 import { isInherited } from "../decide/adoption";
 import type { ForeignRun } from "../decide/observation";

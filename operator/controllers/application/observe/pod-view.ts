@@ -6,7 +6,7 @@ import { SPARK_APPLICATION } from "../../../api/spark-application/kind";
 import type { Role } from "../../../api/spark-application/role";
 import type { FailureCause } from "../../../api/spark-application/status";
 import { reservationOf } from "../../../core/runs/usage";
-import { findSparkContainer } from "../../../core/submission/pods/spark-container";
+import { findSparkContainer } from "../../../core/pods/spark-container";
 import { blockerOf, joinMessageParts, trueCondition, type PodStatus } from "../../../api/object-status";
 import type { Ending, SparkPod } from "../decide/pods";
 import { DISRUPTED, isReportedLate, isUnreachable, wasStoppingAt } from "./interruption";
@@ -78,12 +78,12 @@ function interruptionOf(pod: Stored<V1Pod>, container: string): PodView["interru
 function endingOnStop(status: PodStatus, exit: Exit): Ending {
   const { exitCode, finishedAt } = exit;
   const reason = podFailureOf(status);
-  const what = `${reason ? "" : "pod was deleted, and "}${describeExit(exit)}`;
-  const warning = exitCode === 0 ? " on being stopped, so its work may be unfinished" : "";
+  const how =
+    exitCode === 0 ? "exited with code 0 on being stopped, so its work may be unfinished" : describeExit(exit);
   const isOwnLimit = status.reason === "DeadlineExceeded" || OWN_STORAGE_LIMIT.test(status.message ?? "");
   return {
     succeeded: false,
-    message: joinMessageParts(what + warning, reason),
+    message: reason ? joinMessageParts(how, reason) : `pod was deleted, and ${how}`,
     time: finishedAt ?? undefined,
     cause: isOwnLimit ? "Program" : "Disruption",
     exitCode,

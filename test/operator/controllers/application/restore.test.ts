@@ -17,7 +17,7 @@ test("a restored application keeps its result, with a condition and one Event, a
   const { status, events } = created(result);
   expect(status).toMatchObject({ applicationState: failed.applicationState, failureCause: "Program" });
   expect([events, status.isRecordDue]).toEqual([["SparkApplicationRestored"], undefined]);
-  const later = reconcile("FAILED", { spec, parsed, status, runNow: "1" });
+  const later = reconcile("FAILED", { spec, parsed, status: { runNumber: undefined, ...status }, runNow: "1" });
   expect([later.status, later.events]).toEqual([status, []]);
   expect(status.conditions.at(-1)).toMatchObject({ type: "Restored", message: expect.stringContaining("run-now") });
   expect(resultOf(observation("FAILED", { spec, status }))).toBe(result);
