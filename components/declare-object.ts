@@ -7,8 +7,9 @@ type Declared = pulumi.CustomResource & { readonly metadata: pulumi.Output<{ uid
 type ResourceClass = new (name: string, args: never, opts: pulumi.CustomResourceOptions) => Declared;
 
 /**
- * A class fixes its resource's type token and aliases, so a kind must stay on the side of this table where it was
- * released. Each entry is a function, because the provider's SDK loads a class only when it is first named.
+ * Any other kind becomes a CustomResource. Do not add or remove a released kind: the class decides the type token and
+ * the aliases in users' state. Each entry is a function, because the provider's SDK loads a class only when it is first
+ * named.
  */
 const CLASSES: Record<string, () => ResourceClass> = {
   ClusterRole: () => k8s.rbac.v1.ClusterRole,

@@ -26,7 +26,7 @@ export interface SparkOperatorArgs extends Omit<OperatorPodArgs, "bundle" | "set
   /** Overrides the annotations in `settings` for the Spark service accounts that the operator creates. */
   readonly sparkAnnotations?: pulumi.Input<Record<string, string>>;
   readonly podMonitor?: PodMonitorOptions;
-  /** The namespace of entries that name none, which is recorded for the next run. */
+  /** The namespace of entries that name none. It is saved in an annotation, for the next `up` to read. */
   readonly defaultNamespace?: pulumi.Input<string>;
 }
 
@@ -93,12 +93,12 @@ export class SparkOperator extends pulumi.ComponentResource {
     const { hash } = bundleOperator();
     const metadata = settingsMetadata(settings, hash);
     const data = resolved.apply((each) => buildSettings(each, hash).data as Record<string, string>);
-    const recorded = pulumi.output(defaultNamespace).apply((namespace) => {
+    const annotated = pulumi.output(defaultNamespace).apply((namespace) => {
       const annotations =
         namespace === namespaceOf(settings) ? undefined : { [DEFAULT_NAMESPACE_ANNOTATION]: namespace };
       return installMetadata({ ...metadata, annotations }, settings);
     });
-    const args = { metadata: recorded, data };
+    const args = { metadata: annotated, data };
     return {
       name: metadata.name,
       resource: new k8s.core.v1.ConfigMap(`${prefix}-settings-${hash}`, args, { parent: this }),

@@ -193,8 +193,8 @@ export class SparkPlatform extends pulumi.ComponentResource implements Platform 
 export function existingPlatform(cluster: Cluster, options: PlatformOptions = {}): Platform {
   const config = orRunError("existingPlatform", () => parsePlatformOptions(options));
   const settings = operatorSettings(config);
-  // The cluster records the other stack's order of the namespaces, and not the order that this program had. If the two
-  // differ, an entry could be in either namespace, so it must say which.
+  // The cluster knows the other stack's default namespace, but not the one that this program used before. If it is not
+  // the first in `jobNamespaces`, an entry could be in either, so the entry must name its namespace.
   const namespaceFor = placeEntries(
     settings,
     () => defaultNamespaceOf("existingPlatform", cluster.connection, settings),

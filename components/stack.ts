@@ -12,7 +12,7 @@ import { SetupJob } from "./setup-job";
 import { SparkConnect } from "./spark-connect";
 import { SparkHistoryServer } from "./spark-history-server";
 import { SparkUiIngress } from "./spark-ui-ingress";
-import { jobsAfter, StackApplication, StackSchedule } from "./stack-jobs";
+import { delayChildrenUntil, StackApplication, StackSchedule } from "./stack-applications";
 
 function mapValues<From, To>(
   map: Record<string, From>,
@@ -34,7 +34,7 @@ export function declareStack(config: StackConfig, secretKeys: readonly string[])
       new SparkHistoryServer(name, { ...server, platform, spec: asTyped("historyServers", server.spec) }),
   );
   const prerequisites = [...Object.values(routes), ...Object.values(servers), ...declareSetupJobs(config, platform)];
-  const { opts, ...shared } = jobsAfter(platform, prerequisites);
+  const { opts, ...shared } = delayChildrenUntil(platform, prerequisites);
   for (const [name, entry] of Object.entries(config.applications)) {
     new StackApplication(name, { ...entry, ...shared, spec: asTyped("applications", entry.spec) }, opts);
   }

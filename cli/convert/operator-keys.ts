@@ -26,7 +26,10 @@ export function convertOperator(draft: Draft): void {
   convertOperatorAccount(draft);
 }
 
-/** Values do not say which cluster they are for, so those that suggest a strict one get a note and no key. */
+/**
+ * Some values hint at a cluster with strict admission rules. They only get a note, because we cannot tell which cluster
+ * it is.
+ */
 function noteClusterRules({ values, notes }: Draft): void {
   const removed = ["controller.podSecurityContext", "controller.podSecurityContext.fsGroup"].find(
     (path) => values.peek(path) === null,

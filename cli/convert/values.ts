@@ -45,7 +45,7 @@ function withoutNulls(value: unknown): unknown {
   return Object.fromEntries(entries.map(([key, child]) => [key, withoutNulls(child)]));
 }
 
-/** A release's values. The class records which paths were read, so that the rest can be reported. */
+/** A release's values. The class tracks which paths were read, so that the rest can be reported. */
 export class Values {
   readonly tree: Tree;
   readonly taken = new Set<string>();

@@ -72,7 +72,8 @@ function nextRuns(given: unknown, earlier: unknown, now: number): string {
   const timetable = orInvalid(() => parseTimetable(spec));
   if (timetable instanceof InvalidInput) return "";
   const isInterval = timetable.id.startsWith("@every");
-  // An interval keeps counting from when it was set, which only the live status knows.
+  // An interval's ticks count from the time it was set. Only the live status has that time, so the next tick is unknown
+  // here.
   if (isInterval && valueAt(earlier, "schedule") === spec.schedule)
     return ` It keeps its times, ${code(timetable.id)}.`;
   let time = now;

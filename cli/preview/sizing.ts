@@ -29,11 +29,12 @@ import { maskText } from "./masking";
 import type { Preview, ResourceState } from "./pulumi-cli";
 import { settingsIn, statesAfter } from "./states";
 
-const JOB_TYPE = /^kubernetes:(?:([-\w]+)\.)?sparkoperator\.k8s\.io\/\w+:(Scheduled)?SparkApplication$/;
+const WORKLOAD_TYPE = /^kubernetes:(?:([-\w]+)\.)?sparkoperator\.k8s\.io\/\w+:(Scheduled)?SparkApplication$/;
 
 type Settings = Partial<Pick<OperatorSettings, "rates" | "applicationDefaults" | "common">>;
 
-export interface StackJob {
+/** An application or a schedule that the stack declares. */
+export interface Workload {
   readonly groupPrefix?: string;
   readonly namespace: string;
   readonly name: string;
@@ -56,14 +57,14 @@ function sizesIn({ inputs }: ResourceState, namespace: string, settings: Setting
 }
 
 /** Returns the jobs and schedules that the stack has now and keeps. */
-export function stackJobsOf(preview: Preview): StackJob[] {
+export function workloadsOf(preview: Preview): Workload[] {
   const after = statesAfter(preview);
   const byUrn = new Map(after.map((state) => [state.urn, state]));
   const installs = after.flatMap(settingsIn);
   return preview.stored.flatMap((stored) => {
-    const [isJob, groupPrefix, scheduled] = JOB_TYPE.exec(stored.type) ?? [];
+    const [isWorkload, groupPrefix, scheduled] = WORKLOAD_TYPE.exec(stored.type) ?? [];
     const proposed = byUrn.get(stored.urn);
-    if (!isJob || !proposed) return [];
+    if (!isWorkload || !proposed) return [];
     const { namespace, name } = stored.inputs!.metadata as { namespace: string; name: string };
     const settings: Settings = installs.find((each) => each.groupPrefix === groupPrefix) ?? {};
     const sizes =
@@ -75,7 +76,7 @@ export function stackJobsOf(preview: Preview): StackJob[] {
 }
 
 /** Returns the Markdown lines about one job. Advice is left out once the pull request changes the sizes. */
-export function sizingLines({ namespace, name, before, after, rates }: StackJob, runs: readonly Run[]): string[] {
+export function sizingLines({ namespace, name, before, after, rates }: Workload, runs: readonly Run[]): string[] {
   const evidence = evidenceOf(runs);
   const title = code(`${namespace}/${name}`);
   if (!before || !after || JSON.stringify(before) === JSON.stringify(after)) {
@@ -114,15 +115,15 @@ function describeChange(before: Sizes, after: Sizes, runs: readonly Run[], rates
   return `${requests}. A run as long as the last (${seconds} s) would cost ${willBe} ${rates.currency} instead of ${was}`;
 }
 
-/** The records are optional, so a failure to read them is only mentioned, and a cluster without them is not. */
+/** A failure to read the run records does not fail the report. It is mentioned only if the stack keeps records. */
 export async function reportSizing(
   preview: Preview,
   connect: (groupPrefix?: string) => Promise<KubeClient>,
 ): Promise<string[]> {
   const lines: string[] = [];
-  const places = Map.groupBy(stackJobsOf(preview), ({ groupPrefix, namespace }) => `${groupPrefix}/${namespace}`);
-  for (const jobs of places.values()) {
-    const { groupPrefix, namespace } = jobs[0]!;
+  const places = Map.groupBy(workloadsOf(preview), ({ groupPrefix, namespace }) => `${groupPrefix}/${namespace}`);
+  for (const workloads of places.values()) {
+    const { groupPrefix, namespace } = workloads[0]!;
     const isRecorded = preview.stored
       .flatMap(settingsIn)
       .some((each) => each.groupPrefix === groupPrefix && each.runRecords);
@@ -133,11 +134,11 @@ export async function reportSizing(
           lines.push(`The run records in ${code(namespace)} could not be read: ${code(maskText(messageOf(error)))}.`);
         return [];
       });
-    for (const job of jobs)
+    for (const workload of workloads)
       lines.push(
         ...sizingLines(
-          job,
-          recorded.find((each) => each.name === job.name && each.isSchedule === job.isSchedule)?.runs ?? [],
+          workload,
+          recorded.find((each) => each.name === workload.name && each.isSchedule === workload.isSchedule)?.runs ?? [],
         ),
       );
   }

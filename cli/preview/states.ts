@@ -4,7 +4,10 @@ import { isTree } from "../../operator/api/tree";
 import { normaliseInputs, valueAt } from "./field-diff";
 import type { Preview, ResourceState } from "./pulumi-cli";
 
-/** Returns the resources that the stack would have after the `up`. One that does not change is the stored object. */
+/**
+ * Returns the resources that the stack would have after the `up`. For an unchanged resource it returns the stored
+ * object itself, so callers can compare by identity.
+ */
 export function statesAfter({ stored, steps }: Preview): ResourceState[] {
   const changed = steps.filter(({ op }) => ["create", "update", "replace", "delete"].includes(op));
   const urns = new Set(changed.map(({ urn }) => urn));

@@ -25,7 +25,7 @@ export interface Narrowing {
 
 export type Unserved =
   | { readonly namespace: string; readonly jobs: number; readonly schedules: number }
-  /** The count failed. Without a namespace, it was the count of all that a selector matched. */
+  /** Counting failed. If there is no namespace, it failed for all the namespaces that a selector matched. */
   | { readonly namespace?: string; readonly failure: string };
 
 function scopesIn(state: ResourceState): Scope[] {
@@ -78,7 +78,7 @@ async function isLost(client: KubeClient, { before, after }: Narrowing, name: st
   return isJobNamespace(before, { name, labels }) && !after.some((scope) => isJobNamespace(scope, { name, labels }));
 }
 
-/** Counts the work in one listed namespace, or without one, in those that only the selector matched. */
+/** Counts the work in one listed namespace. Given none, counts it in the namespaces that only the selector matched. */
 async function countIn(client: KubeClient, narrowing: Narrowing, listed: string | undefined): Promise<Unserved[]> {
   const { jobs, schedules } = await listWork(client, listed);
   const matched = [...new Set([...jobs, ...schedules])].filter((name) => !narrowing.names.includes(name));

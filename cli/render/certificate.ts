@@ -48,10 +48,10 @@ function issuingJob({ webhook, operator, common }: PlatformConfig, settings: Ope
   const { secret: name, dnsName } = webhookNames(settings);
   const { lifetimeDays, jobAnnotations: annotations } = webhook.certificate;
   const configuration = clusterScopedName(settings);
-  const terms: WebhookCertificateSpec = { namespace, secretName: name, configuration, dnsName, lifetimeDays };
+  const certificate: WebhookCertificateSpec = { namespace, secretName: name, configuration, dnsName, lifetimeDays };
   const spec = setupJobSpecSchema.parse({
     script: selfExtracting(bundleScript("issue-webhook-certificate")),
-    command: ["node", SCRIPT_PATH, JSON.stringify(terms)],
+    command: ["node", SCRIPT_PATH, JSON.stringify(certificate)],
     labels: partOf(settings),
     annotations,
     // The Job then meets any quota that the operator meets.

@@ -40,7 +40,10 @@ function rulesIn(directory: string): Rules[] {
   return [{ directory, patterns: ignore({ ignorecase: false }).add(text), negated: new Set(negated) }];
 }
 
-/** Returns the rules above the directory in its repository. Those that ignore it whole yield to the user's choice. */
+/**
+ * Returns the .gitignore rules of the directory's parents. Rules that ignore the directory itself are dropped, because
+ * the user named it.
+ */
 function inheritedRules(root: string): Rules[] {
   const rules: Rules[] = [];
   for (let directory = root; !existsSync(join(directory, ".git"));) {

@@ -136,7 +136,10 @@ export const platformSchema = z.strictObject({
 
 export type PlatformConfig = z.output<typeof platformSchema>;
 
-/** Turns on the defaults that need cluster-level rights, if the stack has those, as it must to manage its CRDs. */
+/**
+ * Turns on the defaults that need cluster-level rights, but only if the stack manages its CRDs, which shows that it has
+ * them.
+ */
 export function withClusterDefaults<Config extends PlatformConfig>(config: Config): Config {
   const { manage } = config.crds;
   return {

@@ -1,4 +1,5 @@
-// A key with no value usually counts as absent. Where that would turn off what its author meant to turn on, it does not.
+// A key with no value usually counts as absent. A feature's key is the exception: whoever writes `fastStart:` means to
+// turn it on.
 import { z } from "zod";
 import { SWITCH } from "../../operator/api/fields";
 import { refuse } from "../../operator/api/invalid-input";

@@ -1,7 +1,7 @@
 // RBAC cannot select namespaces by label, so an operator with a selector has its rights in all of them. An admission
-// policy can select them, and so takes the writes back. Reads never pass admission, so the operator gets the right to
-// read Secrets from a RoleBinding in each job namespace, which the same policy keeps it from creating anywhere else.
-// The operator grants the portal the right to read pods and their logs in the same way.
+// policy can select them, so one denies the operator's writes outside job namespaces. Admission does not see reads, so
+// the operator gets the right to read Secrets from a RoleBinding in each job namespace, which the same policy keeps it
+// from creating anywhere else. The operator grants the portal the right to read pods and their logs in the same way.
 import { clusterScopedName, type OperatorSettings } from "../../operator/api/install/settings";
 import { ADMISSION_POLICY, ADMISSION_POLICY_BINDING, CLUSTER_ROLE, type Kind } from "../../operator/api/kinds";
 import type { LabelSelector } from "../../operator/api/label-selector";

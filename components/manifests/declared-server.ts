@@ -28,17 +28,17 @@ export function declareServer(
 ): DeclaredServer {
   const isSecret = options.hasSecrets ? () => true : hasCredentialName;
   const { objects, secret, urls } = buildServer(resolved, { ...options, isSecret });
-  const record = objectOf(prefixedKind(SPARK_HISTORY_SERVER, server), server.metadata, {
+  const customResource = objectOf(prefixedKind(SPARK_HISTORY_SERVER, server), server.metadata, {
     spec: publicSpec(server, isSecret),
   });
   const hiddenKinds = [SECRET.kind, ...(options.hasSecrets ? kindsWithFreeText(server) : [])];
-  const all = [...(secret ? [secret] : []), ...objects, record];
+  const all = [...(secret ? [secret] : []), ...objects, customResource];
   const isHidden = ({ kind }: KubeObject): boolean => hiddenKinds.includes(kind);
   return {
     objects: byId(all.filter((object) => !isHidden(object))),
     secrets: all.some(isHidden) ? byId(all.filter(isHidden).map(markAsSecret)) : undefined,
     secretName: ownSecretName(server),
-    only: server.spec.clusterOperation?.reconciliationPaused ? idOf(record) : undefined,
+    only: server.spec.clusterOperation?.reconciliationPaused ? idOf(customResource) : undefined,
     url: urls[0]?.url.href,
   };
 }

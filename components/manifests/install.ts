@@ -95,7 +95,9 @@ export interface CertificateSource extends Pick<WebhookOptions, "caBundle" | "an
   readonly objects: InstallObject[];
 }
 
-/** What a rendered install gets in another way than a stack, because its files may hold no Secret. */
+/**
+ * A stack keeps the bundle and the certificate in Secrets. Rendered files may hold none, so the caller supplies both.
+ */
 interface Sources {
   readonly bundleHash: string;
   readonly bundle?: { readonly volume: NodePodArgs["bundle"]; readonly objects: KubeObject[] };

@@ -2,9 +2,8 @@
 import type * as k8s from "@pulumi/kubernetes";
 import { mirrorImage, pullSecretsOf, type PodDefaults } from "../../operator/api/install/pod-defaults";
 import { parseQuantity } from "../../operator/api/kubernetes-syntax";
-import { restrictedPod } from "../../operator/core/pods/security-context";
+import { restrictedPod, UNPRIVILEGED } from "../../operator/core/pods/security-context";
 import type { PlatformConfig } from "../config/platform-schema";
-import { NOBODY, RESTRICTED_CONTAINER } from "./restricted";
 
 export const BUNDLE_KEY = "operator.js.gz";
 
@@ -14,6 +13,12 @@ const BUNDLE_DIRECTORY = "/opt/spark-operator";
 /** A rendered install splits the bundle into several files, which are joined in the order of their names. */
 const PARTS = `fs.globSync("${BUNDLE_DIRECTORY}/${BUNDLE_KEY}*").sort().map((part) => fs.readFileSync(part))`;
 const LOADER = `vm.runInThisContext(String(zlib.gunzipSync(Buffer.concat(${PARTS}))), "operator.js")`;
+
+/** The user of the pods that run on a Node image. */
+export const NOBODY = 65_534;
+
+/** Meets the restricted Pod Security profile. */
+export const RESTRICTED_CONTAINER = { ...UNPRIVILEGED, readOnlyRootFilesystem: true };
 
 export interface NodePodArgs {
   readonly options: PlatformConfig["operator"];

@@ -102,7 +102,7 @@ export function buildPortalBudget({ settings, portal }: PortalArgs): kinds.KubeO
 
 /**
  * Builds the Ingress or HTTPRoute, which passes each path on unchanged. Without a login of its own, the portal gets
- * what the stack enforces on other routes, or it would be a way past their authentication.
+ * what the stack enforces on other routes, or it would bypass their authentication.
  */
 export function buildPortalRoute({ settings, portal }: PortalArgs): kinds.KubeObject | undefined {
   if (portal.url === undefined) return undefined;

@@ -2,7 +2,7 @@ import type { V1Container, V1EnvVar, V1PodSpec, V1Volume } from "@kubernetes/cli
 import { mirrorImage, pullSecretsOf, type PodDefaults } from "../../operator/api/install/pod-defaults";
 import { restrictedPod } from "../../operator/core/pods/security-context";
 import type { SetupJobConfig } from "../config/setup-job-schema";
-import { NOBODY, RESTRICTED_CONTAINER } from "./restricted";
+import { NOBODY, RESTRICTED_CONTAINER } from "./node-pod";
 
 export const MAIN_CONTAINER = "setup";
 export const SCRIPT_KEY = "script";

@@ -62,7 +62,7 @@ export function userGrants(config: Config, install: Prefixed): Record<string, Gr
   const follow = [allow(POD, READ), allowSubresource(POD, "log", ["get"]), allow(EVENT, READ)];
   const rules = {
     viewers: [...viewRules(config, install), ...follow],
-    // `spark-operator run` sends its code in a ConfigMap, and `backfill` records a refused run in an Event.
+    // `spark-operator run` sends its code in a ConfigMap, and `backfill` emits an Event for a refused run.
     editors: [
       ...editRules(config, install),
       ...recordRules(config, install),

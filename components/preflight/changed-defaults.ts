@@ -1,4 +1,4 @@
-// Most defaults are the operator's behaviour, so a change to one is in no resource's diff.
+// Most defaults are applied by the operator, so Pulumi's diff does not show when one changes.
 import * as pulumi from "@pulumi/pulumi";
 import type { OperatorSettings } from "../../operator/api/install/settings";
 import { CLUSTER_ROLE } from "../../operator/api/kinds";

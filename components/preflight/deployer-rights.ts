@@ -1,5 +1,5 @@
-// RBAC lets an identity grant only the rights that it holds. What the stack does unasked must not stop an identity with
-// few rights from deploying it, or at least must say which key turns it off.
+// RBAC lets an identity grant only the rights that it holds. So for a deployer with few rights, the stack leaves out
+// the optional rules, and warns of each required one that is missing, with the key that makes it needless.
 import type { V1PolicyRule, V1ResourceAttributes } from "@kubernetes/client-node";
 import * as pulumi from "@pulumi/pulumi";
 import { isDeepStrictEqual } from "node:util";

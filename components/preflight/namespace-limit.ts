@@ -2,7 +2,7 @@ import { describeProblem, problem } from "../../operator/api/problem";
 import { WARNING_PREFIX } from "../config/parse-stack-config";
 import type { PlatformConfig } from "../config/platform-schema";
 
-/** The benchmark's part `namespaces` holds both figures. */
+/** Both figures are measured by the benchmark's part `namespaces`. */
 export const MAX_LISTED_NAMESPACES = 100;
 export const WATCHES_PER_NAMESPACE = 19;
 

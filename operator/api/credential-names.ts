@@ -34,7 +34,7 @@ const VARIABLE = /\$\{[\w.:]+\}|\$\(\w+\)|\$[A-Z][A-Z\d]*_\w+|\{\{[\w .$]+\}\}/g
 const NOT_A_CREDENTIAL = [
   /^((Bearer|Basic)?[ :]*|true|false|null|none|nil|undefined)$/i,
   /^(\[(secret|masked|hidden|redacted)\]|<\w*redacted>|\*+(\(redacted\))?)$/i,
-  // A key in base64 may start with a slash too, but hardly with a whole word in lower case.
+  // A base64 key can start with a slash too, so a path must go on with a lower-case word.
   /^(file:\/{0,2}|local:\/\/|~|\.\.?)?\/[a-z.][-_.a-z]*(\/[-\w.@/]*)?$/,
   /^arn:aws[-\w:/]+$/,
   // A list of Java classes.

@@ -43,7 +43,10 @@ const FORMS = [
   /\((?<name>[\w-]+\.[\w.-]+),(?<value>[^\s()]+)\)/dg,
 ];
 
-/** A name, and what parts it from a value: `=`, `:`, an arrow, a type hint or a space, perhaps after a closing quote. */
+/**
+ * A name, and the separator before its value: `=`, `:`, an arrow, a type hint or a space, perhaps after a closing
+ * quote.
+ */
 const ASSIGNMENT =
   /(?<![\w./-])([\w./-]+)(: (?:str|bytes|String|Optional\[str\]) = |(?:\\?["']\]?)?(?:[ \t]*(?:[-=]>|[:!=]?=|:(?!:))[ \t]*)|[ \t]+)/g;
 const AUTH_SCHEME = /^(?:Bearer|Basic|Negotiate|Token) +(?=\S)/i;

@@ -64,7 +64,7 @@ export function takeOverFields(live: Stored<unknown>, manager: string): V1Manage
 /** Other controllers, and `kubectl rollout restart`, write to these parts of an object without changing what it does. */
 const OPEN_FIELDS: Tree = { "f:metadata": true, "f:status": true, "f:spec": { "f:template": { "f:metadata": true } } };
 
-/** Splits a manager's fields into those that define the object's behaviour, and the open ones. */
+/** Splits a manager's fields into those that define the object's behaviour, and those that others may write. */
 function splitFields(fields: Tree, rules = OPEN_FIELDS): Record<"defining" | "open", Tree> {
   const parts: Record<"defining" | "open", Tree> = { defining: {}, open: {} };
   for (const [key, child] of Object.entries(fields)) {

@@ -21,7 +21,10 @@ import { logPage } from "./pages/log";
 import { admitStream, refIn, type Env, type Portal } from "./request";
 
 const MAX_EVENTS = 30;
-/** A browser's log ends properly before the guard would cut it off, so that its page can tell this from a failure. */
+/**
+ * End a browser's log stream cleanly before the guard would destroy it, so that the page does not take it for a
+ * failure.
+ */
 const SESSION_FOLLOW_MS = SESSION_STREAM_MS - 1000;
 
 export function jobRoutes(portal: Portal): Hono<Env> {
@@ -54,7 +57,7 @@ export function jobRoutes(portal: Portal): Hono<Env> {
     .get("/api/applications/:namespace/:name/logs/follow", (context) => followLog(portal, logs, context));
 }
 
-/** Streams a log as plain text or, for the portal's own page, as lines of JSON that say where to go on from. */
+/** Streams a log as plain text or, for the portal's own page, as lines of JSON that say where to resume. */
 async function followLog(portal: Portal, logs: LogReader, context: Context<Env>): Promise<Response> {
   const [job, query, closed] = await logRequest(portal, context);
   const timeUp = new AbortController();

@@ -13,7 +13,7 @@ import { Refusal, TemporaryRefusal } from "./http/refusal";
 import { jobRoutes } from "./job-routes";
 import type { Login } from "./login/login";
 import { ASSETS } from "./pages/assets";
-import { loggedOutPage, refusalPage } from "./pages/notices";
+import { loggedOutPage, refusalPage } from "./pages/messages";
 import type { Env, Portal } from "./request";
 import { scheduleRoutes } from "./schedule-routes";
 import { splitSegment, uiRoutes } from "./ui-routes";

@@ -6,7 +6,7 @@ import type { Attempt } from "./data/views";
 import { refOf, type JobRef } from "./http/addresses";
 import { REFRESH_SECONDS } from "./http/headers";
 import { Refusal } from "./http/refusal";
-import { waitingPage } from "./pages/notices";
+import { waitingPage } from "./pages/messages";
 import { admitStream, type Env, type Portal } from "./request";
 import { classify, isAboutApplication } from "./spark-ui/paths";
 import { proxy, type Exchange } from "./spark-ui/proxy";
@@ -49,7 +49,7 @@ class UiRoutes {
         job,
       );
     const address = await this.targets.driver(attempt);
-    // Spark's own redirect from its root cannot be told from one that leaves the UI.
+    // Redirect from the root ourselves, because Spark's redirect looks the same as one that leaves the UI.
     if (address && exchange.path.length <= 1) return context.redirect(`${exchange.root}/jobs/`);
     return address && (await proxy(address, exchange)) ? RESPONSE_ALREADY_SENT : wait(context, attempt, "driver");
   }

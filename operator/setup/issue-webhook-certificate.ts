@@ -1,4 +1,4 @@
-// The script of a rendered install's set-up Job. Its argument is a `WebhookCertificateTerms` object, as JSON.
+// The script of a rendered install's set-up Job. Its argument is a `WebhookCertificateSpec` object, as JSON.
 import type { WebhookCertificateSpec } from "../core/certificates/inspect";
 import { KubeClient } from "../kube/client";
 import { inClusterTransport } from "../kube/in-cluster";

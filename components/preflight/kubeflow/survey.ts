@@ -36,7 +36,7 @@ export interface Findings {
   readonly warnings: readonly string[];
 }
 
-/** Reads the objects that the current identity may read, and records the kinds that it may not list. */
+/** Reads the objects that the current identity may read, and tracks the kinds that it may not list. */
 class Reader {
   readonly forbidden: string[] = [];
 
@@ -124,24 +124,27 @@ async function readDriverRbac(reader: Reader, account: string, ours: readonly co
   return (await Promise.all(reads)).flat();
 }
 
-interface InheritedJob {
+interface InheritedWorkload {
   readonly title: string;
   readonly namespace: string;
   readonly sparkConfigMap?: string;
 }
 
 /** Reads the schedules and applications that this operator has not reconciled. Kubeflow sets no observedGeneration. */
-async function readInheritedJobs(reader: Reader, ours: readonly conflicts.Namespace[]): Promise<InheritedJob[]> {
+async function readInheritedWorkloads(
+  reader: Reader,
+  ours: readonly conflicts.Namespace[],
+): Promise<InheritedWorkload[]> {
   const namespaces = ours.map(({ name }) => name);
   const [schedules, applications] = await Promise.all([
     reader.listInEach(SCHEDULED_APPLICATION, namespaces),
     reader.listInEach(SPARK_APPLICATION, namespaces),
   ]);
-  const jobs = [
+  const workloads = [
     ...schedules.map((each) => ({ ...each, kind: SCHEDULED_APPLICATION.kind, spec: each.spec?.template })),
     ...applications.map((each) => ({ ...each, kind: SPARK_APPLICATION.kind })),
   ];
-  return jobs
+  return workloads
     .filter(({ status }) => status?.observedGeneration === undefined)
     .map(({ kind, metadata: { namespace, name }, spec }) => ({
       title: `${kind} ${namespace}/${name}`,
@@ -150,10 +153,13 @@ async function readInheritedJobs(reader: Reader, ours: readonly conflicts.Namesp
     }));
 }
 
-async function readConfigMapUsers(client: KubeClient, jobs: readonly InheritedJob[]): Promise<ConfigMapUser[]> {
+async function readConfigMapUsers(
+  client: KubeClient,
+  workloads: readonly InheritedWorkload[],
+): Promise<ConfigMapUser[]> {
   const results = new Map<string, boolean | undefined>();
   const users: ConfigMapUser[] = [];
-  for (const { title, namespace, sparkConfigMap: name } of jobs) {
+  for (const { title, namespace, sparkConfigMap: name } of workloads) {
     // With no webhook, the name may be anything.
     if (!name || !isObjectName(name)) continue;
     const key = `${namespace}/${name}`;
@@ -175,9 +181,9 @@ async function surveySparkDefaults(
 ): Promise<string[]> {
   // An installed stack may have thousands of applications, which are not worth listing on every run.
   if (isInstalled && conflicts.findKubeflowControllers(deployments).length === 0) return [];
-  const jobs = await readInheritedJobs(reader, ours);
-  if (isInstalled && jobs.length === 0) return [];
-  return [...configMapWarnings(await readConfigMapUsers(reader.client, jobs)), ...controllerWarnings(deployments)];
+  const workloads = await readInheritedWorkloads(reader, ours);
+  if (isInstalled && workloads.length === 0) return [];
+  return [...configMapWarnings(await readConfigMapUsers(reader.client, workloads)), ...controllerWarnings(deployments)];
 }
 
 /** Returns the conflicts between this install and a Kubeflow operator in the same cluster. It changes nothing. */

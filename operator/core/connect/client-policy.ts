@@ -80,7 +80,7 @@ export function decideClientPolicy(
   built: CheckedConnect,
   { clientNamespaces, others, podLabels }: Surroundings,
 ): ClientPolicy {
-  // Policies add up, so ours would open what the other one closes.
+  // NetworkPolicies are additive, so ours would admit traffic that the other policy blocks.
   const other = others.find((policy) => isolates(policy, podLabels ?? built.podLabels ?? {}));
   if (other)
     return {

@@ -30,7 +30,7 @@ export interface DeclaredRoute {
 }
 
 /**
- * Builds a Service that selects the drivers, and a route to that Service. An annotation on the route records the
+ * Builds a Service that selects the drivers, and a route to that Service. An annotation on the route holds the
  * selector, so the operator can tell which applications the route serves.
  */
 export function buildDeclaredRoute(

@@ -17,7 +17,10 @@ const PLAIN_VALUE = /^[\w./$-]*$/;
 
 type Request = Pick<Route, "annotations" | "className" | "gateway">;
 
-/** The stack has no key that says "this is a login", so whatever it enforces on every route is taken for one. */
+/**
+ * The stack has no key that says "this is a login", so we assume that any annotation or filter which it enforces on
+ * every route is a login.
+ */
 export function enforcesAnything(ui: Pick<UiSettings, "enforcedAnnotations" | "enforcedFilters">): boolean {
   return Object.keys(ui.enforcedAnnotations).length + ui.enforcedFilters.length > 0;
 }

@@ -9,7 +9,9 @@ import { unlessEmpty } from "../pods/merge";
 import { containerOnlyFields } from "../pods/security-context";
 import { sparkIsAtLeast } from "../pods/spark-version";
 
-/** Records the spec's problems, but throws at once for an invalid name, which would break every later step. */
+/**
+ * Adds the spec's problems to the findings, but throws at once for an invalid name, which would break every later step.
+ */
 export function checkSpec({ application: { metadata, spec }, findings }: Context): void {
   checkServiceName(metadata.name, "metadata.name");
   if (spec.mode === "client") {

@@ -3,7 +3,7 @@ import type { Context } from "./context";
 
 /** Schemes that people try for Kubernetes objects and repositories, and for which Hadoop has no file system. */
 const NO_FILE_SYSTEM = ["configmap", "secret", "pvc", "volume", "git", "docker"];
-/** Java's URI class rejects these, whereupon Spark takes the whole text for the path of a local file. */
+/** Java's URI class rejects these, and Spark then treats the whole text as the path of a local file. */
 const ILLEGAL = /[\s"<>\\^`{|}]|%(?![0-9a-f]{2})/i;
 /** Spark expands wildcards only on Hadoop's file systems. */
 const UNEXPANDED_WILDCARD = /^(local|https?|ftp):[^?*]*\*/i;

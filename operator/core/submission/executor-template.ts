@@ -122,7 +122,7 @@ function checkExecutorConf(context: Context): void {
   );
 }
 
-/** Returns the pod as Spark will complete it, and records the conflicts that would make the API server reject it. */
+/** Returns the pod as Spark will complete it, and reports the conflicts that would make the API server reject it. */
 function completeExecutorPod(context: Context, draft: PodDraft): V1Pod {
   const { application, conf } = context;
   const volumes = readConfVolumes(context, "executor");

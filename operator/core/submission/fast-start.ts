@@ -6,7 +6,7 @@ import { resolveImage } from "./image";
 import { findSparkContainer } from "../pods/spark-container";
 import { ENV_PREFIX } from "./role-conf";
 
-/** Says how a job of this image would start, if nothing in its own settings were in the way. */
+/** Returns how this image can start, before the application's own settings are checked for obstacles. */
 export type ArchiveOffer = (image: string) => FastStartStatus;
 
 interface Pods {

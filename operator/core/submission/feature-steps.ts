@@ -41,7 +41,10 @@ export function removeVolcanoStep(context: Context): void {
   }
 }
 
-/** A template names the queue, so a job that has no other source for it would run in the wrong one. */
+/**
+ * The template may name the Volcano queue. We do not read it, so unless the spec names a queue too, the application
+ * would run in the wrong one.
+ */
 function checkPodGroupTemplate({ application: { spec }, conf }: Context): void {
   const options = "spec.batchSchedulerOptions";
   for (const key of POD_GROUP_TEMPLATES.filter((it) => conf.has(it))) {

@@ -4,14 +4,14 @@ import { distinctProblems, problem, type Message, type Problem } from "../../api
 /** Collects a submission's errors and warnings, so that the user sees them all at once. */
 export class Findings {
   private readonly problems: Problem[] = [];
-  private readonly recordedWarnings: Problem[] = [];
+  private readonly allWarnings: Problem[] = [];
 
   refuse(key: string, value: unknown, remedy: Message): void {
     this.problems.push(problem(key, value, remedy));
   }
 
   warn(key: string, value: unknown, remedy: Message): void {
-    this.recordedWarnings.push(problem(key, value, remedy));
+    this.allWarnings.push(problem(key, value, remedy));
   }
 
   throwIfRefused(): void {
@@ -19,6 +19,6 @@ export class Findings {
   }
 
   get warnings(): Problem[] {
-    return distinctProblems(this.recordedWarnings);
+    return distinctProblems(this.allWarnings);
   }
 }

@@ -108,7 +108,7 @@ export class SparkConf {
     this.findings.refuse(this.originOf(key), this.get(key), remedy);
   }
 
-  /** Returns the trimmed value if it is valid. Otherwise records an error and returns undefined. */
+  /** Returns the trimmed value if it is valid. Otherwise reports an error and returns undefined. */
   checked(key: string, isValid: (value: string) => boolean, remedy: Message): string | undefined {
     const value = this.get(key)?.trim();
     if (value === undefined || isValid(value)) return value;

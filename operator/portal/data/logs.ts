@@ -96,7 +96,10 @@ export class LogReader {
     });
   }
 
-  /** A driver's name is used again by the next attempt, and a URL can name any pod, so the labels must agree. */
+  /**
+   * Check that the pod's labels name this attempt: the next attempt reuses the driver's name, and a URL can name any
+   * pod.
+   */
   private async podOf(
     { namespace, driver, submissionID }: Attempt,
     query: LogQuery,

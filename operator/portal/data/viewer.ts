@@ -75,7 +75,9 @@ export class Viewer {
       .sort(newestFirst);
   }
 
-  /** Returns a job's attempts, or throws if the user may not see the job or it has left no trace. */
+  /**
+   * Returns a job's attempts, or throws if the user may not see the job or it has neither an application nor a record.
+   */
   async job(job: JobRef): Promise<JobAttempts> {
     await this.require("getJob", job);
     const records = await this.records(job.namespace, ({ name }) => name === job.name);

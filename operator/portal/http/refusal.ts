@@ -4,12 +4,12 @@ export class Refusal extends Error {
     readonly status: 400 | 401 | 403 | 404 | 429 | 500 | 502 | 504,
     readonly title: string,
     message: string,
-    /** The job whose page is the best place to go on from. */
+    /** The job that the error page links back to. */
     readonly job?: { readonly namespace: string; readonly name: string },
   ) {
     super(message);
   }
 }
 
-/** A failure that a reload may get past, as when the pod was that of an attempt which has just ended. */
+/** A failure that a reload may fix, as when the pod's attempt has just ended. */
 export class TemporaryRefusal extends Refusal {}

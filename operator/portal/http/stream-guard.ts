@@ -1,12 +1,13 @@
-// A request is checked when it arrives, but its response can last for hours. This ends one that may no longer go on.
+// A request is checked when it arrives, but its response can last for hours. This ends a response once its user has
+// lost access.
 import type { ServerResponse } from "node:http";
 
 const CHECK_INTERVAL_MS = 1000;
 /** A check that the API server has not answered in this time counts as a refusal. */
 const CHECK_LIMIT_MS = 3000;
 /**
- * How long a browser is sent one response. A logout only deletes cookies, and may reach another replica, so the only
- * way to learn of it is to make the browser ask again.
+ * The longest that one response to a browser may last. A logout only deletes cookies, and may reach another replica, so
+ * the only way to learn of it is to make the browser ask again.
  */
 export const SESSION_STREAM_MS = 8000;
 

@@ -27,7 +27,7 @@ export interface JobDetails extends JobAttempts {
   readonly mayReadLogs: boolean;
 }
 
-/** Returns a job's attempts, newest first. An ended attempt is shown as its record has it, which gives its result. */
+/** Returns a job's attempts, newest first. For an ended attempt the record is used, because it has the result. */
 export function attemptsOf({ current, records }: JobAttempts): Attempt[] {
   const isUnrecorded =
     current?.submissionID && !records.some(({ submissionID }) => submissionID === current.submissionID);
@@ -50,7 +50,7 @@ export function jobPage(site: Site, details: JobDetails): Html {
   return layout(site, { title: job.name, section: "Jobs" }, live(html`${content}`));
 }
 
-/** Only an ended job can be run again, and suspending one would keep it from that. */
+/** Offer Stop only for an unfinished job. A suspended job ignores run-now. */
 function actionFor(state: string): Parameters<typeof parts.commands>[3] {
   if (isFinished(state)) return { "Run again": "run" };
   return state.startsWith("SUSPEND") ? { Resume: "resume" } : { "Stop, deleting its pods and their logs": "suspend" };

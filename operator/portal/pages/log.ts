@@ -14,7 +14,10 @@ const SOURCES = {
   none: "",
 };
 
-/** A page that names no attempt moves on to the job's next driver, and so waits while the job may get one. */
+/**
+ * If the URL names no attempt, the page follows the job to its next driver, so it keeps waiting while the job may get
+ * one.
+ */
 function mayChange({ current }: JobAttempts, { attempt, run }: LogQuery, { isLive }: Log): boolean {
   return isLive || (!attempt && !run && current !== undefined && !isFinished(current.state));
 }

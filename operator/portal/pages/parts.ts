@@ -15,7 +15,7 @@ export type Content = Html | string | number | undefined | false;
 export interface Column<Row> {
   readonly title: string;
   readonly cell: (row: Row) => Content;
-  /** `main` takes the spare width, and on a phone heads its row. */
+  /** The `main` column takes the spare width. On a phone, it becomes the heading of its row. */
   readonly kind?: "main" | "number";
 }
 

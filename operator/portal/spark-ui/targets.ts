@@ -9,7 +9,7 @@ import { historyPodAddress, readJson, TIME_LIMIT_MS, type Address } from "../../
 import type { Attempt } from "../data/views";
 import { Refusal } from "../http/refusal";
 
-/** This is long enough for the files of one page, and too short for a pod's address to pass to another pod. */
+/** An address is cached long enough to load one page's files, but not so long that another pod could be given it. */
 const ADDRESS_KEPT_MS = 1000;
 const OWNER_KEPT_MS = 600_000;
 const MAX_KEPT = 1000;

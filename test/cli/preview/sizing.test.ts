@@ -1,5 +1,5 @@
 import { buildReport, exitCodeOf } from "../../../cli/preview/report";
-import { sizingLines, stackJobsOf } from "../../../cli/preview/sizing";
+import { sizingLines, workloadsOf } from "../../../cli/preview/sizing";
 import { settingsFor } from "../../support/config";
 import { measuredRuns } from "../../support/runs";
 
@@ -26,7 +26,7 @@ const schedule = (executor: object) => ({
 
 function linesFor(proposed?: object, runs = measuredRuns(3, large)) {
   const steps = proposed ? [{ op: "update", urn: "nightly", newState: schedule(proposed) }] : [];
-  return stackJobsOf({ stored: [settings, schedule(large)], steps, unchanged: 0 }).flatMap((job) =>
+  return workloadsOf({ stored: [settings, schedule(large)], steps, unchanged: 0 }).flatMap((job) =>
     sizingLines(job, runs),
   );
 }

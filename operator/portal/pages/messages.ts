@@ -5,7 +5,7 @@ import type { Refusal } from "../http/refusal";
 import { layout, type Html, type Site } from "./layout";
 import { badge } from "./parts";
 
-function notice(site: Site, title: string, content: Html): Html {
+function messagePage(site: Site, title: string, content: Html): Html {
   return layout(
     site,
     { title },
@@ -20,7 +20,7 @@ export function refusalPage(site: Site, { title, message, job }: Refusal): Html 
   const [href, text] = job
     ? [site.addresses.job(job), "The job's page and log"]
     : [site.addresses.page("/"), "All jobs"];
-  return notice(
+  return messagePage(
     site,
     title,
     html`<p>${message}</p>
@@ -29,7 +29,7 @@ export function refusalPage(site: Site, { title, message, job }: Refusal): Html 
 }
 
 export function loggedOutPage(site: Site): Html {
-  return notice(
+  return messagePage(
     site,
     "You are logged out",
     html`<a class="button primary" href="${site.addresses.page("/")}">Log in</a>`,
@@ -45,7 +45,7 @@ export function waitingPage(site: Site, attempt: Attempt, awaited: "driver" | "h
           "Waiting for the history server",
           "The run's history opens here as soon as the server has read its event log.",
         ];
-  return notice(
+  return messagePage(
     site,
     title,
     html`<p><a href="${site.addresses.job(attempt)}">${name}</a> ${badge(state)}</p>

@@ -1,31 +1,31 @@
-// A stack may declare hundreds of jobs. With a backend of files, Pulumi writes its whole state at every step, so they
-// are declared with as few steps as possible, and with those steps as early as possible, while the state is small.
+// A stack may declare hundreds of applications. With a file backend, Pulumi rewrites its whole state each time a
+// resource is registered. So we register as little as possible, and as early as possible, while the state is small.
 import * as pulumi from "@pulumi/pulumi";
 import type { Platform } from "./entry";
 import { allOf } from "./providers/barrier";
 import { ScheduledSparkApplication } from "./scheduled-spark-application";
 import { SparkApplication } from "./spark-application";
 
-/** The component has no outputs, and registering even none is a step. */
+/** Skips registerOutputs: Pulumi rewrites its whole state for each call, even an empty one. */
 export class StackApplication extends SparkApplication {
   protected override registerOutputs(): void {}
 }
 
-/** The component has no outputs, and registering even none is a step. */
+/** Skips registerOutputs, as `StackApplication` does. */
 export class StackSchedule extends ScheduledSparkApplication {
   protected override registerOutputs(): void {}
 }
 
-export interface JobOrder {
+export interface DelayedChildren {
   readonly platform: Platform;
   readonly opts: pulumi.ComponentResourceOptions;
 }
 
 /**
- * Returns the platform and the options with which a job's component is created at once, while its children wait for the
- * platform and for these entries of it. The library's components wait themselves, since a program may add children.
+ * Returns arguments that let an application's component register at once, while only its children wait for the platform
+ * and for `entries`. In the library the component itself waits, because a program may add children to it.
  */
-export function jobsAfter(platform: Platform, entries: pulumi.Resource[]): JobOrder {
+export function delayChildrenUntil(platform: Platform, entries: pulumi.Resource[]): DelayedChildren {
   // An entry waits for the platform, so whatever waits for an entry need not name the platform again.
   const dependsOn = entries.length > 0 ? allOf("before-jobs", entries) : [...platform.prerequisites];
   const delayChild: pulumi.ResourceTransformation = ({ props, opts }) =>
