@@ -66,6 +66,8 @@ export class Harness {
   proxy!: Awaited<ReturnType<typeof startProxy>>;
   /** The process that last renewed the lease. */
   leader?: string;
+  /** How many writes the API server has accepted. */
+  writes = 0;
   isNamespaceLost = false;
   recordsWaitFor?: Promise<void>;
   /** Sees each write but those of events and the lease, and may choose a fault for it. */
@@ -274,6 +276,7 @@ export class Harness {
   }
 
   private noteWrite({ method, url, body, caller }: Call, job: string) {
+    this.writes++;
     this.landed.set(job, (this.landed.get(job) ?? 0) + 1);
     if (method !== "POST") return;
     const { metadata, spec } = JSON.parse(body);

@@ -16,10 +16,11 @@ export class Journal {
     const own = this.entries.filter((entry) => entry.job === job);
     if (own.length === 0) return "";
     const isMeanwhile = (time: number) => time >= own[0].time && time <= own.at(-1)!.time + 10_000;
-    const lines = this.entries
-      .filter((entry) => (entry.job ? entry.job === job : isMeanwhile(entry.time)))
-      .map(({ time, text }) => `${(time / 1000).toFixed(3).padStart(9)}  ${text}`);
-    if (lines.length > MAX_LINES) lines.splice(MAX_LINES / 2, lines.length - MAX_LINES, "...");
-    return lines.join("\n");
+    const all = this.entries.filter((entry) => (entry.job ? entry.job === job : isMeanwhile(entry.time)));
+    // A long history keeps the job's own entries and the changes of leader.
+    return all
+      .filter((entry) => all.length <= MAX_LINES || entry.job || !entry.text.startsWith("FAULT"))
+      .map(({ time, text }) => `${(time / 1000).toFixed(3).padStart(9)}  ${text}`)
+      .join("\n");
   }
 }

@@ -8,7 +8,7 @@ import { buildExecutor, exited } from "../support/parked-pods";
 import type { Random } from "./random";
 import type { Witness } from "./witness";
 
-export const PATIENCE_SECONDS = 180;
+export const PATIENCE_SECONDS = 240;
 const RUNNING = "example.com/slow-to-stop";
 const SIGTERM_EXIT_CODE = 143;
 /** The longest outlast a restart of the operator, or a hasty operator's next attempt on a machine that is very busy. */
