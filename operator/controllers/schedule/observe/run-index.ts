@@ -3,12 +3,11 @@ import { labelsOf } from "../../../api/labels";
 import type { StoredSchedule } from "../../../api/scheduled-application/kind";
 import { SPARK_APPLICATION } from "../../../api/spark-application/kind";
 import { stateOf } from "../../../api/spark-application/status";
+import { RESULT_ANNOTATION } from "../../../core/application/result";
 import type { KubeReader } from "../../../kube/client";
 import { keyOf } from "../../../runtime/keys";
 import type { ApplicationCache } from "../../shared/application-cache";
 import type { Run } from "../decide/observation";
-
-const RESULT_ANNOTATION = "sparkoperator.k8s.io/result";
 
 /** Finds the applications that carry a schedule's label, and tells the schedule when one of them changes. */
 export class RunIndex {
