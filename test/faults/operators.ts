@@ -9,7 +9,7 @@ const GRACE_SECONDS = 30;
 /** Changes to the operator's source, which the harness must notice. */
 export const BUGS: Record<string, [file: RegExp, right: string, wrong: string]> = {
   "no-wait": [
-    /cleaning\.ts$/,
+    /decide\/cleaning\.ts$/,
     "leftovers!.length === 0",
     "leftovers!.every((each) => each.metadata.deletionTimestamp)",
   ],
