@@ -4,6 +4,7 @@ const API = "^operator/api/";
 const CORE = "^operator/core/";
 const SHARED = [API, CORE, "^operator/kube/"];
 const RUNTIME = [...SHARED, "^operator/runtime/"];
+const CLI = [...SHARED, "^cli/", "^components/(bundle|code|config|manifests|preflight)/"];
 const CONTROLLER = "^operator/controllers/[^/]+";
 
 const npm = (...names) => names.map((name) => `(^|/)node_modules/${name}/`);
@@ -14,6 +15,7 @@ const PULUMI = npm("@pulumi");
 const WITHOUT_IO = ["^(crypto|path|querystring)$", ...npm("croner", "fastest-levenshtein", "zod")];
 const IN_CLUSTER = [NODE, ...npm("fast-json-patch", "pino", "prom-client")];
 const ON_DEPLOY = [NODE, ...npm("yaml", "zod")];
+const CLI_PACKAGES = [...ON_DEPLOY, ...npm("fast-json-patch", "fastest-levenshtein")];
 
 /** Each part of the project, with the files and the packages that it may import. */
 const PARTS = {
@@ -56,11 +58,9 @@ const PARTS = {
     files: [...SHARED, "^components/"],
     packages: [...ON_DEPLOY, ...PULUMI],
   },
-  cli: {
-    path: "^cli/",
-    files: [...SHARED, "^cli/", "^components/(bundle|code|config|manifests|preflight|providers)/"],
-    packages: [...ON_DEPLOY, ...npm("fast-json-patch", "fastest-levenshtein")],
-  },
+  cli: { path: "^cli/(?!migrate/)", files: CLI, packages: CLI_PACKAGES },
+  // The providers load Pulumi's SDK, which no other command needs.
+  migrate: { path: "^cli/migrate/", files: [...CLI, "^components/providers/"], packages: CLI_PACKAGES },
   program: { path: "^index\\.ts$", files: ["^components/((config|preflight)/)?[^/]+$"], packages: [] },
 };
 

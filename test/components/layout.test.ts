@@ -38,6 +38,8 @@ describe("imports", () => {
     ["cli/a.ts", "test/support/x.ts", "cli-files"],
     ["cli/b.ts", "components/providers/x.ts", "cli-files"],
     ["cli/c.ts", "@pulumi/pulumi", "cli-packages"],
+    ["cli/migrate/a.ts", "operator/runtime/x.ts", "migrate-files"],
+    ["cli/migrate/b.ts", "pino", "migrate-packages"],
     ["index.ts", "operator/api/x.ts", "program-files"],
     ["index.ts", "node:fs", "program-packages"],
     ["operator/a.ts", "components/config/x.ts", "operator-files"],
