@@ -25,7 +25,8 @@ export interface JobRuns {
 export async function readJobRuns(client: KubeClient, namespace: string): Promise<JobRuns[]> {
   const jobs = new Map<string, JobRuns>();
   await client.forEach(SPARK_RUN, { namespace }, ({ spec: { logs, ...spec }, status }) => {
-    const [name, isSchedule] = [spec.schedule ?? spec.application, spec.schedule !== undefined];
+    const name = spec.schedule ?? spec.application;
+    const isSchedule = spec.schedule !== undefined;
     const key = `${name}/${isSchedule}`;
     if (!jobs.has(key)) jobs.set(key, { name, isSchedule, runs: [] });
     jobs.get(key)!.runs.push({ spec, status });

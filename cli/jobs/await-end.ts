@@ -19,7 +19,8 @@ export async function awaitEnd(
   metadata: StoredMeta,
   { prefix = "", onStatus }: Watcher,
 ): Promise<ApplicationStatus | undefined> {
-  const [sayWait, started] = [sayChanges(), Date.now()];
+  const sayWait = sayChanges();
+  const started = Date.now();
   const end = await poll<{ status?: ApplicationStatus }>(async () => {
     const application = await client.get(SPARK_APPLICATION, metadata);
     if (application?.metadata.uid !== metadata.uid) return {};

@@ -113,12 +113,14 @@ export class ControllerMetrics {
 
   /** Records the start of a reconcile, and returns the function to call when it ends. */
   beginReconcile(controller: string, waitedMs: number): (result: ReconcileResult) => void {
-    const [reconcile, queue] = [{ startedAt: performance.now() }, { name: controller, controller }];
+    const reconcile = { startedAt: performance.now() };
+    const queue = { name: controller, controller };
     const reconciles = this.controllers.get(controller)?.reconciles.add(reconcile);
     this.adds.inc(queue);
     this.queueDuration.observe(queue, waitedMs / 1000);
     return (result) => {
-      const [seconds, failures] = [(performance.now() - reconcile.startedAt) / 1000, Number(result === "error")];
+      const seconds = (performance.now() - reconcile.startedAt) / 1000;
+      const failures = Number(result === "error");
       reconciles?.delete(reconcile);
       this.workDuration.observe(queue, seconds);
       this.reconcileTime.observe({ controller }, seconds);

@@ -16,7 +16,7 @@ export class EventRecorder {
 
   constructor(private readonly runtime: Runtime) {}
 
-  record(subject: Kind, metadata: StoredMeta, event: Event): void {
+  emit(subject: Kind, metadata: StoredMeta, event: Event): void {
     const { name, namespace } = metadata;
     const { client, log, now } = this.runtime;
     const backlog = this.backlogs.get(namespace) ?? { size: 0, tail: Promise.resolve() };
@@ -26,7 +26,7 @@ export class EventRecorder {
     backlog.size++;
     backlog.tail = backlog.tail
       .then(() => client.create(EVENT, object))
-      .catch((error) => log.debug({ namespace, name, ...errorFields(error) }, "could not record the event"))
+      .catch((error) => log.debug({ namespace, name, ...errorFields(error) }, "could not emit the Event"))
       .finally(() => --backlog.size === 0 && this.backlogs.delete(namespace));
   }
 

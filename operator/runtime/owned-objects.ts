@@ -60,7 +60,8 @@ export class OwnedObjects<Model, View extends { metadata: StoredMeta }> {
   }
 
   private async update(present: View, wanted: KubeObject): Promise<Stored<Model>> {
-    const [{ client }, { kind, adoptsAsFound, carryOver, isReplaced }] = [this.runtime, this.options];
+    const { client } = this.runtime;
+    const { kind, adoptsAsFound, carryOver, isReplaced } = this.options;
     const { uid, resourceVersion } = present.metadata;
     // With the UID, the write fails if the object has been deleted, instead of creating it again.
     const metadata = { ...wanted.metadata, uid };

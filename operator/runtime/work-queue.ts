@@ -62,7 +62,8 @@ export class WorkQueue {
    * so each reconcile must request its own requeue.
    */
   addAfter(key: string, delayMs: number): void {
-    const [due, earlier] = [performance.now() + delayMs, this.timers.get(key)];
+    const due = performance.now() + delayMs;
+    const earlier = this.timers.get(key);
     if (this.state === "stopped" || (earlier && earlier.due <= due)) return;
     this.clearTimer(key);
     const fire = (): void => {

@@ -7,7 +7,7 @@ import type { Logger } from "pino";
 import { errorFields } from "../runtime/error-fields";
 import { review, type AdmissionHandler } from "./admission";
 import { BadReview, ReviewReader } from "./review-body";
-import { Turns } from "./turns";
+import { ReviewQueue } from "./review-queue";
 
 const CERTIFICATE_POLL_MS = 2000;
 /** This exceeds the API server's idle timeout, so that it never writes to a connection that the webhook is closing. */
@@ -28,9 +28,10 @@ export interface WebhookOptions {
 export async function webhookServer(options: WebhookOptions): Promise<Server> {
   const { certificateDirectory, log } = options;
   let pair = await readKeyPair(certificateDirectory);
-  const [reader, turns] = [new ReviewReader(), new Turns()];
+  const reader = new ReviewReader();
+  const queue = new ReviewQueue();
   const server = createServer({ ...pair, ...TIMEOUTS }, (request, response) => {
-    answer(request, { reader, turns }, options).then(
+    answer(request, { reader, queue }, options).then(
       (reply) => {
         // Closing the connection after the reply moves the API server to another replica without a failed call.
         if (options.draining.aborted) response.setHeader("connection", "close");
@@ -71,13 +72,13 @@ async function readKeyPair(directory: string): Promise<{ cert: string; key: stri
 
 async function answer(
   request: IncomingMessage,
-  { reader, turns }: { reader: ReviewReader; turns: Turns },
+  { reader, queue }: { reader: ReviewReader; queue: ReviewQueue },
   { handlers }: WebhookOptions,
 ): Promise<string> {
   const path = request.url!.split("?")[0]!;
   if (!Object.hasOwn(handlers, path)) throw new BadReview(404, "no such path");
   return reader.with(request, async (admitted) => {
-    await turns.waitFor(admitted.namespace);
+    await queue.waitFor(admitted.namespace);
     return JSON.stringify(await review(admitted, handlers[path]!));
   });
 }

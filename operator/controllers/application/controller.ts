@@ -164,7 +164,7 @@ export class ApplicationController {
     const application = await this.applications.load(client, refOf(key));
     if (!application) return;
     const event = warning("SparkApplicationStalled", `The operator keeps retrying: ${message}`);
-    this.options.events.record(SPARK_APPLICATION, application.metadata, event);
+    this.options.events.emit(SPARK_APPLICATION, application.metadata, event);
     if (awaitsRun(application.status ?? {}))
       await this.statuses.write(application, withStalledSubmission(application, message, now()));
   }

@@ -64,7 +64,8 @@ export class ArchiveController {
 
   /** Returns how a job of the image would start now, and notes the use. It makes no call. */
   offer(namespace: string, image: string): FastStartStatus {
-    const [archives, key] = [this.archivesIn(namespace), keyFor(image)];
+    const archives = this.archivesIn(namespace);
+    const key = keyFor(image);
     const latest = latestOf(archives, key);
     if (latest && this.now() - latest.lastUsed > this.upkeepMs()) this.note(namespace, { image });
     return offerFor(archives, key, this.full.has(namespace));
@@ -126,7 +127,9 @@ export class ArchiveController {
     { number, evict }: { number: number; evict?: Archive },
     driver: V1PodSpec,
   ): Promise<void> {
-    const [{ client }, { namespace }, key] = [this.runtime, subject, keyFor(subject.image)];
+    const { client } = this.runtime;
+    const { namespace } = subject;
+    const key = keyFor(subject.image);
     // Kubernetes keeps a deleted claim, and so its name, for as long as a pod names it, even one that has ended.
     const claims = await client.list(VOLUME_CLAIM, { namespace, labelSelector: labelsOf(client).archive });
     if (claims.length >= 2 * this.settings.fastStart!.maxPerNamespace) return void this.full.add(namespace);

@@ -6,11 +6,11 @@ import { Cache, type Runtime } from "../../runtime/cache";
 import { Controller, type Result } from "../../runtime/controller";
 import type { JobScope } from "../../runtime/job-scope";
 import { keyOf, refOf } from "../../runtime/keys";
-import { awaitsEfficiency, FIRST_TRY_MS, Measurer } from "./measurer";
+import { awaitsEfficiency, FIRST_TRY_MS, EfficiencyController } from "./efficiency-controller";
 
 /** The records that arrive within this time are pruned together. */
 const BATCH_MS = 2000;
-/** A share of the total size shrinks when namespaces join, which no record's change announces. */
+/** Prune on a timer too: a new namespace shrinks every share, and no record's watch event tells us. */
 const MAX_REQUEUE_MS = 600_000;
 
 const sizeOf = (value: unknown): number => (value ? Buffer.byteLength(JSON.stringify(value)) : 0);
@@ -25,7 +25,7 @@ function summarise(run: StoredRun): RecordSummary & { isUnmeasured: boolean } {
 export class RunController {
   private readonly records: Cache<StoredRun, ReturnType<typeof summarise>>;
   private readonly controller: Controller;
-  private readonly measurer: Measurer;
+  private readonly efficiency: EfficiencyController;
 
   constructor(
     private readonly runtime: Runtime,
@@ -35,18 +35,18 @@ export class RunController {
     this.records = new Cache({ kind: SPARK_RUN, namespaces: scope.watched, isOptional: true, view: summarise });
     const reconcile = (key: string): Promise<Result> => this.prune(refOf(key).namespace);
     this.controller = new Controller(runtime, { name: "spark-run-controller", concurrency: 2, reconcile });
-    this.measurer = new Measurer(runtime);
+    this.efficiency = new EfficiencyController(runtime);
     this.records.onChange(({ view: { metadata, isUnmeasured }, previous, deleted }) => {
       if (deleted || !scope.includes(metadata.namespace)) return;
       this.controller.enqueue(keyOf({ namespace: metadata.namespace, name: "records" }), BATCH_MS);
       if (limits.efficiency && isUnmeasured && !previous)
-        this.measurer.controller.enqueue(keyOf(metadata), FIRST_TRY_MS);
+        this.efficiency.controller.enqueue(keyOf(metadata), FIRST_TRY_MS);
     });
   }
 
   async run(): Promise<void> {
     await this.records.start(this.runtime);
-    await Promise.all([this.controller.run(), this.measurer.controller.run()]);
+    await Promise.all([this.controller.run(), this.efficiency.controller.run()]);
   }
 
   private async prune(namespace: string): Promise<Result> {

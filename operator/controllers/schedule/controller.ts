@@ -130,7 +130,7 @@ export class ScheduleController {
     let { metadata } = schedule;
     if (contentHash(status) !== contentHash(schedule.status ?? {})) {
       ({ metadata } = this.schedules.put(await client.replaceStatus(SCHEDULED_APPLICATION, schedule, status)));
-      for (const event of events) this.options.events.record(SCHEDULED_APPLICATION, metadata, event);
+      for (const event of events) this.options.events.emit(SCHEDULED_APPLICATION, metadata, event);
     }
     if (!memory || contentHash(memory) === contentHash(storedMemory(schedule) ?? {})) return;
     const annotations = { [MEMORY_ANNOTATION]: JSON.stringify(memory) };

@@ -119,7 +119,8 @@ export class ApplicationMetrics {
 
   /** Counts a status change. Call it only after the status has been written. */
   count(application: StoredApplication, status: ApplicationStatus): void {
-    const [from, to] = [stateOf(application.status), stateOf(status)];
+    const from = stateOf(application.status);
+    const to = stateOf(status);
     const labels = this.labelsOf(application, "application");
     if (from === "") this.added.inc(labels);
     // Returning from `UNKNOWN` only means that the driver's node is reachable again, so it is not a second start.
@@ -180,7 +181,8 @@ export class ApplicationMetrics {
 
   /** Measures the time from an application's creation to a state, for its first run only. */
   private latencyMetrics(stage: string, state: string, buckets: number[]): Transition {
-    const [name, help] = [`spark_application_${stage}_latency_seconds`, `Time from creation to ${state}`];
+    const name = `spark_application_${stage}_latency_seconds`;
+    const help = `Time from creation to ${state}`;
     const summary = new Summary({ ...this.options(name, help), percentiles: [] });
     const histogram = new Histogram({ ...this.options(`${name}_histogram`, help), buckets });
     return (labels, { metadata }, { runNumber }) => {

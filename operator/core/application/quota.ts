@@ -30,7 +30,8 @@ export function checkQuota(submission: Submission, quotas: readonly Stored<V1Res
     .filter(({ spec }) => !spec?.scopes?.length && !spec?.scopeSelector)
     .flatMap(({ metadata, spec, status }) =>
       Object.entries(spec?.hard ?? {}).flatMap(([resource, hard]) => {
-        const [needed, used] = [amountNeeded(submission, resource), status?.used?.[resource] ?? "0"];
+        const needed = amountNeeded(submission, resource);
+        const used = status?.used?.[resource] ?? "0";
         // Allow a small tolerance, because sums of millicores are not exact in floating point.
         const limit = amountOf(hard) + 1e-6;
         if (needed === 0 || needed + amountOf(used) <= limit) return [];

@@ -21,7 +21,8 @@ export function exhaustedMemory(status: ApplicationStatus): [Role, "memory" | "m
 
 /** Returns the raised settings for the attempt after a failed one, or undefined if nothing more is to be raised. */
 export function raiseMemory(spec: ApplicationSpec, status: ApplicationStatus): Raised {
-  const [policy, exhausted] = [spec.restartPolicy?.onOutOfMemory, exhaustedMemory(status)];
+  const policy = spec.restartPolicy?.onOutOfMemory;
+  const exhausted = exhaustedMemory(status);
   if (!policy || !exhausted || !status.sizes || !MEMORY_CAUSES.includes(status.failureCause)) return undefined;
   const [role, setting] = exhausted;
   const from = parseMebibytes(status.sizes[role][setting])!;

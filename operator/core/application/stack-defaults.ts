@@ -25,7 +25,8 @@ export function defaultsIn(
   namespace: string,
   { applicationDefaults: stack }: Pick<OperatorSettings, "applicationDefaults">,
 ): Defaults | undefined {
-  const [base, over] = [stack?.all, ownValue(stack?.namespaces, namespace)];
+  const base = stack?.all;
+  const over = ownValue(stack?.namespaces, namespace);
   if (!base || !over) return over ?? base;
   // These lists are joined, so that a namespace with a volume of its own does not lose the shared warehouse.
   const joined = {

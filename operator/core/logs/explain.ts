@@ -83,7 +83,8 @@ export function explainRefusal(refusal: string, secrets: Secrets): string {
 
 /** Returns the last whole lines of a log that fit in `length`, redacted, or undefined if they cannot be redacted. */
 export function redactedTail(rawLog: string, rawSecrets: Secrets, length: number): string | undefined {
-  const [log, secrets] = [toPrintable(rawLog), rawSecrets?.map(toPrintable)];
+  const log = toPrintable(rawLog);
+  const secrets = rawSecrets?.map(toPrintable);
   if (!secrets || !canRedactQuickly(log, secrets)) return undefined;
   // Redact the whole log before cutting it, because part of a secret would not be recognised.
   const redacted = redactCredentials(redactValues(log, secrets));

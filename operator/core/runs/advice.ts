@@ -79,7 +79,8 @@ function isUnderPressure(evidence: Evidence): boolean {
 
 function lessMemory(evidence: Evidence): Change[] {
   const { memory, memoryOverhead } = evidence.sizes.executor;
-  const [heap, beside] = [peakOf(evidence, "peakHeapMiB"), peakOf(evidence, "peakOverheadMiB")];
+  const heap = peakOf(evidence, "peakHeapMiB");
+  const beside = peakOf(evidence, "peakOverheadMiB");
   const unspilled = peakOf(evidence, "peakUnifiedMiB") / UNIFIED.fraction + UNIFIED.reservedMebibytes;
   const to = Math.max(MIN_HEAP_MEBIBYTES, roundUp(HEADROOM * Math.max(heap, unspilled)));
   if (isUnderPressure(evidence) || to > sizeOf(memory) * MAX_KEPT_SHARE) return [];
@@ -115,7 +116,8 @@ function moreMemory({ sizes, measured }: Evidence): Change[] {
 
 function fewerExecutors(evidence: Evidence): Change[] {
   const { instances, isDynamic, executor } = evidence.sizes;
-  const [widest, busy] = [peakOf(evidence, "widestStage"), peakOf(evidence, "busyCores")];
+  const widest = peakOf(evidence, "widestStage");
+  const busy = peakOf(evidence, "busyCores");
   const to = Math.max(1, Math.ceil(widest / executor.cores));
   if (isDynamic || isUnderPressure(evidence) || to > instances * MAX_KEPT_SHARE) return [];
   const reason = `${lastRuns(evidence)} had at most ${widest} tasks at once, and kept ${busy.toFixed(1)} of ${instances * executor.cores} cores busy`;

@@ -84,7 +84,7 @@ export class Actor {
       if (isAlreadyExists(error)) return;
       if (!isRefusal(error)) throw error;
       const event = warning("SparkRunRefused", `The run has no record: ${error.message}`);
-      if (!isDeleted) this.options.events.record(SPARK_APPLICATION, metadata, event);
+      if (!isDeleted) this.options.events.emit(SPARK_APPLICATION, metadata, event);
     }
   }
 }

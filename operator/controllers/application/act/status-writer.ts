@@ -37,7 +37,7 @@ export class StatusWriter {
     if (contentHash(status) === contentHash(previous)) return application;
     const stored = await this.runtime.client.replaceStatus(SPARK_APPLICATION, application, status);
     this.options.applications.put(stored);
-    for (const event of events) this.options.events.record(SPARK_APPLICATION, metadata, event);
+    for (const event of events) this.options.events.emit(SPARK_APPLICATION, metadata, event);
     const from = stateOf(previous);
     const to = stateOf(status);
     if (to !== "" && !isRestoring(previous, status)) this.options.metrics.count(application, status);

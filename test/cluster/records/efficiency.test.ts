@@ -3,7 +3,7 @@ import { SPARK_HISTORY_SERVER } from "../../../operator/api/history-server/kind"
 import { POD } from "../../../operator/api/kinds";
 import { labelsOf } from "../../../operator/api/labels";
 import { SPARK_RUN } from "../../../operator/api/spark-run/kind";
-import { Measurer } from "../../../operator/controllers/run/measurer";
+import { EfficiencyController } from "../../../operator/controllers/run/efficiency-controller";
 import { eventually, kubectl, sandboxClient } from "../../support/cluster";
 import { settingsFor } from "../../support/config";
 import { tinyServer } from "../../support/history";
@@ -25,7 +25,7 @@ async function problemOf(name: string) {
     spec: { ...spec, ...identity, historyServer: { ...server, group: "default" } },
   };
   await runtime.client.create(SPARK_RUN, run);
-  const { controller } = new Measurer({ ...runtime, now: () => new Date(Date.now() + 3_600_000) });
+  const { controller } = new EfficiencyController({ ...runtime, now: () => new Date(Date.now() + 3_600_000) });
   const running = controller.run();
   controller.enqueue(`${namespace}/${name}`);
   const problem = await eventually(

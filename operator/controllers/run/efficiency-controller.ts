@@ -18,7 +18,7 @@ export function awaitsEfficiency({ spec, status }: StoredRun): boolean {
 }
 
 /** Adds the efficiency to the record of each completed run, one run at a time for each history server. */
-export class Measurer {
+export class EfficiencyController {
   readonly controller: Controller;
   /** The servers that are being read, or were a moment ago. */
   private readonly busy = new Set<string>();

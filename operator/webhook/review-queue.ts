@@ -2,7 +2,7 @@
  * Lets one review start in each iteration of the event loop, with the namespaces taking turns. Validation blocks the
  * loop, so without this a flood from one namespace would all be validated before any other work got a step further.
  */
-export class Turns {
+export class ReviewQueue {
   /** Each namespace's waiting reviews, in round-robin order. */
   private readonly waiting = new Map<string, (() => void)[]>();
 
