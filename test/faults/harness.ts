@@ -13,7 +13,7 @@ import {
 } from "../support/cluster";
 import { settingsFor } from "../support/config";
 import { jobIn, Journal } from "./journal";
-import { Kubelet, letGo, PATIENCE_SECONDS, QUICK_STOP_MS, STOP_MS } from "./kubelet";
+import { Kubelet, letGo, PATIENCE_SECONDS, PLANTED_STOP_MS, QUICK_STOP_MS, STOP_MS } from "./kubelet";
 import { Leaders } from "./leaders";
 import { Life } from "./life";
 import { buildOperator, Operators } from "./operators";
@@ -34,7 +34,7 @@ const ENDED_JOBS_KEPT = 100;
 const TIME_LIMITS = {
   calm: { writeMs: 5000, waitSeconds: 45 },
   // A stalled watch takes 13 s to be noticed, and failed writes back off.
-  stormy: { writeMs: 20_000, waitSeconds: PATIENCE_SECONDS, QUICK_STOP_MS, STOP_MS },
+  stormy: { writeMs: 20_000, waitSeconds: PATIENCE_SECONDS, PLANTED_STOP_MS, QUICK_STOP_MS, STOP_MS },
 };
 
 export const KILLS = ["killed before a write", "killed after a write"] as const;
@@ -112,7 +112,7 @@ export class Harness {
     await createSparkAccounts([await createNamespace(namespace)]);
     this.client = await sandboxClient(GROUP_PREFIX);
     this.witness = new Witness(this.client, namespace, journal, violate);
-    const stopMs = this.isQuick && !bug ? QUICK_STOP_MS : STOP_MS;
+    const stopMs = bug ? PLANTED_STOP_MS : this.isQuick ? QUICK_STOP_MS : STOP_MS;
     this.kubelet = new Kubelet(this.client, this.witness, this.random.fork("kubelet"), stopMs);
     this.records = new RecordCheck(this.witness, leaders);
     await this.witness.start();

@@ -13,6 +13,8 @@ const RUNNING = "example.com/slow-to-stop";
 const SIGTERM_EXIT_CODE = 143;
 /** The longest outlast a restart of the operator, or a hasty operator's next attempt on a machine that is very busy. */
 export const STOP_MS = { driver: [300, 1000, 6000], executor: [1000, 1000, 12_000] };
+/** A run with a planted bug ends at its first violation, so it never waits this long. */
+export const PLANTED_STOP_MS = { driver: [300], executor: [60_000] };
 export const QUICK_STOP_MS = { driver: [300, 2000], executor: [1000] };
 
 /** The harness's own calls outlast a restart of the API server. */
