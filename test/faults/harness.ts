@@ -34,7 +34,7 @@ const ENDED_JOBS_KEPT = 100;
 const TIME_LIMITS = {
   calm: { writeMs: 5000, waitSeconds: 45 },
   // A stalled watch takes 13 s to be noticed, and failed writes back off.
-  stormy: { writeMs: 20_000, waitSeconds: PATIENCE_SECONDS, PLANTED_STOP_MS, QUICK_STOP_MS, STOP_MS },
+  stormy: { writeMs: 20_000, waitSeconds: PATIENCE_SECONDS },
 };
 
 export const KILLS = ["killed before a write", "killed after a write"] as const;
