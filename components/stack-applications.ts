@@ -1,20 +1,8 @@
-// A stack may declare hundreds of applications. With a file backend, Pulumi rewrites its whole state each time a
-// resource is registered. So we register as little as possible, and as early as possible, while the state is small.
+// A stack may declare hundreds of applications. With a backend of files, Pulumi writes its whole state at every step,
+// so their components are created first, while the state is small.
 import * as pulumi from "@pulumi/pulumi";
 import type { Platform } from "./entry";
 import { allOf } from "./providers/barrier";
-import { ScheduledSparkApplication } from "./scheduled-spark-application";
-import { SparkApplication } from "./spark-application";
-
-/** Skips registerOutputs: Pulumi rewrites its whole state for each call, even an empty one. */
-export class StackApplication extends SparkApplication {
-  protected override registerOutputs(): void {}
-}
-
-/** Skips registerOutputs, as `StackApplication` does. */
-export class StackSchedule extends ScheduledSparkApplication {
-  protected override registerOutputs(): void {}
-}
 
 export interface DelayedChildren {
   readonly platform: Platform;

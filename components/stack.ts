@@ -8,11 +8,13 @@ import { KeystoneUser } from "./keystone-user";
 import { SparkPlatform } from "./platform";
 import { PreviewIdentity } from "./preview-identity";
 import { allOf } from "./providers/barrier";
+import { ScheduledSparkApplication } from "./scheduled-spark-application";
 import { SetupJob } from "./setup-job";
+import { SparkApplication } from "./spark-application";
 import { SparkConnect } from "./spark-connect";
 import { SparkHistoryServer } from "./spark-history-server";
 import { SparkUiIngress } from "./spark-ui-ingress";
-import { delayChildrenUntil, StackApplication, StackSchedule } from "./stack-applications";
+import { delayChildrenUntil } from "./stack-applications";
 
 function mapValues<From, To>(
   map: Record<string, From>,
@@ -36,10 +38,10 @@ export function declareStack(config: StackConfig, secretKeys: readonly string[])
   const prerequisites = [...Object.values(routes), ...Object.values(servers), ...declareSetupJobs(config, platform)];
   const { opts, ...shared } = delayChildrenUntil(platform, prerequisites);
   for (const [name, entry] of Object.entries(config.applications)) {
-    new StackApplication(name, { ...entry, ...shared, spec: asTyped("applications", entry.spec) }, opts);
+    new SparkApplication(name, { ...entry, ...shared, spec: asTyped("applications", entry.spec) }, opts);
   }
   for (const [name, entry] of Object.entries(config.schedules)) {
-    new StackSchedule(name, { ...entry, ...shared, spec: asTyped("schedules", entry.spec) }, opts);
+    new ScheduledSparkApplication(name, { ...entry, ...shared, spec: asTyped("schedules", entry.spec) }, opts);
   }
   const connects = mapValues(
     config.connectServers,
