@@ -8,17 +8,20 @@ import { otherStack, pulumi } from "../../support/pulumi";
 const title = ({ kind, metadata }: any) => [kind, metadata.namespace, metadata.name].filter(Boolean).join("/");
 
 // With an image and cert-manager, a stack has no Secret that a rendered install must replace.
-test("a stack and its rendered install have the same objects", async () => {
+test.each([
+  ["listed namespaces", { networkPolicies: { from: ["ingress"] } }],
+  ["a selector", { selector: { matchLabels: { trial: "none" } } }],
+])("with %s, a stack and its rendered install have the same objects", async (_, { selector, ...rest }: any) => {
   const name = unique("trial");
   const config = {
     namespace: name,
-    jobNamespaces: { names: [`${name}-jobs`], selector: { matchLabels: { [name]: "true" } } },
+    jobNamespaces: { names: [`${name}-jobs`], selector },
     crds: { groupPrefix: name, s3: true },
     operator: { image: "operator", replicas: 2, priorityClassName: "system-cluster-critical", priorityQuota: true },
     webhook: { certificate: { certManager: {} } },
     metrics: { podMonitor: {} },
     portal: { url: "localhost:14040/trial", login: "none", replicas: 2 },
-    networkPolicies: { from: ["ingress"] },
+    ...rest,
     userRoles: { namespaces: { [`${name}-jobs`]: { viewers: { users: ["viewer"] } } } },
   };
   const stack = await otherStack(name, config);
