@@ -86,7 +86,7 @@ const cycles = [
     name: "no-file-cycle",
     comment: "Move what both files need into a third. A type-only import counts too.",
     from: {},
-    to: { circular: true, viaOnly: { pathNot: "^components/providers/dynamic-resource\\.ts$" } },
+    to: { circular: true },
   },
   { name: "no-folder-cycle", scope: "folder", from: {}, to: { circular: true } },
   ...[1, 2, 3].map((depth) => ({

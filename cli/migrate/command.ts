@@ -2,8 +2,7 @@
 // resource, and it loads files that no longer exist. `pulumi up --refresh=false` replaces it only in the resources that
 // it can update: not in an entry that was removed, nor in the wait for a job that was deleted by hand.
 import { parseArgs } from "node:util";
-import { storedCodeFor } from "../../components/providers/dynamic-resource";
-import type { ProviderType } from "../../components/providers/v1";
+import { storedCodeFor, type ProviderType } from "../../components/providers/dynamic-resource";
 import { exportState, importState, needsMigration, type ResourceState } from "../preview/pulumi-cli";
 
 export const HELP = `Usage: spark-operator migrate --stack NAME

@@ -2,10 +2,22 @@
 // after an upgrade. So we give it only a stub, which loads the real provider from whichever version is installed.
 import * as pulumi from "@pulumi/pulumi";
 import { join, relative, sep } from "node:path";
-import type { ProviderType } from "./v1";
 
 /** The module in each dynamic resource's type token. */
 const TOKEN_MODULE = "spark-operator";
+
+/** The last part of a resource's type token. */
+export type ProviderType =
+  | "AdmissionProbe"
+  | "ApplicationResult"
+  | "Barrier"
+  | "Certificate"
+  | "Code"
+  | "DriftGuard"
+  | "Namespace"
+  | "SetupJob"
+  | "SparkHistoryServer"
+  | "SparkUiIngress";
 
 export type Inputs<Plain> = { readonly [Key in keyof Plain]: pulumi.Input<Plain[Key]> };
 
@@ -27,7 +39,7 @@ function buildStub(type: ProviderType, path: string): pulumi.dynamic.ResourcePro
     path,
     type,
     configure(): void {
-      Object.assign(this, (require(this.path) as typeof import("./v1")).providers[this.type]);
+      Object.assign(this, (require(this.path) as { providers: Record<ProviderType, object> }).providers[this.type]);
     },
   };
   /* eslint-enable @typescript-eslint/no-require-imports */

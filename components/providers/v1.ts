@@ -12,22 +12,10 @@ import { barrierProvider } from "./barrier";
 import { certificateProvider } from "./certificate";
 import { codeProvider } from "./code";
 import { driftGuardProvider } from "./drift-guard";
+import type { ProviderType } from "./dynamic-resource";
 import { namespaceProvider } from "./namespace";
 import { objectSetProvider } from "./object-set-provider";
 import { setupJobProvider } from "./setup-job-provider";
-
-/** The last part of a resource's type token. */
-export type ProviderType =
-  | "AdmissionProbe"
-  | "ApplicationResult"
-  | "Barrier"
-  | "Certificate"
-  | "Code"
-  | "DriftGuard"
-  | "Namespace"
-  | "SetupJob"
-  | "SparkHistoryServer"
-  | "SparkUiIngress";
 
 export const providers: Record<ProviderType, pulumi.dynamic.ResourceProvider> = {
   AdmissionProbe: admissionProbeProvider,
