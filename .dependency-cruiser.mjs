@@ -129,6 +129,12 @@ const rules = [
   ...boundaries,
   ...cycles,
   ...reconcilers,
+  ...[{ pathNot: CORE }, { path: `${CORE}([^/]+)/` }].map((from) => ({
+    name: "core-through-index",
+    comment: "Each folder of core/ has one way in. Export the name from its index.ts, and import the folder.",
+    from,
+    to: { path: CORE, pathNot: [`${CORE}[^/]+/index\\.ts$`, ...(from.path ? [`${CORE}$1/`] : [])] },
+  })),
   {
     name: "no-pulumi-in-operator",
     comment: "The operator knows nothing of Pulumi, not even its types.",

@@ -5,7 +5,7 @@ export type { HistoryServerSpec } from "../operator/api/history-server/kind";
 export type { ScheduleSpec } from "../operator/api/scheduled-application/kind";
 export type { ApplicationSpec } from "../operator/api/spark-application/spec";
 export type { ConnectSpec } from "../operator/api/spark-connect/kind";
-export type { RouteSpec } from "../operator/core/routes/declared-route";
+export type { RouteSpec } from "../operator/core/routes";
 export { Cluster, type ClusterArgs } from "./cluster";
 export type { KeystoneUserSpec } from "./config/keystone-user-schema";
 export type { PlatformOptions } from "./config/platform-args";

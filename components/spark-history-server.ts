@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { HistoryServerSpec } from "../operator/api/history-server/kind";
-import { checkServer, parseServerSpec } from "../operator/core/history/check";
+import { checkServer, parseServerSpec } from "../operator/core/history";
 import { connect } from "../operator/kube/connect";
 import { resolveBucket } from "../operator/kube/resolve-bucket";
 import { onPlatform, placeOf, type DeepInput } from "./entry";

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { DEPLOYMENT, objectOf } from "../operator/api/kinds";
-import { parsePortalUrl } from "../operator/core/routes/portal-urls";
+import { parsePortalUrl } from "../operator/core/routes";
 import { bundleOperator } from "./bundle/bundle";
 import { declareObject } from "./declare-object";
 import { portalPart } from "./manifests/install";

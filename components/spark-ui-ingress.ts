@@ -1,7 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { parseInput } from "../operator/api/invalid-input";
-import { buildDeclaredRoute, routeSpecSchema, type RouteSpec } from "../operator/core/routes/declared-route";
-import { proxyConf, uiUrlWarnings } from "../operator/core/routes/route-url";
+import { buildDeclaredRoute, proxyConf, routeSpecSchema, uiUrlWarnings, type RouteSpec } from "../operator/core/routes";
 import { byId } from "../operator/kube/object-set";
 import { onPlatform, placeOf, type DeepInput } from "./entry";
 import { identityOf, orProblems, type ObjectSetArgs } from "./object-set-inputs";

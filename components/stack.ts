@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { keysSecretName, ownSecretName } from "../operator/core/history/credentials";
+import { keysSecretName, ownSecretName } from "../operator/core/history";
 import { entryMapsOf, historyServersOf, namespaceOf, platformConfigOf } from "./config/entries";
 import type { StackConfig } from "./config/schema";
 import { setupEntriesOf } from "./config/setup-entries";

@@ -1,7 +1,7 @@
 // Converts the job namespaces, the drivers' service account and the batch schedulers, which running drivers and
 // existing manifests depend on.
 import { text } from "../../operator/api/fields";
-import { VOLCANO, YUNIKORN } from "../../operator/core/submission/gang-schedulers";
+import { VOLCANO, YUNIKORN } from "../../operator/core/submission";
 import type { Draft } from "./draft";
 import { annotations, commaList, namespaceOrAll, selector } from "./value-types";
 import { CHART_NAME, type Values } from "./values";

@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
 import { refuse } from "../../operator/api/invalid-input";
 import { SPARK_RUN, type StoredRun } from "../../operator/api/spark-run/kind";
-import { describeAdvice, evidenceOf, MIN_RUNS, recentRuns, type Run } from "../../operator/core/runs/advice";
+import { describeAdvice, evidenceOf, MIN_RUNS, recentRuns, type Run } from "../../operator/core/runs";
 import { hasCode } from "../../operator/kube/api-error";
 import type { KubeClient } from "../../operator/kube/client";
 import { CLUSTER_HELP, CLUSTER_OPTIONS, connectAsUser, say } from "./user-cluster";

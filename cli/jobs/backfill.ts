@@ -12,15 +12,19 @@ import {
 import { SPARK_APPLICATION, type StoredApplication } from "../../operator/api/spark-application/kind";
 import { stateOf } from "../../operator/api/spark-application/status";
 import {
+  awaitsEnd,
   backfillStep,
   buildBackfillRun,
+  historyOfTick,
+  inZone,
   MAX_BACKFILL_TICKS,
+  NAME_TAKEN,
+  parseTimetable,
+  recall,
+  runName,
   ticksIn,
   type BackfillStep,
-} from "../../operator/core/schedule/backfill";
-import { awaitsEnd, historyOfTick, recall } from "../../operator/core/schedule/memory";
-import { NAME_TAKEN, runName } from "../../operator/core/schedule/runs";
-import { inZone, parseTimetable } from "../../operator/core/schedule/timetable";
+} from "../../operator/core/schedule";
 import { isAlreadyExists, isRefusal, messageOf } from "../../operator/kube/api-error";
 import type { KubeClient } from "../../operator/kube/client";
 import { buildEvent } from "../../operator/kube/event";

@@ -2,7 +2,7 @@ import type { V1ContainerState } from "@kubernetes/client-node";
 import { once } from "node:events";
 import type { Writable } from "node:stream";
 import { POD, type Wire } from "../../operator/api/kinds";
-import { findSparkContainer } from "../../operator/core/pods/spark-container";
+import { findSparkContainer } from "../../operator/core/pods";
 import { messageOf } from "../../operator/kube/api-error";
 import type { KubeClient, ObjectRef } from "../../operator/kube/client";
 import { poll, say } from "./user-cluster";

@@ -5,7 +5,7 @@ import { PORTAL_SETTINGS_VARIABLE, portalName } from "../../operator/api/install
 import { ANNOTATIONS } from "../../operator/api/labels";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
 import { isTree, type Tree } from "../../operator/api/tree";
-import { destroysLogs, isCleaningKey, keepsAsMuch } from "../../operator/core/history/cleaning";
+import { destroysLogs, isCleaningKey, keepsAsMuch } from "../../operator/core/history";
 import type { ResourceChange } from "./changes";
 import { diffFields, valueAt } from "./field-diff";
 import { code } from "./markdown";

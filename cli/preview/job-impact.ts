@@ -3,7 +3,7 @@ import { InvalidInput, orInvalid } from "../../operator/api/invalid-input";
 import { SCHEDULED_APPLICATION, type ScheduleSpec } from "../../operator/api/scheduled-application/kind";
 import { LIVE_FIELDS, storedRunHash } from "../../operator/api/spark-application/parse";
 import { isTree } from "../../operator/api/tree";
-import { inZone, parseTimetable } from "../../operator/core/schedule/timetable";
+import { inZone, parseTimetable } from "../../operator/core/schedule";
 import type { ResourceChange } from "./changes";
 import { valueAt } from "./field-diff";
 import { info, loss, type Impact } from "./impact";

@@ -6,9 +6,9 @@ import { parseMebibytes } from "../../operator/api/memory";
 import { parseSpec } from "../../operator/api/spark-application/parse";
 import type { Sizes } from "../../operator/api/spark-application/run-figures";
 import { isTree } from "../../operator/api/tree";
-import { buildTrialSubmission } from "../../operator/core/application/check";
-import { withStackDefaults } from "../../operator/core/application/stack-defaults";
+import { buildTrialSubmission, withStackDefaults } from "../../operator/core/application";
 import {
+  costOf,
   describeAdvice,
   evidenceOf,
   peakOf,
@@ -17,8 +17,7 @@ import {
   roughSize,
   type Evidence,
   type Run,
-} from "../../operator/core/runs/advice";
-import { costOf } from "../../operator/core/runs/usage";
+} from "../../operator/core/runs";
 import { messageOf } from "../../operator/kube/api-error";
 import type { KubeClient } from "../../operator/kube/client";
 import type { OperatorSettings } from "../../operator/api/install/settings";

@@ -1,6 +1,6 @@
 // Describes the effects that show only when a stack's changes are taken together, or compared with the cluster.
 import type { OperatorSettings } from "../../operator/api/install/settings";
-import { enforcesAnything } from "../../operator/core/routes/route-policy";
+import { enforcesAnything } from "../../operator/core/routes";
 import type { ResourceChange } from "./changes";
 import { impactsOf, info, loss, type Impact } from "./impact";
 import { jobImpactsOf } from "./job-impact";

@@ -11,8 +11,8 @@ import { webhookNames } from "../../components/manifests/webhook-names";
 import { clusterScopedName, type OperatorSettings } from "../../operator/api/install/settings";
 import { refuse } from "../../operator/api/invalid-input";
 import { MUTATING_WEBHOOKS, SECRET, VALIDATING_WEBHOOKS } from "../../operator/api/kinds";
-import type { WebhookCertificateSpec } from "../../operator/core/certificates/inspect";
-import { allow } from "../../operator/core/rbac/rules";
+import type { WebhookCertificateSpec } from "../../operator/core/certificates";
+import { allow } from "../../operator/core/rbac";
 
 /** The finished Job is deleted after this long, so that the next apply runs it again. */
 const JOB_KEPT_SECONDS = 10;

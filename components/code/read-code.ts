@@ -3,7 +3,7 @@ import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { create } from "tar";
 import { refuse } from "../../operator/api/invalid-input";
-import { CODE_KEY } from "../../operator/core/pods/code";
+import { CODE_KEY } from "../../operator/core/pods";
 import { isCredentialFile } from "./credential-files";
 import { checkBytes, isInsistedOn, listFiles, TOO_LARGE_REMEDY } from "./list-files";
 

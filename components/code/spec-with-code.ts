@@ -4,7 +4,7 @@ import { refuse } from "../../operator/api/invalid-input";
 import { escapeVariableReferences } from "../../operator/api/kubernetes-syntax";
 import { derivedName } from "../../operator/api/names";
 import type { ApplicationSpec } from "../../operator/api/spark-application/spec";
-import { CODE_DIR } from "../../operator/core/pods/code";
+import { CODE_DIR } from "../../operator/core/pods";
 import type { Code } from "./read-code";
 
 const SQL_RUNNER = "org.apache.spark.sql.hive.thriftserver.SparkSQLCLIDriver";

@@ -1,9 +1,8 @@
 import { isJobNamespace, OPERATOR_NAME, type OperatorSettings } from "../../operator/api/install/settings";
 import { InvalidInput, orInvalid, refuse } from "../../operator/api/invalid-input";
 import { moveProblems } from "../../operator/api/problem";
-import { checkApplication, checkRunnable } from "../../operator/core/application/check";
-import { defaultsIn } from "../../operator/core/application/stack-defaults";
-import { fillUrl } from "../../operator/core/routes/route-url";
+import { checkApplication, checkRunnable, defaultsIn } from "../../operator/core/application";
+import { fillUrl } from "../../operator/core/routes";
 import { checkDefaultVolumes } from "./check-default-volumes";
 import { checkPortal } from "./check-portal";
 import { operatorSettings } from "./operator-settings";

@@ -1,9 +1,14 @@
 import { X509Certificate } from "node:crypto";
 import { loginOf, type LoginSettings, type PortalConfig } from "../../operator/api/install/portal";
 import { refuse } from "../../operator/api/invalid-input";
-import { checkClearOfPortal, parsePortalUrl } from "../../operator/core/routes/portal-urls";
-import { isListedHost } from "../../operator/core/routes/route-policy";
-import { fillUrl, parseUrl, uiUrlWarnings } from "../../operator/core/routes/route-url";
+import {
+  checkClearOfPortal,
+  fillUrl,
+  isListedHost,
+  parsePortalUrl,
+  parseUrl,
+  uiUrlWarnings,
+} from "../../operator/core/routes";
 import { operatorSettings } from "./operator-settings";
 import type { PlatformConfig } from "./platform-schema";
 

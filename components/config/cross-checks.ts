@@ -1,11 +1,8 @@
 // Checks that the schema cannot express: that each entry's objects can be built, and that entries do not conflict.
 import { InvalidInput, orInvalid, refuse } from "../../operator/api/invalid-input";
 import { type Problem } from "../../operator/api/problem";
-import { checkServer } from "../../operator/core/history/check";
-import { groupsOf } from "../../operator/core/history/groups";
-import { reservedNamespaces } from "../../operator/core/history/log-store";
-import { buildDeclaredRoute } from "../../operator/core/routes/declared-route";
-import { reservationKey, type RouteUrl } from "../../operator/core/routes/route-url";
+import { checkServer, groupsOf, reservedNamespaces } from "../../operator/core/history";
+import { buildDeclaredRoute, reservationKey, type RouteUrl } from "../../operator/core/routes";
 import { readCode } from "../code/read-code";
 import { checkDeclaredApplication, checkDeclaredConnect, checkDeclaredSchedule } from "./check-declared-application";
 import { checkJobNamespace, checkPlatform } from "./check-platform";

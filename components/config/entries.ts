@@ -1,7 +1,5 @@
 import type { HistoryServer } from "../../operator/api/history-server/kind";
-import { collectorChecksum } from "../../operator/core/history/event-logging";
-import { groupsOf } from "../../operator/core/history/groups";
-import { reservedNamespaces } from "../../operator/core/history/log-store";
+import { collectorChecksum, groupsOf, reservedNamespaces } from "../../operator/core/history";
 import type { PlatformConfig } from "./platform-schema";
 import type { StackConfig } from "./schema";
 

@@ -14,8 +14,8 @@ import { fastStartSchema } from "../../operator/api/install/fast-start";
 import { ratesSchema, runRecordsSchema } from "../../operator/api/install/run-records";
 import { OPERATOR_NAME } from "../../operator/api/install/settings";
 import { uiSettingsSchema } from "../../operator/api/routing";
-import { SPARK_ROLE } from "../../operator/core/rbac/spark-account";
-import { VOLCANO, YUNIKORN } from "../../operator/core/submission/gang-schedulers";
+import { SPARK_ROLE } from "../../operator/core/rbac";
+import { VOLCANO, YUNIKORN } from "../../operator/core/submission";
 import { metricsSchema, operatorSchema, webhookSchema } from "./operator-schema";
 
 const { dnsLabel, flag, objectName, optionalFeature, switchable } = field;

@@ -14,7 +14,7 @@ import { historyServerSpecSchema } from "../../operator/api/history-server/kind"
 import { MAX_ENTRIES } from "../../operator/api/install/options";
 import { uiSettingsSchema } from "../../operator/api/routing";
 import { connectSpecSchema } from "../../operator/api/spark-connect/kind";
-import { routeSpecSchema } from "../../operator/core/routes/declared-route";
+import { routeSpecSchema } from "../../operator/core/routes";
 import { declaredScheduleSchema, declaredSpecSchema } from "./check-declared-application";
 import { keystoneUserSpecSchema } from "./keystone-user-schema";
 import { platformSchema } from "./platform-schema";

@@ -6,9 +6,7 @@ import { clusterScopedName, type OperatorSettings } from "../../operator/api/ins
 import { ADMISSION_POLICY, ADMISSION_POLICY_BINDING, CLUSTER_ROLE, type Kind } from "../../operator/api/kinds";
 import type { LabelSelector } from "../../operator/api/label-selector";
 import { labelsOf } from "../../operator/api/labels";
-import { secretRules } from "../../operator/core/rbac/operator-rules";
-import { portalRequestRules } from "../../operator/core/rbac/portal-rules";
-import { portalRequestRoleName, secretsRoleName } from "../../operator/core/rbac/role-names";
+import { portalRequestRoleName, portalRequestRules, secretRules, secretsRoleName } from "../../operator/core/rbac";
 import type { InstallObject } from "./metadata";
 
 /** The names and labels that go into expressions are plain ASCII, for which JSON and CEL have the same literals. */

@@ -2,9 +2,14 @@ import { prefixedKind } from "../../operator/api/group-prefix";
 import { SPARK_HISTORY_SERVER, type HistoryServer } from "../../operator/api/history-server/kind";
 import { DEPLOYMENT, HTTP_ROUTE, INGRESS, objectOf, SECRET, type KubeObject } from "../../operator/api/kinds";
 import { ANNOTATIONS } from "../../operator/api/labels";
-import { buildServer, type ServerOptions } from "../../operator/core/history/build-server";
-import { hasCredentialName, ownSecretName, publicSpec } from "../../operator/core/history/credentials";
-import { groupsOf } from "../../operator/core/history/groups";
+import {
+  buildServer,
+  groupsOf,
+  hasCredentialName,
+  ownSecretName,
+  publicSpec,
+  type ServerOptions,
+} from "../../operator/core/history";
 import { byId, idOf } from "../../operator/kube/object-set";
 
 /** The inputs of the object-set provider that describe a server, and the server's URL. */

@@ -3,7 +3,7 @@
 import type { Prefixed } from "../../operator/api/group-prefix";
 import { operatorAccountName, type OperatorSettings } from "../../operator/api/install/settings";
 import { objectOf, ROLE, ROLE_BINDING, SERVICE_ACCOUNT, type KubeObject } from "../../operator/api/kinds";
-import { buildSparkAccount } from "../../operator/core/rbac/spark-account";
+import { buildSparkAccount } from "../../operator/core/rbac";
 import type { PlatformConfig } from "../config/platform-schema";
 import { buildConfinement } from "./confinement";
 import type { AccountArgs, InstallObject } from "./metadata";

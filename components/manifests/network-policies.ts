@@ -2,7 +2,7 @@ import type * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import { installName, type OperatorSettings } from "../../operator/api/install/settings";
 import { labelsOf, NAMESPACE_NAME_LABEL } from "../../operator/api/labels";
-import { HTTP_PORT } from "../../operator/core/history/group-conf";
+import { HTTP_PORT } from "../../operator/core/history";
 import type { InstallObject } from "./metadata";
 import { METRICS_PORT_NAME, operatorSelector, WEBHOOK_PORT_NAME } from "./operator-pod";
 import { PORTAL_PORT_NAME, portalSelector } from "./portal";

@@ -2,7 +2,7 @@
 import type * as k8s from "@pulumi/kubernetes";
 import { mirrorImage, pullSecretsOf, type PodDefaults } from "../../operator/api/install/pod-defaults";
 import { parseQuantity } from "../../operator/api/kubernetes-syntax";
-import { restrictedPod, UNPRIVILEGED } from "../../operator/core/pods/security-context";
+import { restrictedPod, UNPRIVILEGED } from "../../operator/core/pods";
 import type { PlatformConfig } from "../config/platform-schema";
 
 export const BUNDLE_KEY = "operator.js.gz";

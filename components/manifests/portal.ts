@@ -6,8 +6,8 @@ import * as api from "../../operator/api/install/portal";
 import { clusterScopedName, type OperatorSettings } from "../../operator/api/install/settings";
 import * as kinds from "../../operator/api/kinds";
 import { escapeVariableReferences } from "../../operator/api/kubernetes-syntax";
-import { portalRules } from "../../operator/core/rbac/portal-rules";
-import { parsePortalUrl } from "../../operator/core/routes/portal-urls";
+import { portalRules } from "../../operator/core/rbac";
+import { parsePortalUrl } from "../../operator/core/routes";
 import { buildNodePod, type NodePodArgs } from "./node-pod";
 import type { Grant } from "./rbac";
 

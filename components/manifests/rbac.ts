@@ -1,7 +1,7 @@
 import type { V1PolicyRule } from "@kubernetes/client-node";
 import type * as k8s from "@pulumi/kubernetes";
 import { clusterScopedName, installName, type OperatorSettings } from "../../operator/api/install/settings";
-import { jobNamespaceRules, leaseRules, optionalRules, selectorRules } from "../../operator/core/rbac/operator-rules";
+import { jobNamespaceRules, leaseRules, optionalRules, selectorRules } from "../../operator/core/rbac";
 import type { AccountArgs, InstallObject } from "./metadata";
 
 const RBAC = "rbac.authorization.k8s.io";

@@ -6,7 +6,7 @@ import { parseInput, refuse } from "../../operator/api/invalid-input";
 import * as kinds from "../../operator/api/kinds";
 import { ANNOTATIONS } from "../../operator/api/labels";
 import { mergeTrees } from "../../operator/api/tree";
-import { allow } from "../../operator/core/rbac/rules";
+import { allow } from "../../operator/core/rbac";
 import { bundleScript } from "../bundle/bundle";
 import type { SetupJobConfig } from "../config/setup-job-schema";
 import { buildGrant } from "./rbac";

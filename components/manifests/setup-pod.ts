@@ -1,6 +1,6 @@
 import type { V1Container, V1EnvVar, V1PodSpec, V1Volume } from "@kubernetes/client-node";
 import { mirrorImage, pullSecretsOf, type PodDefaults } from "../../operator/api/install/pod-defaults";
-import { restrictedPod } from "../../operator/core/pods/security-context";
+import { restrictedPod } from "../../operator/core/pods";
 import type { SetupJobConfig } from "../config/setup-job-schema";
 import { NOBODY, RESTRICTED_CONTAINER } from "./node-pod";
 

@@ -8,7 +8,7 @@ import { SCHEDULED_APPLICATION } from "../../operator/api/scheduled-application/
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
 import { SPARK_CONNECT } from "../../operator/api/spark-connect/kind";
 import { SPARK_RUN } from "../../operator/api/spark-run/kind";
-import { allow, allowSubresource } from "../../operator/core/rbac/rules";
+import { allow, allowSubresource } from "../../operator/core/rbac";
 import type { People, PlatformConfig } from "../config/platform-schema";
 import type { InstallObject } from "./metadata";
 import type { Grant } from "./rbac";

@@ -2,8 +2,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { OperatorSettings } from "../../operator/api/install/settings";
 import { CLUSTER_ROLE } from "../../operator/api/kinds";
-import { AUTHENTICATE_PROPERTY } from "../../operator/core/application/authentication";
-import { WAREHOUSE_PROPERTY } from "../../operator/core/submission/warehouse-guard";
+import { AUTHENTICATE_PROPERTY } from "../../operator/core/application";
+import { WAREHOUSE_PROPERTY } from "../../operator/core/submission";
 import { ignoreForbidden } from "../../operator/kube/api-error";
 import type { KubeClient } from "../../operator/kube/client";
 import { WARNING_PREFIX } from "../config/parse-stack-config";

@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { isJobNamespace } from "../../operator/api/install/settings";
 import { NAMESPACE, SERVICE_ACCOUNT, VOLUME_CLAIM, type Kind } from "../../operator/api/kinds";
 import { describeProblem, problem } from "../../operator/api/problem";
-import { defaultsIn } from "../../operator/core/application/stack-defaults";
+import { defaultsIn } from "../../operator/core/application";
 import type { KubeClient } from "../../operator/kube/client";
 import { WARNING_PREFIX } from "../config/parse-stack-config";
 import type { PlatformConfig } from "../config/platform-schema";

@@ -1,7 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import { refuse } from "../../operator/api/invalid-input";
 import { SECRET } from "../../operator/api/kinds";
-import { isSignedByOneOf } from "../../operator/core/certificates/inspect";
+import { isSignedByOneOf } from "../../operator/core/certificates";
 import { connect, type Connection } from "../../operator/kube/connect";
 import { webhookNames, type WebhookLocation } from "../manifests/webhook-names";
 

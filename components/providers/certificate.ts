@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { isDeepStrictEqual } from "node:util";
-import { isRenewalDue } from "../../operator/core/certificates/inspect";
+import { isRenewalDue } from "../../operator/core/certificates";
 import { issueCertificate, type CertificateRequest, type KeyPair } from "../../operator/kube/issue-certificate";
 import { DynamicResource, type Inputs } from "./dynamic-resource";
 

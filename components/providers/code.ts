@@ -6,7 +6,7 @@ import { isDeepStrictEqual } from "node:util";
 import { CONFIG_MAP, controlledBy, type Kind, type StoredMeta } from "../../operator/api/kinds";
 import { SCHEDULED_APPLICATION } from "../../operator/api/scheduled-application/kind";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
-import { CODE_KEY } from "../../operator/core/pods/code";
+import { CODE_KEY } from "../../operator/core/pods";
 import { ignoreNotFound } from "../../operator/kube/api-error";
 import type { KubeClient } from "../../operator/kube/client";
 import { connect, type Connection } from "../../operator/kube/connect";

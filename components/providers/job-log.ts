@@ -1,6 +1,6 @@
 import type { V1Pod } from "@kubernetes/client-node";
 import type { Stored } from "../../operator/api/kinds";
-import { printedForms, redactValues } from "../../operator/core/logs/redact";
+import { printedForms, redactValues } from "../../operator/core/logs";
 import type { KubeClient } from "../../operator/kube/client";
 import { lastContainerFailure } from "../../operator/api/object-status";
 import type { FoundSource } from "./job-sources";

@@ -3,7 +3,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { DEPLOYMENT, HTTP_ROUTE, type Kind, type KubeObject } from "../../operator/api/kinds";
 import { asJson } from "../../operator/api/tree";
-import { whyNotAccepted, type NotAccepted } from "../../operator/core/routes/route-status";
+import { whyNotAccepted, type NotAccepted } from "../../operator/core/routes";
 import { messageOf } from "../../operator/kube/api-error";
 import type { KubeClient } from "../../operator/kube/client";
 import { connect, type Connection } from "../../operator/kube/connect";

@@ -5,7 +5,7 @@ import "../preflight/node-version";
 import type * as pulumi from "@pulumi/pulumi";
 import { SPARK_HISTORY_SERVER } from "../../operator/api/history-server/kind";
 import { HTTP_ROUTE, INGRESS, SERVICE } from "../../operator/api/kinds";
-import { SERVER_KINDS } from "../../operator/core/history/build-server";
+import { SERVER_KINDS } from "../../operator/core/history";
 import { admissionProbeProvider } from "./admission-probe";
 import { applicationResultProvider } from "./application-result";
 import { barrierProvider } from "./barrier";

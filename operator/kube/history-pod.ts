@@ -7,7 +7,7 @@ import { DEPLOYMENT, POD } from "../api/kinds";
 import { labelsOf } from "../api/labels";
 import { derivedName } from "../api/names";
 import type { HistoryServerRef } from "../api/spark-application/run-figures";
-import { HTTP_PORT } from "../core/history/group-conf";
+import { HTTP_PORT } from "../core/history";
 import type { KubeReader } from "./client";
 import { trueCondition } from "../api/object-status";
 

@@ -4,9 +4,9 @@ import { InvalidInput } from "../api/invalid-input";
 import { POD_TEMPLATE } from "../api/kinds";
 import type { Application } from "../api/spark-application/kind";
 import type { Role, RoleSpec } from "../api/spark-application/role";
-import { buildTrialSubmission } from "../core/application/check";
-import { ROLES } from "../core/submission/context";
-import { findSparkContainer } from "../core/pods/spark-container";
+import { buildTrialSubmission } from "../core/application";
+import { ROLES } from "../core/submission";
+import { findSparkContainer } from "../core/pods";
 import { hasCode } from "./api-error";
 import type { KubeClient } from "./client";
 

@@ -1,7 +1,7 @@
 import type { HistoryServer } from "../api/history-server/kind";
 import { S3_BUCKET, S3_CONNECTION } from "../api/history-server/s3";
 import { refuse } from "../api/invalid-input";
-import { BUCKET_KEY, bucketReferenceOf, withBucket } from "../core/history/bucket";
+import { BUCKET_KEY, bucketReferenceOf, withBucket } from "../core/history";
 import type { KubeReader } from "./client";
 
 /** Returns the server with its S3Bucket reference inlined. Throws InvalidInput if a referenced object is missing. */

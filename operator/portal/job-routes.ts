@@ -6,7 +6,7 @@ import { parseInput } from "../api/invalid-input";
 import { EVENT } from "../api/kinds";
 import { SPARK_APPLICATION } from "../api/spark-application/kind";
 import { SPARK_RUN } from "../api/spark-run/kind";
-import { redactCredentials } from "../core/logs/redact";
+import { redactCredentials } from "../core/logs";
 import { parseFilter, selectJobs } from "./data/job-list";
 import type { LogPiece } from "./data/log-lines";
 import { LogReader, logQuerySchema, type LogQuery } from "./data/logs";

@@ -1,7 +1,7 @@
 // Serves Spark's own pages: a running job's from its driver, and an ended attempt's from its history server.
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { Hono, type Context } from "hono";
-import { uiPathOf } from "../core/routes/portal-urls";
+import { uiPathOf } from "../core/routes";
 import type { Attempt } from "./data/views";
 import { refOf, type JobRef } from "./http/addresses";
 import { REFRESH_SECONDS } from "./http/headers";

@@ -1,5 +1,5 @@
 // The script of a rendered install's set-up Job. Its argument is a `WebhookCertificateSpec` object, as JSON.
-import type { WebhookCertificateSpec } from "../core/certificates/inspect";
+import type { WebhookCertificateSpec } from "../core/certificates";
 import { KubeClient } from "../kube/client";
 import { inClusterTransport } from "../kube/in-cluster";
 import { ensureWebhookCertificate } from "./certificate/ensure";

@@ -13,20 +13,20 @@ import { SPARK_APPLICATION, type Application, type StoredApplication } from "../
 import { parseSpec } from "../api/spark-application/parse";
 import { parseConnectSpec, SPARK_CONNECT } from "../api/spark-connect/kind";
 import { submissionIdOf } from "../api/submission-id";
-import { checkApplication } from "../core/application/check";
-import { quotaWaitSeconds } from "../core/application/default-limits";
-import { checkQuota } from "../core/application/quota";
-import { withRaisedMemory } from "../core/application/raise-memory";
-import { RESTORED_MESSAGE, restoredStatus } from "../core/application/result";
-import { withStackDefaults } from "../core/application/stack-defaults";
-import { checkConnect } from "../core/connect/build-connect";
-import { checkServer, parseServerSpec } from "../core/history/check";
-import { checkSchedule } from "../core/schedule/check";
-import { executorTemplateIn } from "../core/submission/driver-config-map";
-import { driverConfigMapName } from "../core/submission/driver-names";
-import { customisePod } from "../core/pods/customise-pod";
-import { restoreDroppedFields } from "../core/pods/dropped-fields";
-import { sparkIsAtLeast } from "../core/pods/spark-version";
+import {
+  checkApplication,
+  checkQuota,
+  quotaWaitSeconds,
+  RESTORED_MESSAGE,
+  restoredStatus,
+  withRaisedMemory,
+  withStackDefaults,
+} from "../core/application";
+import { checkConnect } from "../core/connect";
+import { checkServer, parseServerSpec } from "../core/history";
+import { checkSchedule } from "../core/schedule";
+import { driverConfigMapName, executorTemplateIn } from "../core/submission";
+import { customisePod, restoreDroppedFields, sparkIsAtLeast } from "../core/pods";
 import type { KubeClient } from "../kube/client";
 import { PodCheck } from "../kube/pod-check";
 import type { AdmissionHandler, AdmissionRequest, Verdict } from "./admission";

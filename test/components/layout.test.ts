@@ -62,6 +62,8 @@ describe("imports", () => {
     ["operator/portal/b.ts", "yaml", "portal-packages"],
     ["operator/setup/a.ts", "operator/runtime/x.ts", "setup-files"],
     ["operator/setup/b.ts", "yaml", "setup-packages"],
+    ["cli/e.ts", "operator/core/leaf/x.ts", "core-through-index"],
+    ["operator/core/one/d.ts", "type operator/core/leaf/x.ts", "core-through-index"],
     ["operator/new/a.ts", "node:fs", "unknown-part"],
     ["cli/d.ts", "no-such-package", "unresolved"],
 

@@ -3,7 +3,7 @@ import type { OperatorSettings } from "../../api/install/settings";
 import { CONFIG_MAP, DISRUPTION_BUDGET, NETWORK_POLICY, VOLUME_CLAIM } from "../../api/kinds";
 import { SPARK_APPLICATION, type StoredApplication } from "../../api/spark-application/kind";
 import { isRunInProgress, stateOf } from "../../api/spark-application/status";
-import { groupKindsOf } from "../../core/submission/gang-schedulers";
+import { groupKindsOf } from "../../core/submission";
 import type { Runtime } from "../../runtime/cache";
 import { Controller, type Result } from "../../runtime/controller";
 import type { EventRecorder } from "../../runtime/event-recorder";

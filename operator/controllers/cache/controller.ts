@@ -3,10 +3,23 @@ import type { OperatorSettings } from "../../api/install/settings";
 import { CONFIG_MAP, JOB, POD, VOLUME_CLAIM } from "../../api/kinds";
 import { labelsOf } from "../../api/labels";
 import type { FastStartStatus } from "../../api/spark-application/fast-start";
-import { archiveName, buildArchive, keyFor, readArchive, stateAnnotations } from "../../core/fast-start/archive";
-import type { Archive, ArchiveState } from "../../core/fast-start/archive";
-import { buildArchiveClaim, buildArchiveJob } from "../../core/fast-start/archive-job";
-import { isForgettable, isLive, isUnused, latestOf, offerFor, planFor } from "../../core/fast-start/policy";
+import {
+  archiveName,
+  buildArchive,
+  buildArchiveClaim,
+  buildArchiveJob,
+  isForgettable,
+  isLive,
+  isUnused,
+  keyFor,
+  latestOf,
+  offerFor,
+  planFor,
+  readArchive,
+  stateAnnotations,
+  type Archive,
+  type ArchiveState,
+} from "../../core/fast-start";
 import { isRefusal, messageOf } from "../../kube/api-error";
 import type { ObjectRef } from "../../kube/client";
 import { Cache, type Runtime } from "../../runtime/cache";

@@ -1,8 +1,8 @@
 import type { Prefixed } from "../../api/group-prefix";
 import { JOB, POD, VOLUME_CLAIM, type StoredMeta } from "../../api/kinds";
 import { labelsOf } from "../../api/labels";
-import type { ArchiveState } from "../../core/fast-start/archive";
-import { redactCredentials } from "../../core/logs/redact";
+import type { ArchiveState } from "../../core/fast-start";
+import { redactCredentials } from "../../core/logs";
 import type { KubeClient, Selection } from "../../kube/client";
 import { lastContainerFailure, trueCondition } from "../../api/object-status";
 import { latestWarning } from "../../kube/event";

@@ -3,7 +3,7 @@ import type { V1ObjectMeta } from "@kubernetes/client-node";
 import { ANNOTATIONS } from "../../api/labels";
 import type { StoredApplication } from "../../api/spark-application/kind";
 import type { StoredConnect } from "../../api/spark-connect/kind";
-import { serverSpecHash } from "../../core/connect/build-connect";
+import { serverSpecHash } from "../../core/connect";
 
 export type ServerApplication = Pick<StoredApplication, "metadata" | "status">;
 

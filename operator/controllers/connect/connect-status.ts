@@ -2,8 +2,7 @@ import { buildConditions, toTimestamp } from "../../api/condition";
 import { contentHash } from "../../api/content-hash";
 import { stateOf } from "../../api/spark-application/status";
 import type { ConnectStatus, StoredConnect } from "../../api/spark-connect/kind";
-import { serverPodName } from "../../core/connect/build-connect";
-import type { Restriction } from "../../core/connect/client-policy";
+import { serverPodName, type Restriction } from "../../core/connect";
 import { isRunCurrent, type ServerApplication } from "./application-update";
 
 export interface ServerPod {

@@ -6,7 +6,7 @@ import { isOwnedBy, POD, SERVICE, type Stored, type StoredMeta } from "../../api
 import { labelsOf, SPARK_LABELS } from "../../api/labels";
 import { SPARK_APPLICATION, type StoredApplication } from "../../api/spark-application/kind";
 import { SPARK_CONNECT, type StoredConnect } from "../../api/spark-connect/kind";
-import { checkConnect, serverPodName, type BuiltConnect } from "../../core/connect/build-connect";
+import { checkConnect, serverPodName, type BuiltConnect } from "../../core/connect";
 import { hasCode, isRefusal } from "../../kube/api-error";
 import { trueCondition } from "../../api/object-status";
 import { Cache, leanMeta, type Runtime } from "../../runtime/cache";

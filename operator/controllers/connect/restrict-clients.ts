@@ -2,8 +2,7 @@ import { contentHashOf, withContentHash } from "../../api/hash-annotation";
 import type { OperatorSettings } from "../../api/install/settings";
 import { isOwnedBy, NETWORK_POLICY } from "../../api/kinds";
 import type { StoredConnect } from "../../api/spark-connect/kind";
-import type { CheckedConnect } from "../../core/connect/build-connect";
-import { decideClientPolicy, type Restriction } from "../../core/connect/client-policy";
+import { decideClientPolicy, type CheckedConnect, type Restriction } from "../../core/connect";
 import { hasCode, isAlreadyExists, isRefusal } from "../../kube/api-error";
 import type { KubeClient } from "../../kube/client";
 

@@ -16,16 +16,22 @@ import {
 import { selectorText } from "../../api/label-selector";
 import { ANNOTATIONS, labelsOf } from "../../api/labels";
 import { isRolledOut } from "../../api/object-status";
-import { bucketHash } from "../../core/history/bucket-access";
-import { buildServer, SERVER_KINDS, type BuiltServer } from "../../core/history/build-server";
-import { ownSecretName } from "../../core/history/credentials";
-import { jarsHash } from "../../core/history/extra-jars";
-import { groupsOf } from "../../core/history/groups";
-import { collectingGroup, logStoreOf } from "../../core/history/log-store";
-import { selectorOf } from "../../core/history/server-metadata";
-import { CREATE_DIRECTORY_CONTAINER } from "../../core/history/server-pod";
-import { INGRESS_KEY, routeRequestOf } from "../../core/history/server-routes";
-import { checkRouteHost, checkRouteRequest } from "../../core/routes/route-policy";
+import {
+  bucketHash,
+  buildServer,
+  collectingGroup,
+  CREATE_DIRECTORY_CONTAINER,
+  groupsOf,
+  INGRESS_KEY,
+  jarsHash,
+  logStoreOf,
+  ownSecretName,
+  routeRequestOf,
+  selectorOf,
+  SERVER_KINDS,
+  type BuiltServer,
+} from "../../core/history";
+import { checkRouteHost, checkRouteRequest } from "../../core/routes";
 import { messageOf } from "../../kube/api-error";
 import { applySet, pruneSet, type Fingerprints } from "../../kube/object-set";
 import { isStackOwned, operatorOwner } from "../../api/ownership";

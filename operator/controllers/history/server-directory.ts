@@ -2,10 +2,7 @@ import { SPARK_HISTORY_SERVER, type StoredHistoryServer } from "../../api/histor
 import type { OperatorSettings } from "../../api/install/settings";
 import { InvalidInput, orInvalid } from "../../api/invalid-input";
 import { byAge } from "../../api/kinds";
-import { parseServerSpec } from "../../core/history/check";
-import { collectorChecksum } from "../../core/history/event-logging";
-import { groupsOf } from "../../core/history/groups";
-import { reservedNamespaces } from "../../core/history/log-store";
+import { collectorChecksum, groupsOf, parseServerSpec, reservedNamespaces } from "../../core/history";
 import type { KubeClient, ObjectRef } from "../../kube/client";
 import type { Runtime } from "../../runtime/cache";
 import type { JobScope } from "../../runtime/job-scope";

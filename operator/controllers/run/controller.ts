@@ -1,6 +1,6 @@
 import type { RunRecords } from "../../api/install/run-records";
 import { SPARK_RUN, type StoredRun } from "../../api/spark-run/kind";
-import { planPruning, type RecordSummary } from "../../core/runs/retention";
+import { planPruning, type RecordSummary } from "../../core/runs";
 import { ignoreNotFound } from "../../kube/api-error";
 import { Cache, type Runtime } from "../../runtime/cache";
 import { Controller, type Result } from "../../runtime/controller";

@@ -1,5 +1,5 @@
 import { SPARK_RUN, type RunSpec, type RunStatus, type StoredRun } from "../../api/spark-run/kind";
-import { efficiencyOf } from "../../core/runs/efficiency";
+import { efficiencyOf } from "../../core/runs";
 import { messageOf } from "../../kube/api-error";
 import type { Runtime } from "../../runtime/cache";
 import { Controller, type Result } from "../../runtime/controller";

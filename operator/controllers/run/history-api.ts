@@ -1,4 +1,4 @@
-import { applicationInfoSchema, executorsSchema, stagesSchema, type Answers } from "../../core/runs/efficiency";
+import { applicationInfoSchema, executorsSchema, stagesSchema, type Answers } from "../../core/runs";
 import { readJson, type Address } from "../../kube/history-pod";
 
 /** Rejects with a message that is safe to show if the server does not have the whole run yet, or misbehaves. */

@@ -2,18 +2,21 @@ import { InvalidInput, orInvalid, refuse } from "../../api/invalid-input";
 import { HTTP_ROUTE, INGRESS, NAMESPACE, type Kind, type KubeObject, type StoredMeta } from "../../api/kinds";
 import { ANNOTATIONS, labelsOf } from "../../api/labels";
 import type { UiSettings } from "../../api/routing";
-import { CLASS_ANNOTATION } from "../../core/routes/build-route";
-import { readDeclaredRoute, type DeclaredRoute } from "../../core/routes/declared-route";
-import { whyNotAccepted, type HttpRoute, type NotAccepted } from "../../core/routes/route-status";
 import {
+  CLASS_ANNOTATION,
   covers,
   isAboveFormat,
   isWithin,
   isWithinFormat,
   parseUrl,
+  readDeclaredRoute,
   reservationKey,
+  whyNotAccepted,
+  type DeclaredRoute,
+  type HttpRoute,
+  type NotAccepted,
   type RouteUrl,
-} from "../../core/routes/route-url";
+} from "../../core/routes";
 import { isStackOwned } from "../../api/ownership";
 import { leanMeta, type Runtime } from "../../runtime/cache";
 import { keyOf } from "../../runtime/keys";

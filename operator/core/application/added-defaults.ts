@@ -3,12 +3,8 @@ import type { V1Container, V1Volume } from "@kubernetes/client-node";
 import type { Defaults } from "../../api/install/application-defaults";
 import type { Role } from "../../api/spark-application/role";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
-import { addLast, byName, overlay, unlessEmpty } from "../pods/merge";
-import { volumeNameFor } from "../pods/mounts";
-import { findSparkContainer, SPARK_CONTAINER } from "../pods/spark-container";
-import { DEPENDENCY_KEYS, languageOf } from "../submission/program";
-import { ENV_PREFIX } from "../submission/role-conf";
-import { splitList } from "../submission/spark-conf";
+import { addLast, byName, findSparkContainer, overlay, SPARK_CONTAINER, unlessEmpty, volumeNameFor } from "../pods";
+import { DEPENDENCY_KEYS, ENV_PREFIX, languageOf, splitList } from "../submission";
 
 type Conf = Readonly<Record<string, string>>;
 type Dependencies = NonNullable<ApplicationSpec["deps"]>;

@@ -3,7 +3,7 @@ import { contentHash } from "../../api/content-hash";
 import type { Application } from "../../api/spark-application/kind";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
 import { parseFlag } from "../../api/spark-properties";
-import { sparkIsAtLeast } from "../pods/spark-version";
+import { sparkIsAtLeast } from "../pods";
 
 type Conf = Readonly<Record<string, string>>;
 

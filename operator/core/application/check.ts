@@ -4,11 +4,9 @@ import type { ObjectMeta } from "../../api/kinds";
 import { type Problem } from "../../api/problem";
 import type { Application } from "../../api/spark-application/kind";
 import { parseSpec } from "../../api/spark-application/parse";
-import { routeWarnings } from "../routes/application-routes";
-import { buildSubmission, type Submission } from "../submission/build-submission";
-import { batchSchedulerOf } from "../submission/gang-schedulers";
-import { withinRights, type GrantedRights } from "../submission/optional-rights";
-import { fieldsNeedingWebhook } from "../pods/webhook-fields";
+import { routeWarnings } from "../routes";
+import { batchSchedulerOf, buildSubmission, withinRights, type GrantedRights, type Submission } from "../submission";
+import { fieldsNeedingWebhook } from "../pods";
 import { withStackDefaults } from "./stack-defaults";
 
 const TRIAL_ID = "00000000-0000-4000-8000-000000000000";

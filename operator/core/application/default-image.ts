@@ -1,9 +1,7 @@
 import { mirrorImage, type PodDefaults } from "../../api/install/pod-defaults";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
-import { ROLES } from "../submission/context";
-import { findSparkContainer } from "../pods/spark-container";
-import { sparkIsAtLeast } from "../pods/spark-version";
-import { languageOf } from "../submission/program";
+import { languageOf, ROLES } from "../submission";
+import { findSparkContainer, sparkIsAtLeast } from "../pods";
 
 const DEFAULT_VERSION = "4.1.2";
 const IMAGE_PROPERTY = /^spark\.kubernetes\.(\w+\.)?container\.image$/;

@@ -5,8 +5,8 @@ import type { StoredMeta } from "../../api/kinds";
 import { ARGO_TRACKING_LABEL, labelsOf } from "../../api/labels";
 import type { Application } from "../../api/spark-application/kind";
 import type { ApplicationStatus } from "../../api/spark-application/status";
-import { isConnectServer } from "../submission/connect-server";
-import { unlessEmpty } from "../pods/merge";
+import { isConnectServer } from "../submission";
+import { unlessEmpty } from "../pods";
 import { withoutNulls } from "../../api/tree";
 import { defaultsIn } from "./stack-defaults";
 

@@ -1,8 +1,7 @@
 import type { V1ResourceQuota } from "@kubernetes/client-node";
 import { InvalidInput } from "../../api/invalid-input";
 import type { Stored } from "../../api/kinds";
-import type { Submission } from "../submission/build-submission";
-import { amountOf, amountsOfApplication } from "../submission/footprint";
+import { amountOf, amountsOfApplication, type Submission } from "../submission";
 
 /** An application would fit its namespace's quotas, but others are using too much of one. */
 class QuotaFull extends InvalidInput {}

@@ -3,7 +3,7 @@ import { formatMebibytes, parseMebibytes } from "../../api/memory";
 import type { Role } from "../../api/spark-application/role";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
 import type { ApplicationStatus, FailureCause } from "../../api/spark-application/status";
-import { ROLES } from "../submission/context";
+import { ROLES } from "../submission";
 
 const DEFAULT_FACTOR = 2;
 /** The diagnosis of every kind of memory failure ends by naming the setting to raise. */

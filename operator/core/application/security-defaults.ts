@@ -5,9 +5,7 @@ import type { Defaults } from "../../api/install/application-defaults";
 import type { PodDefaults } from "../../api/install/pod-defaults";
 import type { Role, RoleSpec } from "../../api/spark-application/role";
 import { mergeTrees } from "../../api/tree";
-import { overlay } from "../pods/merge";
-import { needsPrivilegeEscalation, restrictedPod, SPARK_ID, UNPRIVILEGED } from "../pods/security-context";
-import { findSparkContainer } from "../pods/spark-container";
+import { findSparkContainer, needsPrivilegeEscalation, overlay, restrictedPod, SPARK_ID, UNPRIVILEGED } from "../pods";
 
 export interface SecurityDefaults {
   readonly defaults: Defaults;

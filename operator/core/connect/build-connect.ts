@@ -11,9 +11,8 @@ import type { Role } from "../../api/spark-application/role";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
 import { parseConnectSpec, SPARK_CONNECT, type ConnectSpec, type StoredConnect } from "../../api/spark-connect/kind";
 import { withoutNulls } from "../../api/tree";
-import { checkApplication, type CheckSettings } from "../application/check";
-import { addMissing, byName } from "../pods/merge";
-import { findSparkContainer } from "../pods/spark-container";
+import { checkApplication, type CheckSettings } from "../application";
+import { addMissing, byName, findSparkContainer } from "../pods";
 import { buildServerConf, isDynamic, PORT_PROPERTY } from "./server-conf";
 
 const SUFFIX = "-server";

@@ -3,7 +3,7 @@ import type { OperatorSettings } from "../../api/install/settings";
 import { CONFIG_MAP, controlledBy, type ObjectMeta, type StoredMeta } from "../../api/kinds";
 import { labelsOf } from "../../api/labels";
 import { parseMebibytes } from "../../api/memory";
-import { findSparkContainer } from "../pods/spark-container";
+import { findSparkContainer } from "../pods";
 import { archiveMounts, SCRIPTS_DIR } from "./mount";
 
 const DEADLINE_SECONDS = 900;

@@ -4,8 +4,7 @@ import type { Prefixed } from "../../api/group-prefix";
 import { labelsOf } from "../../api/labels";
 import type { FastStartReason } from "../../api/spark-application/fast-start";
 import type { Role } from "../../api/spark-application/role";
-import { mountVolume, type Mounted } from "../pods/mounts";
-import { findSparkContainer } from "../pods/spark-container";
+import { findSparkContainer, mountVolume, type Mounted } from "../pods";
 
 export const SCRIPTS_DIR = "/opt/fast-start/scripts";
 export const ARCHIVE_VOLUME = "fast-start-archive";

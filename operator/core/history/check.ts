@@ -1,7 +1,7 @@
 import { historyServerSpecSchema, type HistoryServer, type HistoryServerSpec } from "../../api/history-server/kind";
 import { parseInput } from "../../api/invalid-input";
 import { checkSpecSize } from "../../api/spec-size";
-import { uiUrlWarnings } from "../routes/route-url";
+import { uiUrlWarnings } from "../routes";
 import { bucketReferenceOf, withBucket } from "./bucket";
 import { buildServer, type BuiltServer, type ServerOptions } from "./build-server";
 import { groupsOf } from "./groups";

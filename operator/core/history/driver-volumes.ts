@@ -6,8 +6,7 @@ import { refuse } from "../../api/invalid-input";
 import type { Stored } from "../../api/kinds";
 import { labelsOf } from "../../api/labels";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
-import type { Mounted } from "../pods/mounts";
-import { SPARK_ID } from "../pods/security-context";
+import { SPARK_ID, type Mounted } from "../pods";
 import { groupsOf } from "./groups";
 import { collectingGroup } from "./log-store";
 

@@ -1,7 +1,7 @@
 import type { V1EnvVar } from "@kubernetes/client-node";
 import type { HistoryServer } from "../../api/history-server/kind";
 import { escapeVariableReferences } from "../../api/kubernetes-syntax";
-import { proxyConf, type RouteUrl } from "../routes/route-url";
+import { proxyConf, type RouteUrl } from "../routes";
 import { formatProperties } from "../../api/java-properties";
 import { s3aOptions } from "./bucket";
 import { isCleaningKey } from "./cleaning";

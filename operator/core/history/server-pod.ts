@@ -11,9 +11,7 @@ import { mirrorImage, pullSecretsOf, type PodDefaults } from "../../api/install/
 import { refuse } from "../../api/invalid-input";
 import { escapeVariableReferences } from "../../api/kubernetes-syntax";
 import { mebibytesOf, toQuantity } from "../../api/memory";
-import { addLast, byName } from "../pods/merge";
-import { restrictedPod, SPARK_ID, UNPRIVILEGED } from "../pods/security-context";
-import { mergePod } from "../pods/strategic-merge";
+import { addLast, byName, mergePod, restrictedPod, SPARK_ID, UNPRIVILEGED } from "../pods";
 import { extraJarsOf } from "./extra-jars";
 import { HTTP_PORT, SECRET_PROPERTIES, type GroupConf } from "./group-conf";
 import type { Group } from "./groups";

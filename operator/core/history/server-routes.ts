@@ -1,7 +1,6 @@
 import type { HistoryServer } from "../../api/history-server/kind";
 import { refuse } from "../../api/invalid-input";
-import type { Route } from "../routes/build-route";
-import { parseUrl, type RouteUrl } from "../routes/route-url";
+import { parseUrl, type Route, type RouteUrl } from "../routes";
 import type { Group } from "./groups";
 
 export const INGRESS_KEY = "spec.clusterConfig.ingress";

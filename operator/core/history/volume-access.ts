@@ -3,9 +3,7 @@ import type { V1Lifecycle, V1PodSpec } from "@kubernetes/client-node";
 import type { PodDefaults } from "../../api/install/pod-defaults";
 import type { RoleSpec } from "../../api/spark-application/role";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
-import { mountVolume } from "../pods/mounts";
-import { SPARK_ID } from "../pods/security-context";
-import { findSparkContainer } from "../pods/spark-container";
+import { findSparkContainer, mountVolume, SPARK_ID } from "../pods";
 import { withDriverMount } from "./driver-volumes";
 
 /** Drivers mount the volume here rather than at the server's log directory, which may be /tmp. */

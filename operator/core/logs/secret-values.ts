@@ -4,8 +4,8 @@ import { optionIn } from "../../api/credential-names";
 import { credentialsOf } from "../../api/credential-text";
 import type { Stored } from "../../api/kinds";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
-import { variablesOf } from "../submission/plain-credentials";
-import { allContainers, volumesUsedBy } from "../pods/customise-pod";
+import { variablesOf } from "../submission";
+import { allContainers, volumesUsedBy } from "../pods";
 
 /** A pod's reference to a Secret, or to one of its keys. */
 export interface SecretUse {

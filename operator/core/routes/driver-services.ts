@@ -4,7 +4,7 @@ import { derivedName } from "../../api/names";
 import type { Application } from "../../api/spark-application/kind";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
 import { parseFlag } from "../../api/spark-properties";
-import { childMetadata } from "../submission/child-metadata";
+import { childMetadata } from "../submission";
 
 export const DEFAULT_UI_PORT = 4040;
 export const UI_PORT_NAME = "spark-driver-ui-port";

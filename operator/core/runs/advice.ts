@@ -2,7 +2,7 @@
 import { formatMebibytes, parseMebibytes } from "../../api/memory";
 import type { RoleSize, Sizes } from "../../api/spark-application/run-figures";
 import type { Efficiency, RunSpec, StoredRun } from "../../api/spark-run/kind";
-import { amountOf } from "../submission/footprint";
+import { amountOf } from "../submission";
 
 export const RECENT_RUNS = 10;
 export const MIN_RUNS = 3;

@@ -7,8 +7,8 @@ import { derivedName } from "../../api/names";
 import type { StoredApplication } from "../../api/spark-application/kind";
 import { stateOf, type ApplicationState, type ApplicationStatus } from "../../api/spark-application/status";
 import type { RunSpec } from "../../api/spark-run/kind";
-import { exhaustedMemory } from "../application/raise-memory";
-import { unlessEmpty } from "../pods/merge";
+import { exhaustedMemory } from "../application";
+import { unlessEmpty } from "../pods";
 
 const MAX_LABELS = 32;
 /** A tool that finds one of these labels on an object that it did not declare would prune that object. */

@@ -5,7 +5,7 @@ import { toTimestamp } from "../../api/condition";
 import type { Rates } from "../../api/install/run-records";
 import type { Usage } from "../../api/spark-application/run-figures";
 import type { ApplicationStatus } from "../../api/spark-application/status";
-import { amountsOfPod } from "../submission/footprint";
+import { amountsOfPod } from "../submission";
 
 type Metering = NonNullable<ApplicationStatus["metering"]>;
 /** Times are in Unix seconds. */

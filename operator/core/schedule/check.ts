@@ -5,7 +5,7 @@ import { checkServiceName } from "../../api/names";
 import { moveProblems, problem, type Problem } from "../../api/problem";
 import { parseScheduleSpec } from "../../api/scheduled-application/kind";
 import type { Application } from "../../api/spark-application/kind";
-import { checkApplication } from "../application/check";
+import { checkApplication } from "../application";
 import { runMetadata } from "./runs";
 import { parseTimetable, type Timetable } from "./timetable";
 

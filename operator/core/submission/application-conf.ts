@@ -2,7 +2,7 @@
 import { isObjectName } from "../../api/kubernetes-syntax";
 import type { Context } from "./context";
 import { driverPodName, sparkApplicationId } from "./driver-names";
-import { sparkIsAtLeast } from "../pods/spark-version";
+import { sparkIsAtLeast } from "../pods";
 import { entryPath } from "./spark-conf";
 
 const DYNAMIC = "spark.dynamicAllocation";

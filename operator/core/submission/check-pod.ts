@@ -3,11 +3,17 @@ import type { V1Container, V1PodSpec, V1VolumeMount } from "@kubernetes/client-n
 import { isPortName } from "../../api/kubernetes-syntax";
 import type { Role } from "../../api/spark-application/role";
 import type { Context } from "./context";
-import { requestedMounts } from "../pods/customise-container";
-import { allContainers, volumesUsedBy, withoutUnknownMounts } from "../pods/customise-pod";
-import { localDirsInConf } from "../pods/local-dirs";
-import { configMapMounts, type Mounted } from "../pods/mounts";
-import { findSparkContainer, SPARK_CONTAINER } from "../pods/spark-container";
+import {
+  allContainers,
+  configMapMounts,
+  findSparkContainer,
+  localDirsInConf,
+  requestedMounts,
+  SPARK_CONTAINER,
+  volumesUsedBy,
+  withoutUnknownMounts,
+  type Mounted,
+} from "../pods";
 
 type Refuse = (remedy: string) => void;
 

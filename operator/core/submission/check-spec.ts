@@ -5,9 +5,7 @@ import type { Role } from "../../api/spark-application/role";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
 import { ROLES, type Context } from "./context";
 import type { Findings } from "./findings";
-import { unlessEmpty } from "../pods/merge";
-import { containerOnlyFields } from "../pods/security-context";
-import { sparkIsAtLeast } from "../pods/spark-version";
+import { containerOnlyFields, sparkIsAtLeast, unlessEmpty } from "../pods";
 
 /**
  * Adds the spec's problems to the findings, but throws at once for an invalid name, which would break every later step.

@@ -2,7 +2,7 @@
 import type { V1EnvVar } from "@kubernetes/client-node";
 import { isObjectName } from "../../api/kubernetes-syntax";
 import type { Role } from "../../api/spark-application/role";
-import { mountVolume, volumeNameFor, type Mounted } from "../pods/mounts";
+import { mountVolume, volumeNameFor, type Mounted } from "../pods";
 import type { SparkConf } from "./spark-conf";
 
 export function secretMounts(conf: SparkConf, role: Role): Mounted[] {

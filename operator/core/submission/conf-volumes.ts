@@ -7,9 +7,7 @@ import { childMetadata } from "./child-metadata";
 import type { Context } from "./context";
 import { resourcePrefix, sparkApplicationId } from "./driver-names";
 import { readAnnotations, readLabels } from "./pod-labels";
-import { overlay } from "../pods/merge";
-import { mountVolume, type Mounted } from "../pods/mounts";
-import { sparkIsAtLeast } from "../pods/spark-version";
+import { mountVolume, overlay, sparkIsAtLeast, type Mounted } from "../pods";
 import type { SparkConf } from "./spark-conf";
 
 export interface ConfVolume extends Mounted {

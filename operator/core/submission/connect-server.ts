@@ -4,7 +4,7 @@ import type { V1PodTemplateSpec } from "@kubernetes/client-node";
 import { labelsOf } from "../../api/labels";
 import type { Application } from "../../api/spark-application/kind";
 import type { Context } from "./context";
-import { findSparkContainer } from "../pods/spark-container";
+import { findSparkContainer } from "../pods";
 import { entryPath } from "./spark-conf";
 
 /** Matches `$NAME`, `${NAME}` and `$(NAME)`, but not the references that Spark and Hadoop expand, like `${env.NAME}`. */

@@ -3,7 +3,7 @@ import { childMetadata } from "./child-metadata";
 import type { Context } from "./context";
 import { driverConfigMapName } from "./driver-names";
 import { formatProperties } from "../../api/java-properties";
-import { mountVolume, type Mounted } from "../pods/mounts";
+import { mountVolume, type Mounted } from "../pods";
 import { PROPERTIES_FILE } from "./program";
 
 export const CONF_VOLUME = "spark-conf-volume-driver";

@@ -5,8 +5,7 @@ import { childMetadata } from "./child-metadata";
 import type { Context } from "./context";
 import { driverServiceName, sparkApplicationId } from "./driver-names";
 import { readAnnotations, readLabels } from "./pod-labels";
-import { overlay } from "../pods/merge";
-import { sparkIsAtLeast } from "../pods/spark-version";
+import { overlay, sparkIsAtLeast } from "../pods";
 import type { SparkConf } from "./spark-conf";
 
 export interface DriverNetwork {

@@ -2,7 +2,7 @@
 import type { V1EnvVar, V1Pod } from "@kubernetes/client-node";
 import { escapeVariableReferences } from "../../api/kubernetes-syntax";
 import { ownValue } from "../../api/tree";
-import { findSparkContainer } from "../pods/spark-container";
+import { findSparkContainer } from "../pods";
 
 const POD_NAME_VARIABLE = "SPARK_LOG_POD_NAME";
 

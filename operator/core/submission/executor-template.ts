@@ -10,11 +10,16 @@ import { executorBlockManagerPort } from "./driver-service";
 import { resolveImage } from "./image";
 import { draftFromTemplate, scratchDirs, toPod, withMounts, type PodDraft } from "./pod-draft";
 import { checkExecutorLabels } from "./pod-labels";
-import { pythonPathOf, withUnpackedCode } from "../pods/code";
-import { customisePod } from "../pods/customise-pod";
-import { overlay } from "../pods/merge";
-import { mountVolume, SPARK_CONFIG_MAP_DIR, type Mounted } from "../pods/mounts";
-import { fieldsNeedingWebhook } from "../pods/webhook-fields";
+import {
+  customisePod,
+  fieldsNeedingWebhook,
+  mountVolume,
+  overlay,
+  pythonPathOf,
+  SPARK_CONFIG_MAP_DIR,
+  withUnpackedCode,
+  type Mounted,
+} from "../pods";
 import { sparkSecurityContext } from "./privilege-escalation";
 import { CONF_DIR, type Language } from "./program";
 import { warnOfReplacedSettings } from "./replaced-settings";

@@ -1,9 +1,9 @@
 import type { V1Pod } from "@kubernetes/client-node";
 import { fastStartStatus, type FastStartReason, type FastStartStatus } from "../../api/spark-application/fast-start";
-import { obstacleIn, withArchive } from "../fast-start/mount";
+import { obstacleIn, withArchive } from "../fast-start";
 import { ROLES, type Context } from "./context";
 import { resolveImage } from "./image";
-import { findSparkContainer } from "../pods/spark-container";
+import { findSparkContainer } from "../pods";
 import { ENV_PREFIX } from "./role-conf";
 
 /** Returns how this image can start, before the application's own settings are checked for obstacles. */

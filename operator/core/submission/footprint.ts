@@ -2,7 +2,7 @@
 import type { V1Container, V1PodSpec } from "@kubernetes/client-node";
 import { parseQuantity } from "../../api/kubernetes-syntax";
 import type { Executors } from "./executor-template";
-import { findSparkContainer } from "../pods/spark-container";
+import { findSparkContainer } from "../pods";
 
 /** Amounts by resource name, in cores, bytes or units. */
 export type Amounts = Record<string, number>;

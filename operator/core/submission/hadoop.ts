@@ -3,7 +3,7 @@ import type { V1Container, V1EnvVar } from "@kubernetes/client-node";
 import { isObjectName } from "../../api/kubernetes-syntax";
 import { mentioning } from "../../api/problem";
 import type { Context } from "./context";
-import { mountVolume, type Mounted } from "../pods/mounts";
+import { mountVolume, type Mounted } from "../pods";
 import type { SparkConf } from "./spark-conf";
 
 const CONFIG_MAP = "spark.kubernetes.hadoop.configMapName";

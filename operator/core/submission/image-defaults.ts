@@ -4,7 +4,7 @@ import { escapeVariableReferences } from "../../api/kubernetes-syntax";
 import { isConnectServer } from "./connect-server";
 import type { Context } from "./context";
 import { formatProperties } from "../../api/java-properties";
-import { findSparkContainer } from "../pods/spark-container";
+import { findSparkContainer } from "../pods";
 import { CONF_DIR, DEPENDENCY_KEYS, PROPERTIES_FILE } from "./program";
 import { WAREHOUSE_PROPERTY } from "./warehouse-guard";
 

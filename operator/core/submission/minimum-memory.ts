@@ -2,7 +2,7 @@
 import type { Message } from "../../api/problem";
 import type { Role } from "../../api/spark-application/role";
 import type { Context } from "./context";
-import { findSparkContainer } from "../pods/spark-container";
+import { findSparkContainer } from "../pods";
 import type { SparkConf } from "./spark-conf";
 
 const RESERVED_MEBIBYTES = 300;

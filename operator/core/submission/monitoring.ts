@@ -4,7 +4,7 @@ import type { Role } from "../../api/spark-application/role";
 import { childMetadata } from "./child-metadata";
 import { ROLES, type Context } from "./context";
 import { defaultExporterConfiguration } from "./exporter-rules";
-import { exporterPort, hasMetricsFiles, METRICS_DIR, metricsConfigMapName } from "../pods/metrics";
+import { exporterPort, hasMetricsFiles, METRICS_DIR, metricsConfigMapName } from "../pods";
 
 const METRICS_FILE = "metrics.properties";
 const EXPORTER_FILE = "prometheus.yaml";

@@ -4,7 +4,7 @@ import { childMetadata } from "./child-metadata";
 import type { Context } from "./context";
 import { resourcePrefix, sparkApplicationId } from "./driver-names";
 import { EXCLUDED_STEPS, NETWORK_POLICY_STEP } from "./feature-steps";
-import { sparkIsAtLeast } from "../pods/spark-version";
+import { sparkIsAtLeast } from "../pods";
 
 /** Since 4.2, spark-submit admits traffic to a run's executors only from the pods of that run. */
 export function buildNetworkPolicy(context: Context): V1NetworkPolicy | undefined {

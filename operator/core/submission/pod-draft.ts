@@ -4,12 +4,18 @@ import { labelsOf } from "../../api/labels";
 import type { Role } from "../../api/spark-application/role";
 import { withoutNulls } from "../../api/tree";
 import type { Context } from "./context";
-import { withoutUnknownMounts } from "../pods/customise-pod";
-import { LOCAL_DIR_PREFIX } from "../pods/local-dirs";
-import { byName, overlay, unlessEmpty } from "../pods/merge";
-import { mountVolume, type Mounted } from "../pods/mounts";
-import { withoutContainerFields } from "../pods/security-context";
-import { findSparkContainer, SPARK_CONTAINER } from "../pods/spark-container";
+import {
+  byName,
+  findSparkContainer,
+  LOCAL_DIR_PREFIX,
+  mountVolume,
+  overlay,
+  SPARK_CONTAINER,
+  unlessEmpty,
+  withoutContainerFields,
+  withoutUnknownMounts,
+  type Mounted,
+} from "../pods";
 
 /** A pod under construction, with its Spark container kept separate from the other containers. */
 export interface PodDraft {

@@ -4,7 +4,7 @@ import type { Role } from "../../api/spark-application/role";
 import { isConnectServer } from "./connect-server";
 import type { Context } from "./context";
 import { sparkApplicationId } from "./driver-names";
-import { sparkIsAtLeast } from "../pods/spark-version";
+import { sparkIsAtLeast } from "../pods";
 import { entryPath, type SparkConf } from "./spark-conf";
 
 const SET_BY_SPARK: readonly string[] = [SPARK_LABELS.role, SPARK_LABELS.appId, "spark-app-name", "spark-version"];

@@ -2,8 +2,7 @@
 import type { V1Container, V1SecurityContext } from "@kubernetes/client-node";
 import type { Role } from "../../api/spark-application/role";
 import type { Context } from "./context";
-import { needsPrivilegeEscalation } from "../pods/security-context";
-import { sparkIsAtLeast } from "../pods/spark-version";
+import { needsPrivilegeEscalation, sparkIsAtLeast } from "../pods";
 
 const SETTING = "securityContext.allowPrivilegeEscalation";
 

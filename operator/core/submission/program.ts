@@ -4,7 +4,7 @@ import type { ApplicationSpec } from "../../api/spark-application/spec";
 import { checkDependency, checkUri, redactUri } from "./check-uri";
 import { acceptServerPath } from "./connect-server";
 import type { Context } from "./context";
-import { sparkIsAtLeast } from "../pods/spark-version";
+import { sparkIsAtLeast } from "../pods";
 
 export type Language = "java" | "python" | "r";
 

@@ -3,8 +3,7 @@ import { posix } from "node:path";
 import { mentioning } from "../../api/problem";
 import type { Role } from "../../api/spark-application/role";
 import type { Context } from "./context";
-import { referencesOf } from "../pods/customise-container";
-import { localDirsInConf } from "../pods/local-dirs";
+import { localDirsInConf, referencesOf } from "../pods";
 import { entryPath } from "./spark-conf";
 
 export const ENV_PREFIX: Readonly<Record<Role, string>> = {

@@ -7,7 +7,7 @@ import type { SecretKey } from "../../api/spark-application/role";
 import { SPARK_REDACTION } from "../../api/spark-properties";
 import { ROLES, type Context } from "./context";
 import { CONF_VOLUME } from "./driver-config-map";
-import { findSparkContainer } from "../pods/spark-container";
+import { findSparkContainer } from "../pods";
 import { CONF_DIR, PROPERTIES_FILE } from "./program";
 import { ENV_PREFIX } from "./role-conf";
 import { entryPath } from "./spark-conf";

@@ -4,7 +4,7 @@ import type { Context } from "./context";
 import { refusalOfSteps, removeVolcanoStep } from "./feature-steps";
 import { parseProperties } from "../../api/java-properties";
 import { warnOfPlainCredentials } from "./plain-credentials";
-import { sparkIsAtLeast } from "../pods/spark-version";
+import { sparkIsAtLeast } from "../pods";
 import { entryPath, sparkConfPath } from "./spark-conf";
 
 type Rule = readonly [key: RegExp, remedy: Message];

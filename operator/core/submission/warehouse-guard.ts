@@ -4,7 +4,7 @@ import type { V1Pod } from "@kubernetes/client-node";
 import { posix } from "node:path";
 import type { Context } from "./context";
 import type { Executors } from "./executor-template";
-import { findSparkContainer } from "../pods/spark-container";
+import { findSparkContainer } from "../pods";
 
 export const WAREHOUSE_PROPERTY = "spark.sql.warehouse.dir";
 

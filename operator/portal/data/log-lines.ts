@@ -1,6 +1,6 @@
 // Turns a container's log into text for a page, in bounded memory.
 import { stripVTControlCharacters } from "node:util";
-import { redactCredentials } from "../../core/logs/redact";
+import { redactCredentials } from "../../core/logs";
 
 export const MAX_LINE_LENGTH = 8192;
 export const MAX_TAIL_LENGTH = 2 ** 18;

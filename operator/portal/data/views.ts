@@ -8,7 +8,7 @@ import type { HistoryServerRef, Usage } from "../../api/spark-application/run-fi
 import { stateOf, type ApplicationStatus } from "../../api/spark-application/status";
 import type { StoredConnect } from "../../api/spark-connect/kind";
 import type { StoredRun } from "../../api/spark-run/kind";
-import type { Run } from "../../core/runs/advice";
+import type { Run } from "../../core/runs";
 
 const MAX_TEXT_LENGTH = 300;
 

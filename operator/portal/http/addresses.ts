@@ -1,6 +1,6 @@
 import type { PortalSettings } from "../../api/install/portal";
 import { isDnsLabel, isObjectName } from "../../api/kubernetes-syntax";
-import { parsePortalUrl, uiPathOf } from "../../core/routes/portal-urls";
+import { parsePortalUrl, uiPathOf } from "../../core/routes";
 import { Refusal } from "./refusal";
 
 export interface JobRef {

@@ -5,7 +5,7 @@ import { prefixedKind } from "../../api/group-prefix";
 import { groupOf, type Kind } from "../../api/kinds";
 import { ANNOTATIONS } from "../../api/labels";
 import type { Usage } from "../../api/spark-application/run-figures";
-import { describeAdvice, evidenceOf } from "../../core/runs/advice";
+import { describeAdvice, evidenceOf } from "../../core/runs";
 import type { Attempt } from "../data/views";
 import type { JobRef } from "../http/addresses";
 import type { Html, Site } from "./layout";

@@ -2,7 +2,7 @@
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { isOwnedBy, POD } from "../../api/kinds";
-import { DEFAULT_UI_PORT } from "../../core/routes/driver-services";
+import { DEFAULT_UI_PORT } from "../../core/routes";
 import { messageOf } from "../../kube/api-error";
 import type { KubeClient } from "../../kube/client";
 import { historyPodAddress, readJson, TIME_LIMIT_MS, type Address } from "../../kube/history-pod";

@@ -2,7 +2,7 @@
 // certificate gets a new CA.
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { MUTATING_WEBHOOKS, objectOf, SECRET, VALIDATING_WEBHOOKS } from "../../api/kinds";
-import { isRenewalDue, isSignedByOneOf, splitPem, type WebhookCertificateSpec } from "../../core/certificates/inspect";
+import { isRenewalDue, isSignedByOneOf, splitPem, type WebhookCertificateSpec } from "../../core/certificates";
 import { issueCertificate } from "../../kube/issue-certificate";
 import type { KubeClient } from "../../kube/client";
 

@@ -2,7 +2,7 @@ import { warning } from "../../../api/event";
 import { controlledBy, POD, type StoredMeta } from "../../../api/kinds";
 import { SPARK_APPLICATION } from "../../../api/spark-application/kind";
 import { SPARK_RUN } from "../../../api/spark-run/kind";
-import type { RunRecord } from "../../../core/runs/record";
+import type { RunRecord } from "../../../core/runs";
 import { isAlreadyExists, isRefusal } from "../../../kube/api-error";
 import type { Runtime } from "../../../runtime/cache";
 import type { EventRecorder } from "../../../runtime/event-recorder";

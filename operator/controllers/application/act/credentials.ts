@@ -3,7 +3,7 @@ import type { OperatorSettings } from "../../../api/install/settings";
 import { ACCESS_REVIEW, controlledBy, POD, SECRET } from "../../../api/kinds";
 import { SPARK_APPLICATION, type Application } from "../../../api/spark-application/kind";
 import type { ApplicationSpec } from "../../../api/spark-application/spec";
-import { authSecretData, authSecretName, withAuthentication } from "../../../core/application/authentication";
+import { authSecretData, authSecretName, withAuthentication } from "../../../core/application";
 import { ignoreForbidden, isRefusal } from "../../../kube/api-error";
 import type { Runtime } from "../../../runtime/cache";
 

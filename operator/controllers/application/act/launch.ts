@@ -15,8 +15,7 @@ import {
 import { ANNOTATIONS, labelsOf } from "../../../api/labels";
 import { SPARK_APPLICATION } from "../../../api/spark-application/kind";
 import { isOurSubmission } from "../../../api/submission-id";
-import type { PodGroup } from "../../../core/submission/build-gang";
-import type { Submission } from "../../../core/submission/build-submission";
+import type { PodGroup, Submission } from "../../../core/submission";
 import { hasCode, isAlreadyExists, isRefusal } from "../../../kube/api-error";
 import type { KubeClient, Manifest } from "../../../kube/client";
 

@@ -7,14 +7,21 @@ import { derivedName } from "../../../api/names";
 import { SPARK_APPLICATION, type Application } from "../../../api/spark-application/kind";
 import type { ApplicationSpec } from "../../../api/spark-application/spec";
 import type { ApplicationStatus } from "../../../api/spark-application/status";
-import { bucketHash, hasOwnIdentity } from "../../../core/history/bucket-access";
-import { keysSecretName } from "../../../core/history/credentials";
-import { checkSharedClaim, type Claim } from "../../../core/history/driver-volumes";
-import { configuresOwnEventLog, withEventLog } from "../../../core/history/event-logging";
-import { areJarsVerified } from "../../../core/history/extra-jars";
-import { groupsOf } from "../../../core/history/groups";
-import { collectingGroup, logStoreOf, type LogStore } from "../../../core/history/log-store";
-import { withSampling } from "../../../core/runs/efficiency";
+import {
+  areJarsVerified,
+  bucketHash,
+  checkSharedClaim,
+  collectingGroup,
+  configuresOwnEventLog,
+  groupsOf,
+  hasOwnIdentity,
+  keysSecretName,
+  logStoreOf,
+  withEventLog,
+  type Claim,
+  type LogStore,
+} from "../../../core/history";
+import { withSampling } from "../../../core/runs";
 import { isRefusal } from "../../../kube/api-error";
 import { resolveBucket } from "../../../kube/resolve-bucket";
 import type { Runtime } from "../../../runtime/cache";

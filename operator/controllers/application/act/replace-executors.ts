@@ -1,9 +1,8 @@
 import { toTimestamp } from "../../../api/condition";
 import { CONFIG_MAP, POD } from "../../../api/kinds";
 import { ANNOTATIONS } from "../../../api/labels";
-import { withoutArchive } from "../../../core/fast-start/mount";
-import { executorTemplateIn, TEMPLATE_KEY } from "../../../core/submission/driver-config-map";
-import { driverConfigMapName } from "../../../core/submission/driver-names";
+import { withoutArchive } from "../../../core/fast-start";
+import { driverConfigMapName, executorTemplateIn, TEMPLATE_KEY } from "../../../core/submission";
 import type { Runtime } from "../../../runtime/cache";
 import type { TrackedPod } from "../decide/pods";
 

@@ -8,16 +8,18 @@ import type { ApplicationStatus, DriverInfo } from "../../../api/spark-applicati
 import { isOurSubmission } from "../../../api/submission-id";
 import {
   buildApplicationRoute,
+  buildPortService,
+  extraPortsOf,
   extraRoutesOf,
+  portalUiUrl,
   selectableLabels,
+  uiPortOf,
   uiRouteOf,
   type ApplicationRoute,
   type ApplicationRun,
-} from "../../../core/routes/application-routes";
-import type { DeclaredRoute } from "../../../core/routes/declared-route";
-import { buildPortService, extraPortsOf, uiPortOf } from "../../../core/routes/driver-services";
-import { portalUiUrl } from "../../../core/routes/portal-urls";
-import type { RouteUrl } from "../../../core/routes/route-url";
+  type DeclaredRoute,
+  type RouteUrl,
+} from "../../../core/routes";
 import { messageOf } from "../../../kube/api-error";
 import { isStackOwned } from "../../../api/ownership";
 import { leanMeta, type Runtime } from "../../../runtime/cache";

@@ -2,7 +2,7 @@ import { contentHash } from "../../../api/content-hash";
 import type { Event } from "../../../api/event";
 import { SPARK_APPLICATION, type StoredApplication } from "../../../api/spark-application/kind";
 import { stateOf, type ApplicationStatus } from "../../../api/spark-application/status";
-import { RESULT_ANNOTATION, resultOf } from "../../../core/application/result";
+import { RESULT_ANNOTATION, resultOf } from "../../../core/application";
 import { hasCode, isRefusal } from "../../../kube/api-error";
 import type { Runtime } from "../../../runtime/cache";
 import { errorFields } from "../../../runtime/error-fields";

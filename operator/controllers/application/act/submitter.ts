@@ -7,20 +7,27 @@ import { withDefaults } from "../../../api/spark-application/defaults";
 import { fastStartStatus } from "../../../api/spark-application/fast-start";
 import type { Application } from "../../../api/spark-application/kind";
 import type { ApplicationStatus } from "../../../api/spark-application/status";
-import { checkRunnable } from "../../../core/application/check";
-import { quotaWaitSeconds } from "../../../core/application/default-limits";
-import { checkQuota, isAboutFullQuota } from "../../../core/application/quota";
-import { withStackDefaults } from "../../../core/application/stack-defaults";
-import { withProxyConf, withUiPolicy } from "../../../core/routes/application-routes";
-import { uiPortIn } from "../../../core/routes/driver-services";
-import { buildSubmission, type Submission, type SubmissionRequest } from "../../../core/submission/build-submission";
-import { sparkApplicationId } from "../../../core/submission/driver-names";
-import { fillLogUrl, type ExecutorLogs } from "../../../core/submission/executor-logs";
-import type { ArchiveOffer } from "../../../core/submission/fast-start";
+import {
+  checkQuota,
+  checkRunnable,
+  isAboutFullQuota,
+  quotaWaitSeconds,
+  withStackDefaults,
+} from "../../../core/application";
+import { uiPortIn, withProxyConf, withUiPolicy } from "../../../core/routes";
+import {
+  buildSubmission,
+  DEFAULTS_FILE,
+  fillLogUrl,
+  sparkApplicationId,
+  withinRights,
+  type ArchiveOffer,
+  type ExecutorLogs,
+  type Submission,
+  type SubmissionRequest,
+} from "../../../core/submission";
 import { parseProperties } from "../../../api/java-properties";
-import { withinRights } from "../../../core/submission/optional-rights";
-import { findSparkContainer } from "../../../core/pods/spark-container";
-import { DEFAULTS_FILE } from "../../../core/submission/user-conf";
+import { findSparkContainer } from "../../../core/pods";
 import { isRefusal } from "../../../kube/api-error";
 import type { KubeClient } from "../../../kube/client";
 import { PodCheck } from "../../../kube/pod-check";

@@ -1,6 +1,6 @@
 // While a driver exists, and has not been seen to end.
 import { isActive, stateOf } from "../../../api/spark-application/status";
-import { batchSchedulerOf, podGroupOf } from "../../../core/submission/gang-schedulers";
+import { batchSchedulerOf, podGroupOf } from "../../../core/submission";
 import { deletion, earliest, withSteps, type Decision, type Step } from "./decision";
 import { withDiagnosis, withFailedExecutors } from "./diagnosis";
 import { followFastStart, freeFromArchive } from "./fast-start";

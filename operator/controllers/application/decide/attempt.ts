@@ -1,8 +1,8 @@
 // The status of a new attempt.
 import { toTimestamp } from "../../../api/condition";
 import type { ApplicationStatus } from "../../../api/spark-application/status";
-import { defaultDeadlines } from "../../../core/application/default-limits";
-import { sparkApplicationId } from "../../../core/submission/driver-names";
+import { defaultDeadlines } from "../../../core/application";
+import { sparkApplicationId } from "../../../core/submission";
 import type { Attempt } from "./decision";
 import type { BegunRun, Observation } from "./observation";
 import { inState, isResubmitting, nextSubmissionId, withoutRun } from "./states";

@@ -2,7 +2,7 @@ import { buildConditions, type Condition, type ConditionInput } from "../../../a
 import { trueCondition } from "../../../api/object-status";
 import type { StoredApplication } from "../../../api/spark-application/kind";
 import { isActive, isFinished, stateOf, type ApplicationStatus } from "../../../api/spark-application/status";
-import { RESTORED_MESSAGE } from "../../../core/application/result";
+import { RESTORED_MESSAGE } from "../../../core/application";
 import type { Observation } from "./observation";
 
 export const EXPOSED = "Exposed";

@@ -2,7 +2,7 @@ import type { Event } from "../../../api/event";
 import type { Kind, StoredMeta } from "../../../api/kinds";
 import type { ApplicationSpec } from "../../../api/spark-application/spec";
 import type { ApplicationStatus, DriverInfo } from "../../../api/spark-application/status";
-import type { RunRecord } from "../../../core/runs/record";
+import type { RunRecord } from "../../../core/runs";
 import type { TrackedPod } from "./pods";
 
 /** The status of an attempt that is about to be submitted. */

@@ -5,8 +5,7 @@ import type { OperatorSettings } from "../../../api/install/settings";
 import { InvalidInput } from "../../../api/invalid-input";
 import type { StoredApplication } from "../../../api/spark-application/kind";
 import type { ApplicationStatus } from "../../../api/spark-application/status";
-import { defaultDeadlines, quotaWaitSeconds } from "../../../core/application/default-limits";
-import { isAboutFullQuota } from "../../../core/application/quota";
+import { defaultDeadlines, isAboutFullQuota, quotaWaitSeconds } from "../../../core/application";
 import { withStalledSubmission } from "./conditions";
 
 const DEFAULT_LIMIT_SECONDS = 180;

@@ -2,7 +2,7 @@ import { contentHash } from "../../../api/content-hash";
 import { warning, type Event } from "../../../api/event";
 import { stateOf, type ApplicationState, type ApplicationStatus } from "../../../api/spark-application/status";
 import { joinMessageParts } from "../../../api/object-status";
-import { RESTORED_MESSAGE } from "../../../core/application/result";
+import { RESTORED_MESSAGE } from "../../../core/application";
 import { EXPOSED, isRestoring, reasonFor } from "./conditions";
 import type { TrackedPod } from "./pods";
 

@@ -1,7 +1,7 @@
 // What the operator keeps of Spark's pods.
 import type { StoredMeta } from "../../../api/kinds";
 import type { ExecutorState, FailureCause } from "../../../api/spark-application/status";
-import type { Reservation } from "../../../core/runs/usage";
+import type { Reservation } from "../../../core/runs";
 
 export interface Ending {
   readonly succeeded: boolean;

@@ -1,7 +1,7 @@
 // Keeps the usage in a run's status current.
 import { contentHash } from "../../../api/content-hash";
 import type { ApplicationStatus } from "../../../api/spark-application/status";
-import { costOf, meter, type Reservation } from "../../../core/runs/usage";
+import { costOf, meter, type Reservation } from "../../../core/runs";
 import type { Observation, RunPods } from "./observation";
 import type { TrackedPod } from "./pods";
 import { hasActiveRun } from "./states";

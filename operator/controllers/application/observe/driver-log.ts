@@ -9,11 +9,13 @@ import {
   explainForbidden,
   explainRefusal,
   findExecutorRefusal,
+  inlineSecretsOf,
+  printedForms,
   redactedTail,
+  secretUsesOf,
   showsEventLog,
-} from "../../../core/logs/explain";
-import { printedForms } from "../../../core/logs/redact";
-import { inlineSecretsOf, secretUsesOf, valuesSeenBy } from "../../../core/logs/secret-values";
+  valuesSeenBy,
+} from "../../../core/logs";
 import type { KubeReader } from "../../../kube/client";
 import type { SparkPod } from "../decide/pods";
 

@@ -1,5 +1,5 @@
 import type { StoredApplication } from "../../../api/spark-application/kind";
-import { fieldsNeedingWebhook } from "../../../core/pods/webhook-fields";
+import { fieldsNeedingWebhook } from "../../../core/pods";
 import type { KubeReader } from "../../../kube/client";
 import { latestWarning } from "../../../kube/event";
 import { Semaphore } from "../../../kube/semaphore";

@@ -5,7 +5,7 @@ import { SPARK_LABELS } from "../../../api/labels";
 import type { StoredApplication } from "../../../api/spark-application/kind";
 import { stateOf } from "../../../api/spark-application/status";
 import { isOurSubmission } from "../../../api/submission-id";
-import { CONF_VOLUME } from "../../../core/submission/driver-config-map";
+import { CONF_VOLUME } from "../../../core/submission";
 import { parseProperties } from "../../../api/java-properties";
 import type { KubeReader } from "../../../kube/client";
 import { isInherited } from "../decide/adoption";

@@ -1,5 +1,5 @@
 // Reads the logs that the next status or record needs. A log that cannot be read is left out.
-import { hasFailed } from "../../../core/runs/record";
+import { hasFailed } from "../../../core/runs";
 import type { ReadRuntime } from "../../../runtime/cache";
 import { errorFields } from "../../../runtime/error-fields";
 import { keyOf } from "../../../runtime/keys";

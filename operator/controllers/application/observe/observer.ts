@@ -3,7 +3,7 @@ import { orInvalid } from "../../../api/invalid-input";
 import type { Kind } from "../../../api/kinds";
 import type { StoredApplication } from "../../../api/spark-application/kind";
 import { parseSpec, runHash } from "../../../api/spark-application/parse";
-import { withStackDefaults } from "../../../core/application/stack-defaults";
+import { withStackDefaults } from "../../../core/application";
 import type { ReadRuntime } from "../../../runtime/cache";
 import { keyOf } from "../../../runtime/keys";
 import { needsAdoption } from "../decide/adoption";

@@ -3,7 +3,7 @@ import { CONFIG_MAP, isOwnedBy, POD, SERVICE, type Kind, type StoredMeta } from 
 import { ANNOTATIONS, labelsOf, SPARK_LABELS } from "../../../api/labels";
 import type { StoredApplication } from "../../../api/spark-application/kind";
 import { submissionIdOf } from "../../../api/submission-id";
-import { driverConfigMapName } from "../../../core/submission/driver-names";
+import { driverConfigMapName } from "../../../core/submission";
 import { ignoreNotFound } from "../../../kube/api-error";
 import type { KubeReader } from "../../../kube/client";
 import { keyOf } from "../../../runtime/keys";

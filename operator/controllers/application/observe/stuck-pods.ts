@@ -1,6 +1,5 @@
 import { EVENT } from "../../../api/kinds";
-import type { Archive } from "../../../core/fast-start/archive";
-import { isStuckOnArchive, MOUNT_GRACE_MS } from "../../../core/fast-start/stuck-volume";
+import { isStuckOnArchive, MOUNT_GRACE_MS, type Archive } from "../../../core/fast-start";
 import type { KubeReader, ObjectRef } from "../../../kube/client";
 import { pendingWithArchive } from "../decide/fast-start";
 import type { Observation } from "../decide/observation";

@@ -3,7 +3,7 @@ import { isOwnedBy, POD } from "../../../api/kinds";
 import { labelsOf } from "../../../api/labels";
 import { SCHEDULED_APPLICATION, type StoredSchedule } from "../../../api/scheduled-application/kind";
 import { SPARK_APPLICATION } from "../../../api/spark-application/kind";
-import { buildRun, NAME_TAKEN, ownerReferenceTo, runName, type RunTrigger } from "../../../core/schedule/runs";
+import { buildRun, NAME_TAKEN, ownerReferenceTo, runName, type RunTrigger } from "../../../core/schedule";
 import { apiError, ignoreNotFound, isRefusal } from "../../../kube/api-error";
 import type { KubeClient } from "../../../kube/client";
 import type { ApplicationCache } from "../../shared/application-cache";

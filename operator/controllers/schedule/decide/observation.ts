@@ -1,7 +1,7 @@
 import type { StoredSchedule } from "../../../api/scheduled-application/kind";
 import type { Memory } from "../../../api/scheduled-application/memory";
 import type { StoredApplication } from "../../../api/spark-application/kind";
-import type { Timetable } from "../../../core/schedule/timetable";
+import type { Timetable } from "../../../core/schedule";
 
 /** An application that carries a schedule's label. */
 export interface Run extends Omit<StoredApplication, "spec"> {

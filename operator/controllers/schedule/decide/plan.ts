@@ -4,9 +4,7 @@ import { contentHash } from "../../../api/content-hash";
 import { runNowRequest } from "../../../api/labels";
 import type { StoredSchedule } from "../../../api/scheduled-application/kind";
 import type { Memory } from "../../../api/scheduled-application/memory";
-import { historyOfTick } from "../../../core/schedule/memory";
-import { runName, type RunTrigger } from "../../../core/schedule/runs";
-import { lastTickUntil } from "../../../core/schedule/timetable";
+import { historyOfTick, lastTickUntil, runName, type RunTrigger } from "../../../core/schedule";
 import type { Observation, Run } from "./observation";
 import { isOrphan, isUnfinished, managedRuns, ownRuns, rememberRuns } from "./runs";
 

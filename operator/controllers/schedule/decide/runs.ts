@@ -5,8 +5,7 @@ import { labelsOf } from "../../../api/labels";
 import { SCHEDULED_APPLICATION, type ScheduleStatus } from "../../../api/scheduled-application/kind";
 import type { Memory } from "../../../api/scheduled-application/memory";
 import { isFinished, stateOf } from "../../../api/spark-application/status";
-import { withEnd, withUnknown } from "../../../core/schedule/memory";
-import { isRunName, tickOf } from "../../../core/schedule/runs";
+import { isRunName, tickOf, withEnd, withUnknown } from "../../../core/schedule";
 import type { Observation, Run } from "./observation";
 
 const createdAt = ({ metadata }: Pick<Run, "metadata">): number => Date.parse(metadata.creationTimestamp!);

@@ -3,7 +3,7 @@ import { labelsOf } from "../../../api/labels";
 import type { StoredSchedule } from "../../../api/scheduled-application/kind";
 import { SPARK_APPLICATION } from "../../../api/spark-application/kind";
 import { stateOf } from "../../../api/spark-application/status";
-import { RESULT_ANNOTATION } from "../../../core/application/result";
+import { RESULT_ANNOTATION } from "../../../core/application";
 import type { KubeReader } from "../../../kube/client";
 import { keyOf } from "../../../runtime/keys";
 import type { ApplicationCache } from "../../shared/application-cache";

@@ -1,0 +1,15 @@
+export { BUCKET_KEY, bucketReferenceOf, withBucket } from "./bucket";
+export { bucketHash, hasOwnIdentity } from "./bucket-access";
+export { buildServer, SERVER_KINDS, type BuiltServer, type ServerOptions } from "./build-server";
+export { checkServer, parseServerSpec } from "./check";
+export { destroysLogs, isCleaningKey, keepsAsMuch } from "./cleaning";
+export { hasCredentialName, keysSecretName, ownSecretName, publicSpec } from "./credentials";
+export { checkSharedClaim, type Claim } from "./driver-volumes";
+export { collectorChecksum, configuresOwnEventLog, withEventLog } from "./event-logging";
+export { areJarsVerified, jarsHash } from "./extra-jars";
+export { HTTP_PORT } from "./group-conf";
+export { groupsOf } from "./groups";
+export { collectingGroup, logStoreOf, reservedNamespaces, type LogStore } from "./log-store";
+export { selectorOf } from "./server-metadata";
+export { CREATE_DIRECTORY_CONTAINER } from "./server-pod";
+export { INGRESS_KEY, routeRequestOf } from "./server-routes";

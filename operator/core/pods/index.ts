@@ -1,0 +1,20 @@
+export { CODE_DIR, CODE_KEY, pythonPathOf, withUnpackedCode } from "./code";
+export { referencesOf, requestedMounts } from "./customise-container";
+export { allContainers, customisePod, volumesUsedBy, withoutUnknownMounts } from "./customise-pod";
+export { restoreDroppedFields } from "./dropped-fields";
+export { LOCAL_DIR_PREFIX, localDirsInConf } from "./local-dirs";
+export { addLast, addMissing, byName, overlay, unlessEmpty } from "./merge";
+export { exporterPort, hasMetricsFiles, METRICS_DIR, metricsConfigMapName } from "./metrics";
+export { configMapMounts, mountVolume, SPARK_CONFIG_MAP_DIR, volumeNameFor, type Mounted } from "./mounts";
+export {
+  containerOnlyFields,
+  needsPrivilegeEscalation,
+  restrictedPod,
+  SPARK_ID,
+  UNPRIVILEGED,
+  withoutContainerFields,
+} from "./security-context";
+export { findSparkContainer, SPARK_CONTAINER } from "./spark-container";
+export { sparkIsAtLeast } from "./spark-version";
+export { mergePod } from "./strategic-merge";
+export { fieldsNeedingWebhook } from "./webhook-fields";

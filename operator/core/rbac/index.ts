@@ -1,0 +1,12 @@
+export {
+  jobNamespaceRules,
+  leaseRules,
+  optionalRules,
+  requiredRights,
+  secretRules,
+  selectorRules,
+} from "./operator-rules";
+export { portalRequestRules, portalRules } from "./portal-rules";
+export { confinedRoleNames, portalRequestRoleName, secretsRoleName } from "./role-names";
+export { allow, allowSubresource, type Right } from "./rules";
+export { buildSparkAccount, SPARK_ROLE } from "./spark-account";

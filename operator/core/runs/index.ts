@@ -1,0 +1,22 @@
+export {
+  describeAdvice,
+  evidenceOf,
+  MIN_RUNS,
+  peakOf,
+  recentRuns,
+  requestsOf,
+  roughSize,
+  type Evidence,
+  type Run,
+} from "./advice";
+export {
+  applicationInfoSchema,
+  efficiencyOf,
+  executorsSchema,
+  stagesSchema,
+  withSampling,
+  type Answers,
+} from "./efficiency";
+export { buildRecord, hasFailed, type RunRecord } from "./record";
+export { planPruning, type RecordSummary } from "./retention";
+export { costOf, meter, reservationOf, type Reservation } from "./usage";
