@@ -2,7 +2,6 @@
 import type { Prefixed } from "../../../api/group-prefix";
 import { labelsOf } from "../../../api/labels";
 import type { StoredApplication } from "../../../api/spark-application/kind";
-import type { ApplicationSpec } from "../../../api/spark-application/spec";
 import type { ApplicationStatus } from "../../../api/spark-application/status";
 import { buildRecord, type RunRecord } from "../../../core/runs";
 import { sparkApplicationId } from "../../../core/submission";
@@ -54,7 +53,7 @@ export function applicationOf(driver: TrackedPod, install: Prefixed): StoredAppl
   return {
     groupPrefix: install.groupPrefix,
     metadata: { namespace: metadata.namespace, name: applicationName!, uid: applicationUid!, labels },
-    spec: { mainApplicationFile: "", driver: {}, executor: {} } as ApplicationSpec,
+    spec: { mainApplicationFile: "", driver: {}, executor: {} },
     status: inState(status, "SUBMITTED"),
   };
 }
