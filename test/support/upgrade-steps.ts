@@ -1,4 +1,5 @@
 // The steps and checks that the upgrades from every release share.
+import { restoredStatus } from "../../operator/core/application";
 import { createNamespace, eventually, kubectl } from "./cluster";
 import { kubeconfigFor, teamKubeconfig } from "./identities";
 import { render } from "./render";
@@ -73,6 +74,7 @@ export async function upgrade(install: Install, project: string, { restartsHisto
     expect.stringMatching(`^ConfigMap/${operator}(-settings-\\w+)?@${install.home}$`),
   ]);
   expect(await runsOf()).toMatchObject(runs);
+  await eventually(async () => expect(restoredStatus(await install.job("finished").read())).toMatchObject(runs[1]!));
   return { output, nextRun, nextPreview: (await install.pulumi(project, ["preview", "--expect-no-changes"])).output };
 }
 
