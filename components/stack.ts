@@ -14,7 +14,6 @@ import { SparkApplication } from "./spark-application";
 import { SparkConnect } from "./spark-connect";
 import { SparkHistoryServer } from "./spark-history-server";
 import { SparkUiIngress } from "./spark-ui-ingress";
-import { delayChildrenUntil } from "./stack-applications";
 
 function mapValues<From, To>(
   map: Record<string, From>,
@@ -36,17 +35,17 @@ export function declareStack(config: StackConfig, secretKeys: readonly string[])
       new SparkHistoryServer(name, { ...server, platform, spec: asTyped("historyServers", server.spec) }),
   );
   const prerequisites = [...Object.values(routes), ...Object.values(servers), ...declareSetupJobs(config, platform)];
-  const { opts, ...shared } = delayChildrenUntil(platform, prerequisites);
+  const opts = { dependsOn: allOf("before-jobs", prerequisites) };
   for (const [name, entry] of Object.entries(config.applications)) {
-    new SparkApplication(name, { ...entry, ...shared, spec: asTyped("applications", entry.spec) }, opts);
+    new SparkApplication(name, { ...entry, platform, spec: asTyped("applications", entry.spec) }, opts);
   }
   for (const [name, entry] of Object.entries(config.schedules)) {
-    new ScheduledSparkApplication(name, { ...entry, ...shared, spec: asTyped("schedules", entry.spec) }, opts);
+    new ScheduledSparkApplication(name, { ...entry, platform, spec: asTyped("schedules", entry.spec) }, opts);
   }
   const connects = mapValues(
     config.connectServers,
     (server, name) =>
-      new SparkConnect(name, { ...server, ...shared, spec: asTyped("connectServers", server.spec) }, opts),
+      new SparkConnect(name, { ...server, platform, spec: asTyped("connectServers", server.spec) }, opts),
   );
   const identity =
     config.previewIdentity &&

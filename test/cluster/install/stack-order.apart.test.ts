@@ -31,12 +31,12 @@ afterAll(async () => {
   await kubectl("delete", "namespace", namespace, "--wait=false");
 });
 
-/** Gives the type and name of all that each job's and schedule's object waits for, directly or not. */
+/** Gives the type and name of all that each job's and schedule's object waits for, directly or through its component. */
 async function awaitedByJobs() {
   const resources = await stack.resources();
-  const awaitedBy = ({ dependencies = [] }: any): string[] =>
+  const awaitedBy = ({ dependencies = [], parent }: any): string[] =>
     resources
-      .filter(({ urn }) => dependencies.includes(urn))
+      .filter(({ urn }) => urn === parent || dependencies.includes(urn))
       .flatMap((each) => [each.urn.replace(/.*:(\w+)::/, "$1 "), ...awaitedBy(each)]);
   const jobs = resources.filter(({ type }) => /^kubernetes:.*SparkApplication$/.test(type));
   expect(jobs).toHaveLength(2);
