@@ -38,7 +38,12 @@ test.concurrent("the page's commands restore a namespace, and only what had not 
     metadata,
     spec: { schedule: "@yearly", template: parkedSpec() },
   } as any);
-  const server = { sparkVersion: "4.1.2", image: "none", executor: {}, server: { template: { spec: { schedulerName: "nobody" } } } };
+  const server = {
+    sparkVersion: "4.1.2",
+    image: "none",
+    executor: {},
+    server: { template: { spec: { schedulerName: "nobody" } } },
+  };
   await client.create(SPARK_CONNECT, { metadata: { namespace, name: "server" }, spec: server } as any);
   const [done, failed, unfinished] = await Promise.all([1, 2, 3].map(() => createJob(parkedSpec())));
   const scheduled = await eventually(async () => {
