@@ -1257,10 +1257,6 @@ spec:
           type: string
           jsonPath: .status.failureCause
           priority: 1
-        - name: Last Failure
-          type: string
-          jsonPath: .status.lastFailure.cause
-          priority: 1
         - name: Duration
           type: string
           jsonPath: .status.duration
@@ -1268,6 +1264,10 @@ spec:
         - name: URL
           type: string
           jsonPath: .status.driverInfo.webUIIngressAddress
+          priority: 1
+        - name: Last Failure
+          type: string
+          jsonPath: .status.lastFailure.cause
           priority: 1
         - name: Age
           type: date

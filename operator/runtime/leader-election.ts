@@ -1,5 +1,5 @@
 import type { V1Lease } from "@kubernetes/client-node";
-import { setMaxListeners } from "node:events";
+import { once, setMaxListeners } from "node:events";
 import type { Logger } from "pino";
 import { LEASE, type Stored } from "../api/kinds";
 import { hasCode } from "../kube/api-error";
@@ -64,7 +64,7 @@ export class LeaderElection {
   async run(lead: (leadership: AbortSignal) => Promise<void>, shutdown: AbortSignal): Promise<void> {
     while (!shutdown.aborted) {
       await this.tryAcquireOrRenew();
-      if (this.isLeader) await this.leadAndRenew(lead, shutdown);
+      if (this.isLeader && !shutdown.aborted) await this.leadAndRenew(lead, shutdown);
       // A standby looks often, because no job is submitted between a leader's release of the lease and its next look.
       else await pause(this.options.timing.retryMs / (this.isInContact ? 8 : 1), shutdown);
     }
@@ -87,7 +87,8 @@ export class LeaderElection {
         if (!this.isLeader) loss.abort("lost");
       }
     };
-    await Promise.all([lead(leadership).finally(() => finished.abort()), renew()]);
+    const leading = Promise.all([once(leadership, "abort"), lead(leadership)]).finally(() => finished.abort());
+    await Promise.all([leading, renew()]);
     if (loss.signal.aborted) log.warn("lease lost");
   }
 

@@ -36,8 +36,8 @@ export const SPARK_APPLICATION: Kind<StoredApplication> & CustomKind = {
     { name: "Finish", type: "string", jsonPath: ".status.terminationTime" },
     // kubectl shows the columns that have a priority only with `-o wide`.
     { name: "Cause", type: "string", jsonPath: ".status.failureCause", priority: 1 },
-    { name: "Last Failure", type: "string", jsonPath: ".status.lastFailure.cause", priority: 1 },
     { name: "Duration", type: "string", jsonPath: ".status.duration", priority: 1 },
     { name: "URL", type: "string", jsonPath: ".status.driverInfo.webUIIngressAddress", priority: 1 },
+    { name: "Last Failure", type: "string", jsonPath: ".status.lastFailure.cause", priority: 1 },
   ],
 };
