@@ -10,6 +10,7 @@ import {
   SERVICE_ACCOUNT,
   VOLUME_CLAIM,
 } from "../../../operator/api/kinds";
+import { labelsOf } from "../../../operator/api/labels";
 import { buildArchive, keyFor } from "../../../operator/core/fast-start/archive";
 import { buildArchiveClaim } from "../../../operator/core/fast-start/archive-job";
 import { example, Job, parkedSpec } from "../../support/applications";
@@ -113,6 +114,21 @@ test("an image that cannot be archived says why, and one beyond the limit gets n
   await addArchive(PI.image, "/nowhere");
   expect((await (await reasonAfterRun("localhost/busybox:1"))()).reason).toBe("LimitReached");
   expect(await archives()).toHaveLength(2);
+});
+
+test("no archive is made while old claims take up twice the limit", async () => {
+  const { archives, create, client, namespace } = await operatorWith({ maxPerNamespace: 1 });
+  const spec = { accessModes: ["ReadWriteMany"], resources: { requests: { storage: "1Gi" } } };
+  for (const name of ["older", "old"])
+    await client.create(VOLUME_CLAIM, {
+      metadata: { namespace, name, labels: { [labelsOf(client).archive]: name } },
+      spec,
+    } as any);
+  await eventually(async () => {
+    const { fastStart } = await (await create({ ...PI, image: "localhost/busybox:1" })).reaches("FAILED");
+    expect(fastStart!.reason).toBe("LimitReached");
+  });
+  expect(await archives()).toEqual([]);
 });
 
 test("an archive that no job uses is removed with its claim", async () => {

@@ -138,8 +138,9 @@ describe("an `up` with changes, some of them bad", () => {
       },
       keystoneUsers: {
         ...settled.keystoneUsers,
-        // After the other, whose login would clear the admin's count of failures.
-        wrong: { userSecret, caSecret: "ca", waitFor: { jobs: ["spark-jobs-ks-user"] } },
+        fewer: { userSecret, adminSecret: "spark-keystone-admin", caSecret: "ca", roles: "member" },
+        // After the others, whose logins would clear the admin's count of failures.
+        wrong: { userSecret, caSecret: "ca", waitFor: { jobs: ["spark-jobs-ks-user", "fewer-ks-user"] } },
         untrusting: { userSecret, adminSecret: "spark-keystone-admin" },
       },
     });
@@ -155,7 +156,8 @@ describe("an `up` with changes, some of them bad", () => {
     expect((await keystone.logIn(keystone.admin)).status).toBe(201);
   });
 
-  test("a second run changes nothing in Keystone", async () => {
+  test("a second run changes nothing in Keystone, even if it lists fewer roles", async () => {
+    expect((await jobs())["fewer-ks-user"].status.succeeded).toBe(1);
     const { metadata, status } = (await jobs())["spark-jobs-ks-user"];
     expect(metadata.uid).not.toBe(before["spark-jobs-ks-user"].metadata.uid);
     expect(status.succeeded).toBe(1);
@@ -215,8 +217,9 @@ test("the next preview is empty, and needs no right to the Jobs' Secrets", async
   await inNamespace("delete", "roles,rolebindings", "look", "word");
 });
 
-test("destroy leaves only what was not the stack's", async () => {
+test("destroy leaves only what was not the stack's, and the Keystone user", async () => {
   succeeded(await pulumi(["destroy", "--yes", "--skip-preview", "--refresh=false"]));
   const left = await inNamespace("get", "jobs,serviceaccounts,roles,rolebindings,configmaps", "--output=name");
   expect(left.trim().split("\n")).toEqual(["job.batch/taken", "serviceaccount/default", "configmap/kube-root-ca.crt"]);
+  expect((await keystone.logIn(renewed)).status).toBe(201);
 });

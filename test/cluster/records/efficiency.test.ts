@@ -1,6 +1,6 @@
 // Which pod the operator asks for a run's efficiency, in a namespace whose tenant can make pods and Services.
 import { SPARK_HISTORY_SERVER } from "../../../operator/api/history-server/kind";
-import { POD } from "../../../operator/api/kinds";
+import { CONFIG_MAP, POD } from "../../../operator/api/kinds";
 import { labelsOf } from "../../../operator/api/labels";
 import { SPARK_RUN } from "../../../operator/api/spark-run/kind";
 import { EfficiencyController } from "../../../operator/controllers/run/efficiency-controller";
@@ -41,7 +41,7 @@ const podsAreReady = (selector: string) =>
     kubectl("wait", "pods", `--namespace=${namespace}`, `--selector=${selector}`, "--for=condition=Ready"),
   );
 
-test("a pod that only has the server's labels is never asked, and the server's own pod is", async () => {
+test("a pod that only has the server's labels or is on the node's network is never asked, and the server's own pod is", async () => {
   const client = await sandboxClient(groupPrefix);
   await client.create(SPARK_HISTORY_SERVER, {
     metadata: server,
@@ -57,11 +57,18 @@ test("a pod that only has the server's labels is never asked, and the server's o
     metadata: { namespace, name: "impostor", labels },
     spec: { containers: [container] },
   } as any);
+  // It passes for a pod of the Deployment, as its owner has the name that the ReplicaSet would have.
+  const { metadata: owner } = await client.create(CONFIG_MAP, { metadata: { namespace, name: "past-default-forged" } });
+  const ownerReferences = [{ apiVersion: "v1", kind: "ConfigMap", name: owner.name, uid: owner.uid, controller: true }];
+  await client.create(POD, {
+    metadata: { namespace, name: "on-node", labels: { ...labels, "pod-template-hash": "forged" }, ownerReferences },
+    spec: { hostNetwork: true, containers: [{ name: "main", image: "localhost/pause:1" }] },
+  } as any);
   await podsAreReady(keys.historyServer);
   await eventually(() => kubectl("get", "deployment/past-default", `--namespace=${namespace}`));
   expect(await problemOf("before")).toBe(`the history server ${namespace}/past has no ready pod of its own`);
 
   await client.mergePatch(SPARK_HISTORY_SERVER, server, { spec: { clusterOperation: { stopped: false } } });
-  await podsAreReady("pod-template-hash");
+  await podsAreReady("pod-template-hash,pod-template-hash!=forged");
   expect(await problemOf("after")).toBe("the history server answered with the status 404");
 });

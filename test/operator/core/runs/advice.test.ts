@@ -50,6 +50,11 @@ test("advised memory is above the peaks, and following it ends the advice althou
     }),
   ));
 
+test("the advised overhead is at most the present one", () => {
+  const runs = measuredRuns(3, large, { peakOverheadMiB: 3000 });
+  expect(adviceFor(evidenceOf(runs)!)).toMatchObject([{ to: "4g" }, { from: "3276m", to: "3276m" }]);
+});
+
 describe("a run's efficiency", () => {
   const MIB = 2 ** 20;
   const peaks = {
