@@ -52,7 +52,11 @@ export async function run(args: string[]): Promise<number> {
   });
   const unknown = names.find((name) => !jobs.some((job) => job.name === name));
   if (unknown)
-    refuse("NAME", unknown, `has no SparkRun in the namespace ${namespace}: wait for a run to end, or check the name`);
+    refuse(
+      "the name",
+      unknown,
+      `has no SparkRun in the namespace ${namespace}: wait for a run to end, or check it, --namespace and --group-prefix`,
+    );
   const lines = jobs.flatMap(({ name, runs }) => {
     const evidence = evidenceOf(runs);
     const advice = evidence && describeAdvice(evidence);

@@ -35,6 +35,7 @@ const MAX_PARALLELISM = 50;
 /** How long the schedule gets to note the end of a run that has been deleted. */
 const MEMORY_WAIT_MS = 10_000;
 const UNKNOWN = "may have completed";
+const COMPLETED_EARLIER = "COMPLETED earlier";
 
 export const HELP = `Usage: spark-operator backfill NAME --from DATE --to DATE [OPTION...]
 
@@ -74,20 +75,29 @@ export async function run(args: string[]): Promise<number> {
     throw new Error("name one schedule and a range: spark-operator backfill NAME --from DATE --to DATE");
   const parallelism = parseInput(integer(1, MAX_PARALLELISM), values.parallelism, { root: "--parallelism" });
   const cluster = await connectAsUser(values);
-  const schedule = await readSchedule(cluster, parseInput(objectName, positionals[0], { root: "NAME" }));
+  const schedule = await readSchedule(cluster, parseInput(objectName, positionals[0], { root: "the name" }));
   const ticks = ticksIn(schedule, { from, to }, Date.now());
   const backfill = { ...cluster, schedule, rerun: values.rerun };
-  if (values["dry-run"]) return listTicks(backfill, ticks);
+  if (values["dry-run"]) await listTicks(backfill, ticks);
   await refuseUnknownTicks(backfill, ticks);
-  const failures = await runTicks(backfill, ticks, parallelism);
-  say(`${ticks.length - failures} of ${ticks.length} runs completed`);
-  if (failures > 0) say("To run a failed tick again, delete its SparkApplication and repeat this command");
-  return failures > 0 ? 1 : 0;
+  return values["dry-run"] ? 0 : summarise(await runTicks(backfill, ticks, parallelism));
+}
+
+/** Returns the exit code. */
+function summarise(results: readonly string[]): number {
+  const completed = results.filter((result) => result.startsWith("COMPLETED")).length;
+  const earlier = results.filter((result) => result === COMPLETED_EARLIER).length;
+  say(`${completed} of ${results.length} runs completed`);
+  if (earlier > 0) say(`${earlier} of them had completed earlier, and did not run again: --rerun repeats them`);
+  if (completed === results.length) return 0;
+  say("To run a failed tick again, delete its SparkApplication and repeat this command");
+  return 1;
 }
 
 async function readSchedule({ client, namespace }: UserCluster, name: string): Promise<StoredSchedule> {
   const found = await client.get(SCHEDULED_APPLICATION, { namespace, name });
-  if (!found) refuse("NAME", name, `is no schedule in the namespace ${namespace}: check its name, and --namespace`);
+  if (!found)
+    refuse("the name", name, `is no schedule in the namespace ${namespace}: check it, --namespace and --group-prefix`);
   return { ...found, spec: parseScheduleSpec(found.spec), groupPrefix: client.groupPrefix };
 }
 
@@ -108,19 +118,18 @@ async function inspect(
   return { step: backfillStep(schedule, { existing, history, rerun: backfill.rerun }), schedule, existing };
 }
 
-async function listTicks(backfill: Backfill, ticks: readonly number[]): Promise<number> {
+async function listTicks(backfill: Backfill, ticks: readonly number[]): Promise<void> {
   for (const tick of ticks) {
     const { step, existing } = await inspect(backfill, tick);
     const descriptions: Record<BackfillStep, string> = {
-      start: "would run",
+      start: existing ? `would replace its ${stateOf(existing.status)} run` : "would run",
       wait: `exists ${stateOf(existing?.status)}`.trim(),
-      completed: "COMPLETED earlier",
+      completed: COMPLETED_EARLIER,
       unknown: UNKNOWN,
       "name taken": "has a name that is taken",
     };
     print(`${titleOf(backfill.schedule, tick)} ${descriptions[step]}`);
   }
-  return 0;
 }
 
 /** Refuses before anything starts, because repeating the command with --rerun would run the other ticks twice. */
@@ -131,33 +140,30 @@ async function refuseUnknownTicks(backfill: Backfill, ticks: readonly number[]):
     if ((await inspect(backfill, tick)).step === "unknown") unknown.push(tick);
   if (unknown.length === 0) return;
   const { zone } = parseTimetable(backfill.schedule.spec);
-  const period = `from ${inZone(unknown[0]!, zone)} to ${inZone(unknown.at(-1)!, zone)}`;
+  const range = `--from ${inZone(unknown[0]!, zone)} --to ${inZone(unknown.at(-1)!, zone)}`;
   throw new Error(
-    `The schedule cannot know whether ${unknown.length} of these ticks completed, ${period}: add --rerun to run every tick of the range, or choose another range. --dry-run lists them`,
+    `The schedule cannot know whether ${unknown.length} of these ticks completed, which --dry-run lists. Leave them out, or run every tick from the first of them to the last with ${range} --rerun`,
   );
 }
 
-/** Starts the runs strictly in order, each as soon as there is room for it. Returns how many did not complete. */
-async function runTicks(backfill: Backfill, ticks: readonly number[], parallelism: number): Promise<number> {
+/** Starts the runs strictly in order, each as soon as there is room for it. Returns their results. */
+async function runTicks(backfill: Backfill, ticks: readonly number[], parallelism: number): Promise<string[]> {
   const unfinished = new Set<Promise<unknown>>();
-  let failures = 0;
-  const report = (tick: number, result: string): void => {
-    print(`${titleOf(backfill.schedule, tick)} ${result}`);
-    if (!result.startsWith("COMPLETED")) failures++;
-  };
+  const results: string[] = [];
   for (const tick of ticks) {
     const runOrResult = await ensureRun(backfill, tick);
     const result =
       typeof runOrResult === "string" ? Promise.resolve(runOrResult) : awaitRun(backfill, tick, runOrResult);
     const ended = result.then((text) => {
-      report(tick, text);
+      print(`${titleOf(backfill.schedule, tick)} ${text}`);
+      results.push(text);
       unfinished.delete(ended);
     });
     unfinished.add(ended);
     if (unfinished.size === parallelism) await Promise.race(unfinished);
   }
   await Promise.all(unfinished);
-  return failures;
+  return results;
 }
 
 async function awaitRun(backfill: Backfill, tick: number, metadata: StoredMeta): Promise<string> {
@@ -189,7 +195,7 @@ async function ensureRun(backfill: Backfill, tick: number): Promise<StoredMeta |
   const { client } = backfill;
   const { step, schedule, existing } = await inspect(backfill, tick);
   if (step === "wait") return existing!.metadata;
-  if (step === "completed") return "COMPLETED earlier";
+  if (step === "completed") return COMPLETED_EARLIER;
   if (step === "unknown") return `${UNKNOWN}: add --rerun to run it`;
   if (step === "name taken") return reportRefusal(client, schedule, tick, NAME_TAKEN);
   const wanted = buildBackfillRun(schedule, tick);

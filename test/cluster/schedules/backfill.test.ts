@@ -98,16 +98,24 @@ test.concurrent(
     expect(await waiting.result).toMatchObject({ code: 0, stdout: expect.stringContaining(`${name} COMPLETED`) });
     await eventually(async () => expect(await cron.runs()).toEqual([]));
 
-    expect(await cli(args)).toMatchObject({ code: 0, stdout: expect.stringContaining("COMPLETED earlier") });
+    expect(await cli(args)).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining("COMPLETED earlier"),
+      stderr: expect.stringMatching(/1 of them had completed earlier.*--rerun/),
+    });
     await cron.annotate({ "sparkoperator.k8s.io/memory": null });
-    expect(await cli(args)).toMatchObject({ code: 1, stderr: expect.stringMatching(/cannot know .* add --rerun/) });
+    const [refused, listed] = await Promise.all([cli(args), cli([...args, "--dry-run"])]);
+    expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining("cannot know") });
+    expect(listed).toMatchObject({ code: 1, stdout: expect.stringContaining("may have completed") });
+    const advised = command("pruned", .../--from .* --rerun/.exec(refused.stderr)![0].split(" "));
     expect(await cron.runs()).toEqual([]);
 
     const rerun = async () => {
-      expect(await cli([...args, "--rerun"])).toMatchObject({ code: 0, stderr: expect.stringContaining("Started") });
+      expect(await cli(advised)).toMatchObject({ code: 0, stderr: expect.stringContaining("Started") });
       return (await cron.runs()).map(({ metadata }) => metadata.uid);
     };
     expect(await rerun()).not.toEqual(await rerun());
+    expect((await cli([...advised, "--dry-run"])).stdout).toContain("would replace its COMPLETED run");
   },
 );
 

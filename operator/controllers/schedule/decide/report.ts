@@ -70,7 +70,7 @@ function changeEvents({ schedule, timetable }: Observation, nextRun: string): Ev
     events.push(warning("ScheduledSparkApplicationTicksChanged", message));
   }
   if ((storedMemory(schedule)?.uid ?? metadata.uid) !== metadata.uid) {
-    const message = `The schedule was restored, and goes on at ${nextRun}. It starts no tick from before the restore: backfill any that are missing`;
+    const message = `The schedule was restored, and goes on at ${nextRun}. It starts no tick from before the restore: backfill any that are missing. Those since its backup need --rerun`;
     events.push({ type: "Normal", reason: "ScheduledSparkApplicationRestored", message });
   }
   return events;
