@@ -55,7 +55,8 @@ export function admissionHandlers(settings: OperatorSettings, client: KubeClient
         const { application, submission, warnings } = checkApplication(metadata, spec, settings);
         await podCheck.check(application);
         if (isNew && restoredStatus({ groupPrefix: settings.groupPrefix, metadata, spec: parseSpec(spec) }))
-          return [{ message: RESTORED_MESSAGE }];
+          // kubectl prints equal warnings only once, so each has its application's name.
+          return [{ message: `${metadata.name}: ${RESTORED_MESSAGE}` }];
         // A suspended application uses no quota yet, and the quota already counts an edited application's current run.
         // One that may wait for room is checked at submission instead.
         const needsRoom = isNew && !application.spec.suspend && !quotaWaitSeconds(application, settings);

@@ -92,7 +92,7 @@ test.concurrent("replace --force says how to run the job again, and a copy or an
   const send = async (verb: string[], object: object) =>
     succeeded(await run("kubectl", [...verb, "--filename=-"], { input: JSON.stringify(object) })).output;
 
-  expect(await send(["replace", "--force"], dump)).toMatch(/Warning: .*does not run.*run-now/);
+  expect(await send(["replace", "--force"], dump)).toMatch(new RegExp(`Warning: ${job.name}: .*does not run.*run-now`));
   await job.reaches("COMPLETED");
   await eventually(async () =>
     expect(await eventsAbout(job.name)).toContainEqual(
