@@ -17,6 +17,7 @@ import { Kubelet, letGo, PATIENCE_SECONDS, PLANTED_STOP_MS, QUICK_STOP_MS, STOP_
 import { Leaders } from "./leaders";
 import { Life } from "./life";
 import { buildOperator, Operators } from "./operators";
+import { allowPodDeletions, requireUidToDeletePods } from "./pod-collector";
 import { startProxy, type Call } from "./proxy";
 import type { Random } from "./random";
 import { RecordCheck } from "./records";
@@ -108,7 +109,11 @@ export class Harness {
       webhook: { enabled: false },
       runRecords: { maxPerNamespace: 10_000 },
     });
-    const [file] = await Promise.all([buildOperator(bug), installCrds(GROUP_PREFIX)]);
+    const [file] = await Promise.all([
+      buildOperator(bug),
+      installCrds(GROUP_PREFIX),
+      requireUidToDeletePods(namespace),
+    ]);
     await createSparkAccounts([await createNamespace(namespace)]);
     this.client = await sandboxClient(GROUP_PREFIX);
     this.witness = new Witness(this.client, namespace, journal, violate);
@@ -201,6 +206,7 @@ export class Harness {
   async stop() {
     this.operators?.stop();
     await kubectl("delete", "namespace", this.namespace, "--wait=false");
+    await allowPodDeletions(this.namespace);
     // A held pod would keep the namespace for ever.
     const pods = (await this.client?.list(POD, { namespace: this.namespace })) ?? [];
     await Promise.all(pods.map(({ metadata }) => metadata.finalizers && letGo(this.client, metadata)));
@@ -266,12 +272,13 @@ export class Harness {
   }
 
   /** Only the jobs that retry their submissions meet a full quota, because any other would rightly fail. */
-  private isOverQuota({ method, url }: Call, job: string) {
+  private isOverQuota({ method, url, body }: Call, job: string) {
     if (!job.startsWith("refused-") || method !== "POST" || !/\/(configmaps|pods|services)\?/.test(url)) return false;
     const earlier = this.quotaRefusals.get(job) ?? 0;
     if (earlier >= QUOTA_REFUSALS_FOR_A_JOB || this.quota.fraction() > 0.4) return false;
     this.quotaRefusals.set(job, earlier + 1);
     this.count("quota exceeded", job);
+    this.records!.refused.add(JSON.parse(body).metadata.labels[labelsOf(this.client).submissionId]);
     return true;
   }
 

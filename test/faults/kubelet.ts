@@ -27,6 +27,8 @@ export const persist = <Value>(call: () => Promise<Value>) =>
 export const letGo = (client: KubeClient, pod: any) =>
   persist(() => client.mergePatch(POD, pod, { metadata: { finalizers: null } }));
 
+const progressOf = ({ phase, containerStatuses }: any) => containerStatuses?.[0].state.terminated.exitCode ?? phase;
+
 export class Kubelet {
   private readonly starts = new Map<string, Promise<void>>();
   private executors = 0;
@@ -74,7 +76,8 @@ export class Kubelet {
     let pod = this.witness.pods.get(metadata);
     const attempt = async (): Promise<boolean> => {
       if (pod?.metadata.uid !== metadata.uid) return false;
-      if (pod.status.phase === status.phase) return true;
+      // An earlier try may have landed. The phase would not show that, as the pod collector also sets `Failed`.
+      if (progressOf(pod.status) === progressOf(status)) return true;
       if (pod.metadata.deletionTimestamp) return false;
       try {
         await this.patchStatus(pod, {

@@ -77,10 +77,10 @@ export class Life {
     return persist(() => this.world.client.mergePatch(kind, this.ref, body));
   }
 
-  delete(kind: any = SPARK_APPLICATION, { namespace, name }: any = this.ref) {
+  delete(kind: any = SPARK_APPLICATION, { namespace, name, uid }: any = this.ref) {
     this.world.journal.add(`user deletes ${kind.kind} ${name}`);
     if (kind !== POD) this.isDeleted = true;
-    return persist(() => this.world.client.delete(kind, { namespace, name }));
+    return persist(() => this.world.client.delete(kind, { namespace, name, uid }));
   }
 
   async until<Value>(goal: string, find: () => Value) {

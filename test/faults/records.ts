@@ -9,6 +9,8 @@ const UNSEEN =
 export class RecordCheck {
   /** The submission IDs of the drivers that the API server accepted, which a witness that had to relist may miss. */
   readonly created = new Set<string>();
+  /** The submission IDs of the attempts that met a full quota. One that had its driver by then fails, and is stopped. */
+  readonly refused = new Set<string>();
   private readonly lost = new Set<string>();
   private readonly unseen = new Set<string>();
 
@@ -73,6 +75,7 @@ export class RecordCheck {
 
   private isRight(driver: Driver, result: string) {
     if (result === (driver.result ?? "STOPPED")) return true;
+    if (result === "FAILED") return !driver.result && this.refused.has(driver.id);
     if (result !== "STOPPED") return false;
     const deletedAt = this.witness.deletions.get(driver.application);
     // The pod of a driver that has ended goes at once with its application, and leaves nothing to look at.
