@@ -18,7 +18,7 @@ export default {
     project("slow", named("slow"), onCluster),
     // Slow tests that use nothing of the stack `local`, not even its CRDs, and so run beside the others.
     project("apart", named("apart")),
-    // A real streaming job, a history server and a browser need the whole machine.
+    // These need the whole machine, or pause a part of the cluster.
     project("alone", named("alone")),
     // Long matrices, which CI leaves out.
     project("full", named("full"), onCluster),

@@ -131,6 +131,20 @@ export function isOwnedBy({ ownerReferences = [] }: ObjectMeta, owner: { uid: st
   return ownerReferences.some(({ uid }) => uid === owner.uid);
 }
 
+/**
+ * Returns whether `existing` belongs only to a deleted namesake of the controller of `wanted`. It must not be left to the
+ * garbage collector, which misses an owner that is deleted and created again while its watch is broken.
+ */
+export function isLeftByNamesake(
+  { ownerReferences = [] }: ObjectMeta,
+  wanted: Pick<ObjectMeta, "ownerReferences">,
+): boolean {
+  const owner = wanted.ownerReferences?.find(({ controller }) => controller);
+  const isNamesake = ({ apiVersion, kind, name, uid }: k8s.V1OwnerReference): boolean =>
+    apiVersion === owner?.apiVersion && kind === owner.kind && name === owner.name && uid !== owner.uid;
+  return ownerReferences.length > 0 && ownerReferences.every(isNamesake);
+}
+
 /** Compares objects for sorting, oldest first. Timestamps have only seconds, so namespace and name break a tie. */
 export function byAge(...pair: [{ metadata: StoredMeta }, { metadata: StoredMeta }]): number {
   const [left, right] = pair.map(

@@ -1,7 +1,7 @@
 import type { V1ObjectMeta } from "@kubernetes/client-node";
 import { contentHashOf, withContentHash } from "../api/hash-annotation";
 import { InvalidInput } from "../api/invalid-input";
-import { isOwnedBy, type Kind, type KubeObject, type Stored, type StoredMeta } from "../api/kinds";
+import { isLeftByNamesake, isOwnedBy, type Kind, type KubeObject, type Stored, type StoredMeta } from "../api/kinds";
 import { isAlreadyExists } from "../kube/api-error";
 import { applyIfChanged } from "../kube/apply";
 import { Cache, type CacheOptions, type Runtime } from "./cache";
@@ -92,6 +92,10 @@ export class OwnedObjects<Model, View extends { metadata: StoredMeta }> {
       const existing = isAlreadyExists(error) && (await client.get(this.kind, object.metadata));
       if (!existing) throw error;
       if (isOwnedBy(existing.metadata, owner)) return this.cache.put(existing);
+      if (isLeftByNamesake(existing.metadata, object.metadata) && !existing.metadata.deletionTimestamp) {
+        await client.delete(this.kind, existing.metadata);
+        return this.createOrAdopt(object, owner);
+      }
       const message = `${this.kind.kind} "${existing.metadata.name}" belongs to something else: delete or rename it`;
       throw new InvalidInput([{ message }]);
     }

@@ -8,7 +8,14 @@ import { Harness } from "./harness";
 import { jobIn } from "./journal";
 import { LIVES } from "./lives";
 import { BUGS } from "./operators";
-import { freezeLeader, killLeader, killPulumi, restartApiServer, TAKE_OVER_LIMIT_SECONDS } from "./outages";
+import {
+  freezeLeader,
+  killLeader,
+  killPulumi,
+  restartApiServer,
+  restartGarbageCollector,
+  TAKE_OVER_LIMIT_SECONDS,
+} from "./outages";
 import { Random } from "./random";
 import { injectAtRandom, underLoad } from "./storm";
 import { sweepActions, sweepKills } from "./sweeps";
@@ -40,7 +47,7 @@ const PHASES = {
   // It makes up the number of faults, and has at least a third of them.
   random: (faults: number) =>
     underLoad(harness, () => injectAtRandom(harness, Math.max(faults - harness.total, faults / 3))),
-  outages: () => underLoad(harness, outages),
+  outages: () => underLoad(harness, outages).then(restartGarbageCollector),
   pulumi: () => killPulumi(harness.random.fork("pulumi"), PULUMI_KILLS, (fault) => harness.count(fault)),
 };
 type Phase = keyof typeof PHASES;

@@ -54,6 +54,9 @@ export async function restartApiServer(harness: Harness) {
   await setTimeout(5000);
 }
 
+/** Until it restarts, it keeps the objects of a job that was replaced while the API server's restart broke its watch. */
+export const restartGarbageCollector = () => signalService("kube-controller-manager", "SIGKILL");
+
 /** Kills `pulumi up` a few steps into its work, again and again. One more must then leave a working install. */
 export async function killPulumi(random: Random, kills: number, count: (fault: string) => void) {
   const [groupPrefix, namespace] = [unique("trial"), unique("killed")];

@@ -1,8 +1,9 @@
-import type { V1Pod, V1Service } from "@kubernetes/client-node";
+import type { V1ObjectMeta, V1Pod, V1Service } from "@kubernetes/client-node";
 import { InvalidInput, refuse } from "../../../api/invalid-input";
 import {
   CONFIG_MAP,
   DISRUPTION_BUDGET,
+  isLeftByNamesake,
   isOwnedBy,
   NETWORK_POLICY,
   POD,
@@ -118,7 +119,7 @@ async function checkEarlierLaunch(
 }
 
 /** Creates the object, unless an earlier reconcile of this run already has. */
-async function createOnce<Model extends Manifest>(
+async function createOnce<Model extends Manifest & { metadata?: V1ObjectMeta }>(
   client: KubeClient,
   kind: Kind,
   object: Model,
@@ -134,9 +135,9 @@ async function createOnce<Model extends Manifest>(
     if (!existing) throw error;
     if (existing.metadata.labels?.[labelsOf(client).submissionId] === run.submissionId)
       return { metadata: existing.metadata, existed: true };
-    if (!isOwnedBy(existing.metadata, run.application))
-      throw nameConflictError(kind, existing.metadata, run.application);
-    await deleteLeftover(client, kind, existing.metadata);
+    if (isLeftByNamesake(existing.metadata, object.metadata!)) await client.delete(kind, existing.metadata);
+    else if (isOwnedBy(existing.metadata, run.application)) await deleteLeftover(client, kind, existing.metadata);
+    else if (!existing.metadata.deletionTimestamp) throw nameConflictError(kind, existing.metadata);
     throw new Error(`an earlier ${kind.kind} ${existing.metadata.name} still exists`, { cause: error });
   }
 }
@@ -150,13 +151,7 @@ async function deleteLeftover(client: KubeClient, kind: Kind, object: StoredMeta
   if (kind !== POD || isOurSubmission(submissionId)) await client.delete(kind, object);
 }
 
-function nameConflictError({ kind }: Kind, existing: StoredMeta, application: StoredMeta): Error {
-  const hasDeletedOwner = existing.ownerReferences?.some(
-    (owner) =>
-      owner.kind === SPARK_APPLICATION.kind && owner.name === application.name && owner.uid !== application.uid,
-  );
-  if (existing.deletionTimestamp || hasDeletedOwner)
-    return new Error(`an earlier ${kind} ${existing.name} still exists`);
+function nameConflictError({ kind }: Kind, existing: StoredMeta): InvalidInput {
   return new InvalidInput([
     { message: `${kind} "${existing.name}" exists and does not belong to this run: delete it, or use another name` },
   ]);
