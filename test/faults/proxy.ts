@@ -88,7 +88,9 @@ export async function startProxy(
         if (response.destroyed) return void answer.destroy();
         response.writeHead(answer.statusCode!, answer.headers).flushHeaders();
         answer.on("error", () => response.destroy()).pipe(response);
-        if (/\/(pods|sparkapplications)\b(?!.*\/log)/.test(url!)) overhear(authorization!, answer, response);
+        // The Connect controller lists only its own applications, which would look like the deletion of all others.
+        if (/\/(pods\b(?!.*\/log)|sparkapplications\b(?!.*labelSelector))/.test(url!))
+          overhear(authorization!, answer, response);
         response.on("close", () => (watches.delete(response), answer.complete || answer.destroy()));
         // The other kinds are quiet, so breaking their watches would prove little.
         if (/\/(pods|services|\w*sparkapplications)\?.*watch=true/.test(url!))
