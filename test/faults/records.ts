@@ -43,7 +43,8 @@ export class RecordCheck {
     return [...this.witness.records].flatMap(([id, { application, result }]) => {
       const driver = this.witness.drivers.get(id);
       const shown = this.witness.shownResults.get(id)?.result;
-      if (!driver && !shown && !this.created.has(id)) return [`${application} has a record of ${id}, which never ran`];
+      const wasAttempted = driver || shown || this.created.has(id) || this.refused.has(id);
+      if (!wasAttempted) return [`${application} has a record of ${id}, which never ran`];
       if (shown && result !== shown) return [`${id} of ${application} is ${result} in its record, and was ${shown}`];
       if (!driver || this.isRight(driver, result)) return [];
       return [`driver ${id} of ${application} is ${result} in its record, and was ${driver.result ?? "STOPPED"}`];
