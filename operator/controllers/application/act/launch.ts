@@ -136,23 +136,26 @@ async function createOnce<Model extends Manifest & { metadata?: V1ObjectMeta }>(
     if (existing.metadata.labels?.[labelsOf(client).submissionId] === run.submissionId)
       return { metadata: existing.metadata, existed: true };
     if (isLeftByNamesake(existing.metadata, object.metadata!)) await client.delete(kind, existing.metadata);
-    else if (isOwnedBy(existing.metadata, run.application)) await deleteLeftover(client, kind, existing.metadata);
-    else if (!existing.metadata.deletionTimestamp) throw nameConflictError(kind, existing.metadata);
+    else await deleteLeftover(client, kind, existing.metadata, run.application);
     throw new Error(`an earlier ${kind.kind} ${existing.metadata.name} still exists`, { cause: error });
   }
 }
 
 /**
- * Deletes an object left by an earlier run, or written late by a former leader. A driver pod that Kubeflow created is
- * kept, because the next reconcile adopts it.
+ * Deletes an object left by an earlier run, or written late by a former leader, and refuses anybody else's. A driver pod
+ * that Kubeflow created is kept, because the next reconcile adopts it.
  */
-async function deleteLeftover(client: KubeClient, kind: Kind, object: StoredMeta): Promise<void> {
+async function deleteLeftover(
+  client: KubeClient,
+  kind: Kind,
+  object: StoredMeta,
+  application: StoredMeta,
+): Promise<void> {
+  if (object.deletionTimestamp) return;
+  if (!isOwnedBy(object, application)) {
+    const message = `${kind.kind} "${object.name}" exists and does not belong to this run: delete it, or use another name`;
+    throw new InvalidInput([{ message }]);
+  }
   const submissionId = object.labels?.[labelsOf(client).submissionId] ?? "";
   if (kind !== POD || isOurSubmission(submissionId)) await client.delete(kind, object);
-}
-
-function nameConflictError({ kind }: Kind, existing: StoredMeta): InvalidInput {
-  return new InvalidInput([
-    { message: `${kind} "${existing.name}" exists and does not belong to this run: delete it, or use another name` },
-  ]);
 }
