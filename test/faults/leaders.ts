@@ -22,8 +22,8 @@ class Leader {
 
 export class Leaders {
   private readonly byProcess = new Map<string, Leader>();
-  /** The process that wrote each record, by submission ID. */
-  private readonly writers = new Map<string, string>();
+  /** Which process wrote each record and when, by submission ID. */
+  private readonly writes = new Map<string, { process: string; time: number }>();
 
   constructor(private readonly install: Prefixed) {}
 
@@ -48,7 +48,7 @@ export class Leaders {
   }
 
   noteRecord(process: string, submissionId: string) {
-    this.writers.set(submissionId, process);
+    this.writes.set(submissionId, { process, time: performance.now() });
   }
 
   noteRenewal(process: string) {
@@ -79,9 +79,10 @@ export class Leaders {
     })?.[0];
   }
 
-  /** Whether the process that wrote a driver's record had heard of its end by this time. */
-  writerKnewOfEnd({ id }: Driver, time: number) {
-    return (this.leader(this.writers.get(id)!).heard.get(`end ${id}`) ?? Infinity) + READING_MS <= time;
+  /** Whether the process that wrote a driver's record had heard of its end by then, and by the deletion. */
+  writerKnewOfEnd({ id }: Driver, deletedAt: number) {
+    const { process, time = Infinity } = this.writes.get(id) ?? {};
+    return (this.leader(process!).heard.get(`end ${id}`) ?? Infinity) + READING_MS <= Math.min(time, deletedAt);
   }
 
   private leader(process: string) {

@@ -77,10 +77,13 @@ export class Life {
     return persist(() => this.world.client.mergePatch(kind, this.ref, body));
   }
 
-  delete(kind: any = SPARK_APPLICATION, { namespace, name, uid }: any = this.ref) {
+  async delete(kind: any = SPARK_APPLICATION, { namespace, name, uid }: any = this.ref) {
     this.world.journal.add(`user deletes ${kind.kind} ${name}`);
     if (kind !== POD) this.isDeleted = true;
-    return persist(() => this.world.client.delete(kind, { namespace, name, uid }));
+    const isOwn = kind === SPARK_APPLICATION && name === this.ref.name;
+    const known = isOwn ? [this.application?.metadata.uid, ...this.drivers.map((each) => each.application)] : [];
+    await persist(() => this.world.client.delete(kind, { namespace, name, uid }));
+    for (const each of known) if (each) this.world.witness.noteDeletion(each);
   }
 
   async until<Value>(goal: string, find: () => Value) {

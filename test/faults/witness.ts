@@ -63,7 +63,7 @@ export class Witness {
     this.pods.onChange(({ view, previous, deleted }) => this.onPod(view, previous, deleted));
     this.applications.onChange(({ view, previous, deleted }) => {
       if (!deleted) return this.onApplication(view, previous);
-      this.deletions.set(view.metadata.uid, performance.now());
+      this.noteDeletion(view.metadata.uid);
       journal.add(`application ${view.metadata.name} is gone`);
     });
     this.runs.onChange(({ view: { spec }, previous }) => {
@@ -77,6 +77,11 @@ export class Witness {
   async start() {
     const runtime: any = { client: this.client, log: silent, signal: new AbortController().signal, resyncSeconds: 1e6 };
     await Promise.all([this.pods, this.applications, this.schedules, this.runs].map((cache) => cache.start(runtime)));
+  }
+
+  /** The first report counts, because the watch lags by seconds after a restart of the API server. */
+  noteDeletion(uid: string) {
+    if (!this.deletions.has(uid)) this.deletions.set(uid, performance.now());
   }
 
   driversOf(name: string) {
