@@ -122,6 +122,16 @@ describe("a quota", () => {
 
   test("that is enforced must have room for the executors too", async () => {
     await restart({ applicationDefaults, webhook: { resourceQuotaEnforcement: true } });
+    // A recount that overlaps a pod's admission leaves that pod out for minutes. A change to the quota forces another.
+    const client = await sandboxClient();
+    const quota = { namespace, name: "cpu" };
+    await client.mergePatch(RESOURCE_QUOTA, quota, { spec: { hard: { "requests.cpu": "9" } } });
+    await eventually(async () =>
+      expect((await client.get(RESOURCE_QUOTA, quota))!.status).toEqual({
+        hard: { "requests.cpu": "9" },
+        used: { "requests.cpu": "6" },
+      }),
+    );
     const job = await createJob(sized("1", { executor: { coreRequest: "5" } }));
     await waitsFor(job, "the application needs 6 of requests.cpu");
     await kubectl("delete", "quota", "cpu", `--namespace=${namespace}`);
