@@ -47,7 +47,9 @@ test("jobs and schedules wait for every route and for the operator, and no entry
   const wanted = [...names.map((name) => `SparkUiIngress ${name}`), "Deployment spark"];
   for (const awaited of await awaitedByJobs()) expect(awaited).toEqual(expect.arrayContaining(wanted));
   const entries = (await stack.resources()).filter(({ urn }) => /::(job-\d+|nightly)$/.test(urn));
-  expect(Math.max(...entries.map(({ dependencies = [] }) => dependencies.length))).toBe(1);
+  const named = entries.flatMap(({ dependencies = [] }): string[] => dependencies);
+  expect(named).toContainEqual(expect.stringContaining(":Barrier::"));
+  expect(named.filter((urn) => urn.includes("SparkUiIngress"))).toEqual([]);
 
   const client = await sandboxClient(groupPrefix);
   const ingresses = await client.list(INGRESS, { namespace });
