@@ -1,32 +1,13 @@
 import { isOwnedBy, SERVICE } from "../../../operator/api/kinds";
 import { FOR_EVER, Job, tinySpec } from "../../support/applications";
-import {
-  createNamespace,
-  eventually,
-  installCrds,
-  kubectl,
-  removeClusterObjects,
-  sandboxClient,
-  unique,
-} from "../../support/cluster";
-import { startOperator } from "../../support/local-operator";
+import { eventually, sandboxClient } from "../../support/cluster";
 import { signalService } from "../../support/sandbox-services";
+import { useTrialOperator } from "../../support/trial-operator";
 
-const [groupPrefix, namespace] = [unique("namesakes"), unique("namesakes")];
+const { namespace, groupPrefix } = useTrialOperator();
 const createJob = () => Job.create(tinySpec(FOR_EVER), { name: "again", namespace, groupPrefix });
-let operator: ReturnType<typeof startOperator>;
 
-beforeAll(async () => {
-  await Promise.all([installCrds(groupPrefix), createNamespace(namespace)]);
-  operator = startOperator({ crds: { groupPrefix }, jobNamespaces: [namespace] });
-});
-
-afterAll(async () => {
-  await signalService("kube-controller-manager", "SIGCONT");
-  await operator.stop();
-  await kubectl("delete", "namespace", namespace, "--wait=false");
-  await removeClusterObjects(groupPrefix);
-});
+afterAll(() => signalService("kube-controller-manager", "SIGCONT"));
 
 test("an application made again runs, with its own UI, although the garbage collector has left the first one's objects", async () => {
   const first = await createJob();
