@@ -1,5 +1,5 @@
 // Has an init container install the driver's dependencies, and Spark send the Python packages to the executors.
-import type { V1Container, V1EnvVar, V1Pod } from "@kubernetes/client-node";
+import type { V1Container, V1Pod } from "@kubernetes/client-node";
 import type { PackageSources } from "../../api/install/packages";
 import { cacheStatus, type CacheStatus, type DependenciesStatus } from "../../api/spark-application/dependencies";
 import { ENTRY_VOLUMES, mountLabel, type CacheOffer } from "../cache";
@@ -79,7 +79,8 @@ function filesInUse(files: Record<string, string>, sources: PackageSources, entr
 /** Points Spark at what the installer leaves. */
 function withOutput(context: Context, driver: V1Pod, files: Record<string, string>): V1Pod {
   if (files[MAVEN_FILE]) context.conf.set(IVY_HOME, `${DEPENDENCIES_DIR}/ivy`);
-  return withMounted(files[REQUIREMENTS_FILE] ? withSentRequirements(context, driver) : driver, "driver", [OUTPUT]);
+  if (files[REQUIREMENTS_FILE] && hasExecutorPods(context.application.spec)) sendToExecutors(context);
+  return withMounted(driver, "driver", [OUTPUT]);
 }
 
 /** Spark reads this variable wherever it resolves packages itself, as it does for a version range or `ADD JAR`. */
@@ -160,23 +161,12 @@ function entryMount(claimName: string): Mounted {
 }
 
 /** Executors get the packages from the driver even if there is a cache, so that they never depend on its volume. */
-function withSentRequirements({ application, conf }: Context, driver: V1Pod): V1Pod {
-  if (!hasExecutorPods(application.spec)) return driver;
+function sendToExecutors({ conf }: Context): void {
   const key = DEPENDENCY_KEYS.archives;
   const archive = `file://${DEPENDENCIES_DIR}/python.tar#${SENT_REQUIREMENTS}`;
-  if (conf.has(key)) {
-    conf.set(key, [...conf.list(key), archive].join(","));
-    return driver;
-  }
+  if (conf.has(key)) return conf.set(key, [...conf.list(key), archive].join(","));
   // spark-submit unpacks the archives of its properties file in the working directory, which takes time and which the
   // job's user may not write to. It passes over a system property, which the SparkContext reads all the same.
-  return withSparkContainer(driver, "driver", (spark) => ({
-    ...spark,
-    env: [...spark.env!, submitOption(spark, `-D${key}=${archive}`)],
-  }));
-}
-
-function submitOption({ env = [] }: V1Container, option: string): V1EnvVar {
-  const name = "SPARK_SUBMIT_OPTS";
-  return { name, value: env.some((each) => each.name === name) ? `$(${name}) ${option}` : option };
+  const options = "spark.driver.defaultJavaOptions";
+  conf.set(options, `-D${key}=${archive} ${conf.get(options) ?? ""}`.trim());
 }

@@ -35,7 +35,7 @@ describe("a job with requirements", () => {
     expect(customisePod(template, application(spec) as any, "executor")).toEqual(template);
   });
 
-  test("keeps its own archives, options and working directory", () => {
+  test("keeps its own archives and working directory", () => {
     const template = { spec: { containers: [{ name: "spark-kubernetes-executor", workingDir: "/scratch" }] } };
     const { conf, executor } = submit({
       deps: { ...PANDAS.deps, archives: ["s3a://b/a.zip"] },
@@ -44,8 +44,12 @@ describe("a job with requirements", () => {
     expect(conf["spark.archives"]).toMatch(/^s3a:\/\/b\/a.zip,file:.*#python-requirements$/);
     expect(executor.workingDir).toBe("/scratch");
     expect(executor.env).toContainEqual({ name: "PYTHONPATH", value: "/scratch/python-requirements" });
-    const { env } = submit({ ...PANDAS, ...variable("SPARK_SUBMIT_OPTS", "-Da=b") });
-    expect(env.SPARK_SUBMIT_OPTS).toMatch(/^\$\(SPARK_SUBMIT_OPTS\) -Dspark.archives=/);
+  });
+
+  test("keeps its own Java options, and any SPARK_SUBMIT_OPTS of its image or envFrom", () => {
+    const { conf, env } = submit({ ...PANDAS, sparkConf: { "spark.driver.defaultJavaOptions": "-Da=b" } });
+    expect(conf["spark.driver.defaultJavaOptions"]).toMatch(/^-Dspark.archives=\S+ -Da=b$/);
+    expect(env.SPARK_SUBMIT_OPTS).toBeUndefined();
   });
 
   test("gives the stack's credentials to the installer alone", () => {
