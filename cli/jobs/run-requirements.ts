@@ -5,13 +5,12 @@ import {
   checkSent,
   findRequirements,
   listsDependencies,
-  packageOf,
-  parseOptions,
   readRequirements,
   type Project,
   type Requirements,
 } from "../../components/requirements";
 import { InvalidInput, orInvalid, refuse } from "../../operator/api/invalid-input";
+import { packageOf, parseOptions } from "../../operator/core/dependencies";
 import type { RunRequest } from "./run-options";
 
 const MAX_PACKAGES_NAMED = 10;

@@ -1,5 +1,5 @@
 // Compares two lists of pip's lines by package, because a list of hundreds says nothing when it is shown whole.
-import { packageOf } from "../../components/requirements";
+import { packageOf } from "../../operator/core/dependencies";
 import { Masked, UNKNOWN } from "./masking";
 
 export interface RequirementChange {

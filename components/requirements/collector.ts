@@ -4,10 +4,16 @@ import { basename, dirname, isAbsolute, join, relative, resolve } from "node:pat
 import { unescape } from "node:querystring";
 import { refuse } from "../../operator/api/invalid-input";
 import { hasLiteralCredential, VARIABLE } from "../../operator/api/requirement-credentials";
+import {
+  formatOption,
+  logicalLines,
+  parseOptions,
+  pathInRequirement,
+  type Option,
+} from "../../operator/core/dependencies";
 import { pathWithin } from "../code/list-files";
 import { BUILD_FILES } from "../code/python-project";
 import { isFile, readText } from "../code/read-text";
-import { formatOption, logicalLines, parseOptions, pathInRequirement, type Option } from "./pip-syntax";
 import { dependenciesInPyproject, extrasIn } from "./pyproject";
 
 const MAX_DEPTH = 50;

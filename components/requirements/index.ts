@@ -10,8 +10,6 @@ import { Collector, type NamedPath } from "./collector";
 import { dependenciesInHeader } from "./script-header";
 
 export { listsDependencies } from "./collector";
-export { parseOptions } from "./pip-syntax";
-export { packageOf } from "./pyproject";
 
 /** The lines are part of a spec, which may take 512 KiB in all. */
 const MAX_BYTES = 400 * 1024;

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { refuse } from "../../operator/api/invalid-input";
 import { ownValue } from "../../operator/api/tree";
+import { normalise, packageOf } from "../../operator/core/dependencies";
 import { parseToml } from "./toml";
 import { poetryLines } from "./poetry";
 
@@ -33,14 +34,9 @@ export interface Declared {
 }
 
 /** Names of packages and extras are equal if they differ only in case and punctuation. */
-const normalise = (name: string): string => name.toLowerCase().replace(/[-_.]+/g, "-");
-
 function byName<Value>(map: Record<string, Value> = {}): Record<string, Value> {
   return Object.fromEntries(Object.entries(map).map(([name, value]) => [normalise(name), value]));
 }
-
-/** Returns the normalised name in a line such as `Sales[spark]>=1`. */
-export const packageOf = (specifier: string): string => normalise(/^\s*([\w.-]*)/.exec(specifier)![1]!);
 
 /** Returns the names in a text such as `[a, b]`. */
 export const extrasIn = (text = ""): string[] => text.match(/[\w.-]+/g) ?? [];

@@ -10,5 +10,14 @@ export {
   sourceVariables,
   variables,
 } from "./installer";
+export {
+  formatOption,
+  logicalLines,
+  normalise,
+  packageOf,
+  parseOptions,
+  pathInRequirement,
+  type Option,
+} from "./pip-syntax";
 export { indexOf, parseRequirements, placeOf, type Requirement } from "./requirements";
 export { SCRIPTS } from "./scripts";

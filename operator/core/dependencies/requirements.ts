@@ -1,10 +1,10 @@
 // What the operator needs to know of the lines of pip's requirements file. pip itself reads them in full.
+import { ARCHIVE, logicalLines, packageOf, parseOptions, pathInRequirement } from "./pip-syntax";
 
-/** The options whose value is a file, a directory or a URL. */
-const LOCATING_OPTION =
-  /^(?:-[ifrce]|--(?:(?:extra-)?index-url|find-links|requirement|constraint|editable)(?=[\s=]))[\s=]*(\S+)/;
-const NAMED = /^([a-z\d][\w.-]*)\s*(?:\[[^\]]*\]\s*)?(?=$|[@<>=!~;(-])(.*)$/is;
-const PACKAGE_FILE = /\.(whl|zip|tgz|tar(\.\w+)?)$/i;
+/** The lines or files behind these options are not known here. */
+const INCLUDING_OPTIONS = ["--requirement", "--editable"];
+const LOCATING_OPTIONS = [...INCLUDING_OPTIONS, "--constraint", "--find-links", "--index-url", "--extra-index-url"];
+const AFTER_NAME = /^[a-z\d][\w.-]*\s*(?:\[[^\]]*\]\s*)?((?:[@<>=!~;(]|--).*|)$/is;
 const EXACT_VERSION = /^\(?\s*===?\s*[\w.!+-]+\s*\)?\s*($|;|--)/;
 
 export interface Requirement {
@@ -19,31 +19,28 @@ export interface Requirement {
 
 /** An item may be a whole file, with comments and continued lines. */
 export function parseRequirements(items: readonly string[] = []): Requirement[] {
-  return items
-    .join("\n")
-    .replace(/\\\r?\n/g, "")
-    .split(/\r?\n/)
-    .map((line) => line.replace(/(^|\s)#.*/s, "").trim())
-    .filter(Boolean)
-    .map((line) => ({ line, ...(line.startsWith("-") ? parseOption(line) : parsePackage(line)) }));
+  return logicalLines(items.join("\n")).map(({ text: line }) => ({
+    line,
+    ...(line.startsWith("-") ? describeOptions(line) : describePackage(line)),
+  }));
 }
 
-function parseOption(line: string): Omit<Requirement, "line"> {
-  const location = LOCATING_OPTION.exec(line)?.[1]?.replace(/^["']|["']$/g, "");
-  // The lines of another file are not known here.
-  return { location, isPinned: !/^(-[re]|--(requirement|editable))/.test(line) };
+function describeOptions(line: string): Omit<Requirement, "line"> {
+  const options = parseOptions(line) ?? [];
+  const locations = options.filter(({ name }) => LOCATING_OPTIONS.includes(name)).map(({ value }) => value);
+  return {
+    location: locations.find((location) => placeOf({ location }) !== "network") ?? locations[0],
+    isPinned: !options.some(({ name }) => INCLUDING_OPTIONS.includes(name)),
+  };
 }
 
-function parsePackage(line: string): Omit<Requirement, "line"> {
-  const [, given, rest = ""] = NAMED.exec(line) ?? [];
-  if (!given || PACKAGE_FILE.test(given) || /^-[^-]/.test(rest)) {
-    const [location] = /^[^\s;[]*/.exec(line)!;
-    const isFile = PACKAGE_FILE.test(location);
-    return isFile || /^\.|\/|^\$\{/.test(location) ? { location, isPinned: isFile } : { isPinned: false };
-  }
-  const name = given.toLowerCase().replace(/[-_.]+/g, "-");
-  const location = /^@\s*([^\s;]+)/.exec(rest)?.[1];
-  return { name, location, isPinned: location ? PACKAGE_FILE.test(location) : EXACT_VERSION.test(rest) };
+function describePackage(line: string): Omit<Requirement, "line"> {
+  const location = pathInRequirement(line)?.path;
+  const [, rest] = AFTER_NAME.exec(line) ?? [];
+  // The name of a wheel's file looks like a package's.
+  const isNamed = rest !== undefined && (location === undefined || rest.startsWith("@"));
+  const isPinned = location ? ARCHIVE.test(location) : EXACT_VERSION.test(rest ?? "");
+  return { name: isNamed ? packageOf(line) : undefined, location, isPinned };
 }
 
 /** A location that starts with a variable counts as a URL, because a variable is the way to pass one with a token. */
@@ -54,5 +51,6 @@ export function placeOf({ location }: Pick<Requirement, "location">): "code" | "
 
 /** Returns the URL that replaces the default index, if a line gives one. */
 export function indexOf(requirements: readonly Requirement[]): string | undefined {
-  return requirements.findLast(({ line }) => /^(-i|--index-url)/.test(line))?.location;
+  const options = requirements.flatMap(({ line }) => (line.startsWith("-") && parseOptions(line)) || []);
+  return options.findLast(({ name }) => name === "--index-url")?.value;
 }

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { realpathSync, rmSync, symlinkSync } from "node:fs";
 import { findRequirements } from "../../../components/requirements";
-import { formatOption, parseOptions } from "../../../components/requirements/pip-syntax";
+import { formatOption, parseOptions } from "../../../operator/core/dependencies";
 import { writeFiles } from "../../support/files";
 import { holds } from "../../support/property";
 

@@ -21,6 +21,8 @@ test.each<[string, string | undefined, string, boolean]>([
   ["-r base.txt", undefined, "code", false],
   ["-cconstraints.txt", undefined, "code", true],
   ["--find-links=/mnt/wheels", undefined, "pod", true],
+  ["--pre -i https://example.com/simple -f './my wheels'", undefined, "code", true],
+  ["lib @ ${LIB_URL}", "lib", "network", false],
   ["--index-url ${INDEX}", undefined, "network", true],
   ["--require-hashes", undefined, "network", true],
   ["pandas 2", undefined, "network", false],

@@ -8,7 +8,7 @@ const SHORT_OPTIONS: Readonly<Record<string, string>> = {
   "-i": "--index-url",
 };
 
-const ARCHIVE = /\.(whl|zip|tar|tgz|tbz|txz|tar\.(gz|bz2|xz))$/i;
+export const ARCHIVE = /\.(whl|zip|tar|tgz|tbz|txz|tar\.(gz|bz2|xz))$/i;
 
 export interface Line {
   readonly number: number;
@@ -25,7 +25,7 @@ export interface Option {
 export function logicalLines(content: string): Line[] {
   const lines: Line[] = [];
   let pending: string[] = [];
-  for (const [index, line] of [...content.split("\n"), ""].entries()) {
+  for (const [index, line] of [...content.split(/\r?\n/), ""].entries()) {
     const isComment = line.trimStart().startsWith("#");
     const continues = line.endsWith("\\") && !isComment;
     pending.push(isComment ? "" : continues ? line.slice(0, -1) : line);
@@ -41,6 +41,12 @@ export function logicalLines(content: string): Line[] {
   }
   return lines;
 }
+
+/** Normalises a package's or an extra's name as an index does. */
+export const normalise = (name: string): string => name.toLowerCase().replace(/[-_.]+/g, "-");
+
+/** Returns the normalised name in a line such as `Sales[spark]>=1`. */
+export const packageOf = (specifier: string): string => normalise(/^\s*([\w.-]*)/.exec(specifier)![1]!);
 
 /** Splits a line as a POSIX shell would. Returns undefined if a quote is not closed. */
 function splitWords(text: string): string[] | undefined {
