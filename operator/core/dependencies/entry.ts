@@ -29,7 +29,8 @@ const CODE_HASH = /-code-([\da-f]{10})$/;
 const MOVING_MAVEN_VERSION = /[[\]()+]|SNAPSHOT|:latest\./;
 
 const requirementsIn = (files: Files): Requirement[] => parseRequirements([files[REQUIREMENTS_FILE] ?? ""]);
-const needsCode = (files: Files): boolean => requirementsIn(files).some((each) => placeOf(each) === "code");
+const placesIn = (files: Files): string[] => requirementsIn(files).map(placeOf);
+const needsCode = (files: Files): boolean => placesIn(files).includes("code");
 
 /** Returns the part of the driver's variables that the cache's Job needs to install the same. Maven needs none. */
 function pipEnvironment({ env = [], envFrom }: V1Container, files: Files): Pick<V1Container, "env" | "envFrom"> {
@@ -46,13 +47,10 @@ function pipEnvironment({ env = [], envFrom }: V1Container, files: Files): Pick<
 }
 
 /** The cache's Job has none of the driver's volumes, and without them could take a package from the wrong place. */
-function dependsOnPod(installer: V1Container, files: Files): boolean {
-  if (!files[REQUIREMENTS_FILE]) return false;
-  const paths = pipEnvironment(installer, files).env!.filter(({ name }) => !name.endsWith("_PYTHON"));
+function hasPipSettingsInPod({ env = [], volumeMounts = [] }: V1Container): boolean {
   return (
-    requirementsIn(files).some((each) => placeOf(each) === "pod") ||
-    paths.some(({ value }) => /^(file:)?\//.test(value ?? "")) ||
-    (installer.volumeMounts ?? []).some(({ mountPath }) => PIP_FILE.test(mountPath))
+    env.some(({ name, value = "" }) => !name.endsWith("_PYTHON") && /^(file:)?\//.test(value)) ||
+    volumeMounts.some(({ mountPath }) => PIP_FILE.test(mountPath))
   );
 }
 
@@ -67,17 +65,13 @@ export function dependenciesKey(
   files: Files,
   { sources, codeConfigMap = "", nodeSelector }: Origins,
 ): string | undefined {
-  const code = needsCode(files) ? CODE_HASH.exec(codeConfigMap)?.[1] : "";
-  if (code === undefined || dependsOnPod(installer, files)) return undefined;
+  const places = placesIn(files);
+  const environment = pipEnvironment(installer, files);
+  const code = places.includes("code") ? CODE_HASH.exec(codeConfigMap)?.[1] : "";
+  if (code === undefined || places.includes("pod")) return undefined;
+  if (files[REQUIREMENTS_FILE] && hasPipSettingsInPod({ ...installer, ...environment })) return undefined;
   const architecture = nodeSelector?.["kubernetes.io/arch"];
-  return contentHash({
-    image: installer.image,
-    architecture,
-    files,
-    sources,
-    code,
-    ...pipEnvironment(installer, files),
-  });
+  return contentHash({ image: installer.image, architecture, files, sources, code, ...environment });
 }
 
 /** `files` are the scripts and their inputs, as a driver that has run got them. */

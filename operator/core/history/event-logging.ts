@@ -7,7 +7,7 @@ import type { Application } from "../../api/spark-application/kind";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
 import { parseFlag } from "../../api/spark-properties";
 import { buildTrialSubmission } from "../application";
-import { findSparkContainer, sparkIsAtLeast } from "../pods";
+import { findSparkContainer, sparkIsAtLeast, settingsLike } from "../pods";
 import { withBucketAccess, type BucketDestination } from "./bucket-access";
 import { checkConnector } from "./connector";
 import { hasCredentialName, publicSpec } from "./credentials";
@@ -135,9 +135,7 @@ function withJars(
     (each, volume, index) => withDriverMount(each, pod, { volume, mount: mounts[index]! }),
     own,
   );
-  // With the Spark container's settings, the init container meets the same quotas and policies, and does not enlarge the pod.
-  const { image, imagePullPolicy, securityContext, resources } = container;
-  const downloads = download ? [{ ...download, image, imagePullPolicy, securityContext, resources }] : [];
+  const downloads = download ? [{ ...download, ...settingsLike(container) }] : [];
   return {
     ...spec,
     sparkConf: { ...spec.sparkConf, [CLASS_PATH]: [conf[CLASS_PATH], classPath].filter(Boolean).join(":") },

@@ -3,7 +3,7 @@ import type { V1Container, V1Pod } from "@kubernetes/client-node";
 import type { VolumeCheck } from "../../api/history-server/kind";
 import type { Stored } from "../../api/kinds";
 import { escapeVariableReferences } from "../../api/kubernetes-syntax";
-import { SPARK_ID } from "../pods";
+import { SPARK_ID, settingsLike } from "../pods";
 
 export const CHECK_CONTAINER = "check-event-log-volume";
 
@@ -28,18 +28,15 @@ fi
 rm -rf "$log" 2>/dev/null
 exit "$status"`;
 
-/**
- * Builds an init container that tries the directory as `like` would. With that container's settings, it meets the same
- * quotas and policies, and does not enlarge the pod.
- */
+/** Builds an init container that tries the directory as `like` would. */
 export function checkContainer(like: V1Container, directory: string, exitCodeOnFailure: 0 | 1): V1Container {
-  const { image, imagePullPolicy, securityContext, resources, volumeMounts = [] } = like;
+  const { volumeMounts = [] } = like;
   return {
     name: CHECK_CONTAINER,
     command: ["sh", "-c", SCRIPT, "sh", escapeVariableReferences(directory), String(exitCodeOnFailure)],
     env: [{ name: "POD_UID", valueFrom: { fieldRef: { fieldPath: "metadata.uid" } } }],
     volumeMounts: volumeMounts.filter(({ mountPath }) => mountPath === directory),
-    ...{ image, imagePullPolicy, securityContext, resources },
+    ...settingsLike(like),
   };
 }
 

@@ -4,6 +4,8 @@ import { posix } from "node:path";
 import { unescape } from "node:querystring";
 import type { Role } from "../../api/spark-application/role";
 import type { ApplicationSpec } from "../../api/spark-application/spec";
+import { settingsLike, withInitContainer } from "./init-containers";
+import { mountVolume, withMounted } from "./mounts";
 import { findSparkContainer } from "./spark-container";
 
 export const CODE_DIR = "/opt/spark/code";
@@ -31,10 +33,7 @@ export function codePathOf(spec: ApplicationSpec): string {
   return [...new Set(directories)].join(":");
 }
 
-/**
- * Adds an init container that unpacks the code for the Spark container. It has that container's image, resources and
- * security context, so it needs no other image, and passes the same quotas and policies.
- */
+/** Adds an init container that unpacks the code for the Spark container. */
 export function withUnpackedCode(
   pod: V1Pod,
   spec: ApplicationSpec,
@@ -42,28 +41,17 @@ export function withUnpackedCode(
   known: Partial<V1Container> = {},
 ): V1Pod {
   if (!spec.codeConfigMap) return pod;
-  const { containers, initContainers = [], volumes = [] } = pod.spec!;
-  const spark = findSparkContainer(containers, role)!;
-  const { image, imagePullPolicy, resources, securityContext, volumeMounts = [] } = { ...spark, ...known };
   const unpack: V1Container = {
     name: UNPACK_CONTAINER,
-    ...{ image, imagePullPolicy, resources, securityContext },
+    ...settingsLike({ ...findSparkContainer(pod.spec!.containers, role), ...known }),
     command: ["tar", "-xzmf", `${ARCHIVE.mountPath}/${CODE_KEY}`, "-C", CODE_DIR],
     // GNU tar would fail to give the volume, which root owns, the mode of an archive's entry `.`. BusyBox's tar does not
     // fail, and has no such option, so it is not an argument.
     env: [{ name: "TAR_OPTIONS", value: "--skip-old-files" }],
     volumeMounts: [ARCHIVE, UNPACKED],
   };
-  const reading = { ...spark, volumeMounts: [...volumeMounts, { ...UNPACKED, readOnly: true }] };
-  const podSpec = {
-    ...pod.spec,
-    initContainers: [...initContainers, unpack],
-    containers: containers.map((each) => (each === spark ? reading : each)),
-    volumes: [
-      ...volumes,
-      { name: ARCHIVE.name, configMap: { name: spec.codeConfigMap } },
-      { name: UNPACKED.name, emptyDir: {} },
-    ],
-  };
-  return { ...pod, spec: podSpec };
+  const unpacking = withInitContainer(pod, unpack, [{ name: ARCHIVE.name, configMap: { name: spec.codeConfigMap } }]);
+  return withMounted(unpacking, role, [
+    mountVolume({ name: UNPACKED.name, emptyDir: {} }, CODE_DIR, { readOnly: true }),
+  ]);
 }

@@ -2,7 +2,7 @@ export { CODE_DIR, CODE_KEY, codePathOf, mainFileInCode, UNPACK_CONTAINER, withU
 export { referencesOf, requestedMounts } from "./customise-container";
 export { allContainers, customisePod, volumesUsedBy, withoutUnknownMounts } from "./customise-pod";
 export { restoreDroppedFields } from "./dropped-fields";
-export { unfinishedInitContainer } from "./init-containers";
+export { settingsLike, unfinishedInitContainer, withInitContainer } from "./init-containers";
 export { LOCAL_DIR_PREFIX, localDirsInConf } from "./local-dirs";
 export { isOnLostNode, isStranded, isStrandedExecutor, lostSince, markedLostAt } from "./lost-node";
 export { addLast, addMissing, byName, overlay, unlessEmpty } from "./merge";

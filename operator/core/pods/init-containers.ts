@@ -1,6 +1,28 @@
-import type { V1ContainerStatus, V1PodSpec } from "@kubernetes/client-node";
+import type { V1Container, V1ContainerStatus, V1Pod, V1PodSpec, V1Volume } from "@kubernetes/client-node";
 import type { Wire } from "../../api/kinds";
 import type { PodStatus } from "../../api/object-status";
+
+/**
+ * Returns the settings that an init container takes from the Spark container. With them it needs no other image, passes
+ * the same quotas and policies, and does not enlarge the pod.
+ */
+export function settingsLike({
+  image,
+  imagePullPolicy,
+  securityContext,
+  resources,
+}: Partial<V1Container>): Partial<V1Container> {
+  return { image, imagePullPolicy, securityContext, resources };
+}
+
+/** Adds an init container after the others, and the volumes that the pod lacks for it. */
+export function withInitContainer(pod: V1Pod, container: V1Container, added: readonly V1Volume[]): V1Pod {
+  const { initContainers = [], volumes = [] } = pod.spec!;
+  return {
+    ...pod,
+    spec: { ...pod.spec!, initContainers: [...initContainers, container], volumes: [...volumes, ...added] },
+  };
+}
 
 interface Pod {
   readonly spec?: Pick<V1PodSpec, "initContainers">;

@@ -20,12 +20,14 @@ import {
   findSparkContainer,
   mountVolume,
   SENT_REQUIREMENTS,
+  settingsLike,
+  withInitContainer,
   withMounted,
   withSparkContainer,
   type Mounted,
 } from "../pods";
 import type { Context } from "./context";
-import { changesMaven, describeRequested, installerFiles, IVY_HOME, STORED_PREFIX } from "./dependency-files";
+import { changesMaven, describeRequested, installerFiles, IVY_HOME, storedFiles, storedKey } from "./dependency-files";
 import { driverConfigMapName } from "./driver-names";
 import { DEPENDENCY_KEYS } from "./program";
 import { hasExecutorPods } from "./single-pod";
@@ -61,7 +63,7 @@ export function withDependencies(context: Context, given: V1Pod, options: Depend
   const prepared = used ? withInstaller(context, driver, { installer, used, sources, entry }) : driver;
   return {
     driver: withOutput(context, prepared, files),
-    files: Object.fromEntries(Object.entries(files).map(([name, text]) => [STORED_PREFIX + name, text])),
+    files: storedFiles(files),
     status: { requested: used && describeRequested(context, used, sources), cache },
   };
 }
@@ -90,15 +92,14 @@ function withMirror({ conf }: Context, driver: V1Pod, sources: PackageSources): 
   return withSparkContainer(driver, "driver", (spark) => ({ ...spark, env: [...mirror, ...spark.env!] }));
 }
 
-/**
- * It has the Spark container's image, resources and security context, so it passes the same quotas and policies. It has
- * its variables and mounts too, which may configure pip or hold wheels.
- */
+/** It has the Spark container's variables and mounts, which may configure pip or hold wheels. */
 function buildInstaller({ conf }: Context, spark: V1Container): V1Container {
-  const { image, imagePullPolicy, securityContext, resources, env = [], envFrom, volumeMounts } = spark;
+  const { env = [], envFrom, volumeMounts } = spark;
   return {
     ...INSTALLER,
-    ...{ image, imagePullPolicy, securityContext, resources, envFrom, volumeMounts },
+    ...settingsLike(spark),
+    envFrom,
+    volumeMounts,
     env: [...env, ...variables({ DEPENDENCIES_PYTHON: conf.get("spark.pyspark.python") })],
   };
 }
@@ -126,7 +127,7 @@ function withInstaller(context: Context, driver: V1Pod, { installer, used, sourc
   const { application, submissionId } = context;
   const configMap = {
     name: driverConfigMapName(submissionId),
-    items: used.map((path) => ({ key: STORED_PREFIX + path, path })),
+    items: used.map((path) => ({ key: storedKey(path), path })),
   };
   const scripts = mountVolume({ name: SCRIPTS_VOLUME, configMap }, SCRIPTS_DIR, { readOnly: true });
   const cached = entry ? [entryMount(entry)] : [];
@@ -142,17 +143,9 @@ function withInstaller(context: Context, driver: V1Pod, { installer, used, sourc
     volumeMounts: [...installer.volumeMounts!, ...[scripts, OUTPUT, ...cached].map(({ mount }) => mount)],
   };
   // The installer leaves links to the entry's files, so Spark's container needs the entry too.
-  const { metadata, spec } = withMounted(driver, "driver", cached);
+  const pod = withInitContainer(withMounted(driver, "driver", cached), container, [scripts.volume]);
   const label = entry && { [mountLabel(application, "Dependencies")]: entry };
-  return {
-    ...driver,
-    metadata: { ...metadata, labels: { ...metadata!.labels, ...label } },
-    spec: {
-      ...spec!,
-      initContainers: [...(spec!.initContainers ?? []), container],
-      volumes: [...spec!.volumes!, scripts.volume],
-    },
-  };
+  return { ...pod, metadata: { ...pod.metadata, labels: { ...pod.metadata!.labels, ...label } } };
 }
 
 function entryMount(claimName: string): Mounted {

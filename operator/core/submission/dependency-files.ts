@@ -22,7 +22,7 @@ import { hasExecutorPods } from "./single-pod";
 
 export const IVY_HOME = "spark.jars.ivy";
 /** The start of the keys under which the driver's ConfigMap holds the installer's files. */
-export const STORED_PREFIX = "dependencies.";
+const STORED_PREFIX = "dependencies.";
 
 const FIELD = "spec.deps.requirements";
 /** The usual slips in a line, which a schedule would otherwise meet only at its first tick. */
@@ -50,6 +50,12 @@ export function installerFiles(
     ...(maven && { [MAVEN_FILE]: maven }),
     ...(sources.ca && { [CA_FILE]: sources.ca }),
   };
+}
+
+export const storedKey = (name: string): string => STORED_PREFIX + name;
+
+export function storedFiles(files: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(Object.entries(files).map(([name, text]) => [storedKey(name), text]));
 }
 
 /** Reads back the installer's files from a driver's ConfigMap. */

@@ -4,7 +4,7 @@ import { escapeVariableReferences } from "../../api/kubernetes-syntax";
 import { isConnectServer } from "./connect-server";
 import type { Context } from "./context";
 import { formatProperties } from "../../api/java-properties";
-import { findSparkContainer } from "../pods";
+import { findSparkContainer, settingsLike, withInitContainer, withSparkContainer } from "../pods";
 import { CONF_DIR, DEPENDENCY_KEYS, PROPERTIES_FILE } from "./program";
 import { WAREHOUSE_PROPERTY } from "./warehouse-guard";
 
@@ -54,9 +54,8 @@ function warehouseLine({ conf }: Context, unsharedWarehouse: string | undefined)
 export function withImageDefaults(pod: V1Pod, context: Context, unsharedWarehouse: string | undefined): V1Pod {
   const { application } = context;
   if (!isConnectServer(application)) return pod;
-  const { containers, initContainers = [], volumes = [] } = pod.spec!;
-  const spark = findSparkContainer(containers, "driver")!;
-  const { image, imagePullPolicy, securityContext, resources, env, envFrom, args = [], volumeMounts = [] } = spark;
+  const spark = findSparkContainer(pod.spec!.containers, "driver")!;
+  const { env, envFrom, args = [], volumeMounts = [] } = spark;
   const index = args.lastIndexOf("--properties-file") + 1;
   const properties = args[index]!.replace(CONF_DIR, SERVER_PROPERTIES_DIR);
   const { sparkConf, deps } = application.spec;
@@ -66,22 +65,18 @@ export function withImageDefaults(pod: V1Pod, context: Context, unsharedWarehous
   const deletions = filledIn.flatMap((key) => ["-e", `/^${key.replaceAll(".", "\\.")}=/d`]);
   const merge: V1Container = {
     name: "merge-spark-defaults",
-    // It runs last, with the Spark container's variables and mounts, so it sees the file that Spark would see.
-    ...{ image, imagePullPolicy, securityContext, resources, env, envFrom },
+    ...settingsLike(spark),
+    // It runs after the user's own, with the Spark container's variables and mounts, so it sees the file that Spark would.
+    env,
+    envFrom,
     command: ["sh", "-c", escapeVariableReferences(MERGE), "merge", properties, warehouse, ...deletions],
     volumeMounts: [...volumeMounts, MERGED],
   };
-  const reading = {
+  const reading = withSparkContainer(pod, "driver", () => ({
     ...spark,
     args: args.with(index, MERGED_FILE),
     volumeMounts: [...volumeMounts, { ...MERGED, readOnly: true }],
-  };
-  const spec = {
-    ...pod.spec,
-    initContainers: [...initContainers, merge],
-    containers: containers.map((each) => (each === spark ? reading : each)),
-    // The file is in memory because it may hold values from Secrets.
-    volumes: [...volumes, { name: MERGED.name, emptyDir: { medium: "Memory" } }],
-  };
-  return { ...pod, spec };
+  }));
+  // The file is in memory because it may hold values from Secrets.
+  return withInitContainer(reading, merge, [{ name: MERGED.name, emptyDir: { medium: "Memory" } }]);
 }

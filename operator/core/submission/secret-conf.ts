@@ -7,7 +7,7 @@ import type { SecretKey } from "../../api/spark-application/role";
 import { SPARK_REDACTION } from "../../api/spark-properties";
 import { ROLES, type Context } from "./context";
 import { CONF_VOLUME } from "./driver-config-map";
-import { findSparkContainer } from "../pods";
+import { findSparkContainer, settingsLike, withInitContainer, withSparkContainer } from "../pods";
 import { CONF_DIR, PROPERTIES_FILE } from "./program";
 import { ENV_PREFIX } from "./role-conf";
 import { entryPath } from "./spark-conf";
@@ -96,8 +96,7 @@ function isForJoining(
 /** Makes Spark read its properties from a file that an init container writes. */
 export function withSecretConf(pod: V1Pod, secretConf: SecretConf): V1Pod {
   if (secretConf.size === 0) return pod;
-  const { containers, initContainers = [], volumes = [] } = pod.spec!;
-  const spark = findSparkContainer(containers, "driver")!;
+  const spark = findSparkContainer(pod.spec!.containers, "driver")!;
   const sources = [...secretConf.values()].map(({ name, key }, index) => ({
     secret: { name, items: [{ key, path: String(index) }] },
   }));
@@ -106,11 +105,9 @@ export function withSecretConf(pod: V1Pod, secretConf: SecretConf): V1Pod {
     { name: "spark-joined-conf", emptyDir: { medium: "Memory" } },
   ];
   const joined = { name: "spark-joined-conf", mountPath: JOINED_DIR };
-  const { image, imagePullPolicy, securityContext, resources } = spark;
   const join: V1Container = {
     name: "join-secret-conf",
-    // With the Spark container's resources, the init container meets the same quotas and does not enlarge the pod.
-    ...{ image, imagePullPolicy, securityContext, resources },
+    ...settingsLike(spark),
     // The script is escaped because Kubernetes would expand $(…) and turn $$ into $.
     command: ["sh", "-c", escapeVariableReferences(JOIN), "join", ...secretConf.keys()],
     volumeMounts: [
@@ -123,12 +120,7 @@ export function withSecretConf(pod: V1Pod, secretConf: SecretConf): V1Pod {
     spark.args!.indexOf(`${CONF_DIR}/${PROPERTIES_FILE}`),
     `${JOINED_DIR}/${PROPERTIES_FILE}`,
   );
-  const reading = { ...spark, args, volumeMounts: [...spark.volumeMounts!, { ...joined, readOnly: true }] };
-  const spec = {
-    ...pod.spec,
-    initContainers: [...initContainers, join],
-    containers: containers.map((each) => (each === spark ? reading : each)),
-    volumes: [...volumes, ...own],
-  };
-  return { ...pod, spec };
+  const volumeMounts = [...spark.volumeMounts!, { ...joined, readOnly: true }];
+  const reading = withSparkContainer(pod, "driver", () => ({ ...spark, args, volumeMounts }));
+  return withInitContainer(reading, join, own);
 }
