@@ -81,17 +81,17 @@ context.parallelize([1], 1).foreach(hold)
 spark.stop()`;
 
 test.each([
-  ["4.1", {}, /^spark-/],
-  ["3.5", SPARK_3, /^local-/],
+  ["4.1", {}, /^spark-/, undefined],
+  ["3.5, with no rights", SPARK_3, /^local-/, "default"],
 ])(
-  "on Spark %s, one pod with no rights retries tasks, and has a UI, a check for stalls, a history and figures",
-  async (_, version, id) => {
+  "on Spark %s, one pod retries tasks, and has a UI, a check for stalls, a history and figures",
+  async (_, version, id, serviceAccount) => {
     await ensureHistoryServer();
     const shared = sharedDirectory();
     const job = await createJob({
       ...sparkSpec(shared, WORK, {
         ...version,
-        driver: { cores: 2 },
+        driver: { cores: 2, serviceAccount },
         sparkConf: { "spark.executorEnv.COLOUR": "teal" },
       }),
       ...{ singlePod: true, executor: { instances: 3 }, deps: { files: [`${files.origin}/words.txt`] } },
@@ -105,7 +105,7 @@ test.each([
 
     expect(await expectHistory(job)).toMatch(id);
     expect((await job.objects()).filter((name) => name.startsWith("pod/"))).toEqual([`pod/${job.name}-driver`]);
-    expect((await job.driver())!.spec!.serviceAccountName).toBe("default");
+    expect((await job.driver())!.spec!.serviceAccountName).toBe(serviceAccount ?? "spark-operator-spark");
     expect(JSON.stringify(await eventsAbout(job.name, namespace))).toContain("spec.executor.instances has no effect");
     await eventually(async () => {
       const [{ spec, status }] = await recordsOf(job, 1);

@@ -4,7 +4,6 @@ import { ACCESS_REVIEW, controlledBy, POD, SECRET } from "../../../api/kinds";
 import { SPARK_APPLICATION, type Application } from "../../../api/spark-application/kind";
 import type { ApplicationSpec } from "../../../api/spark-application/spec";
 import { authSecretData, authSecretName, withAuthentication } from "../../../core/application";
-import { hasExecutorPods } from "../../../core/submission";
 import { ignoreForbidden, isRefusal } from "../../../kube/api-error";
 import type { Runtime } from "../../../runtime/cache";
 
@@ -16,11 +15,13 @@ interface Provided {
   readonly warnings: string[];
 }
 
-/** A driver that creates no pods needs no rights. */
-function needsAccount(spec: ApplicationSpec): boolean {
-  const { serviceAccount, template } = spec.driver;
+/**
+ * A driver with its own local master creates no pods, and so needs no rights. Nor does one with `singlePod`, but that
+ * switch must not take away the account's cloud identity and pull secrets.
+ */
+function needsAccount({ serviceAccount, template, kubernetesMaster }: ApplicationSpec["driver"]): boolean {
   const isNamed = serviceAccount || template?.spec?.serviceAccountName || template?.spec?.serviceAccount;
-  return !isNamed && hasExecutorPods(spec);
+  return !isNamed && !kubernetesMaster?.startsWith("local");
 }
 
 /** Gives a run the credentials that its spec leaves out: a service account, and a secret for Spark's own connections. */
@@ -43,7 +44,7 @@ export class Credentials {
 
   /** An application that can run as `default` keeps that account, because it may rely on its cloud identity. */
   private async withAccount({ metadata: { namespace }, spec }: Application): Promise<Provided> {
-    if (!needsAccount(spec)) return { spec, warnings: [] };
+    if (!needsAccount(spec.driver)) return { spec, warnings: [] };
     const { name } = this.settings.sparkAccount;
     const isAllowed = await this.mayDefaultCreatePods(namespace);
     if (isAllowed === false)
