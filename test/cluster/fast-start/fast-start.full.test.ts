@@ -106,9 +106,10 @@ test("an archive that is made without a cluster, as in an image's build, serves 
   ]);
 });
 
-test("the archive has the classes that a Python job in one pod loads from Spark's jars", async () => {
+test("a Python job in one pod, with no rights, gets an archive with the classes that it loads from Spark's jars", async () => {
   const { client, namespace, create } = await operatorWith();
-  const spec = (driver = {}) => ({ ...PI, singlePod: true, executor: {}, driver: { ...PI.driver, ...driver } });
+  const own = { ...PI.driver, serviceAccount: "default" };
+  const spec = (driver = {}) => ({ ...PI, singlePod: true, executor: {}, driver: { ...own, ...driver } });
   await (await create(spec())).reaches("COMPLETED");
   await readyArchive(client, namespace, PI.image);
   const job = await create(spec({ javaOptions: "-Xlog:class+load" }));
