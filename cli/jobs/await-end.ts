@@ -24,13 +24,17 @@ export async function awaitEnd(
 ): Promise<ApplicationStatus | undefined> {
   const sayWait = sayChanges();
   const started = Date.now();
+  // Once a line has said what a driver waits for, the plain one would only seem to start over.
+  let awaitedRun: string | undefined;
   const end = await poll<{ status?: ApplicationStatus }>(async () => {
     const application = await client.get(SPARK_APPLICATION, metadata);
     if (application?.metadata.uid !== metadata.uid) return {};
     const { status = {} } = application;
     const wait = stateOf(status) ? waitInState(status) : waitBeforeSubmission(status, Date.now() - started);
     onStatus?.(status, wait);
-    if (!hasProgressLine || wait !== FOR_THE_START) sayWait(wait && `${prefix}Waiting ${wait}`);
+    const isSilent = wait === FOR_THE_START && (hasProgressLine || status.submissionID === awaitedRun);
+    if (!isSilent) sayWait(wait && `${prefix}Waiting ${wait}`);
+    if (stateOf(status) === "SUBMITTED") awaitedRun = status.submissionID;
     return isFinished(stateOf(status)) ? { status } : undefined;
   });
   return end.status;

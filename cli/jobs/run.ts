@@ -16,6 +16,7 @@ export { HELP } from "./run-options";
 export async function run(args: string[]): Promise<number> {
   const request = parseRunArguments(args);
   const plan = planRun(request);
+  if (request["dry-run"]) say("Dry run: nothing is really sent or installed");
   for (const note of plan.notes) say(note);
   if (request["dry-run"]) return printManifests(plan, request);
   const cluster = await connectAsUser({ namespace: plan.namespace, ...request });

@@ -32,7 +32,8 @@ test.concurrent(
 test.concurrent("--dry-run needs no kubeconfig, and kubectl runs what it prints", async () => {
   const { job, args } = runs.plan("ls /opt/spark/code; echo $A $B $C");
   const options = ["--dry-run", "--env=A=no", "--env=B=010", "--env=C=1_000"];
-  const { stdout } = succeeded(await cli([...args, ...options], { KUBECONFIG: "/absent" }));
+  const { stdout, stderr } = succeeded(await cli([...args, ...options], { KUBECONFIG: "/absent" }));
+  expect(stderr).toMatch(/^Dry run: /);
   expect(await job.read()).toBeUndefined();
   succeeded(await run("kubectl", ["create", "--filename=-"], { input: stdout }));
   await job.reaches("COMPLETED");
