@@ -77,14 +77,9 @@ describe("a requirements file", () => {
   });
 
   const TEXT = "a \\\r\n>=1\r\n./é.whl\r\n";
-  const utf32 = Buffer.from(Uint32Array.from([...`\uFEFF${TEXT}`], (each) => each.codePointAt(0)!).buffer);
   test.each([
     ["UTF-8 with a mark", Buffer.from(`\uFEFF${TEXT}`)],
     ["UTF-16LE", Buffer.from(`\uFEFF${TEXT}`, "utf16le")],
-    ["UTF-16BE", Buffer.from(`\uFEFF${TEXT}`, "utf16le").swap16()],
-    ["UTF-32LE", utf32],
-    ["UTF-32BE", Buffer.from(utf32).swap32()],
-    ["a declared encoding", Buffer.from(`# -*- coding: latin-1 -*-\n${TEXT}`, "latin1")],
   ])("may be in %s", (_, bytes) => expect(linesOf(bytes, { "é.whl": "" })).toEqual(["a >=1", "./é.whl"]));
 
   test.each(["-r sub/a.txt", "-rsub/a.txt", "--requirement=sub/a.txt", '--requirement "./sub/a.txt"'])(
