@@ -27,8 +27,12 @@ const JOB_START = /DAGScheduler: Got job \d/;
 const JOB_END = /DAGScheduler: Job \d+ (finished|failed)/;
 const SHUTDOWN = "Invoking stop() from shutdown hook";
 const ERROR_LEVEL = /\b(ERROR|FATAL|CRITICAL)\b/;
-/** Spark logs this when it fails to clean up, which does not change how the program ended. */
-const CLEAN_UP_ERROR = /ERROR Utils: Uncaught exception in thread/;
+/**
+ * Spark logs these when it fails to clean up, or gets an executor's message while it stops. Neither ends a program. They
+ * are known by their class, because nothing in a log at the level WARN shows that the stop has begun.
+ */
+const BACKGROUND_ERROR =
+  /ERROR (Utils: Uncaught exception in thread|(Transport\w{1,32}|Inbox|Dispatcher|AsyncEventQueue|ContextCleaner|ShutdownHookManager): )/;
 const MAX_TEXT_LINES = 5;
 
 export interface Output {
@@ -101,8 +105,9 @@ export function findLastText({ own, positions }: Output): Excerpt | undefined {
 
 /** Returns the last line that was logged as an error. One from the shutdown counts as earlier than anything else. */
 export function findLoggedError({ all, wentOnAt, shutdownAt }: Output): Excerpt | undefined {
-  const isError = (line: string): boolean => LOGGED.test(line) && ERROR_LEVEL.test(line);
-  const position = all.slice(0, shutdownAt).findLastIndex((line) => isError(line) && !CLEAN_UP_ERROR.test(line));
+  const isError = (line: string): boolean =>
+    LOGGED.test(line) && ERROR_LEVEL.test(line) && !BACKGROUND_ERROR.test(line);
+  const position = all.slice(0, shutdownAt).findLastIndex(isError);
   const line = all[position] ?? all.findLast(isError);
   if (line === undefined) return undefined;
   const text = line.slice(line.search(ERROR_LEVEL)).replace(/^\w+\W*/, "");

@@ -103,6 +103,11 @@ const JOB = ["Got job 1 (count)", "Job 1 finished"]
   .map((line) => `26/01/02 03:04:05 INFO DAGScheduler: ${line}\n`)
   .join("");
 const FAREWELL = "INFO:py4j.clientserver:Closing down clientserver connection";
+const LATE_MESSAGE = [
+  "26/01/02 03:04:05 ERROR TransportRequestHandler: Error while invoking RpcHandler#receive() for one-way message.",
+  "org.apache.spark.SparkException: Could not find CoarseGrainedScheduler.",
+  "\tat org.apache.spark.rpc.netty.Dispatcher.postMessage(Dispatcher.scala:178)",
+].join("\n");
 const AT = '(File "/job.py", line 1)';
 
 test.each<[string, string, number, string | undefined]>([
@@ -149,6 +154,8 @@ test.each<[string, string, number, string | undefined]>([
     1,
     "no input",
   ],
+  ["a text and an executor's late message", `no input\n${LATE_MESSAGE}`, 1, "no input"],
+  ["only an executor's late message", LATE_MESSAGE, 1, undefined],
   [
     "a printed stack trace",
     "java.io.IOException: a\n\tat b.C.d(C.java:3)\n",
