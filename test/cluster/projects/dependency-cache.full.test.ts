@@ -20,7 +20,11 @@ let index: PackageIndex;
 
 beforeAll(async () => void (index = await servePackageIndex()));
 beforeEach(() => configure());
-afterEach(() => kubectl("delete", "configmaps", `--namespace=${namespace}`, "--all"));
+// A finished pod keeps the claim that it names, which would count towards the next test's limit.
+afterEach(async () => {
+  for (const kinds of ["configmaps,pods", "persistentvolumeclaims"])
+    await kubectl("delete", kinds, `--namespace=${namespace}`, "--all");
+});
 afterAll(() => index.stop());
 
 /** Adds a package of its own to the index, so that each test has a key of its own. */

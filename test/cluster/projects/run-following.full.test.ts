@@ -158,12 +158,13 @@ describe("a failure", () => {
   });
 
   test.concurrent("to install the requirements follows a notice of them, and names --no-requirements", async () => {
-    const file = `${writeFiles({ "requirements.txt": "--no-index\nabsent\n" })}/requirements.txt`;
+    // pip's retries at a closed port of the pod last long enough for the status to show the install.
+    const file = `${writeFiles({ "requirements.txt": "-i http://localhost:9\nabsent\n" })}/requirements.txt`;
     const { args } = runs.plan("true", { image: "localhost/spark:4.1.2", driver: { memory: "512m" } });
-    expect(await cli([...args, `--requirements=${file}`])).toMatchObject({
+    expect(await cli([...args, `--requirements=${file}`, "--env=PIP_RETRIES=6"])).toMatchObject({
       code: 1,
       stderr: expect.stringMatching(
-        /Waiting for the driver: installing absent[^]*failed \(Dependencies\): [^]*add --no-requirements\n$/,
+        /Waiting for the driver: installing absent.*\n\S+ failed \(Dependencies\): [^]*add --no-requirements\n$/,
       ),
     });
   });
