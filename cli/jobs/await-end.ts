@@ -26,15 +26,18 @@ export async function awaitEnd(
   const started = Date.now();
   // Once a line has said what a driver waits for, the plain one would only seem to start over.
   let awaitedRun: string | undefined;
+  const announce = (status: ApplicationStatus, wait: string | undefined): void => {
+    const isSilent = wait === FOR_THE_START && (hasProgressLine || status.submissionID === awaitedRun);
+    if (!isSilent) sayWait(wait && `${prefix}Waiting ${wait}`);
+    if (stateOf(status) === "SUBMITTED") awaitedRun = status.submissionID;
+  };
   const end = await poll<{ status?: ApplicationStatus }>(async () => {
     const application = await client.get(SPARK_APPLICATION, metadata);
     if (application?.metadata.uid !== metadata.uid) return {};
     const { status = {} } = application;
     const wait = stateOf(status) ? waitInState(status) : waitBeforeSubmission(status, Date.now() - started);
     onStatus?.(status, wait);
-    const isSilent = wait === FOR_THE_START && (hasProgressLine || status.submissionID === awaitedRun);
-    if (!isSilent) sayWait(wait && `${prefix}Waiting ${wait}`);
-    if (stateOf(status) === "SUBMITTED") awaitedRun = status.submissionID;
+    announce(status, wait);
     return isFinished(stateOf(status)) ? { status } : undefined;
   });
   return end.status;
