@@ -1,8 +1,9 @@
+import type { KubeConfig } from "@kubernetes/client-node";
 import { readFile } from "node:fs/promises";
 import type { RequestOptions } from "node:https";
 import { credentialPluginFor } from "./credential-plugin";
 import { inClusterTransport } from "./in-cluster";
-import { parseKubeconfig, readKubeconfigs, selectContext, type UserEntry } from "./kubeconfig";
+import { parseKubeconfig, readKubeconfigs, selectContext, type ClusterEntry, type UserEntry } from "./kubeconfig";
 import { agentFor, proxyFor } from "./proxy";
 import { HttpsTransport } from "./transport";
 
@@ -14,35 +15,49 @@ export async function kubeconfigTransport(
   const files = kubeconfig ? [parseKubeconfig(kubeconfig, "cluster.kubeconfig")] : readKubeconfigs(env);
   if (files.length === 0 && !context && env.KUBERNETES_SERVICE_HOST) return inClusterTransport();
   const { cluster, user } = selectContext(files, context);
-  // client-node still reads the certificates, and refreshes the tokens of an `auth-provider`. The package is
-  // large, and many commands never connect, so it is loaded on demand.
-  const { KubeConfig } = await import("@kubernetes/client-node");
-  const config = new KubeConfig();
-  config.loadFromString(
-    JSON.stringify({
-      clusters: [{ name: "selected", cluster: { ...cluster, "proxy-url": undefined } }],
-      users: [{ name: "selected", user: { ...user, exec: undefined, token: undefined, as: undefined } }],
-      contexts: [{ name: "selected", context: { cluster: "selected", user: "selected" } }],
-      "current-context": "selected",
-    }),
-  );
+  const authProvider = user["auth-provider"] ? await loadAuthProvider(cluster, user) : undefined;
   const applyToHTTPSOptions = async (options: RequestOptions): Promise<void> => {
-    await config.applyToHTTPSOptions(options);
+    await authProvider?.applyToHTTPSOptions(options);
     const token = await tokenOf(user);
-    options.headers = {
-      ...options.headers,
-      ...impersonation(user),
-      ...(token && { Authorization: `Bearer ${token}` }),
-    };
+    Object.assign(options, await tlsOptions(cluster, user), {
+      auth: user.username && `${user.username}:${user.password ?? ""}`,
+      headers: { ...options.headers, ...impersonation(user), ...(token && { Authorization: `Bearer ${token}` }) },
+    });
   };
   const proxy = proxyFor(cluster, env);
   return new HttpsTransport(
-    { getCurrentCluster: () => config.getCurrentCluster(), applyToHTTPSOptions },
+    {
+      getCurrentCluster: () => ({ name: "selected", server: cluster.server, skipTLSVerify: false }),
+      applyToHTTPSOptions,
+    },
     {
       agent: proxy && (await agentFor(proxy, cluster)),
       plugin: user.exec && !hasOwnCredential(user) ? credentialPluginFor(user.exec, cluster) : undefined,
     },
   );
+}
+
+/** client-node refreshes an `auth-provider`'s tokens. It takes a third of a second to load, so others go without it. */
+async function loadAuthProvider({ server }: ClusterEntry, user: UserEntry): Promise<KubeConfig> {
+  const config = new (await import("@kubernetes/client-node")).KubeConfig();
+  config.loadFromClusterAndUser(
+    { name: "selected", server, skipTLSVerify: false },
+    { name: "selected", authProvider: user["auth-provider"] },
+  );
+  return config;
+}
+
+/** The files are read each time, because they may be rotated. */
+async function tlsOptions(cluster: ClusterEntry, user: UserEntry): Promise<RequestOptions> {
+  const pem = async (data?: string, file?: string): Promise<Buffer | undefined> =>
+    data ? Buffer.from(data, "base64") : file ? readFile(file) : undefined;
+  return {
+    ca: await pem(cluster["certificate-authority-data"], cluster["certificate-authority"]),
+    cert: await pem(user["client-certificate-data"], user["client-certificate"]),
+    key: await pem(user["client-key-data"], user["client-key"]),
+    ...(cluster["tls-server-name"] && { servername: cluster["tls-server-name"] }),
+    ...(cluster["insecure-skip-tls-verify"] && { rejectUnauthorized: false }),
+  };
 }
 
 function hasOwnCredential(user: UserEntry): boolean {

@@ -1,5 +1,4 @@
-// client-node supplies only the credentials. Its own calls each open a new connection, drop fields that its models
-// lack, and never time out.
+// client-node's own calls each open a new connection, drop fields that its models lack, and never time out.
 import type { KubeConfig } from "@kubernetes/client-node";
 import type { IncomingMessage } from "node:http";
 import { Agent, request as httpsRequest, type RequestOptions } from "node:https";

@@ -92,6 +92,22 @@ describe("kubeconfigs", () => {
     expectUser(machine({ config: config({ ...user, tokenFile: "token" }), token: `${token}\n` }).env, ACCOUNT),
   );
 
+  test("an auth-provider's token is used", () => {
+    const oidc = { "id-token": token, "idp-issuer-url": cluster.server, "client-id": "kubectl" };
+    return expectUser(machine({ config: config({ "auth-provider": { name: "oidc", config: oidc } }) }).env, ACCOUNT);
+  });
+
+  test("the server's certificate is checked against the CA and tls-server-name, unless that is turned off", async () => {
+    const noCa = { "certificate-authority-data": undefined };
+    const envWith = (fields: object) => machine({ config: config({ token }, fields) }).env;
+    for (const fields of [{ "tls-server-name": "kubernetes" }, { ...noCa, "insecure-skip-tls-verify": true }])
+      await expectUser(envWith(fields), ACCOUNT);
+    for (const fields of [{ "tls-server-name": "other" }, noCa]) {
+      expect((await whoami(envWith(fields))).code).not.toBe(0);
+      await expect(ourUser(envWith(fields))).rejects.toThrow(/certificate/);
+    }
+  });
+
   test("a user is impersonated with groups, a UID and extras", async () => {
     const as = { as: "zoë", "as-uid": "7", "as-groups": ["a", "b, c"], "as-user-extra": { "x.io/team": ["d", "e"] } };
     await expectUser(machine({ config: config({ ...admin, ...as }) }).env, "zoë");
