@@ -12,9 +12,12 @@ export interface OperatorBundle {
 
 function load(name: ProgramName): string {
   const isCheckout = __filename.endsWith(".ts");
-  if (!isCheckout) return readFileSync(join(__dirname, "../..", PROGRAMS[name].output), "utf8");
-  // eslint-disable-next-line @typescript-eslint/no-require-imports
-  return (require("./compile") as typeof import("./compile")).compile(name);
+  const root = join(__dirname, "../..");
+  if (!isCheckout) return readFileSync(join(root, PROGRAMS[name].output), "utf8");
+  /* eslint-disable @typescript-eslint/no-require-imports */
+  const { cachedCode } = require("./compile-cache") as typeof import("./compile-cache");
+  return cachedCode(root, name, () => (require("./compile") as typeof import("./compile")).compile(name));
+  /* eslint-enable @typescript-eslint/no-require-imports */
 }
 
 /** A stack may declare hundreds of Jobs with the same script. */

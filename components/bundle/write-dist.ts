@@ -15,4 +15,4 @@ function write(path: string, text: string): void {
 rmSync(DIST, { recursive: true, force: true });
 const tsc = [require.resolve("typescript/bin/tsc"), "--project", join(PROJECT_ROOT, "tsconfig.build.json")];
 execFileSync(process.execPath, tsc, { stdio: "inherit" });
-for (const [name, { output }] of Object.entries(PROGRAMS)) write(output, compile(name as ProgramName));
+for (const [name, { output }] of Object.entries(PROGRAMS)) write(output, compile(name as ProgramName).code);
