@@ -1,6 +1,6 @@
 // Usage: npm run bench -- [speed] [start] [deps] [quiet] [churn] [scale] [linear] [tenants] [namespaces] [run]
-//   [release] [advice] [portal] [log] [pulumi] [nodes] [--count 1000] [--runs 3] [--minutes 60] [--seconds 180]
-//   [--megabytes 1000]
+//   [release] [advice] [portal] [log] [pulumi] [preview] [nodes] [--count 1000] [--runs 3] [--minutes 60]
+//   [--seconds 180] [--megabytes 1000]
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import { integer, oneOf } from "../../operator/api/fields";
@@ -14,6 +14,7 @@ import { logViewer } from "./log-viewer";
 import { namespaces } from "./namespaces";
 import { nodes } from "./nodes";
 import { portal } from "./portal";
+import { preview } from "./preview";
 import { pulumi } from "./pulumi";
 import { quiet } from "./quiet";
 import { release } from "./release";
@@ -39,6 +40,7 @@ const PARTS = {
   portal,
   log: logViewer,
   pulumi,
+  preview,
   nodes,
 };
 

@@ -24,10 +24,10 @@ function entries(count: number) {
   };
 }
 
-/** A project whose program is this checkout's with the ConfigMaps added. */
-function benchProject() {
+/** A project with this checkout's settings and another program. */
+export function projectOf(program: string) {
   const project = { ...parse(readFileSync("Pulumi.yaml", "utf8")), main: "main.js" };
-  const main = `module.exports = require(${JSON.stringify(resolve("test/bench/pulumi-program.ts"))});`;
+  const main = `module.exports = require(${JSON.stringify(resolve(program))});`;
   const directory = writeFiles({ "Pulumi.yaml": stringify(project), "main.js": main });
   for (const name of ["node_modules", "package.json", "tsconfig.json", "transpile-cache.cjs"])
     symlinkSync(resolve(name), `${directory}/${name}`);
@@ -36,7 +36,7 @@ function benchProject() {
 
 export async function pulumi({ runs }: { runs: number }) {
   const groupPrefix = unique("trial");
-  const project = benchProject();
+  const project = projectOf("test/bench/pulumi-program.ts");
   const home = `${groupPrefix}-operator`;
   const namespace = `${groupPrefix}-jobs`;
   const bare = { ...LOCAL_ONLY, ui: undefined, runRecords: false, userRoles: false };
