@@ -1270,6 +1270,40 @@ spec:
                         type: array
                         items:
                           type: number
+                endedAttempts:
+                  type: array
+                  description: The usage of the last ten attempts that ended, from which the operator adds to the totals.
+                  items:
+                    type: object
+                    required:
+                      - coreSeconds
+                      - memoryGiBSeconds
+                      - submissionID
+                      - startTime
+                      - endTime
+                      - observedTime
+                    properties:
+                      coreSeconds:
+                        type: number
+                        description: Each pod's CPU request times its lifetime.
+                      memoryGiBSeconds:
+                        type: number
+                        description: Each pod's memory request in GiB times its lifetime.
+                      submissionID:
+                        type: string
+                        description: ID of the run.
+                      startTime:
+                        type: string
+                        format: date-time
+                        description: When the run was submitted.
+                      endTime:
+                        type: string
+                        format: date-time
+                        description: When the run ended.
+                      observedTime:
+                        type: string
+                        format: date-time
+                        description: When the operator observed its end.
                 isRecordDue:
                   type: boolean
                   description: True between the end of a run and the creation of its SparkRun.

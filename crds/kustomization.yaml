@@ -9,3 +9,4 @@ resources:
   - customresourcedefinition_s3buckets.zncdata.dev.yaml
   - customresourcedefinition_s3connections.zncdata.dev.yaml
   - customresourcedefinition_sparkruns.pulumi-spark-operator.dev.yaml
+  - customresourcedefinition_sparkusages.pulumi-spark-operator.dev.yaml

@@ -15,7 +15,7 @@ import { certificateSource } from "./certificate";
 /** Client-side `kubectl apply` copies each object into an annotation of at most 256 KiB, and a part is base64 there. */
 const BUNDLE_PART_BYTES = 180_000;
 
-export function crdObjects(config: Pick<PlatformConfig, "crds" | "runRecords">): InstallObject[] {
+export function crdObjects(config: Pick<PlatformConfig, "crds" | "runRecords" | "usageTotals">): InstallObject[] {
   return kindsOf(config).map((kind) => ({ ...buildCrd(kind, { groupPrefix: config.crds.groupPrefix }) }));
 }
 

@@ -33,6 +33,7 @@ export function operatorSettings(config: PlatformConfig): OperatorSettings {
     // The policies of `networkPolicies` already close a server's port, and another policy could only open it.
     connectClientNamespaces: config.networkPolicies ? "all" : config.connectClientNamespaces,
     runRecords: config.runRecords || undefined,
+    usageTotals: config.usageTotals,
     fastStart: config.fastStart,
     packages: config.packages,
     rates: config.rates,

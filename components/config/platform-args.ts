@@ -51,6 +51,8 @@ export interface PlatformOptions {
   readonly applicationDefaults?: PlatformConfig["applicationDefaults"];
   /** Keeps a SparkRun for each ended attempt. Default: on, unless `crds.manage` is false. */
   readonly runRecords?: boolean | Partial<RunRecords>;
+  /** Keeps each namespace's daily usage for 13 months. Default: on, unless `crds.manage` is false. */
+  readonly usageTotals?: boolean;
   /** Starts jobs from a cache, which holds a class-data archive of their image, and their dependencies. */
   readonly fastStart?:
     | boolean

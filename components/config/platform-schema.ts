@@ -121,6 +121,9 @@ export const platformSchema = z.strictObject({
   })
     .optional()
     .describe("Keep a SparkRun for each ended attempt. Default: on, unless crds.manage is false."),
+  usageTotals: flag
+    .optional()
+    .describe("Keep each namespace's daily usage for 13 months. Default: on, unless crds.manage is false."),
   fastStart: optionalFeature(fastStartSchema).describe(
     "Start jobs from a cache of class-data archives and dependencies.",
   ),
@@ -149,6 +152,7 @@ export function withClusterDefaults<Config extends PlatformConfig>(config: Confi
   return {
     ...config,
     runRecords: config.runRecords ?? (manage && runRecordsSchema.parse({})),
+    usageTotals: config.usageTotals ?? manage,
     userRoles: { ...config.userRoles, aggregate: config.userRoles?.aggregate ?? manage },
   };
 }

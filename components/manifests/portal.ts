@@ -53,6 +53,7 @@ export function portalSettings({ settings, portal }: PortalArgs): api.PortalSett
     logUrl: ui.logUrl,
     currency: rates?.currency,
     hasRunRecords: runRecords !== undefined,
+    hasUsageTotals: Boolean(settings.usageTotals),
   };
 }
 

@@ -8,12 +8,13 @@ import { SCHEDULED_APPLICATION } from "../../operator/api/scheduled-application/
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
 import { SPARK_CONNECT } from "../../operator/api/spark-connect/kind";
 import { SPARK_RUN } from "../../operator/api/spark-run/kind";
+import { SPARK_USAGE } from "../../operator/api/spark-usage/kind";
 import { allow, allowSubresource } from "../../operator/core/rbac";
 import type { People, PlatformConfig } from "../config/platform-schema";
 import type { InstallObject } from "./metadata";
 import type { Grant } from "./rbac";
 
-type Config = Pick<PlatformConfig, "userRoles" | "crds" | "runRecords">;
+type Config = Pick<PlatformConfig, "userRoles" | "crds" | "runRecords" | "usageTotals">;
 
 const READ = ["get", "list", "watch"];
 const WRITE = ["create", "update", "patch", "delete", "deletecollection"];
@@ -27,9 +28,12 @@ function viewRules(config: Config, install: Prefixed): V1PolicyRule[] {
   ];
 }
 
-/** A record holds log tails, so every role that gets these rules may also read logs. Nobody may change a record. */
-function recordRules({ runRecords }: Config, install: Prefixed): V1PolicyRule[] {
-  return readRules(runRecords ? [SPARK_RUN] : [], install);
+/**
+ * A record holds log tails, so every role that gets these rules may also read logs. Nobody may change a record or a
+ * usage total.
+ */
+function recordRules({ runRecords, usageTotals }: Config, install: Prefixed): V1PolicyRule[] {
+  return readRules([...(runRecords ? [SPARK_RUN] : []), ...(usageTotals ? [SPARK_USAGE] : [])], install);
 }
 
 function readRules(kinds: readonly Kind[], install: Prefixed): V1PolicyRule[] {

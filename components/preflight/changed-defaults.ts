@@ -74,6 +74,7 @@ async function installChanges(
   return [
     [isAggregated, "whoever has the role edit in a job namespace may run jobs there", "userRoles.aggregate to false"],
     [wanted.runRecords && !installed.runRecords, "each ended attempt leaves a run record", "runRecords to false"],
+    [wanted.usageTotals && !installed.usageTotals, "each namespace keeps daily usage totals", "usageTotals to false"],
     [
       wanted.confinedAccount && !installed.confinedAccount,
       "the operator may write, and read Secrets, only in job namespaces",

@@ -19,6 +19,7 @@ export function generatedFiles(): Record<string, string> {
   const crds = crdObjects({
     crds: { manage: true, keepOnDestroy: true, s3: true },
     runRecords: runRecordsSchema.parse({}),
+    usageTotals: true,
   });
   return {
     ...Object.fromEntries(pages),

@@ -8,6 +8,7 @@ import { SCHEDULED_APPLICATION } from "../../operator/api/scheduled-application/
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
 import { SPARK_CONNECT } from "../../operator/api/spark-connect/kind";
 import { SPARK_RUN } from "../../operator/api/spark-run/kind";
+import { SPARK_USAGE } from "../../operator/api/spark-usage/kind";
 
 type Node = z.core.JSONSchema.BaseSchema;
 /** Fields whose content is listed elsewhere, with the words that say where. */
@@ -69,6 +70,7 @@ export function referencePages(): Record<string, string> {
     "scheduledsparkapplication.md": kindPage(SCHEDULED_APPLICATION, { "spec.template": APPLICATION }),
     "sparkconnect.md": kindPage(SPARK_CONNECT),
     "sparkrun.md": kindPage(SPARK_RUN),
+    "sparkusage.md": kindPage(SPARK_USAGE),
     "sparkhistoryserver.md": [
       ...kindPage(SPARK_HISTORY_SERVER, {
         "spec.sparkHistory.roleGroups.<name>.config": "as `spec.sparkHistory.config`",

@@ -29,6 +29,8 @@ export interface Labels {
   readonly archive: string;
   /** Holds the name of a cache entry of dependencies, on the pods that mount it. */
   readonly dependencies: string;
+  /** Holds the month of a SparkUsage, so that a report need not read the other months. */
+  readonly usageMonth: string;
 }
 
 function labelsUnder(domain: string): Labels {
@@ -50,6 +52,7 @@ function labelsUnder(domain: string): Labels {
     historyGroup: `${domain}/history-group`,
     archive: `${domain}/fast-start-archive`,
     dependencies: `${domain}/cached-dependencies`,
+    usageMonth: `${domain}/usage-month`,
   };
 }
 

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { kindsOf } from "../../operator/api/install/served-kinds";
 
 const pages = ["README.md", ...readdirSync("docs").flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : []))];
-const names = kindsOf({ crds: { s3: true }, runRecords: {} }).flatMap(({ kind, plural }) => [
+const names = kindsOf({ crds: { s3: true }, runRecords: {}, usageTotals: true }).flatMap(({ kind, plural }) => [
   kind.toLowerCase(),
   plural,
 ]);

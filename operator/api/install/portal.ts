@@ -80,4 +80,5 @@ export interface PortalSettings extends Pick<
   readonly logUrl?: string;
   readonly currency?: string;
   readonly hasRunRecords: boolean;
+  readonly hasUsageTotals: boolean;
 }

@@ -6,6 +6,7 @@ import { SCHEDULED_APPLICATION } from "../scheduled-application/kind";
 import { SPARK_APPLICATION } from "../spark-application/kind";
 import { SPARK_CONNECT } from "../spark-connect/kind";
 import { SPARK_RUN } from "../spark-run/kind";
+import { SPARK_USAGE } from "../spark-usage/kind";
 
 /** The kinds that the operator reconciles, and whose specs the webhook defaults and validates. */
 export const ADMITTED_KINDS: readonly CustomKind[] = [
@@ -23,7 +24,18 @@ export function webhookPath(stage: Stage, { plural }: Kind): string {
   return `/${stage}/${plural}`;
 }
 
+interface KindSwitches {
+  readonly crds: { s3: boolean };
+  readonly runRecords?: object | false;
+  readonly usageTotals?: boolean;
+}
+
 /** Returns the kinds whose CRDs an install needs. */
-export function kindsOf({ crds, runRecords }: { crds: { s3: boolean }; runRecords?: object | false }): CustomKind[] {
-  return [...ADMITTED_KINDS, ...(crds.s3 ? [S3_BUCKET, S3_CONNECTION] : []), ...(runRecords ? [SPARK_RUN] : [])];
+export function kindsOf({ crds, runRecords, usageTotals }: KindSwitches): CustomKind[] {
+  return [
+    ...ADMITTED_KINDS,
+    ...(crds.s3 ? [S3_BUCKET, S3_CONNECTION] : []),
+    ...(runRecords ? [SPARK_RUN] : []),
+    ...(usageTotals ? [SPARK_USAGE] : []),
+  ];
 }

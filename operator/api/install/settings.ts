@@ -43,6 +43,7 @@ export interface OperatorSettings extends Prefixed, Readonly<ControllerSettings>
   /** Who may reach a Connect server from outside its namespace. With "all", the operator creates no policy. */
   readonly connectClientNamespaces: string[] | "all";
   readonly runRecords?: RunRecords;
+  readonly usageTotals?: boolean;
   readonly fastStart?: FastStartSettings;
   readonly packages?: PackageSources;
   readonly rates?: Rates;

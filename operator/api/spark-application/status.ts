@@ -81,6 +81,13 @@ const meteringSchema = z.object({
     ),
 });
 
+const endedAttemptSchema = usageSchema.omit({ cost: true }).extend({
+  submissionID: z.string().describe("ID of the run."),
+  startTime: timestamp.describe("When the run was submitted."),
+  endTime: timestamp.describe("When the run ended."),
+  observedTime: timestamp.describe("When the operator observed its end."),
+});
+
 export const applicationStatusSchema = z
   .object({
     applicationState: z.object({
@@ -148,6 +155,9 @@ export const applicationStatusSchema = z
       .describe("The settings that restartPolicy.onOutOfMemory has raised. They override the spec's."),
     usage: usageSchema.describe("What the run's pods have requested so far."),
     metering: meteringSchema.describe("The operator's working figures for the usage of a run in progress."),
+    endedAttempts: z
+      .array(endedAttemptSchema)
+      .describe("The usage of the last ten attempts that ended, from which the operator adds to the totals."),
     isRecordDue: z.boolean().describe("True between the end of a run and the creation of its SparkRun."),
     logUrl: z.string().describe("The driver's log in the cluster's log system, from the stack's ui.logUrl."),
     historyServer: historyServerSchema.describe("The history server that collects the run's event log."),

@@ -10,6 +10,7 @@ import { SCHEDULED_APPLICATION } from "../../api/scheduled-application/kind";
 import { SPARK_APPLICATION } from "../../api/spark-application/kind";
 import { SPARK_CONNECT } from "../../api/spark-connect/kind";
 import { SPARK_RUN } from "../../api/spark-run/kind";
+import { SPARK_USAGE } from "../../api/spark-usage/kind";
 import { SERVER_KINDS } from "../history";
 import { groupKindsOf } from "../submission";
 import { confinedRoleNames } from "./role-names";
@@ -147,6 +148,11 @@ function run(settings: OperatorSettings): ControllerRights {
   return { required: ifOn("runRecords", settings.runRecords, ...rights) };
 }
 
+function usage(settings: OperatorSettings): ControllerRights {
+  const rights = allowOwn(settings, SPARK_USAGE, ["list", "create", "update", "delete"]);
+  return { required: ifOn("usageTotals", settings.usageTotals, rights) };
+}
+
 function cache(settings: OperatorSettings): ControllerRights {
   const rights = [
     allow(kinds.CONFIG_MAP, MANAGE),
@@ -165,7 +171,7 @@ function webhook(settings: OperatorSettings): ControllerRights {
 
 /** Returns the rights of each part of the operator that works in job namespaces. */
 export function controllerRights(settings: OperatorSettings): ControllerRights[] {
-  return [application, schedule, connect, history, run, cache, webhook].map((rightsOf) => rightsOf(settings));
+  return [application, schedule, connect, history, run, usage, cache, webhook].map((rightsOf) => rightsOf(settings));
 }
 
 /** The account controller works only with a namespace selector, and so gets its rights in the whole cluster. */

@@ -7,6 +7,7 @@ import { SCHEDULED_APPLICATION } from "../../api/scheduled-application/kind";
 import { SPARK_APPLICATION } from "../../api/spark-application/kind";
 import { SPARK_CONNECT } from "../../api/spark-connect/kind";
 import { SPARK_RUN } from "../../api/spark-run/kind";
+import { SPARK_USAGE } from "../../api/spark-usage/kind";
 import { allow, allowSubresource } from "./rules";
 
 /** Returns the rules for what the portal reads on request, and so needs only in job namespaces. */
@@ -24,12 +25,13 @@ export function portalRequestRules({ ui }: OperatorSettings): V1PolicyRule[] {
 
 /** Returns what the stack grants in each job namespace or, with a selector, in the cluster. No rule reads a Secret. */
 export function portalRules(settings: OperatorSettings): V1PolicyRule[] {
-  const { runRecords, confinedAccount, jobNamespaces } = settings;
+  const { runRecords, usageTotals, confinedAccount, jobNamespaces } = settings;
   const read = [SPARK_APPLICATION, ...(runRecords ? [SPARK_RUN] : [])];
   const listed = [SCHEDULED_APPLICATION, SPARK_CONNECT, SPARK_HISTORY_SERVER];
   return [
     ...read.map((kind) => allow(prefixedKind(kind, settings), ["get", "list", "watch"])),
     ...listed.map((kind) => allow(prefixedKind(kind, settings), ["list", "watch"])),
+    ...(usageTotals ? [allow(prefixedKind(SPARK_USAGE, settings), ["list"])] : []),
     // A confined operator grants these in each job namespace, because a ClusterRoleBinding would cover all the others.
     ...(confinedAccount ? [] : portalRequestRules(settings)),
     ...(jobNamespaces.selector ? [allow(NAMESPACE, ["list", "watch"])] : []),

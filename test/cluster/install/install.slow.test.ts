@@ -148,6 +148,7 @@ describe("from destroy to the next `up`", () => {
       "customresourcedefinition.apiextensions.k8s.io/sparkconnects.sparkoperator.k8s.io",
       "customresourcedefinition.apiextensions.k8s.io/sparkhistoryservers.spark.zncdata.dev",
       "customresourcedefinition.apiextensions.k8s.io/sparkruns.pulumi-spark-operator.dev",
+      "customresourcedefinition.apiextensions.k8s.io/sparkusages.pulumi-spark-operator.dev",
       "role.rbac.authorization.k8s.io/spark-operator-spark",
       "rolebinding.rbac.authorization.k8s.io/spark-operator-spark",
       "serviceaccount/spark-operator-spark",

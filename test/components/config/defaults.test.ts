@@ -5,15 +5,20 @@ import { parseQuantity } from "../../../operator/api/kubernetes-syntax";
 import { parseConfig, settingsFor } from "../../support/config";
 
 describe("a stack with no options", () => {
-  test("keeps records and extends Kubernetes' roles, in the stack program and in the library", () => {
-    const expected = { runRecords: { executorLogs: false }, userRoles: { aggregate: true } };
+  test("keeps records and totals, and extends Kubernetes' roles, in the stack program and in the library", () => {
+    const expected = { runRecords: { executorLogs: false }, usageTotals: true, userRoles: { aggregate: true } };
     expect([parseConfig({}), parsePlatformOptions({})]).toMatchObject([expected, expected]);
   });
 
-  test("does neither if an admin manages its CRDs, unless it asks", () => {
+  test("does none of that if an admin manages its CRDs, unless it asks", () => {
     const crds = { manage: false };
-    expect(parseConfig({ crds })).toMatchObject({ runRecords: false, userRoles: { aggregate: false } });
-    const asked = parseConfig({ crds, runRecords: true, userRoles: { aggregate: true } });
+    expect(parseConfig({ crds })).toMatchObject({
+      runRecords: false,
+      usageTotals: false,
+      userRoles: { aggregate: false },
+    });
+    const asked = parseConfig({ crds, runRecords: true, usageTotals: "true", userRoles: { aggregate: true } });
+    expect(asked.usageTotals).toBe(true);
     expect(asked).toMatchObject({ runRecords: { executorLogs: false }, userRoles: { aggregate: true } });
   });
 

@@ -33,6 +33,7 @@ test("a default stack grants the operator exactly these rights in a job namespac
     "sparkhistoryservers/status": "update",
     sparkruns: manage,
     "sparkruns/status": "update",
+    sparkusages: "create delete list update",
   });
 });
 
