@@ -1,6 +1,6 @@
 import type { RunRecords } from "../../api/install/run-records";
 import { SPARK_RUN, type StoredRun } from "../../api/spark-run/kind";
-import { planPruning, type RecordSummary } from "../../core/runs";
+import { planPruning, summaryOf, type RecordSummary } from "../../core/runs";
 import { ignoreNotFound } from "../../kube/api-error";
 import { Cache, type Runtime } from "../../runtime/cache";
 import { Controller, type Result } from "../../runtime/controller";
@@ -13,12 +13,8 @@ const BATCH_MS = 2000;
 /** Prune on a timer too: a new namespace shrinks every share, and no record's watch event tells us. */
 const MAX_REQUEUE_MS = 600_000;
 
-const sizeOf = (value: unknown): number => (value ? Buffer.byteLength(JSON.stringify(value)) : 0);
-
 function summarise(run: StoredRun): RecordSummary & { isUnmeasured: boolean } {
-  const { name, namespace, uid, resourceVersion, creationTimestamp } = run.metadata;
-  const metadata = { name, namespace, uid, resourceVersion, creationTimestamp };
-  return { metadata, bytes: sizeOf(run), logBytes: sizeOf(run.spec.logs), isUnmeasured: awaitsEfficiency(run) };
+  return { ...summaryOf(run), isUnmeasured: awaitsEfficiency(run) };
 }
 
 /** Keeps each namespace's SparkRuns within their bounds, and has the completed ones measured. */

@@ -21,6 +21,6 @@ export {
 } from "./efficiency";
 export { liveStagesSchema, stagesToShow, type LiveStage } from "./progress";
 export { buildRecord, hasFailed, type RunRecord } from "./record";
-export { planPruning, type RecordSummary } from "./retention";
+export { planPruning, summaryOf, type RecordSummary } from "./retention";
 export { hasUnevenData, slowStagesOf } from "./slow-stages";
 export { costOf, meter, reservationOf, type Reservation } from "./usage";

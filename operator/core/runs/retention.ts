@@ -1,6 +1,7 @@
 import type { RunRecords } from "../../api/install/run-records";
 import { byAge, type StoredMeta } from "../../api/kinds";
 import { parseMebibytes } from "../../api/memory";
+import type { StoredRun } from "../../api/spark-run/kind";
 
 const DAY_MS = 86_400_000;
 
@@ -10,6 +11,14 @@ export interface RecordSummary {
   readonly bytes: number;
   /** The part of `bytes` that its log tails take. */
   readonly logBytes: number;
+}
+
+const sizeOf = (value: unknown): number => (value ? Buffer.byteLength(JSON.stringify(value)) : 0);
+
+export function summaryOf(run: StoredRun): RecordSummary {
+  const { name, namespace, uid, resourceVersion, creationTimestamp } = run.metadata;
+  const metadata = { name, namespace, uid, resourceVersion, creationTimestamp };
+  return { metadata, bytes: sizeOf(run), logBytes: sizeOf(run.spec.logs) };
 }
 
 export interface Pruning {
