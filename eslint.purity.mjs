@@ -25,7 +25,7 @@ const pureCode = {
     ],
     "no-restricted-imports": [
       "error",
-      { name: "node:crypto", allowImportNames: ["createHash", "X509Certificate"], message: IMPURE },
+      { name: "node:crypto", allowImportNames: ["createHash", "createPrivateKey", "X509Certificate"], message: IMPURE },
     ],
   },
 };

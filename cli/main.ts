@@ -22,6 +22,7 @@ const COMMANDS = new Map<string, [summary: string, module: string]>([
   ["render", ["Write a stack's install as Kustomize directories", "./render/command"]],
   ["convert", ["Turn the values of Kubeflow's Helm chart into a stack file", "./convert/command"]],
   ["migrate", ["Update the Pulumi state that version 0.1.0 wrote", "./migrate/command"]],
+  ["status", ["Check an install, and print each fault with its remedy", "./status/command"]],
 ]);
 
 const HELP = `Usage: spark-operator COMMAND [OPTION...]

@@ -1,7 +1,8 @@
 import type { V1PolicyRule } from "@kubernetes/client-node";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { prefixedKind, type Prefixed } from "../operator/api/group-prefix";
+import { prefixedKind, prefixedName, type Prefixed } from "../operator/api/group-prefix";
+import { SPARK_HISTORY_SERVER } from "../operator/api/history-server/kind";
 import { kindsOf } from "../operator/api/install/served-kinds";
 import { clusterScopedName, type OperatorSettings } from "../operator/api/install/settings";
 import * as kinds from "../operator/api/kinds";
@@ -9,14 +10,13 @@ import { SCHEDULED_APPLICATION } from "../operator/api/scheduled-application/kin
 import { SPARK_APPLICATION } from "../operator/api/spark-application/kind";
 import { SPARK_RUN } from "../operator/api/spark-run/kind";
 import { SERVER_KINDS } from "../operator/core/history";
-import { allow, confinedRoleNames } from "../operator/core/rbac";
+import { allow, confinedRoleNames, secretsRoleName, SPARK_ROLE } from "../operator/core/rbac";
 import { onPlatform, type Platform } from "./entry";
 import { installMetadata } from "./manifests/metadata";
 import { portalGrants } from "./manifests/portal";
 import { operatorGrants, type Grant } from "./manifests/rbac";
 import { aggregatedRoleNames } from "./manifests/user-roles";
 import { grantRoles } from "./operator-rbac";
-import { INGRESS_CLASS } from "./preflight/config-warnings";
 
 export interface PreviewIdentityArgs {
   readonly platform: Platform;
@@ -49,6 +49,10 @@ function namespacedRules(install: Prefixed): V1PolicyRule[] {
   return [
     ...read.map((kind) => allow(prefixedKind(kind, install), ["get"])),
     get("networking.k8s.io", ["networkpolicies"]),
+    // `spark-operator status` has no other way to learn the names of objects that it may already get.
+    ...[SPARK_HISTORY_SERVER, kinds.INGRESS, kinds.HTTP_ROUTE].map((kind) =>
+      allow(prefixedKind(kind, install), ["list"]),
+    ),
   ];
 }
 
@@ -92,15 +96,27 @@ function confinementRules(install: OperatorSettings): V1PolicyRule[] {
   ];
 }
 
+/** `spark-operator status` checks the accounts that the operator maintains in the namespaces that its selector matches. */
+function selectedNamespaceRules(install: OperatorSettings): V1PolicyRule[] {
+  const sparkRole = prefixedName(SPARK_ROLE, install);
+  return [
+    listSchedules(install),
+    allow(kinds.NAMESPACE, ["list"]),
+    allow(kinds.SERVICE_ACCOUNT, ["get"], [install.sparkAccount.name]),
+    allow(kinds.ROLE, ["get"], [sparkRole]),
+    allow(kinds.ROLE_BINDING, ["get"], [sparkRole, secretsRoleName(install)]),
+  ];
+}
+
 function clusterRules(install: OperatorSettings, name: string): V1PolicyRule[] {
   const roles = grantsOf(install).flatMap((grant) => (grant.namespace ? [] : grant.name));
   return [
     allow(kinds.NAMESPACE, ["get"]),
     // The preview report counts the applications that deleting the CRD would kill, or that would be left unserved.
     allow(prefixedKind(SPARK_APPLICATION, install), ["list"]),
-    ...(install.jobNamespaces.selector ? [listSchedules(install)] : []),
+    ...(install.jobNamespaces.selector ? selectedNamespaceRules(install) : []),
     // A preview warns about an ingress class that does not exist.
-    allow(INGRESS_CLASS, ["list"]),
+    allow(kinds.INGRESS_CLASS, ["list"]),
     get("apiextensions.k8s.io", ["customresourcedefinitions"]),
     get(
       "admissionregistration.k8s.io",

@@ -45,8 +45,13 @@ export function sayChanges(): (text: string | undefined) => void {
   };
 }
 
-export async function connectAsUser({ context, ...flags }: ClusterFlags): Promise<UserCluster> {
-  const transport = showingWarnings(await kubeconfigTransport({ context }));
+/** With `isQuiet`, the API server's warnings are not shown. */
+export async function connectAsUser(
+  { context, ...flags }: ClusterFlags,
+  { isQuiet = false } = {},
+): Promise<UserCluster> {
+  const direct = await kubeconfigTransport({ context });
+  const transport = isQuiet ? direct : showingWarnings(direct);
   const namespace = parseInput(dnsLabel, flags.namespace ?? ownNamespace(context), { root: "--namespace" });
   const groupPrefix = parseInput(dnsLabel.optional(), flags["group-prefix"], { root: "--group-prefix" });
   return { client: new KubeClient(transport, "spark-operator-cli", groupPrefix), namespace };

@@ -38,8 +38,14 @@ function configIn(path: string): Record<string, unknown> {
 /** Pulumi treats a key without a namespace as one of the project's own. */
 const isOwnKey = (key: string): boolean => key.startsWith(PREFIX) || !key.includes(":");
 
+function contextOf(cluster: unknown): string | undefined {
+  return isTree(cluster) && !cluster.kubeconfig && typeof cluster.context === "string" ? cluster.context : undefined;
+}
+
 export interface StackFile {
   readonly config: StackConfig;
+  /** `cluster.context`, unless it is a secret or names a context of the stack's own kubeconfig. */
+  readonly context?: string;
   /** The entries that were skipped because they hold secrets. */
   readonly encrypted: string[];
   /** The keys that were skipped because they have one of our names under another project's prefix. */
@@ -71,5 +77,5 @@ export function readStackFile(path: string): StackFile {
     defaults: values.defaults && readDefaults(values.defaults),
     stackFile: readFileSync(path, "utf8"),
   });
-  return { config, encrypted: secretKeys, misprefixed };
+  return { config, context: contextOf(Object.fromEntries(all).cluster), encrypted: secretKeys, misprefixed };
 }

@@ -2,19 +2,13 @@
 import * as pulumi from "@pulumi/pulumi";
 import { loginOf } from "../../operator/api/install/portal";
 import { isJobNamespace } from "../../operator/api/install/settings";
-import { NAMESPACE, SECRET, SERVICE_ACCOUNT, VOLUME_CLAIM, type Kind } from "../../operator/api/kinds";
+import { INGRESS_CLASS, NAMESPACE, SECRET, SERVICE_ACCOUNT, VOLUME_CLAIM, type Kind } from "../../operator/api/kinds";
 import { describeProblem, problem } from "../../operator/api/problem";
 import { defaultsIn } from "../../operator/core/application";
 import type { KubeClient } from "../../operator/kube/client";
 import { WARNING_PREFIX } from "../config/parse-stack-config";
 import type { PlatformConfig } from "../config/platform-schema";
 import { namespaceLimitWarnings } from "./namespace-limit";
-
-export const INGRESS_CLASS: Kind = {
-  apiVersion: "networking.k8s.io/v1",
-  kind: "IngressClass",
-  plural: "ingressclasses",
-};
 
 const MAX_NAMES_SHOWN = 10;
 

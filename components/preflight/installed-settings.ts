@@ -11,7 +11,7 @@ export interface InstalledSettings {
   readonly settings?: OperatorSettings;
 }
 
-function parseSettings({ data }: Stored<V1ConfigMap>): OperatorSettings | undefined {
+export function parseSettings({ data }: Stored<V1ConfigMap>): OperatorSettings | undefined {
   try {
     const settings = JSON.parse(data![SETTINGS_KEY]!) as OperatorSettings;
     return Array.isArray(settings.jobNamespaces.names) ? settings : undefined;

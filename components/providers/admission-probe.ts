@@ -1,7 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { Kind } from "../../operator/api/kinds";
-import { labelsOf } from "../../operator/api/labels";
 import type { StoredApplication } from "../../operator/api/spark-application/kind";
+import { probeApplication } from "../../operator/core/health";
 import { connect, type Connection } from "../../operator/kube/connect";
 import { waitUntil } from "../../operator/kube/wait-until";
 import { DynamicResource, type Inputs } from "./dynamic-resource";
@@ -20,11 +20,7 @@ interface ProbeInputs {
 async function probe(inputs: ProbeInputs): Promise<ProbeInputs> {
   const { cluster, kind, namespace, port } = inputs;
   const client = await connect(cluster, inputs.groupPrefix);
-  const application = {
-    metadata: { namespace, generateName: "admission-probe-", labels: { [labelsOf(client).admissionProbe]: "true" } },
-    // The spec must be valid, because the operator's namespace may be a job namespace too.
-    spec: { image: "probe", mainApplicationFile: "local:///probe.jar", driver: {}, executor: {} },
-  };
+  const application = probeApplication(client, namespace);
   const goal = `the API server to reach the webhook (open port ${port} from the control plane to the operator's pods, change webhook.port, or set webhook.enabled to false)`;
   await waitUntil(goal, inputs.timeoutSeconds, async () => {
     const { spec } = await client.create(kind, application, { dryRun: "All" });

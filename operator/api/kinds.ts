@@ -51,6 +51,11 @@ export const VOLUME_CLAIM: Kind<k8s.V1PersistentVolumeClaim> = {
 export const DEPLOYMENT: Kind<k8s.V1Deployment> = { apiVersion: "apps/v1", kind: "Deployment", plural: "deployments" };
 export const JOB: Kind<k8s.V1Job> = { apiVersion: "batch/v1", kind: "Job", plural: "jobs" };
 export const INGRESS: Kind = { apiVersion: "networking.k8s.io/v1", kind: "Ingress", plural: "ingresses" };
+export const INGRESS_CLASS: Kind = {
+  apiVersion: "networking.k8s.io/v1",
+  kind: "IngressClass",
+  plural: "ingressclasses",
+};
 export const NETWORK_POLICY: Kind<k8s.V1NetworkPolicy> = {
   apiVersion: "networking.k8s.io/v1",
   kind: "NetworkPolicy",
@@ -90,6 +95,11 @@ export const SERVICE_ACCOUNT: Kind = { apiVersion: "v1", kind: "ServiceAccount",
 export const ROLE: Kind = { apiVersion: RBAC, kind: "Role", plural: "roles" };
 export const CLUSTER_ROLE: Kind = { apiVersion: RBAC, kind: "ClusterRole", plural: "clusterroles" };
 export const ROLE_BINDING: Kind = { apiVersion: RBAC, kind: "RoleBinding", plural: "rolebindings" };
+export const CLUSTER_ROLE_BINDING: Kind = {
+  apiVersion: RBAC,
+  kind: "ClusterRoleBinding",
+  plural: "clusterrolebindings",
+};
 
 export const ACCESS_REVIEW: Kind<k8s.V1LocalSubjectAccessReview> = {
   apiVersion: "authorization.k8s.io/v1",

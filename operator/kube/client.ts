@@ -60,6 +60,10 @@ export class KubeClient implements Prefixed {
     return new KubeClient(transport, this.fieldManager, this.groupPrefix);
   }
 
+  withGroupPrefix(groupPrefix: string | undefined): KubeClient {
+    return new KubeClient(this.transport, this.fieldManager, groupPrefix);
+  }
+
   get<Model>(kind: Kind<Model>, ref: ObjectRef): Promise<Stored<Model> | undefined> {
     return this.call<Stored<Model>>({ method: "GET", path: this.pathTo(kind, ref) }).catch(ignoreNotFound);
   }
