@@ -22,6 +22,8 @@ export interface Platform {
   readonly nodeImage: string;
   /** The resources that must be ready before anything is declared on the platform. */
   readonly prerequisites: readonly pulumi.Resource[];
+  /** The namespaces in which the platform manages a quota, which a preview reads. */
+  readonly quotaNamespaces?: readonly string[];
   /** Returns the namespace for the entry of this logical name, which names none. Default: the first job namespace. */
   namespaceFor?(entry: string): pulumi.Input<string>;
 }

@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { kindsOf } from "../operator/api/install/served-kinds";
 import { operatorAccountName, type OperatorSettings } from "../operator/api/install/settings";
 import { InvalidInput } from "../operator/api/invalid-input";
+import { ownValue } from "../operator/api/tree";
 import { KubeClient } from "../operator/kube/client";
 import { connect, type Connection } from "../operator/kube/connect";
 import { Cluster, type ClusterArgs } from "./cluster";
@@ -11,10 +12,12 @@ import { operatorSettings } from "./config/operator-settings";
 import { parsePlatformOptions, type PlatformOptions } from "./config/platform-args";
 import type { PlatformConfig } from "./config/platform-schema";
 import { orRunError, stopProgram } from "./config/run-error";
+import { membersOf, type WithTeams } from "./config/teams";
 import { SparkCrds } from "./crds";
 import type { Platform } from "./entry";
 import { caInjection } from "./manifests/cert-manager";
 import type { AccountArgs } from "./manifests/metadata";
+import { buildTeamQuota } from "./manifests/team";
 import { failurePolicyOf } from "./manifests/webhooks";
 import { SparkNetworkPolicies } from "./network-policies";
 import { SparkOperator } from "./operator";
@@ -25,8 +28,10 @@ import { defaultNamespaceOf, placeEntries, stayWarning } from "./preflight/defau
 import { warnAboutMissingRights } from "./preflight/deployer-rights";
 import { checkInstalledCrds } from "./preflight/installed-crds";
 import { surveyKubeflow } from "./preflight/kubeflow/survey";
+import { checkNamespaces } from "./preflight/namespaces";
 import { checkNoSharedNamespace } from "./preflight/shard-guard";
 import { checkNoOtherStack } from "./preflight/stack-guard";
+import { checkDefaultIsNotStranded, guessWarning, isDefaultAGuess } from "./preflight/team-namespaces";
 import { EnsuredNamespace } from "./providers/namespace";
 import { SparkAccounts } from "./spark-accounts";
 import { SparkPortal } from "./spark-portal";
@@ -51,7 +56,8 @@ export class SparkPlatform extends pulumi.ComponentResource implements Platform 
   /** Set if the option `portal` is. */
   readonly portal?: SparkPortal;
   readonly namespaceFor: (entry: string) => pulumi.Output<string>;
-  private readonly config: PlatformConfig;
+  readonly quotaNamespaces: readonly string[];
+  private readonly config: PlatformConfig & WithTeams;
   /** The connection, once the cluster has passed its checks. */
   private readonly reachable: pulumi.Output<Connection>;
   private readonly defaultNamespace: pulumi.Output<string>;
@@ -66,14 +72,19 @@ export class SparkPlatform extends pulumi.ComponentResource implements Platform 
     this.config = orRunError(prefix, () => parsePlatformOptions(options));
     this.settings = operatorSettings(this.config);
     warnOfMisspeltProperties("applicationDefaults", this.config.applicationDefaults);
+    const teams = this.config.teams ?? {};
+    warnOfMisspeltProperties("teams", teams);
+    this.quotaNamespaces = Object.keys(teams).filter((name) => buildTeamQuota(teams[name]!, this.settings));
     this.cluster = new Cluster(prefix, cluster, { parent: this }, (known) => this.checkFit(known));
     const { connection, checked } = this.cluster;
     this.reachable = checked.apply(() => connection);
     this.defaultNamespace = defaultNamespaceOf(prefix, this.reachable, this.settings);
+    const isGuess = isDefaultAGuess(this.config);
     this.namespaceFor = placeEntries(
       this.settings,
       () => this.defaultNamespace,
-      (entry, namespace) => pulumi.log.warn(stayWarning(entry, namespace)),
+      (entry, namespace) => pulumi.log.warn((isGuess ? guessWarning : stayWarning)(entry, namespace)),
+      isGuess,
     );
     this.nodeImage = this.config.operator.nodeImage;
     this.operatorServiceAccount = operatorAccountName(this.config.serviceAccounts.operator, this.settings);
@@ -108,7 +119,11 @@ export class SparkPlatform extends pulumi.ComponentResource implements Platform 
     const policies =
       networkPolicies &&
       new SparkNetworkPolicies(prefix, { ...networkPolicies, settings, connection }, this.after(...namespaces));
-    if (this.config.userRoles?.aggregate || this.config.userRoles?.namespaces)
+    if (
+      this.config.userRoles?.aggregate ||
+      this.config.userRoles?.namespaces ||
+      Object.keys(membersOf(this.config)).length > 0
+    )
       new UserRoles(prefix, { config: this.config, settings, connection }, this.after(...namespaces));
     return [accounts, this.installOperator(namespaces, crds), ...(policies ? [policies] : [])];
   }
@@ -128,6 +143,7 @@ export class SparkPlatform extends pulumi.ComponentResource implements Platform 
       warnAboutChangedDefaults(client, this.config, this.settings),
       warnAboutMissingRights(client, this.config, this.settings),
     ]);
+    await Promise.all([checkNamespaces(client, this.config), checkDefaultIsNotStranded(client, this.config)]);
     await checkNoOtherStack(client, this.settings, operator.adoptFrom);
     await Promise.all([checkNoKubeflowConflict(client, this.settings), checkNoSharedNamespace(client, this.settings)]);
     if (!crds.manage) await checkInstalledCrds(client, kindsOf(this.config));
@@ -144,7 +160,9 @@ export class SparkPlatform extends pulumi.ComponentResource implements Platform 
   private ensureNamespaces(): pulumi.Resource[] {
     const { namespace, jobNamespaces } = this.settings;
     return [...new Set([namespace, ...jobNamespaces.names])].map((name) => {
-      const args = { cluster: this.cluster.connection, name, keep: jobNamespaces.names.includes(name) };
+      const team = ownValue(this.config.teams, name) ?? {};
+      const limits = { quota: buildTeamQuota(team, this.settings), podSecurity: team.podSecurity };
+      const args = { cluster: this.cluster.connection, name, keep: jobNamespaces.names.includes(name), ...limits };
       return new EnsuredNamespace(`${this.prefix}-${name}`, args, { parent: this, dependsOn: this.cluster.checked });
     });
   }
@@ -192,7 +210,7 @@ export class SparkPlatform extends pulumi.ComponentResource implements Platform 
   }
 }
 
-/** Refers to a platform that another stack installed. Pass that stack's `jobNamespaces`, `ui`, `portal`, `common` and `crds`. */
+/** Refers to a platform that another stack installed. Pass that stack's `jobNamespaces`, `teams`, `ui`, `portal`, `common` and `crds`. */
 export function existingPlatform(cluster: Cluster, options: PlatformOptions = {}): Platform {
   const config = orRunError("existingPlatform", () => parsePlatformOptions(options));
   const settings = operatorSettings(config);

@@ -60,6 +60,8 @@ function namespacedRules(install: Prefixed): V1PolicyRule[] {
 const listSchedules = (install: Prefixed): V1PolicyRule =>
   allow(prefixedKind(SCHEDULED_APPLICATION, install), ["list"]);
 
+const quotaRules = (): V1PolicyRule[] => [allow(kinds.RESOURCE_QUOTA, ["get"]), allow(kinds.LIMIT_RANGE, ["list"])];
+
 /** A run record holds log tails, so it is never granted without the logs themselves. */
 function adviceRules(
   install: OperatorSettings,
@@ -167,6 +169,7 @@ export class PreviewIdentity extends pulumi.ComponentResource {
       const rules = [
         ...namespacedRules(settings),
         ...(jobNamespaces.names.includes(namespace) ? [listSchedules(settings)] : []),
+        ...(platform.quotaNamespaces?.includes(namespace) ? quotaRules() : []),
         ...adviceRules(settings, namespace, args),
         ...(namespace === home ? operatorRules() : []),
         ...(secrets.length > 0 ? [allow(kinds.SECRET, ["get"], secrets)] : []),

@@ -50,8 +50,9 @@ export function run(args: string[]): number {
   if (leftOut.length > 0) process.stderr.write(`Only the install is rendered. Left out: ${leftOut.join(", ")}\n`);
   if (misprefixed.length > 0)
     process.stderr.write(`warning: ${misprefixed.join(", ")} had no effect: use the prefix spark-operator:\n`);
+  const task = config.teams ? "Apply the job namespaces and the teams' limits" : "Create missing job namespaces";
   if (config.jobNamespaces.names.length > 0)
-    process.stdout.write(`Create missing job namespaces with: kubectl apply -k ${values.out}/job-namespaces\n`);
+    process.stdout.write(`${task} with: kubectl apply -k ${values.out}/job-namespaces\n`);
   process.stdout.write(`Install it with: kubectl apply -k ${values.out}\n`);
   return 0;
 }

@@ -6,7 +6,7 @@ import type { PlatformConfig } from "../../components/config/platform-schema";
 import { sparkAccountObjects } from "../../components/manifests/install";
 import { partOf, type InstallObject } from "../../components/manifests/metadata";
 import { asJson } from "../../operator/api/tree";
-import { crdObjects, namespaceObject, operatorObjects } from "./objects";
+import { crdObjects, jobNamespaceObjects, operatorObjects } from "./objects";
 
 /** File contents, keyed by path. */
 export type Files = Record<string, string>;
@@ -95,8 +95,9 @@ export function renderInstall(config: PlatformConfig): Files {
   const hasAccounts = accounts.length > 0;
   const jobFiles = hasAccounts && {
     ...directory("job-rbac", accounts, { labels }),
-    // No overlay includes the job namespaces, so that deleting an overlay never deletes a user's namespace.
-    ...directory("job-namespaces", settings.jobNamespaces.names.map(namespaceObject)),
+    // No overlay includes the job namespaces, so that deleting an overlay never deletes a user's namespace or
+    // lifts its limits.
+    ...directory("job-namespaces", jobNamespaceObjects(config)),
   };
   const parts = [...(config.crds.manage ? ["crds"] : []), ...(hasAccounts ? ["job-rbac"] : []), "operator"];
   const resources = parts.map((name) => `../../${name}`);

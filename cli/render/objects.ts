@@ -6,10 +6,12 @@ import { installObjects } from "../../components/manifests/install";
 import type { InstallObject } from "../../components/manifests/metadata";
 import { BUNDLE_KEY } from "../../components/manifests/node-pod";
 import { bundleName } from "../../components/manifests/operator-pod";
+import { buildTeamQuota, POD_SECURITY_LABEL, quotaObjects } from "../../components/manifests/team";
 import { buildCrd } from "../../operator/api/crd";
 import { kindsOf } from "../../operator/api/install/served-kinds";
 import type { OperatorSettings } from "../../operator/api/install/settings";
 import { CONFIG_MAP, objectOf, type KubeObject } from "../../operator/api/kinds";
+import { ownValue } from "../../operator/api/tree";
 import { certificateSource } from "./certificate";
 
 /** Client-side `kubectl apply` copies each object into an annotation of at most 256 KiB, and a part is base64 there. */
@@ -19,8 +21,17 @@ export function crdObjects(config: Pick<PlatformConfig, "crds" | "runRecords" | 
   return kindsOf(config).map((kind) => ({ ...buildCrd(kind, { groupPrefix: config.crds.groupPrefix }) }));
 }
 
-export function namespaceObject(name: string): InstallObject {
-  return { apiVersion: "v1", kind: "Namespace", metadata: { name } };
+function namespaceObject(name: string, labels?: Record<string, string>): InstallObject {
+  return { apiVersion: "v1", kind: "Namespace", metadata: { name, labels } };
+}
+
+/** Returns the job namespaces that are listed by name, with their teams' levels and quotas. */
+export function jobNamespaceObjects({ jobNamespaces, teams, crds: { groupPrefix } }: PlatformConfig): InstallObject[] {
+  return jobNamespaces.names.flatMap((name) => {
+    const team = ownValue(teams, name) ?? {};
+    const labels = team.podSecurity && { [POD_SECURITY_LABEL]: team.podSecurity };
+    return [namespaceObject(name, labels), ...quotaObjects(name, buildTeamQuota(team, { groupPrefix }))];
+  });
 }
 
 /** Splits the bundle into ConfigMaps. A Secret is avoided, because checks on a manifest repository would reject it. */

@@ -7,6 +7,7 @@ import { checkDefaultVolumes } from "./check-default-volumes";
 import { checkPortal } from "./check-portal";
 import { operatorSettings } from "./operator-settings";
 import type { PlatformConfig } from "./platform-schema";
+import { checkTeams, writtenDefaults } from "./teams";
 
 /** Throws InvalidInput for settings that are valid separately but conflict with each other. */
 export function checkPlatform(config: PlatformConfig): void {
@@ -14,6 +15,7 @@ export function checkPlatform(config: PlatformConfig): void {
   checkPortal(config);
   checkEndpoints(config);
   checkShard(config);
+  checkTeams(config);
   checkDefaults(config);
   for (const name of Object.keys(config.userRoles?.namespaces ?? {}))
     checkJobNamespace(config, name, "userRoles.namespaces");
@@ -59,13 +61,13 @@ function checkUi({ ui }: PlatformConfig): void {
 
 /** Rejects defaults that no application could run with, so that the error appears once and not at every submission. */
 function checkDefaults(config: PlatformConfig): void {
-  const { all, namespaces = {} } = config.applicationDefaults ?? {};
   const settings = operatorSettings(config);
+  const { all, namespaces = {} } = settings.applicationDefaults ?? {};
   const spec = { image: "trial", mainApplicationFile: "local:///trial.py", driver: {}, executor: {} };
   // The placeholder for `all` contains a dot, so it cannot match a real namespace.
   for (const namespace of [...(all ? ["any.other"] : []), ...Object.keys(namespaces)]) {
-    const key = namespace in namespaces ? `applicationDefaults.namespaces.${namespace}` : "applicationDefaults.all";
-    checkDefaultVolumes(defaultsIn(namespace, settings)!, namespaces[namespace] ?? all!, key);
+    const { key, defaults = all ?? {} } = writtenDefaults(config, namespace);
+    checkDefaultVolumes(defaultsIn(namespace, settings)!, defaults, key);
     const result = orInvalid(() =>
       checkRunnable(checkApplication({ name: "trial", namespace }, spec, settings).application, settings),
     );
@@ -97,5 +99,5 @@ export function checkJobNamespace(
   // A namespace's labels are not known here, so any selector is assumed to match.
   const jobNamespaces = { ...config.jobNamespaces, selector: config.jobNamespaces.selector && {} };
   if (!isJobNamespace({ ...config, jobNamespaces }, { name }))
-    refuse(key, name, "is not a job namespace: add it to jobNamespaces");
+    refuse(key, name, "is not a job namespace: add it to jobNamespaces or teams");
 }

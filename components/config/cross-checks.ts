@@ -10,9 +10,13 @@ import { historyServersOf, namespaceOf } from "./entries";
 import { operatorSettings } from "./operator-settings";
 import type { StackConfig } from "./schema";
 import { setupEntriesOf, setupEntryOf, setupKeysOf } from "./setup-entries";
+import { checkTeamLogs } from "./team-logs";
 
-export function crossChecks(config: StackConfig): readonly Problem[] {
-  const basicProblems = problemsOf(undefined, () => checkPlatform(config));
+export function crossChecks(config: StackConfig, { hasServers = true } = {}): readonly Problem[] {
+  const basicProblems = [
+    ...problemsOf(undefined, () => checkPlatform(config)),
+    ...(hasServers ? problemsOf(undefined, () => checkTeamLogs(config)) : []),
+  ];
   if (basicProblems.length > 0) return basicProblems;
   const settings = operatorSettings(config);
   const reserve = exclusiveReservations();

@@ -17,6 +17,13 @@ export function entryMapsOf(config: StackConfig): Record<string, Record<string, 
   return { "ui.routes": ui.routes, historyServers, connectServers, applications, schedules, setupJobs, keystoneUsers };
 }
 
+/** Returns the entries that name no namespace, each with its key in the config. */
+export function unplacedEntriesOf(config: StackConfig): { path: string; entry: { namespace?: string } }[] {
+  return Object.entries(entryMapsOf(config))
+    .flatMap(([key, map]) => Object.entries(map).map(([name, entry]) => ({ path: `${key}.${name}`, entry })))
+    .filter(({ entry }) => entry.namespace === undefined);
+}
+
 export function historyServersOf(config: StackConfig): HistoryServer[] {
   return Object.entries(config.historyServers).map(([name, entry]) => ({
     groupPrefix: config.crds.groupPrefix,
@@ -37,6 +44,7 @@ export function platformConfigOf(config: StackConfig): PlatformConfig {
     setupJobs,
     keystoneUsers,
     previewIdentity,
+    listedNamespaces,
     ...platform
   } = config;
   const { routes, ...ui } = config.ui;
@@ -48,5 +56,7 @@ export function platformConfigOf(config: StackConfig): PlatformConfig {
     return namespaces.length > 0 ? { ...server.metadata, namespaces, checksum: collectorChecksum(server) } : [];
   });
   const logCollectors = [...(config.operator.logCollectors ?? []), ...declared];
-  return { ...platform, ui, operator: { ...config.operator, ...(logCollectors.length > 0 && { logCollectors }) } };
+  const operator = { ...config.operator, ...(logCollectors.length > 0 && { logCollectors }) };
+  const teams = Object.entries(config.teams ?? {}).map(([name, { historyServer, ...team }]) => [name, team] as const);
+  return { ...platform, ui, operator, ...(config.teams && { teams: Object.fromEntries(teams) }) };
 }

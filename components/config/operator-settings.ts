@@ -1,6 +1,7 @@
 import { loginOf } from "../../operator/api/install/portal";
 import { operatorAccountName, type OperatorSettings } from "../../operator/api/install/settings";
 import type { PlatformConfig } from "./platform-schema";
+import { applicationDefaultsOf } from "./teams";
 
 /** Returns the part of the config that the operator needs. Any change to that part restarts the operator. */
 export function operatorSettings(config: PlatformConfig): OperatorSettings {
@@ -27,7 +28,7 @@ export function operatorSettings(config: PlatformConfig): OperatorSettings {
     common,
     batchSchedulers: config.batchSchedulers,
     executorNetworkPolicies: operator.executorNetworkPolicies,
-    applicationDefaults: config.applicationDefaults,
+    applicationDefaults: applicationDefaultsOf(config),
     logCollectorNamespaces: operator.logCollectorNamespaces,
     logCollectors: operator.logCollectors,
     // The policies of `networkPolicies` already close a server's port, and another policy could only open it.

@@ -1,12 +1,14 @@
 import { existsSync, readFileSync } from "node:fs";
 import { parse } from "yaml";
-import { InvalidInput, parseInput, refuse } from "../../operator/api/invalid-input";
+import { InvalidInput, refuse } from "../../operator/api/invalid-input";
 import { isTree, mergeTrees } from "../../operator/api/tree";
 import { messageOf } from "../../operator/kube/api-error";
 import { crossChecks } from "./cross-checks";
 import { withClusterDefaults } from "./platform-schema";
 import { stackConfigSchema, type StackConfig } from "./schema";
 import { withSwitchesExpanded } from "./switches";
+import { withTeamLogs } from "./team-logs";
+import { parseWithTeams } from "./teams";
 import { unquotedValueProblems } from "./unquoted-values";
 
 /** Pulumi does not tell a program about `--config-file`, so this environment variable can name that file. */
@@ -33,7 +35,9 @@ export function parseStackConfig({ values, secretKeys, defaults = "", stackFile 
   const input = Object.fromEntries(Object.entries(values).map(([key, value]) => [key, decode(key, value)]));
   const [shared, own] = withSwitchesExpanded(parseDefaults(defaults, values.defaults), input);
   const merged = withoutBlanks(mergeTrees(shared, own));
-  const config = withClusterDefaults(parseInput(stackConfigSchema, merged, { secretKeys }));
+  const config = withTeamLogs(withClusterDefaults(parseWithTeams(stackConfigSchema, merged, { secretKeys })));
+  // `render` cannot decrypt a key, and leaves it out.
+  const hasServers = !secretKeys.includes("historyServers") || "historyServers" in values;
   const problems = [
     ...secretKeys
       .filter((key) => !KEYS_THAT_MAY_BE_SECRET.includes(key))
@@ -42,7 +46,7 @@ export function parseStackConfig({ values, secretKeys, defaults = "", stackFile 
         message: "holds a secret, but its values are stored in the clear: set it without --secret",
       })),
     ...unquotedValueProblems(merged, config, { stackFile, defaults, secretKeys }),
-    ...crossChecks(config),
+    ...crossChecks(config, { hasServers }),
   ];
   if (problems.length > 0) throw new InvalidInput(problems);
   return config;

@@ -3,10 +3,11 @@ import type { AccountSettings } from "../../operator/api/install/options";
 import type { LoginSettings } from "../../operator/api/install/portal";
 import type { FastStartSettings } from "../../operator/api/install/fast-start";
 import type { RunRecords } from "../../operator/api/install/run-records";
-import { parseInput } from "../../operator/api/invalid-input";
 import type { CertificateOptions } from "./certificate-schema";
 import { checkPlatform } from "./check-platform";
 import { platformSchema, withClusterDefaults, type PlatformConfig } from "./platform-schema";
+import type { Team } from "./team-schema";
+import { parseWithTeams, type WithTeams } from "./teams";
 
 type Optional<Key extends keyof PlatformConfig> = Partial<NonNullable<PlatformConfig[Key]>>;
 
@@ -27,8 +28,10 @@ interface AccountOptions extends Partial<Omit<AccountSettings, "annotations">> {
 export interface PlatformOptions {
   /** The namespace in which the operator runs. Default spark-operator. */
   readonly namespace?: PlatformConfig["namespace"];
-  /** The namespaces in which applications run. Default ["default"]. */
+  /** The namespaces in which applications run. Default ["default"], or none beside `teams`. */
   readonly jobNamespaces?: string[] | "all" | Optional<"jobNamespaces">;
+  /** Job namespaces, each with its people, quota, Pod Security level and defaults for applications. */
+  readonly teams?: Record<string, Omit<Team, "quota"> & { readonly quota?: Record<string, string | number> }>;
   /** The operator's service account, and the service account for drivers in each job namespace. */
   readonly serviceAccounts?: { readonly operator?: AccountOptions; readonly spark?: AccountOptions };
   /** A registry mirror, pull secrets, labels and annotations for the platform's own pods. */
@@ -75,7 +78,7 @@ export interface PlatformOptions {
  * Parses and validates the options, leaving out those that may be Outputs. Throws InvalidInput. The `Pick` stops
  * compiling if the schema gains a key that `PlatformOptions` does not document.
  */
-export function parsePlatformOptions(options: Pick<PlatformOptions, keyof PlatformConfig>): PlatformConfig {
+export function parsePlatformOptions(options: Pick<PlatformOptions, keyof PlatformConfig>): PlatformConfig & WithTeams {
   const { operator, serviceAccounts = {} } = options;
   const accounts = Object.entries<AccountOptions>(serviceAccounts).map(
     ([role, account]) => [role, { ...account, annotations: {} }] as const,
@@ -85,7 +88,7 @@ export function parsePlatformOptions(options: Pick<PlatformOptions, keyof Platfo
     operator: { ...operator, image: undefined },
     serviceAccounts: Object.fromEntries(accounts),
   };
-  const config = withClusterDefaults(parseInput(platformSchema, plain));
+  const config = withClusterDefaults(parseWithTeams(platformSchema, plain));
   checkPlatform(config);
   return config;
 }

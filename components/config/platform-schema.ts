@@ -18,6 +18,7 @@ import { uiSettingsSchema } from "../../operator/api/routing";
 import { SPARK_ROLE } from "../../operator/core/rbac";
 import { VOLCANO, YUNIKORN } from "../../operator/core/submission";
 import { metricsSchema, operatorSchema, webhookSchema } from "./operator-schema";
+import { membersSchema, teamSchema, teamsSchema } from "./team-schema";
 
 const { dnsLabel, flag, objectName, optionalFeature, switchable } = field;
 
@@ -52,13 +53,6 @@ const networkPoliciesSchema = z.strictObject({
     ),
 });
 
-const peopleSchema = z.strictObject({
-  users: field.textList.optional().describe("Kubernetes user names."),
-  groups: field.textList.optional().describe("Kubernetes group names."),
-});
-
-export type People = z.output<typeof peopleSchema>;
-
 const userRolesSchema = z.strictObject({
   aggregate: flag
     .optional()
@@ -66,15 +60,7 @@ const userRolesSchema = z.strictObject({
       "Add the install's kinds to Kubernetes' roles view, edit and admin. Whoever can create a job can run a pod as any service account of its namespace. Default: as crds.manage.",
     ),
   namespaces: z
-    .record(
-      dnsLabel,
-      z.strictObject({
-        viewers: peopleSchema.optional().describe("Who may see the namespace's jobs, pods, logs and Events."),
-        editors: peopleSchema
-          .optional()
-          .describe("Who may also create and change jobs, and so run a pod as any service account of the namespace."),
-      }),
-    )
+    .record(dnsLabel, membersSchema)
     .optional()
     .describe("Viewers and editors by job namespace. They get plain Roles, which need no cluster-level right."),
 });
@@ -84,7 +70,10 @@ export const platformSchema = z.strictObject({
   namespace: dnsLabel.default(OPERATOR_NAME).describe("The namespace in which the operator runs."),
   jobNamespaces: jobNamespacesSchema
     .prefault(["default"])
-    .describe('The namespaces in which applications run: a list, "all", or a map with names and selector.'),
+    .describe(
+      'The namespaces in which applications run: a list, "all", or a map with names and selector. With `teams`, it adds to theirs, and has no default.',
+    ),
+  teams: teamsSchema(teamSchema),
   serviceAccounts: z
     .strictObject({
       operator: withDefaultName(accountSchema, OPERATOR_NAME),

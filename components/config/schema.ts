@@ -20,6 +20,8 @@ import { declaredScheduleSchema, declaredSpecSchema } from "./check-declared-app
 import { keystoneUserSpecSchema } from "./keystone-user-schema";
 import { platformSchema } from "./platform-schema";
 import { setupJobSpecSchema } from "./setup-job-schema";
+import { teamSchema, teamsSchema } from "./team-schema";
+import type { WithTeams } from "./teams";
 
 function mapByName<Value extends z.ZodType>(value: Value): z.ZodType<Record<string, z.output<Value>>> {
   return z
@@ -112,6 +114,14 @@ const connectServerSchema = z.strictObject({
   spec: connectSpecSchema.describe("The spec of the SparkConnect."),
 });
 
+const stackTeamSchema = teamSchema.extend({
+  historyServer: dnsLabel
+    .optional()
+    .describe(
+      "The entry of `historyServers` that collects the team's event logs. Teams that share one can read each other's logs.",
+    ),
+});
+
 const previewIdentitySchema = z.strictObject({
   users: textList
     .default([])
@@ -131,6 +141,7 @@ export const stackConfigSchema = z.strictObject({
     .optional()
     .describe("Path of a YAML file with config that several stacks share. The stack's own keys are merged over it."),
   ...platformSchema.shape,
+  teams: teamsSchema(stackTeamSchema),
   ui: uiSchema.prefault({ routes: {} }),
   historyServers: mapByName(historyServerSchema).describe("History servers, by name."),
   connectServers: mapByName(connectServerSchema).describe("Spark Connect servers, by name."),
@@ -143,4 +154,4 @@ export const stackConfigSchema = z.strictObject({
   ),
 });
 
-export type StackConfig = z.output<typeof stackConfigSchema>;
+export type StackConfig = z.output<typeof stackConfigSchema> & WithTeams;

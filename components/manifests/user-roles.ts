@@ -10,11 +10,13 @@ import { SPARK_CONNECT } from "../../operator/api/spark-connect/kind";
 import { SPARK_RUN } from "../../operator/api/spark-run/kind";
 import { SPARK_USAGE } from "../../operator/api/spark-usage/kind";
 import { allow, allowSubresource } from "../../operator/core/rbac";
-import type { People, PlatformConfig } from "../config/platform-schema";
+import type { PlatformConfig } from "../config/platform-schema";
+import type { People } from "../config/team-schema";
+import { membersOf } from "../config/teams";
 import type { InstallObject } from "./metadata";
 import type { Grant } from "./rbac";
 
-type Config = Pick<PlatformConfig, "userRoles" | "crds" | "runRecords" | "usageTotals">;
+type Config = Pick<PlatformConfig, "userRoles" | "teams" | "crds" | "runRecords" | "usageTotals">;
 
 const READ = ["get", "list", "watch"];
 const WRITE = ["create", "update", "patch", "delete", "deletecollection"];
@@ -81,7 +83,7 @@ export function userGrants(config: Config, install: Prefixed): Record<string, Gr
       allow(EVENT, ["create"]),
     ],
   };
-  const grants = Object.entries(config.userRoles?.namespaces ?? {}).flatMap(([namespace, people]) =>
+  const grants = Object.entries(membersOf(config)).flatMap(([namespace, people]) =>
     (["viewers", "editors"] as const).map((role) => {
       const name = `${installName(install)}-${role}`;
       return [

@@ -8,13 +8,14 @@ import { defaultsIn } from "../../operator/core/application";
 import type { KubeClient } from "../../operator/kube/client";
 import { WARNING_PREFIX } from "../config/parse-stack-config";
 import type { PlatformConfig } from "../config/platform-schema";
+import { applicationDefaultsOf, writtenDefaults } from "../config/teams";
 import { namespaceLimitWarnings } from "./namespace-limit";
 
 const MAX_NAMES_SHOWN = 10;
 
 type Config = Pick<
   PlatformConfig,
-  "namespace" | "jobNamespaces" | "applicationDefaults" | "serviceAccounts" | "ui" | "portal"
+  "namespace" | "jobNamespaces" | "teams" | "applicationDefaults" | "serviceAccounts" | "ui" | "portal"
 >;
 
 function warning(path: string, value: string | undefined, message: string, existing: readonly string[]): string[] {
@@ -56,13 +57,14 @@ function namedJobNamespaces({ applicationDefaults, jobNamespaces }: Config): str
 
 /** Returns the default service accounts that the stack does not create, in each namespace that the config names. */
 export function defaultAccountsOf(config: Config): DefaultAccount[] {
-  const { all, namespaces = {} } = config.applicationDefaults ?? {};
+  const { all } = config.applicationDefaults ?? {};
   const { create, name: created } = config.serviceAccounts.spark;
   return namedJobNamespaces(config).flatMap((namespace) =>
     (["driver", "executor"] as const).flatMap((role) => {
-      const [own, shared] = [namespaces[namespace], all].map((layer) => layer?.[role]?.serviceAccount);
+      const { key, defaults } = writtenDefaults(config, namespace);
+      const [own, shared] = [defaults, all].map((layer) => layer?.[role]?.serviceAccount);
       const name = own ?? shared;
-      const path = `applicationDefaults.${own ? `namespaces.${namespace}` : "all"}.${role}.serviceAccount`;
+      const path = `${own ? key : "applicationDefaults.all"}.${role}.serviceAccount`;
       return name && name !== "default" && !(create && name === created) ? [{ path, namespace, name }] : [];
     }),
   );
@@ -75,14 +77,17 @@ async function checkAccount(client: KubeClient, { path, namespace, name }: Defau
 }
 
 async function checkClaims(client: KubeClient, config: Config, namespace: string): Promise<string[]> {
-  const { volumes = [] } = defaultsIn(namespace, config) ?? {};
+  const { volumes = [] } = defaultsIn(namespace, { applicationDefaults: applicationDefaultsOf(config) }) ?? {};
+  const { key, defaults } = writtenDefaults(config, namespace);
+  const keyOf = (claim: string): string =>
+    defaults?.volumes?.some((volume) => volume.persistentVolumeClaim?.claimName === claim) && key.startsWith("teams.")
+      ? key
+      : "applicationDefaults";
   const checks = volumes
     .flatMap(({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName ?? [])
     .map(async (name) => {
       const message = `is not a PersistentVolumeClaim in ${namespace}, so no job there can start: create it`;
-      return (await client.get(VOLUME_CLAIM, { namespace, name }))
-        ? []
-        : warning("applicationDefaults", name, message, []);
+      return (await client.get(VOLUME_CLAIM, { namespace, name })) ? [] : warning(keyOf(name), name, message, []);
     });
   return (await Promise.all(checks)).flat();
 }
@@ -105,7 +110,7 @@ export async function configWarnings(client: KubeClient, config: Config): Promis
     ...defaultAccountsOf(config).map((account) => () => checkAccount(client, account)),
     ...namedJobNamespaces(config).map((namespace) => () => checkClaims(client, config, namespace)),
   ];
-  const warnings = namespaceLimitWarnings(config.jobNamespaces);
+  const warnings = namespaceLimitWarnings(config.jobNamespaces, config.teams ? "jobNamespaces with teams" : undefined);
   for (const check of checks) warnings.push(...(await check().catch(() => [])));
   return warnings;
 }

@@ -7,7 +7,7 @@ import { NAMESPACE } from "../../operator/api/kinds";
 import { ignoreForbidden } from "../../operator/kube/api-error";
 import { connect, type Connection } from "../../operator/kube/connect";
 import { crossChecks } from "../config/cross-checks";
-import { entryMapsOf, namespaceOf } from "../config/entries";
+import { namespaceOf, unplacedEntriesOf } from "../config/entries";
 import { operatorSettings } from "../config/operator-settings";
 import { WARNING_PREFIX } from "../config/parse-stack-config";
 import { stopProgram } from "../config/run-error";
@@ -17,7 +17,7 @@ import { readInstalledSettings, type InstalledSettings } from "./installed-setti
 /** The annotation on the settings ConfigMap that names the default namespace, if it is not the first in the list. */
 export const DEFAULT_NAMESPACE_ANNOTATION = "sparkoperator.k8s.io/default-namespace";
 
-function defaultNamespaceIn({ annotations, settings }: InstalledSettings = {}): string | undefined {
+export function defaultNamespaceIn({ annotations, settings }: InstalledSettings = {}): string | undefined {
   return annotations?.[DEFAULT_NAMESPACE_ANNOTATION] ?? (settings && namespaceOf(settings));
 }
 
@@ -57,18 +57,20 @@ export function defaultNamespaceOf(
 
 /**
  * Returns a platform's `namespaceFor`, which reads the default namespace when the first entry needs it. If that is not
- * the first job namespace, `onMismatch` is called once for each entry, before the entry is placed.
+ * the first job namespace, or the first is only a guess, `onMismatch` is called once for each entry, before the entry is
+ * placed.
  */
 export function placeEntries(
   settings: OperatorSettings,
   readDefault: () => pulumi.Output<string>,
   onMismatch: (entry: string, namespace: string) => Promise<void>,
+  isGuess = false,
 ): (entry: string) => pulumi.Output<string> {
   const placed = new Map<string, pulumi.Output<string>>();
   let installed: pulumi.Output<string> | undefined;
   return (entry) => {
     const check = async (namespace: string): Promise<string> => {
-      if (namespace !== namespaceOf(settings)) await onMismatch(entry, namespace);
+      if (isGuess || namespace !== namespaceOf(settings)) await onMismatch(entry, namespace);
       return namespace;
     };
     if (!placed.has(entry)) placed.set(entry, (installed ??= readDefault()).apply(check));
@@ -83,9 +85,7 @@ export function stayWarning(entry: string, namespace: string): string {
 /** Returns the config with the default namespace written into the entries that would otherwise move. */
 export async function keepEntriesInPlace(config: StackConfig): Promise<StackConfig> {
   const kept = structuredClone(config);
-  const unplaced = Object.entries(entryMapsOf(kept))
-    .flatMap(([key, map]) => Object.entries(map).map(([name, entry]) => ({ path: `${key}.${name}`, entry })))
-    .filter(({ entry }) => entry.namespace === undefined);
+  const unplaced = unplacedEntriesOf(kept);
   if (unplaced.length === 0) return config;
   const namespace = await readDefaultNamespace(config.cluster, operatorSettings(config));
   if (namespace === namespaceOf(config)) return config;

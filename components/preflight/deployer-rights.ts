@@ -4,12 +4,13 @@ import type { V1PolicyRule, V1ResourceAttributes } from "@kubernetes/client-node
 import * as pulumi from "@pulumi/pulumi";
 import { isDeepStrictEqual } from "node:util";
 import type { OperatorSettings } from "../../operator/api/install/settings";
-import { ADMISSION_POLICY, CLUSTER_ROLE, ROLE } from "../../operator/api/kinds";
+import { ADMISSION_POLICY, CLUSTER_ROLE, LIMIT_RANGE, NAMESPACE, RESOURCE_QUOTA, ROLE } from "../../operator/api/kinds";
 import { allow, optionalRules, requiredRights, type Right } from "../../operator/core/rbac";
 import type { KubeClient } from "../../operator/kube/client";
 import { WARNING_PREFIX } from "../config/parse-stack-config";
 import type { PlatformConfig } from "../config/platform-schema";
 import type { Grant } from "../manifests/rbac";
+import { buildTeamQuota } from "../manifests/team";
 
 const MAX_NAMES_SHOWN = 5;
 
@@ -94,6 +95,33 @@ export async function missingRightWarnings(
   ];
   const granted = (await grantsOnlyWhatItHolds(client, namespace)) ? requiredRights(settings) : [];
   const checks = [...clusterLevel.map((right) => check(right)), ...granted.map((right) => check(right, namespace))];
+  return (await Promise.all([...checks, teamRightWarnings(client, config, settings)])).flat();
+}
+
+/** Checks the first team with a quota, and the first with a level. */
+async function teamRightWarnings(
+  client: KubeClient,
+  { teams = {} }: PlatformConfig,
+  settings: OperatorSettings,
+): Promise<string[]> {
+  const write = ["create", "update", "delete"];
+  const needs = {
+    quota: {
+      team: Object.keys(teams).find((name) => buildTeamQuota(teams[name]!, settings)),
+      rules: [allow(RESOURCE_QUOTA, ["get", ...write]), allow(LIMIT_RANGE, ["list", ...write])],
+    },
+    podSecurity: {
+      team: Object.keys(teams).find((name) => teams[name]!.podSecurity),
+      rules: [allow(NAMESPACE, ["get", "patch"])],
+    },
+  };
+  const checks = Object.entries(needs).flatMap(([key, { team, rules }]) =>
+    (team ? rules : []).map(async (rule) => {
+      const verbs = await missingVerbs(client, rule, team);
+      const remedy = `teams.${team}.${key} needs: grant it that, or remove the key`;
+      return verbs.length > 0 ? [`${describe({ ...rule, verbs }, [team])}, which ${remedy}`] : [];
+    }),
+  );
   return (await Promise.all(checks)).flat();
 }
 

@@ -43,7 +43,7 @@ export async function checkNoSharedNamespace(client: KubeClient, settings: Opera
     const shared = ours.filter((namespace) => isJobNamespace(other, namespace)).map(({ name }) => name);
     if (shared.length === 0) return [];
     return {
-      message: `the operator in ${other.namespace} serves ${namespacesText(shared)} already: narrow jobNamespaces here, or in that operator's stack first`,
+      message: `the operator in ${other.namespace} serves ${namespacesText(shared)} already: narrow jobNamespaces or teams here, or in that operator's stack first`,
     };
   });
   if (problems.length > 0) throw new InvalidInput(problems);

@@ -40,6 +40,7 @@ export const RESOURCE_QUOTA: Kind<k8s.V1ResourceQuota> = {
   kind: "ResourceQuota",
   plural: "resourcequotas",
 };
+export const LIMIT_RANGE: Kind<{ spec?: object }> = { apiVersion: "v1", kind: "LimitRange", plural: "limitranges" };
 export const LEASE: Kind<k8s.V1Lease> = { apiVersion: "coordination.k8s.io/v1", kind: "Lease", plural: "leases" };
 
 export const VOLUME_CLAIM: Kind<k8s.V1PersistentVolumeClaim> = {

@@ -21,7 +21,7 @@ const roleSchema = driverSchema.pick({
   volumeMounts: true,
 });
 
-const defaultsSchema = applicationSpecSchema
+export const defaultsSchema = applicationSpecSchema
   .pick({
     image: true,
     sparkVersion: true,
