@@ -9,6 +9,7 @@ import type { KubeClient } from "../../operator/kube/client";
 import { WARNING_PREFIX } from "../config/parse-stack-config";
 import type { PlatformConfig } from "../config/platform-schema";
 import { applicationDefaultsOf, writtenDefaults } from "../config/teams";
+import { imageVersionWarnings } from "./image-version";
 import { namespaceLimitWarnings } from "./namespace-limit";
 
 const MAX_NAMES_SHOWN = 10;
@@ -111,6 +112,7 @@ export async function configWarnings(client: KubeClient, config: Config): Promis
     ...namedJobNamespaces(config).map((namespace) => () => checkClaims(client, config, namespace)),
   ];
   const warnings = namespaceLimitWarnings(config.jobNamespaces, config.teams ? "jobNamespaces with teams" : undefined);
+  warnings.push(...imageVersionWarnings(config));
   for (const check of checks) warnings.push(...(await check().catch(() => [])));
   return warnings;
 }
