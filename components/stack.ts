@@ -53,9 +53,7 @@ export function declareStack(config: StackConfig, secretKeys: readonly string[])
       ...config.previewIdentity,
       platform,
       secretsByNamespace: secretsToRead(config),
-      adviceNamespaces: [...Object.values(config.applications), ...Object.values(config.schedules)].map((entry) =>
-        namespaceOf(config, entry),
-      ),
+      adviceNamespaces: namespacesWithReadableRecords(config),
     });
 
   return {
@@ -103,6 +101,12 @@ function specOf<Entry extends { namespace?: string; timeoutSeconds: number }>(
 ): Omit<Entry, "namespace" | "timeoutSeconds"> {
   const { namespace, timeoutSeconds, ...spec } = entry;
   return spec;
+}
+
+function namespacesWithReadableRecords(config: StackConfig): string[] {
+  const entries = [...Object.values(config.applications), ...Object.values(config.schedules)];
+  const listed = config.previewIdentity!.runRecords ? config.jobNamespaces.names : [];
+  return [...entries.map((entry) => namespaceOf(config, entry)), ...listed];
 }
 
 function secretsToRead(config: StackConfig): Record<string, string[]> {

@@ -133,6 +133,11 @@ const previewIdentitySchema = z.strictObject({
     .describe(
       "Secrets that previews may read for history servers that refer to an S3Bucket. Other servers' Secrets are found automatically.",
     ),
+  runRecords: flag
+    .optional()
+    .describe(
+      "Let previews read run records, and so logs, in every listed job namespace, to count those that a change deletes. Default: only where the stack has jobs or schedules.",
+    ),
 });
 
 export const stackConfigSchema = z.strictObject({
