@@ -1279,6 +1279,7 @@ spec:
                       - coreSeconds
                       - memoryGiBSeconds
                       - submissionID
+                      - applicationUID
                       - startTime
                       - endTime
                       - observedTime
@@ -1292,6 +1293,9 @@ spec:
                       submissionID:
                         type: string
                         description: ID of the run.
+                      applicationUID:
+                        type: string
+                        description: UID of the application, which a restore changes.
                       startTime:
                         type: string
                         format: date-time

@@ -15,6 +15,7 @@ import { HistoryController } from "./history/controller";
 import { ServerDirectory } from "./history/server-directory";
 import { RunController } from "./run/controller";
 import { ScheduleController } from "./schedule/controller";
+import { UsageController } from "./usage/controller";
 
 const EVENT_FLUSH_MS = 2000;
 
@@ -40,8 +41,10 @@ export async function runControllers(given: Runtime, options: ControllersOptions
     registry: new RouteRegistry(runtime, settings.ui, scope.watched),
     servers: new ServerDirectory(scope, settings),
   };
+  const usage = settings.usageTotals ? new UsageController(runtime, shared) : undefined;
   const controllers = [
-    new ApplicationController(runtime, shared),
+    ...(usage ? [usage] : []),
+    new ApplicationController(runtime, { ...shared, usage }),
     new ScheduleController(runtime, shared),
     new ConnectController(runtime, shared),
     new HistoryController(runtime, shared),
@@ -59,5 +62,8 @@ export async function runControllers(given: Runtime, options: ControllersOptions
     cache?.start(),
   ]);
   await Promise.all(controllers.map((controller) => controller.run()));
-  await Promise.race([events.flush(), setTimeout(EVENT_FLUSH_MS, undefined, { ref: false })]);
+  await Promise.all([
+    runtime.signal.reason !== "lost" && usage?.handOver(),
+    Promise.race([events.flush(), setTimeout(EVENT_FLUSH_MS, undefined, { ref: false })]),
+  ]);
 }

@@ -24,11 +24,10 @@ export class JobScope {
     return namespace !== undefined && isJobNamespace(this.settings, namespace.metadata);
   }
 
-  /** The number of job namespaces. */
-  get size(): number {
+  get names(): readonly string[] {
     return (
-      this.watched?.length ??
-      [...this.namespaces.values()].filter(({ metadata }) => this.includes(metadata.name)).length
+      this.watched ??
+      [...this.namespaces.values()].map(({ metadata }) => metadata.name).filter((name) => this.includes(name))
     );
   }
 

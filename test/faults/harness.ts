@@ -21,6 +21,7 @@ import { allowPodDeletions, requireUidToDeletePods } from "./pod-collector";
 import { startProxy, type Call } from "./proxy";
 import type { Random } from "./random";
 import { RecordCheck } from "./records";
+import { TotalsCheck } from "./totals";
 import { Witness } from "./witness";
 
 const GROUP_PREFIX = "trials";
@@ -63,6 +64,7 @@ export class Harness {
   witness!: Witness;
   kubelet!: Kubelet;
   records?: RecordCheck;
+  totals?: TotalsCheck;
   operators!: Operators;
   proxy!: Awaited<ReturnType<typeof startProxy>>;
   /** The process that last renewed the lease. */
@@ -120,7 +122,8 @@ export class Harness {
     const stopMs = bug ? PLANTED_STOP_MS : this.isQuick ? QUICK_STOP_MS : STOP_MS;
     this.kubelet = new Kubelet(this.client, this.witness, this.random.fork("kubelet"), stopMs);
     this.records = new RecordCheck(this.witness, leaders);
-    await this.witness.start();
+    this.totals = new TotalsCheck(this.witness, namespace);
+    await Promise.all([this.witness.start(), this.totals.start(this.client)]);
     this.proxy = await startProxy(
       (call) => this.handle(call),
       (caller, answer) => leaders.noteAnswer(caller, answer),
@@ -200,6 +203,10 @@ export class Harness {
       if (orphans.length > 0) throw new Error(`orphaned: ${orphans.join(", ")}`);
     }, PATIENCE_SECONDS);
     await this.checkRecords("stormy");
+    await eventually(() => {
+      const problems = this.totals!.problems();
+      if (problems.length > 0) throw new Error(firstOf(problems));
+    }, PATIENCE_SECONDS);
     for (const life of this.lives) life.check();
   }
 
@@ -260,6 +267,8 @@ export class Harness {
 
   /** A ConfigMap's name does not show its job, so the call that deletes one is known by the call that created it. */
   private jobOf({ url, body }: Call) {
+    // The totals name every schedule, and are no write of one job.
+    if (url.includes("/sparkusages")) return "no job";
     const configMap = /spark-drv-\w+-conf-map/.exec(url + body)?.[0] ?? "";
     const job = jobIn(url + body) ?? this.configMapJobs.get(configMap) ?? "no job";
     if (configMap) this.configMapJobs.set(configMap, job);

@@ -1,5 +1,6 @@
 // No pod is scheduled: this plays the kubelet and Spark, through the API server. The API server removes an unscheduled
 // pod at once, so a finalizer stands for a container that is still running.
+import { toTimestamp } from "../../operator/api/condition";
 import { POD } from "../../operator/api/kinds";
 import { hasCode, ignoreNotFound, isAlreadyExists } from "../../operator/kube/api-error";
 import { pathOf, type KubeClient } from "../../operator/kube/client";
@@ -10,6 +11,8 @@ import type { Witness } from "./witness";
 
 export const PATIENCE_SECONDS = 240;
 const RUNNING = "example.com/slow-to-stop";
+/** Each driver claims this age, so that all attempts use the same, and the totals tell how many they hold. */
+export const DRIVER_AGE_SECONDS = 1e8;
 const SIGTERM_EXIT_CODE = 143;
 /** The longest outlast a restart of the operator, or a hasty operator's next attempt on a machine that is very busy. */
 export const STOP_MS = { driver: [300, 1000, 6000], executor: [1000, 1000, 12_000] };
@@ -48,7 +51,8 @@ export class Kubelet {
   /** Starts a driver, and has it create an executor. */
   start(driver: any) {
     const work = async () => {
-      if (!(await this.update(driver, { phase: "Running" }, [RUNNING]))) return;
+      const startTime = toTimestamp(new Date(Date.now() - DRIVER_AGE_SECONDS * 1000));
+      if (!(await this.update(driver, { phase: "Running", startTime }, [RUNNING]))) return;
       const executor = buildExecutor(driver, ++this.executors);
       const metadata = { ...executor.metadata, finalizers: [RUNNING] };
       await persist(() => this.client.create(POD, { ...executor, metadata } as any));

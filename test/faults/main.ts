@@ -89,7 +89,8 @@ async function main() {
   const job = failure && jobIn(failure);
   if (job) console.log(`The history of ${job}, in seconds since the start:\n${harness.journal.historyOf(job)}\n`);
   const faults = Object.entries(harness.injected).sort();
-  const rows = [...faults.map(([fault, count]) => [count, fault]), ["", ""], ...(harness.records?.summary() ?? [])];
+  const checks = [...(harness.records?.summary() ?? []), ...(harness.totals?.summary() ?? [])];
+  const rows = [...faults.map(([fault, count]) => [count, fault]), ["", ""], ...checks];
   for (const [count, text] of rows) console.log(`${String(count).padStart(5)}  ${text}`);
   const totals = `${harness.lives.length} jobs, ${harness.total} faults, ${(performance.now() / 1000).toFixed(0)} s`;
   console.log(`Seed ${values.seed}, ${totals}, ${failure ? `VIOLATION: ${failure}` : "no violation"}`);

@@ -83,6 +83,7 @@ const meteringSchema = z.object({
 
 const endedAttemptSchema = usageSchema.omit({ cost: true }).extend({
   submissionID: z.string().describe("ID of the run."),
+  applicationUID: z.string().describe("UID of the application, which a restore changes."),
   startTime: timestamp.describe("When the run was submitted."),
   endTime: timestamp.describe("When the run ended."),
   observedTime: timestamp.describe("When the operator observed its end."),

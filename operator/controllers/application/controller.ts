@@ -2,7 +2,7 @@ import { warning } from "../../api/event";
 import type { OperatorSettings } from "../../api/install/settings";
 import { CONFIG_MAP, DISRUPTION_BUDGET, NETWORK_POLICY, VOLUME_CLAIM } from "../../api/kinds";
 import { SPARK_APPLICATION, type StoredApplication } from "../../api/spark-application/kind";
-import { isRunInProgress, stateOf } from "../../api/spark-application/status";
+import { isFinished, isRunInProgress, stateOf, type ApplicationStatus } from "../../api/spark-application/status";
 import { groupKindsOf } from "../../core/submission";
 import type { Runtime } from "../../runtime/cache";
 import { Controller, type Result } from "../../runtime/controller";
@@ -15,6 +15,7 @@ import type { ServerDirectory } from "../history/server-directory";
 import type { ApplicationCache } from "../shared/application-cache";
 import type { ApplicationMetrics } from "../shared/application-metrics";
 import type { RouteRegistry } from "../shared/route-registry";
+import type { UsageController } from "../usage/controller";
 import { Actor } from "./act/actor";
 import { LogRouter } from "./act/log-router";
 import { RunRoutes } from "./act/routes";
@@ -41,6 +42,7 @@ export interface ApplicationControllerOptions {
   readonly servers: ServerDirectory;
   readonly accounts: AccountController;
   readonly cache?: CacheController;
+  readonly usage?: UsageController;
   readonly masterUrl: string;
 }
 
@@ -119,7 +121,8 @@ export class ApplicationController {
     });
     await Promise.all([this.pods.start(), this.routes.start()]);
     await this.controller.run();
-    if (this.options.settings.runRecords && this.runtime.signal.reason !== "lost") await this.orphans.handOver();
+    const { runRecords, usageTotals } = this.options.settings;
+    if ((runRecords || usageTotals) && this.runtime.signal.reason !== "lost") await this.orphans.handOver();
   }
 
   private async reconcile(key: string): Promise<Result> {
@@ -139,6 +142,7 @@ export class ApplicationController {
       outcome = await this.actor.act(observation, decision.steps);
     }
     const { status, events, requeueAfterMs } = conclude(observation, decision, outcome.exposure);
+    await this.untilUsageAdded(application, status);
     const stored = await this.statuses.write(application, status, events);
 
     const { driver } = observation;
@@ -147,6 +151,13 @@ export class ApplicationController {
     this.pods.ledger.forget(key, readPods);
     if (!decision.isVerbatim) await this.statuses.writeResult(stored);
     return { requeueAfterMs };
+  }
+
+  /** A finished application may be deleted at once, and a crash would then lose the usage that only its status has. */
+  private async untilUsageAdded({ metadata, status }: StoredApplication, next: ApplicationStatus): Promise<void> {
+    const last = status?.endedAttempts?.at(-1);
+    if (last && isFinished(stateOf(next)) && !isFinished(stateOf(status)))
+      await this.options.usage?.untilAdded(metadata.namespace, last.submissionID);
   }
 
   /**

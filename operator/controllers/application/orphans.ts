@@ -8,12 +8,15 @@ import { drain } from "../../runtime/controller";
 import type { JobScope } from "../../runtime/job-scope";
 import { keyOf, refOf } from "../../runtime/keys";
 import type { ApplicationCache } from "../shared/application-cache";
+import type { UsageController } from "../usage/controller";
 import type { Actor } from "./act/actor";
 import { isInherited } from "./decide/adoption";
 import { deletion, type Step } from "./decide/decision";
+import type { Observation } from "./decide/observation";
 import { isLive, type TrackedPod } from "./decide/pods";
-import { applicationOf, isAttemptOpen, isFollowedBy, recordOf } from "./decide/records";
+import { applicationOf, finalStatus, isAttemptOpen, isFollowedBy, recordOf } from "./decide/records";
 import { awaitsRun } from "./decide/states";
+import { lastUsageOf } from "./decide/usage";
 import type { Observer } from "./observe/observer";
 import type { PodWatch } from "./observe/pod-watch";
 
@@ -28,11 +31,12 @@ export interface OrphansOptions {
   readonly pods: PodWatch;
   readonly observer: Observer;
   readonly actor: Actor;
+  readonly usage?: UsageController;
 }
 
 /**
- * Writes the records that no status can ask for: that of a deleted application's last attempt, and that of a driver
- * which no application follows.
+ * Writes the records, and adds the usage, that no status can ask for: that of a deleted application's last attempt, and
+ * that of a driver which no application follows.
  */
 export class Orphans {
   private readonly deleted = new Map<string, StoredApplication[]>();
@@ -98,7 +102,9 @@ export class Orphans {
     for (const driver of strays) {
       if (!isOurs(driver)) pods.ledger.markRecorded(driver);
       else if (await this.isCurrent(key, current))
-        await this.recordLastAttempt(applicationOf(driver, this.runtime.client), stopSteps(driver, current));
+        await this.recordLastAttempt(applicationOf(driver, this.runtime.client), {
+          stop: stopSteps(driver, current),
+        });
     }
   }
 
@@ -110,14 +116,25 @@ export class Orphans {
   }
 
   /** Returns false if the record has to wait for the watch, whose report then brings another reconcile. */
-  private async recordLastAttempt(application: StoredApplication, before: readonly Step[] = []): Promise<boolean> {
+  private async recordLastAttempt(application: StoredApplication, stray?: { stop: Step[] }): Promise<boolean> {
     const { pods, observer, actor } = this.options;
     if (!this.runtime.signal.aborted && (await pods.isEndUnreported(application))) return false;
     const observation = await observer.observeDeleted(application);
     if (!observation) return true;
-    await actor.act(observation, [...before, { action: "createRecord", record: recordOf(observation) }]);
+    await this.addUsage(observation, stray !== undefined);
+    await actor.act(observation, [...(stray?.stop ?? []), { action: "createRecord", record: recordOf(observation) }]);
     if (observation.driver) pods.ledger.markRecorded(observation.driver);
     return true;
+  }
+
+  private async addUsage(observation: Observation, isStray: boolean): Promise<void> {
+    const { usage } = this.options;
+    const { namespace } = observation.metadata;
+    const attempt = usage && lastUsageOf(observation, finalStatus(observation));
+    if (!attempt) return;
+    // Each new leader finds a stray again, and an earlier one may have observed its end at any time since its start.
+    usage.add(namespace, isStray ? { ...attempt, isPartial: true, observedTime: attempt.startTime } : attempt);
+    await usage.untilAdded(namespace, attempt.submissionID);
   }
 }
 

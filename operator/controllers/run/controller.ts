@@ -50,7 +50,10 @@ export class RunController {
     const now = this.runtime.now().getTime();
     if (!this.scope.includes(namespace)) return {};
     const records = [...this.records.values()].filter(({ metadata }) => metadata.namespace === namespace);
-    const { toDelete, toStrip, nextExpiry } = planPruning(records, this.limits, { namespaces: this.scope.size, now });
+    const { toDelete, toStrip, nextExpiry } = planPruning(records, this.limits, {
+      namespaces: this.scope.names.length,
+      now,
+    });
     for (const { metadata } of toStrip)
       await client.mergePatch(SPARK_RUN, metadata, { spec: { logs: null } }).catch(ignoreNotFound);
     for (const { metadata } of toDelete) await client.delete(SPARK_RUN, metadata);

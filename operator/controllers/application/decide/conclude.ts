@@ -14,7 +14,7 @@ import { pendingWithCache } from "./cache";
 import type { Observation } from "./observation";
 import { invalidEditEvents, observedGeneration } from "./requests";
 import { hasActiveRun, isResubmitting } from "./states";
-import { USAGE_REFRESH_MS, withMetering } from "./usage";
+import { USAGE_REFRESH_MS, withEndedAttempts, withMetering } from "./usage";
 
 const EXPOSURE_RETRY_MS = 15_000;
 
@@ -30,8 +30,9 @@ export function conclude(observation: Observation, decision: Decision, exposure?
   const { events = [], wakeAt } = decision;
   const linked = { ...decision.status, uiUrl: portalUiUrl(settings.ui.portal, metadata) };
   const wakeInMs = wakeAt && wakeAt - now.getTime();
-  if (decision.isVerbatim) return { status: linked, events, requeueAfterMs: wakeInMs };
-  const metered = withMetering(observation, withDerivedFields(observation, linked, exposure));
+  if (decision.isVerbatim) return { status: withEndedAttempts(observation, linked), events, requeueAfterMs: wakeInMs };
+  const derived = withDerivedFields(observation, linked, exposure);
+  const metered = withEndedAttempts(observation, withMetering(observation, derived));
   const status = settings.runRecords && endsAttempt(previous, metered) ? { ...metered, isRecordDue: true } : metered;
   return {
     status,

@@ -24,12 +24,16 @@ export function dueRecord(observation: Observation): RunRecord | undefined {
   return status.isRecordDue && !mayStillEnd ? recordOf(observation) : undefined;
 }
 
-/** Builds the record of the attempt in the status, with its driver's own result if the status lacks that. */
+/** Returns the status with the attempt's final usage, and with its driver's own result if the status lacks that. */
+export function finalStatus(observation: Observation): ApplicationStatus {
+  const ended = endingOfRun(observation) ? followRun(observation).status : observation.status;
+  return hasActiveRun(observation.status) ? withUsage(observation, ended) : ended;
+}
+
+/** Builds the record of the attempt in the status. */
 export function recordOf(observation: Observation): RunRecord {
-  const { groupPrefix, metadata, spec, status: read, logs, now } = observation;
-  const ended = endingOfRun(observation) ? followRun(observation).status : read;
-  const status = hasActiveRun(read) ? withUsage(observation, ended) : ended;
-  return buildRecord({ groupPrefix, metadata, spec, status }, now, logs?.tail);
+  const { groupPrefix, metadata, spec, logs, now } = observation;
+  return buildRecord({ groupPrefix, metadata, spec, status: finalStatus(observation) }, now, logs?.tail);
 }
 
 /** Returns whether the application's status counts the driver, or is about to. */
