@@ -3,7 +3,7 @@
 // it can update: not in an entry that was removed, nor in the wait for a job that was deleted by hand.
 import { parseArgs } from "node:util";
 import { storedCodeFor, type ProviderType } from "../../components/providers/dynamic-resource";
-import { exportState, importState, needsMigration, type ResourceState } from "../preview/pulumi-cli";
+import { exportState, importState, needsMigration, type ResourceState } from "../preview/plan/pulumi-cli";
 
 export const HELP = `Usage: spark-operator migrate --stack NAME
 

@@ -4,14 +4,16 @@ import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
 import { messageOf } from "../../operator/kube/api-error";
 import type { KubeClient } from "../../operator/kube/client";
 import { connect, type Connection } from "../../operator/kube/connect";
-import { changesOf } from "./changes";
-import { deletesApplicationCrd } from "./impact";
-import { configValue, runPreview, type Preview, type Target } from "./pulumi-cli";
+import { faultsOf } from "./health";
+import { impactsOf } from "./impacts";
+import { changesOf } from "./plan/changes";
+import { configValue, runPreview, type Preview, type Target } from "./plan/pulumi-cli";
+import { countRecords } from "./plan/record-counts";
+import { keptSettings } from "./plan/states";
+import { countUnserved, narrowingsOf } from "./plan/unserved";
 import { buildReport, EXIT_CODES, exitCodeOf, MAX_STACKS, type StackResult } from "./report";
+import { deletesApplicationCrd } from "./rules/cluster";
 import { reportSizing } from "./sizing";
-import { stackImpacts } from "./stack-impact";
-import { settingsIn, statesAfter } from "./states";
-import { countUnserved, narrowingsOf, type Unserved } from "./unserved";
 
 export const HELP = `Usage: spark-operator preview --stack NAME... [--out FILE] [--config-file FILE]
 
@@ -42,20 +44,8 @@ function connectionOf(target: Target, { stored }: Preview): Connection {
   }
 }
 
-async function findUnserved(target: Target, preview: Preview): Promise<Unserved[]> {
-  const counts = narrowingsOf(preview).map((narrowing) => {
-    let client: Promise<KubeClient> | undefined;
-    return countUnserved(
-      narrowing,
-      () => (client ??= connect(connectionOf(target, preview), narrowing.before.groupPrefix)),
-    );
-  });
-  return (await Promise.all(counts)).flat();
-}
-
-async function countApplications(target: Target, preview: Preview, crd: string): Promise<number> {
+async function countApplications(client: KubeClient, crd: string): Promise<number> {
   const apiVersion = SPARK_APPLICATION.apiVersion.replace(/^[^/]+/, crd.slice(crd.indexOf(".") + 1));
-  const client = await connect(connectionOf(target, preview));
   return (await client.list({ ...SPARK_APPLICATION, apiVersion }, {})).length;
 }
 
@@ -63,19 +53,24 @@ async function previewStack(target: Target): Promise<StackResult> {
   const { stack } = target;
   try {
     const preview = runPreview(target);
+    let connected: Promise<KubeClient> | undefined;
+    // A failure to connect does not fail the report: each part that needs the cluster says what it could not find out.
+    const clientFor = async (groupPrefix?: string): Promise<KubeClient> =>
+      (await (connected ??= (async () => connect(connectionOf(target, preview)))())).withGroupPrefix(groupPrefix);
     const changes = changesOf(preview);
     const crd = changes.find(deletesApplicationCrd);
-    // The count is optional, so a failure to get it does not fail the report.
-    const applications = crd ? await countApplications(target, preview, crd.name).catch(() => undefined) : undefined;
-    const settings = statesAfter(preview).flatMap(settingsIn);
-    return {
-      stack,
-      changes,
-      impacts: stackImpacts(changes, { applications, settings, unserved: await findUnserved(target, preview) }),
-      sizing: await reportSizing(preview, async (groupPrefix) => connect(connectionOf(target, preview), groupPrefix)),
-      unchanged: preview.unchanged,
-      warnings: preview.warnings,
-    };
+    const [applications, unserved, records, sizing, faults] = await Promise.all([
+      crd &&
+        clientFor()
+          .then((client) => countApplications(client, crd.name))
+          .catch(() => undefined),
+      Promise.all(narrowingsOf(preview).map((each) => countUnserved(each, () => clientFor(each.before.groupPrefix)))),
+      Promise.all(keptSettings(preview).map((each) => countRecords(each, clientFor))),
+      reportSizing(preview, clientFor),
+      faultsOf(preview, clientFor),
+    ]);
+    const impacts = impactsOf(preview, { applications, unserved: unserved.flat(), records: records.flat() });
+    return { stack, changes, impacts, sizing, faults, unchanged: preview.unchanged, warnings: preview.warnings };
   } catch (error) {
     return { stack, failure: messageOf(error) };
   }

@@ -1,21 +1,29 @@
 import { NO_PREFIX } from "../../components/manifests/metadata";
 import { bundleName } from "../../components/manifests/operator-pod";
 import { isTree } from "../../operator/api/tree";
-import type { Action, ResourceChange } from "./changes";
-import { diffFields, valueAt, type FieldChange } from "./field-diff";
-import { shorten } from "./markdown";
-import { MASK, SECRET, UNKNOWN } from "./masking";
-import { requirementChanges } from "./requirement-changes";
+import type { Action, ResourceChange } from "./plan/changes";
+import { diffFields, valueAt, type FieldChange } from "./plan/field-diff";
+import { describeRights, SET_KEYS } from "./plan/rbac";
+import { requirementChanges } from "./plan/requirement-changes";
+import { joined, shorten } from "./text/markdown";
+import { MASK, maskText, SECRET, UNKNOWN } from "./text/masking";
 
 const MAX_VALUE_LENGTH = 160;
 const MAX_PATH_LENGTH = 300;
+const NOT_KNOWN = "(known after up)";
+const MAX_NAMESPACES_NAMED = 5;
 /** GitHub colours the lines of a diff block that start with these marks. */
 const MARKS: Record<Action, string> = { create: "+", update: "!", replace: "!", delete: "-" };
 /** These fields are hidden, because they are derived from other fields that are shown. */
-const DERIVED = /^(checksum\/.*|drifted|__defaults|__inputs)$/;
+const DERIVED = /^(checksum\/.*|drifted|triggers|__defaults|__inputs)$/;
+/** What it means when only such a field changes, for the kinds that have no pods. */
+const DERIVED_NOTES: Record<string, string> = {
+  AdmissionProbe: "the webhook is tried again",
+  ApplicationResult: "awaited again",
+};
 
 function formatValue(value: unknown): string {
-  if (value === UNKNOWN) return "(known after up)";
+  if (value === UNKNOWN) return NOT_KNOWN;
   const json = JSON.stringify(value);
   return [SECRET, MASK].find((mark) => json === `"${mark}"`) ?? shorten(json, MAX_VALUE_LENGTH);
 }
@@ -47,13 +55,45 @@ function linesFor(change: FieldChange): string[] {
   ).map(fieldLine);
 }
 
+/** Splits the change of a whole set of rights or subjects into its members. */
+function membersOf(change: FieldChange): FieldChange[] {
+  const { path, before = {}, after = {} } = change;
+  return SET_KEYS.includes(path.at(-1) ?? "") && isTree(before) && isTree(after)
+    ? diffFields(before, after, path)
+    : [change];
+}
+
+const isMember = ({ path, before, after }: FieldChange): boolean =>
+  SET_KEYS.includes(path.at(-2) ?? "") && (before ?? after) === true;
+
+function memberLines(changes: readonly FieldChange[]): string[] {
+  const sets = Map.groupBy(changes, ({ path, after }) => `${after ? "+" : "-"}   ${pathText(path.slice(0, -1))}`);
+  return [...sets].flatMap(([start, group]) => {
+    const members = group.map(({ path }) => path.at(-1)!);
+    const texts = start.endsWith("rules") ? describeRights(members) : members;
+    return texts.map((text) => `${start}: ${pathText([maskText(text).replace(UNKNOWN, NOT_KNOWN)])}`);
+  });
+}
+
 function fieldLines({ kind }: ResourceChange, changes: readonly FieldChange[]): string[] {
-  const isSchema = ({ path }: FieldChange): boolean => kind === "CustomResourceDefinition" && path.includes("schema");
-  const isDerived = ({ path }: FieldChange): boolean =>
-    DERIVED.test(path.at(-1) ?? "") || (kind === "Code" && path[0] === "archive");
-  const lines = changes.filter((change) => !isSchema(change) && !isDerived(change)).flatMap(linesFor);
-  const inSchema = changes.filter(isSchema).length;
-  return inSchema > 0 ? [...lines, `!   its schema, in ${inSchema} places`] : lines;
+  const {
+    plain = [],
+    members = [],
+    schema = [],
+    caBundle,
+  } = Object.groupBy(changes.flatMap(membersOf), (change) => {
+    const { path } = change;
+    if (isMember(change)) return "members";
+    if (kind === "CustomResourceDefinition" && path.includes("schema")) return "schema";
+    if (path.at(-1) === "caBundle") return "caBundle";
+    return DERIVED.test(path.at(-1) ?? "") || (kind === "Code" && path[0] === "archive") ? "derived" : "plain";
+  });
+  return [
+    ...plain.flatMap(linesFor),
+    ...memberLines(members),
+    ...(schema.length > 0 ? [`!   its schema, in ${schema.length} places`] : []),
+    ...(caBundle ? ["!   the CAs that it trusts"] : []),
+  ];
 }
 
 const heading = ({ action, kind, name }: ResourceChange, note = ""): string =>
@@ -65,6 +105,20 @@ const heading = ({ action, kind, name }: ResourceChange, note = ""): string =>
 const isBundle = ({ kind, name }: ResourceChange): boolean =>
   kind === "Secret" && name.includes(bundleName(NO_PREFIX, ""));
 
+/** Returns the lines of all the changes. A role or a binding that changes alike in several namespaces is shown once. */
+export function allLines(changes: readonly ResourceChange[], linesOf: (change: ResourceChange) => string[]): string[] {
+  const groups = Map.groupBy(changes, (change, index) => {
+    const isRepeated = /^Role(Binding)?$/.test(change.kind);
+    return isRepeated ? linesOf({ ...change, name: change.name.split("/").at(-1)! }).join("\n") : index;
+  });
+  return [...groups.values()].flatMap((group) => {
+    const [first] = group as [ResourceChange];
+    if (group.length === 1) return linesOf(first);
+    const namespaces = joined(group.map(({ name }) => name.split("/")[0]!).sort(), ", ", MAX_NAMESPACES_NAMED);
+    return linesOf({ ...first, name: `${first.name.split("/").at(-1)!} in ${namespaces}` });
+  });
+}
+
 export function proposedLines(change: ResourceChange): string[] {
   const { action, isKept, wasDeleted } = change;
   if (action === "delete")
@@ -74,7 +128,8 @@ export function proposedLines(change: ResourceChange): string[] {
 
 function creationLines(change: ResourceChange): string[] {
   const objects = isTree(change.after?.objects) ? Object.keys(change.after.objects) : [];
-  return [heading(change, isBundle(change) ? " (the operator's code)" : ""), ...objects.map((id) => `+   ${id}`)];
+  const note = isBundle(change) ? " (the operator's code)" : "";
+  return [heading(change, note), ...objects.map((id) => `+   ${id}`), ...fieldLines(change, change.proposed)];
 }
 
 function updateLines(change: ResourceChange): string[] {
@@ -85,8 +140,15 @@ function updateLines(change: ResourceChange): string[] {
   ];
   if (lines.length > 0 || action === "replace")
     return [heading(change, action === "replace" ? " (replaced)" : ""), ...lines];
-  if (proposed.length > 0) return [heading(change, " (new pods, for the new settings)")];
-  return driftLines(change).length > 0 ? [] : [heading(change, " (applied again, as it was not ready)")];
+  if (proposed.length > 0)
+    return [heading(change, ` (${DERIVED_NOTES[change.kind] ?? "new pods, for the new settings"})`)];
+  if (driftLines(change).length > 0) return [];
+  return [
+    heading(
+      change,
+      /Role/.test(change.kind) ? " (the same rights, written otherwise)" : " (applied again, as it was not ready)",
+    ),
+  ];
 }
 
 export function driftLines(change: ResourceChange): string[] {

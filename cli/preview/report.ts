@@ -1,8 +1,8 @@
-import type { Action, ResourceChange } from "./changes";
-import { driftLines, proposedLines } from "./diff-lines";
-import type { Impact } from "./impact";
-import { code, codeBlock, shorten, truncateLines } from "./markdown";
-import { MASK, maskText } from "./masking";
+import { allLines, driftLines, proposedLines } from "./diff-lines";
+import type { Action, ResourceChange } from "./plan/changes";
+import type { Impact } from "./rules/rule";
+import { code, codeBlock, shorten, truncateLines } from "./text/markdown";
+import { MASK, maskText } from "./text/masking";
 
 /** A GitHub comment holds 65,536 characters. The remainder is left for headings, fences and the tool that posts it. */
 const DETAIL_CHARACTERS = 52_000;
@@ -24,6 +24,8 @@ export type StackResult = { readonly stack: string } & (
       /** Lines of Markdown about the sizes of the stack's jobs. They do not change the exit code. */
       readonly sizing?: readonly string[];
       readonly warnings?: readonly string[];
+      /** Lines of Markdown about what is wrong with the live install. They do not change the exit code either. */
+      readonly faults?: readonly string[];
     }
 );
 
@@ -37,7 +39,7 @@ const WORDS: Record<Verdict, string> = {
 function verdictOf(result: StackResult): Verdict {
   if ("failure" in result) return "failed";
   if (result.impacts.some(({ isDestructive }) => isDestructive)) return "destructive";
-  return result.changes.length > 0 ? "changes" : "unchanged";
+  return result.changes.length + result.impacts.length > 0 ? "changes" : "unchanged";
 }
 
 export function exitCodeOf(results: readonly StackResult[]): number {
@@ -47,7 +49,8 @@ export function exitCodeOf(results: readonly StackResult[]): number {
 
 function summaryRow(result: StackResult): string {
   const counts = "failure" in result ? Array<string>(6).fill("") : countsOf(result.changes, result.unchanged);
-  return `| ${[code(result.stack), WORDS[verdictOf(result)], ...counts].join(" | ")} |`;
+  const health = "faults" in result && result.faults?.length ? ", but **unhealthy now**" : "";
+  return `| ${[code(result.stack), WORDS[verdictOf(result)] + health, ...counts].join(" | ")} |`;
 }
 
 function countsOf(changes: readonly ResourceChange[], unchanged: number): number[] {
@@ -60,8 +63,8 @@ function detailsOf(result: StackResult, characters: number): string[] {
   const title = `### ${code(result.stack)}`;
   if ("failure" in result)
     return [title, codeBlock("text", [shorten(maskText(result.failure).trim().replace(/`{3,}/g, "``"), characters)])];
-  const { changes, impacts, warnings = [], sizing = [] } = result;
-  if (changes.length + warnings.length + sizing.length === 0) return [];
+  const { changes, impacts, warnings = [], sizing = [], faults = [] } = result;
+  if ([changes, impacts, warnings, sizing, faults].every(({ length }) => length === 0)) return [];
   const more = (count: number): string => `… and ${count} more lines: see \`pulumi preview --diff\``;
   const meanings = impacts.toSorted((left, right) => Number(right.isDestructive) - Number(left.isDestructive));
   const bullets = truncateLines(
@@ -74,11 +77,12 @@ function detailsOf(result: StackResult, characters: number): string[] {
   return [
     title,
     ...(bullets.length > 0 ? [bullets.join("\n")] : []),
+    ...healthSection(faults, characters / 16),
     ...sizingSection(sizing, characters / 16),
-    ...section("Proposed", changes.flatMap(proposedLines), warnings.length > 0 ? 3 / 8 : 1 / 2),
+    ...section("Proposed", allLines(changes, proposedLines), warnings.length > 0 ? 5 / 16 : 7 / 16),
     ...section(
       "Drift: changed in the cluster since the last `up`, which the next undoes",
-      changes.flatMap(driftLines),
+      allLines(changes, driftLines),
       1 / 4,
     ),
     ...section(
@@ -87,6 +91,13 @@ function detailsOf(result: StackResult, characters: number): string[] {
       1 / 8,
     ),
   ];
+}
+
+function healthSection(faults: readonly string[], characters: number): string[] {
+  if (faults.length === 0) return [];
+  const more = (count: number): string => `… and ${count} more lines: see \`spark-operator status\``;
+  const bullets = faults.map((line) => `- ${line}`);
+  return ["**The install is unhealthy now, before any of this**", truncateLines(bullets, characters, more).join("\n")];
 }
 
 /** Warnings come first, so that the limit drops advice. */

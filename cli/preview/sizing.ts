@@ -1,6 +1,7 @@
 // The report's lines about the sizes of the stack's jobs and schedules: advice, and the effect of a proposed change.
 import { secondsBetween } from "../../operator/api/duration";
 import type { Rates } from "../../operator/api/install/run-records";
+import type { OperatorSettings } from "../../operator/api/install/settings";
 import { InvalidInput, orInvalid } from "../../operator/api/invalid-input";
 import { parseMebibytes } from "../../operator/api/memory";
 import { parseSpec } from "../../operator/api/spark-application/parse";
@@ -21,15 +22,12 @@ import {
 } from "../../operator/core/runs";
 import { messageOf } from "../../operator/kube/api-error";
 import type { KubeClient } from "../../operator/kube/client";
-import type { OperatorSettings } from "../../operator/api/install/settings";
 import { readJobRuns } from "../jobs/advise";
-import { valueAt } from "./field-diff";
-import { code } from "./markdown";
-import { maskText } from "./masking";
-import type { Preview, ResourceState } from "./pulumi-cli";
-import { settingsIn, statesAfter } from "./states";
-
-const WORKLOAD_TYPE = /^kubernetes:(?:([-\w]+)\.)?sparkoperator\.k8s\.io\/\w+:(Scheduled)?SparkApplication$/;
+import { valueAt } from "./plan/field-diff";
+import type { Preview, ResourceState } from "./plan/pulumi-cli";
+import { keptEntries, settingsIn, statesAfter } from "./plan/states";
+import { code } from "./text/markdown";
+import { maskText } from "./text/masking";
 
 type Settings = Partial<Pick<OperatorSettings, "rates" | "applicationDefaults" | "common">>;
 
@@ -58,20 +56,15 @@ function sizesIn({ inputs }: ResourceState, namespace: string, settings: Setting
 
 /** Returns the jobs and schedules that the stack has now and keeps. */
 export function workloadsOf(preview: Preview): Workload[] {
-  const after = statesAfter(preview);
-  const byUrn = new Map(after.map((state) => [state.urn, state]));
-  const installs = after.flatMap(settingsIn);
-  return preview.stored.flatMap((stored) => {
-    const [isWorkload, groupPrefix, scheduled] = WORKLOAD_TYPE.exec(stored.type) ?? [];
-    const proposed = byUrn.get(stored.urn);
-    if (!isWorkload || !proposed) return [];
-    const { namespace, name } = stored.inputs!.metadata as { namespace: string; name: string };
+  const installs = statesAfter(preview).flatMap(settingsIn);
+  return keptEntries(preview).map(({ before, after, ...entry }) => {
+    const { groupPrefix, namespace } = entry;
     const settings: Settings = installs.find((each) => each.groupPrefix === groupPrefix) ?? {};
     const sizes =
-      proposed === stored
+      after === before
         ? {}
-        : { before: sizesIn(stored, namespace, settings), after: sizesIn(proposed, namespace, settings) };
-    return { groupPrefix, namespace, name, isSchedule: Boolean(scheduled), rates: settings.rates, ...sizes };
+        : { before: sizesIn(before, namespace, settings), after: sizesIn(after, namespace, settings) };
+    return { ...entry, rates: settings.rates, ...sizes };
   });
 }
 

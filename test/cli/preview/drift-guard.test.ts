@@ -1,7 +1,13 @@
-import { changesOf } from "../../../cli/preview/changes";
+import { changesOf } from "../../../cli/preview/plan/changes";
 
 const roleWith = (...verbs: string[]) => ({
-  objects: { "Role/etl/spark": { kind: "Role", metadata: { name: "spark", namespace: "etl" }, rules: [{ verbs }] } },
+  objects: {
+    "Role/etl/spark": {
+      kind: "Role",
+      metadata: { name: "spark", namespace: "etl" },
+      rules: [{ apiGroups: [""], resources: ["pods"], verbs }],
+    },
+  },
 });
 const [declared, edited] = [roleWith("get"), roleWith("get", "delete")];
 
@@ -20,7 +26,7 @@ test.each([
   ["a refresh", edited],
 ])("an edit is drift of the object itself, in the state that %s stored", (_, stored) =>
   expect(changes({ stored, live: edited, proposed: declared })).toMatchObject([
-    { kind: "Role", name: "etl/spark", proposed: [], drift: [{ before: ["get"], after: ["get", "delete"] }] },
+    { kind: "Role", name: "etl/spark", proposed: [], drift: [{ path: ["rules", "delete pods"], after: true }] },
   ]),
 );
 

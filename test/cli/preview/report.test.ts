@@ -1,52 +1,14 @@
 import fc from "fast-check";
-import { changesOf } from "../../../cli/preview/changes";
-import { failureText } from "../../../cli/preview/pulumi-cli";
+import { impactsOf } from "../../../cli/preview/impacts";
+import { failureText } from "../../../cli/preview/plan/pulumi-cli";
 import { buildReport, exitCodeOf } from "../../../cli/preview/report";
-import { stackImpacts } from "../../../cli/preview/stack-impact";
-import { narrowingsOf, type Unserved } from "../../../cli/preview/unserved";
+import { narrowingsOf, type Unserved } from "../../../cli/preview/plan/unserved";
 import { declareServer } from "../../../components/manifests/declared-server";
 import { serverOf } from "../../operator/core/history/servers";
 import { example } from "../../support/applications";
 import { settingsFor } from "../../support/config";
 import { holds } from "../../support/property";
-
-interface Resource {
-  kind: string;
-  before?: object;
-  /** Default: as before. */
-  live?: object | null;
-  after?: object;
-  retainOnDelete?: boolean;
-  diffReasons?: string[];
-}
-
-function previewOf(resources: Resource[]) {
-  const entries = resources.map(({ kind, before, live = before, after, retainOnDelete, diffReasons }, index) => {
-    const state = (inputs: any) =>
-      inputs && {
-        urn: `urn::r${index}`,
-        type: `a:b:${kind}`,
-        custom: true,
-        retainOnDelete,
-        inputs: JSON.parse(JSON.stringify(inputs)),
-      };
-    const op = !after ? "delete" : live ? "update" : "create";
-    return {
-      stored: state(before),
-      step: { op, urn: `urn::r${index}`, oldState: state(live) ?? undefined, newState: state(after), diffReasons },
-    };
-  });
-  return {
-    stored: entries.flatMap(({ stored }) => stored ?? []),
-    steps: entries.map(({ step }) => step),
-    unchanged: 9,
-  };
-}
-
-function result(resources: Resource[], unserved: Unserved[] = []) {
-  const changes = changesOf(previewOf(resources));
-  return { stack: "prod", changes, impacts: stackImpacts(changes, { applications: 12, unserved }), unchanged: 9 };
-}
+import { install, previewOf, reconfigured, result, textsOf, type Resource } from "./previews";
 
 const job = (spec: object = {}) => ({
   metadata: { namespace: "etl", name: "pi" },
@@ -62,7 +24,9 @@ const portal = (login?: object) => ({
     template: { spec: { containers: [{ env: [{ name: "PORTAL_SETTINGS", value: JSON.stringify({ login }) }] }] } },
   },
 });
-const settings = (urlFormat: string) => ({ data: { "settings.json": JSON.stringify({ ui: { urlFormat } }) } });
+const settings = (urlFormat: string) => ({
+  data: { "settings.json": JSON.stringify({ ...settingsFor(), ui: { ...settingsFor().ui, urlFormat } }) },
+});
 const crd = (schema: object = {}) => ({
   metadata: { name: "sparkapplications.sparkoperator.k8s.io" },
   spec: { versions: [{ name: "v1", schema }] },
@@ -78,14 +42,23 @@ const at = (host: string) => server({}, { clusterConfig: { ingress: { host } } }
 
 test.each<[Resource, number, string[]]>([
   [{ kind: "SparkApplication", before: job(), after: job({ arguments: ["9"] }) }, 2, ["Reruns the job `etl/pi`"]],
-  [{ kind: "SparkApplication", before: job(), after: job({ sparkUIOptions: { servicePort: 80 } }) }, 2, []],
+  [
+    { kind: "SparkApplication", before: job(), after: job({ sparkUIOptions: { servicePort: 80 } }) },
+    2,
+    ["without a rerun"],
+  ],
+  [{ kind: "SparkApplication", before: job(), after: job({ suspend: true }) }, 2, ["Suspends the job"]],
   [{ kind: "SparkApplication", before: job(), live: job({ image: "edited" }), after: job() }, 2, ["Reruns"]],
   [{ kind: "SparkApplication", before: job(), live: null, after: job() }, 2, ["Runs the job `etl/pi` again"]],
   [{ kind: "SparkApplication", before: job() }, 3, ["Deletes the job"]],
   [{ kind: "Deployment", before: operator("a"), after: operator("b") }, 2, ["Restarts the operator"]],
   [{ kind: "Deployment", before: operator("a"), after: operator("a", 2) }, 2, []],
-  [{ kind: "Deployment", before: portal({ clientId: "a" }), after: portal({ clientId: "b" }) }, 2, []],
-  [{ kind: "Deployment", before: portal({}), after: portal() }, 2, ["Opens the portal without a login"]],
+  [
+    { kind: "Deployment", before: portal({ clientId: "a" }), after: portal({ clientId: "b" }) },
+    2,
+    ["`clientId` of the portal's login", "Restarts"],
+  ],
+  [{ kind: "Deployment", before: portal({}), after: portal() }, 2, ["Opens the portal without a login", "Restarts"]],
   [{ kind: "Deployment", before: portal() }, 2, ["Removes the portal"]],
   [
     { kind: "ConfigMap", before: settings("a/{{$appName}}"), after: settings("b/{{$appName}}") },
@@ -93,7 +66,7 @@ test.each<[Resource, number, string[]]>([
     ["to `b/{{$appName}}`"],
   ],
   [{ kind: "CustomResourceDefinition", before: crd() }, 3, ["and its 12 applications"]],
-  [{ kind: "CustomResourceDefinition", before: crd(), retainOnDelete: true }, 2, []],
+  [{ kind: "CustomResourceDefinition", before: crd(), retainOnDelete: true }, 2, ["Leaves the CRDs"]],
   [{ kind: "SparkHistoryServer", before: at("a"), after: at("b") }, 2, ["from `http://a` to `http://b`"]],
   [
     { kind: "SparkHistoryServer", before: server(), after: server({ history: { fsCleaner: {} } }) },
@@ -339,8 +312,6 @@ describe("credentials that are not Pulumi secrets", () => {
   });
 });
 
-const install = (config: object) => ({ data: { "settings.json": JSON.stringify(settingsFor(config)) } });
-
 describe("namespaces that the operator stops serving", () => {
   const both = { jobNamespaces: ["etl", "ads"] };
   const team = (name: string) => ({ jobNamespaces: { selector: { matchLabels: { team: name } } } });
@@ -374,7 +345,7 @@ describe("namespaces that the operator stops serving", () => {
       { kind: "Deployment", before: operator("a"), after: operator("b") },
       { kind: "Namespace", before: { name: "etl", keep: true } },
     ];
-    const stack = result(resources, [unserved]);
+    const stack = result(resources, { unserved: [unserved] });
     const report = buildReport([stack]);
     expect(exitCodeOf([stack])).toBe(exitCode);
     expect(report).toContain(text);
@@ -426,31 +397,32 @@ test.each([
   [{ enforcedAnnotations: { "example.com/auth": "on" } }, false],
 ])("with the ui %j, the report says that a new URL is open: %s", (ui, isOpen) => {
   const route = server({}, { clusterConfig: { ingress: { host: "a" } } });
-  const changes = changesOf(
-    previewOf([
-      { kind: "SparkHistoryServer", after: route },
-      { kind: "ConfigMap", after: settings("b/{{$appName}}") },
-    ]),
-  );
-  const texts = stackImpacts(changes, { unserved: [], settings: [settingsFor({ ui })] }).map(({ text }) => text);
+  const texts = textsOf([
+    { kind: "SparkHistoryServer", after: route },
+    { kind: "ConfigMap", after: install({ ui: { ...ui, urlFormat: "b/{{$appNamespace}}/{{$appName}}" } }) },
+  ]);
   const open = isOpen ? " The stack enforces no login there, so it is open to whoever reaches it." : "";
   expect(texts.sort()).toEqual([
     `Adds the URL \`http://a\`.${open}`,
-    `Gives each job's UI the URL \`b/{{$appName}}\`.${open}`,
+    "Adds the history server `etl/h`.",
+    `Gives each job's UI the URL \`b/{{$appNamespace}}/{{$appName}}\`.${open}`,
   ]);
 });
 
-test("a change that weakens a safeguard leads the report, and its reverse does not", () => {
-  const settingsOf = (config: object) => ({ data: { "settings.json": JSON.stringify(settingsFor(config)) } });
+test("a change that weakens a safeguard says so, and so does its reverse", () => {
   const ui = { enforcedAnnotations: { "example.com/auth": "on" }, allowedHosts: ["spark.example.com"] };
-  const guarded = settingsOf({ jobNamespaces: "all", ui });
-  const open = settingsOf({ jobNamespaces: "all", operator: { confine: false } });
-  expect(result([{ kind: "ConfigMap", before: guarded, after: open }]).impacts.map(({ text }) => text)).toEqual([
+  const guarded = { jobNamespaces: "all", ui };
+  const open = { jobNamespaces: "all", operator: { confine: false } };
+  expect(textsOf([reconfigured(guarded, open)])).toEqual([
     "Lets the operator read Secrets and run pods in every namespace.",
     "Stops enforcing `example.com/auth` on routes.",
     "Lets users choose any host for their routes.",
   ]);
-  expect(result([{ kind: "ConfigMap", before: open, after: guarded }]).impacts).toEqual([]);
+  expect(textsOf([reconfigured(open, guarded)])).toEqual([
+    "Keeps the operator from reading Secrets and running pods outside the job namespaces.",
+    "Enforces a new value of `example.com/auth` on every route.",
+    "Lets users choose only `spark.example.com` as a host for their routes.",
+  ]);
 });
 
 describe("schedules and code", () => {
@@ -459,8 +431,7 @@ describe("schedules and code", () => {
     spec: { schedule: "0 9 * * *", timeZone: "Europe/Paris", template: {}, ...spec },
   });
   const kind = "ScheduledSparkApplication";
-  const impacts = (resource: Resource) =>
-    stackImpacts(changesOf(previewOf([resource])), { unserved: [] }, Date.parse("2026-03-27T12:00:00Z"));
+  const impacts = (...resources: Resource[]) => impactsOf(previewOf(resources), {}, Date.parse("2026-03-27T12:00:00Z"));
 
   test("a new or changed schedule shows its next three times, and a removed one is destructive", () => {
     const times = "`2026-03-28T09:00:00+01:00`, `2026-03-29T09:00:00+02:00`, `2026-03-30T09:00:00+02:00`.";
@@ -472,6 +443,20 @@ describe("schedules and code", () => {
     );
     expect(impacts({ kind, after: schedule({ suspend: true }) })[0].text).toContain("It is suspended.");
     expect(impacts({ kind, before: schedule() })).toMatchObject([{ isDestructive: true }]);
+  });
+
+  test("a renamed or moved schedule is said to forget its completed ticks", () => {
+    const named = (name: string, spec = {}) => ({ ...schedule(spec), metadata: { namespace: "etl", name } });
+    const [removal] = impacts(
+      { kind, before: schedule() },
+      { kind, after: named("other", { schedule: "@daily" }) },
+      { kind, after: named("revenue") },
+    );
+    expect(removal).toMatchObject({ isDestructive: true });
+    expect(removal.text).toMatch(
+      /`etl\/sales` with its runs.* If `etl\/revenue` takes its place.* a backfill would run them again/,
+    );
+    expect(impacts({ kind, before: schedule() })[0].text).not.toContain("backfill");
   });
 
   test("changed files are named as text, and the archive is not shown", () => {

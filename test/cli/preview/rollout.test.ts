@@ -1,4 +1,4 @@
-import { changesOf } from "../../../cli/preview/changes";
+import { changesOf } from "../../../cli/preview/plan/changes";
 
 const ROLLOUT = "pulumi-nodejs:dynamic/spark-operator:Rollout";
 const rollout = (name: string) => ({ type: ROLLOUT, inputs: { namespace: "home", name } });

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { countUnserved, narrowingsOf } from "../../../cli/preview/unserved";
+import { countUnserved, narrowingsOf } from "../../../cli/preview/plan/unserved";
 import { configWarnings } from "../../../components/preflight/config-warnings";
 import { prefixedKind } from "../../../operator/api/group-prefix";
 import { SCHEDULED_APPLICATION } from "../../../operator/api/scheduled-application/kind";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { readdirSync, readFileSync } from "node:fs";
-import { maskText } from "../../../cli/preview/masking";
+import { maskText } from "../../../cli/preview/text/masking";
 import { isRedactedBySpark, namesCredential } from "../../../operator/api/credential-names";
 import { describeProblem, problem } from "../../../operator/api/problem";
 import { redactedTail } from "../../../operator/core/logs/explain";

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import { SETTINGS_KEY } from "../../components/manifests/operator";
-import { isTree, type Tree } from "../../operator/api/tree";
+import { SETTINGS_KEY } from "../../../components/manifests/operator";
+import { isTree, type Tree } from "../../../operator/api/tree";
+import { maskCredentials, SECRET } from "../text/masking";
 import { diffFields, valueAt, normaliseInputs, type FieldChange } from "./field-diff";
-import { maskCredentials, SECRET } from "./masking";
 import type { Preview, ResourceState, Step } from "./pulumi-cli";
 
 const GUARD = "DriftGuard";
@@ -42,7 +42,20 @@ export function changesOf({ stored, steps }: Preview): ResourceChange[] {
         (ACTIONS as readonly string[]).includes(op) && isWorthShowing((newState ?? oldState)!),
     )
     .map((step) => changeOf(step, byUrn.get(step.urn)));
-  return withGuardsUnfolded(withoutImpliedRollouts(changes));
+  return withNewRights(withGuardsUnfolded(withoutImpliedRollouts(changes)), stored);
+}
+
+/** Shows the rights of a new role, except those that a role of its name already has in another namespace. */
+function withNewRights(changes: readonly ResourceChange[], stored: readonly ResourceState[]): ResourceChange[] {
+  const roles = stored.filter(({ type }) => type.endsWith(":Role"));
+  const byName = new Map(roles.map((role) => [valueAt(role.inputs, "metadata", "name"), role]));
+  return changes.map((change) => {
+    const { kind, before, after } = change;
+    if (before || !/^(Cluster)?Role$/.test(kind)) return change;
+    const known = kind === "Role" && inputsOf(byName.get(valueAt(after, "metadata", "name")))?.rules;
+    const proposed = diffFields(known || {}, after!.rules ?? {}, ["rules"]).filter((right) => right.after);
+    return { ...change, proposed };
+  });
 }
 
 /** A Rollout only waits for its Deployment, so it is shown only if the Deployment is not, as after a failed wait. */

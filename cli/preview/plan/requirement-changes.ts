@@ -1,6 +1,6 @@
 // Compares two lists of pip's lines by package, because a list of hundreds says nothing when it is shown whole.
-import { packageOf } from "../../operator/core/dependencies";
-import { Masked, UNKNOWN } from "./masking";
+import { packageOf } from "../../../operator/core/dependencies";
+import { Masked, UNKNOWN } from "../text/masking";
 
 export interface RequirementChange {
   readonly before?: string;

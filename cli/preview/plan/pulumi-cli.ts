@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { resolve } from "node:path";
-import { STACK_FILE_VARIABLE, WARNING_PREFIX } from "../../components/config/parse-stack-config";
-import type { Tree } from "../../operator/api/tree";
-import { maskValuesOf } from "./masking";
+import { STACK_FILE_VARIABLE, WARNING_PREFIX } from "../../../components/config/parse-stack-config";
+import type { Tree } from "../../../operator/api/tree";
+import { maskValuesOf } from "../text/masking";
 
 /** A resource as Pulumi stores it. Secret values are never in the clear. */
 export interface ResourceState {
@@ -88,9 +88,9 @@ const configFlag = ({ configFile }: Target): string[] => (configFile ? [`--confi
 export function runPreview(target: Target): Preview {
   const stored = exportState(target.stack).deployment?.resources ?? [];
   const env = target.configFile ? { [STACK_FILE_VARIABLE]: resolve(target.configFile) } : {};
-  const { isOk, stdout, stderr } = pulumi(target.stack, ["preview", "--refresh", "--json", ...configFlag(target)], {
-    env,
-  });
+  // A resource whose options alone change counts as the same.
+  const args = ["preview", "--refresh", "--json", "--show-sames", ...configFlag(target)];
+  const { isOk, stdout, stderr } = pulumi(target.stack, args, { env });
   const digest = JSON.parse(stdout || "{}") as Digest;
   const { steps = [], changeSummary = {} } = digest;
   const warnings = warningsIn(digest);

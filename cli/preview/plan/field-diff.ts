@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
-import { PORTAL_SETTINGS_VARIABLE } from "../../operator/api/install/portal";
-import { isTree, type Tree } from "../../operator/api/tree";
-import { parseProperties } from "../../operator/api/java-properties";
-import { Masked, SECRET } from "./masking";
+import { PORTAL_SETTINGS_VARIABLE } from "../../../operator/api/install/portal";
+import { parseProperties } from "../../../operator/api/java-properties";
+import { isTree, type Tree } from "../../../operator/api/tree";
+import { Masked, SECRET } from "../text/masking";
+import { asSet } from "./rbac";
 
 /** The key by which Pulumi marks an encrypted value in its state. */
 const SIGNATURE = "4dabf18193072939515e22adb298388d";
@@ -13,9 +14,9 @@ export interface FieldChange {
   readonly after: unknown;
 }
 
-/** Prepares inputs for comparison: masks secrets, and parses embedded config files into their keys. */
+/** Prepares inputs for comparison: masks secrets, parses embedded config files, and makes sets of rights. */
 export function normaliseInputs(value: unknown, key = ""): unknown {
-  if (Array.isArray(value)) return value.map((item) => normaliseInputs(item));
+  if (Array.isArray(value)) return asSet(key, value) ?? value.map((item) => normaliseInputs(item));
   if (typeof value === "string") return parseEmbeddedFile(value, key);
   if (!isTree(value)) return value;
   if (SIGNATURE in value) return SECRET;

@@ -1,8 +1,8 @@
 // Pulumi hides only the values that were marked secret. The report is posted for others to read, so it also masks the
 // plain values that look like credentials.
-import { isHarmless, namesCredential, optionIn } from "../../operator/api/credential-names";
-import { maskCredentialsIn } from "../../operator/api/credential-text";
-import { isTree } from "../../operator/api/tree";
+import { isHarmless, namesCredential, optionIn } from "../../../operator/api/credential-names";
+import { maskCredentialsIn } from "../../../operator/api/credential-text";
+import { isTree } from "../../../operator/api/tree";
 
 export const SECRET = "[secret]";
 export const UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";

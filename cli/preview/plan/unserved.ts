@@ -1,12 +1,12 @@
 // Finds the jobs and schedules that the operator serves now, and would no longer serve after the next `up`.
 import { isDeepStrictEqual } from "node:util";
-import { isJobNamespace, type OperatorSettings } from "../../operator/api/install/settings";
-import { NAMESPACE } from "../../operator/api/kinds";
-import { SCHEDULED_APPLICATION } from "../../operator/api/scheduled-application/kind";
-import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
-import { isFinished, stateOf } from "../../operator/api/spark-application/status";
-import { hasCode, messageOf } from "../../operator/kube/api-error";
-import type { KubeClient } from "../../operator/kube/client";
+import { isJobNamespace, type OperatorSettings } from "../../../operator/api/install/settings";
+import { NAMESPACE } from "../../../operator/api/kinds";
+import { SCHEDULED_APPLICATION } from "../../../operator/api/scheduled-application/kind";
+import { SPARK_APPLICATION } from "../../../operator/api/spark-application/kind";
+import { isFinished, stateOf } from "../../../operator/api/spark-application/status";
+import { hasCode, messageOf } from "../../../operator/kube/api-error";
+import type { KubeClient } from "../../../operator/kube/client";
 import type { Preview, ResourceState } from "./pulumi-cli";
 import { settingsIn, statesAfter } from "./states";
 
