@@ -4,7 +4,7 @@ import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
 import { messageOf } from "../../operator/kube/api-error";
 import type { KubeClient } from "../../operator/kube/client";
 import { connect, type Connection } from "../../operator/kube/connect";
-import { faultsOf } from "./health";
+import { healthOf } from "./health";
 import { impactsOf } from "./impacts";
 import { changesOf } from "./plan/changes";
 import { configValue, runPreview, type Preview, type Target } from "./plan/pulumi-cli";
@@ -12,7 +12,7 @@ import { countRecords } from "./plan/record-counts";
 import { keptSettings } from "./plan/states";
 import { countUnserved, narrowingsOf } from "./plan/unserved";
 import { buildReport, EXIT_CODES, exitCodeOf, MAX_STACKS, type StackResult } from "./report";
-import { deletesApplicationCrd } from "./rules/cluster";
+import { deletesCrdOf } from "./rules/cluster";
 import { reportSizing } from "./sizing";
 
 export const HELP = `Usage: spark-operator preview --stack NAME... [--out FILE] [--config-file FILE]
@@ -53,13 +53,14 @@ async function previewStack(target: Target): Promise<StackResult> {
   const { stack } = target;
   try {
     const preview = runPreview(target);
+    const open = async (): Promise<KubeClient> => connect(connectionOf(target, preview));
     let connected: Promise<KubeClient> | undefined;
     // A failure to connect does not fail the report: each part that needs the cluster says what it could not find out.
     const clientFor = async (groupPrefix?: string): Promise<KubeClient> =>
-      (await (connected ??= (async () => connect(connectionOf(target, preview)))())).withGroupPrefix(groupPrefix);
+      (await (connected ??= open())).withGroupPrefix(groupPrefix);
     const changes = changesOf(preview);
-    const crd = changes.find(deletesApplicationCrd);
-    const [applications, unserved, records, sizing, faults] = await Promise.all([
+    const crd = changes.find((change) => deletesCrdOf(SPARK_APPLICATION, change));
+    const [applications, unserved, records, sizing, health] = await Promise.all([
       crd &&
         clientFor()
           .then((client) => countApplications(client, crd.name))
@@ -67,10 +68,11 @@ async function previewStack(target: Target): Promise<StackResult> {
       Promise.all(narrowingsOf(preview).map((each) => countUnserved(each, () => clientFor(each.before.groupPrefix)))),
       Promise.all(keptSettings(preview).map((each) => countRecords(each, clientFor))),
       reportSizing(preview, clientFor),
-      faultsOf(preview, clientFor),
+      healthOf(preview, clientFor),
     ]);
     const impacts = impactsOf(preview, { applications, unserved: unserved.flat(), records: records.flat() });
-    return { stack, changes, impacts, sizing, faults, unchanged: preview.unchanged, warnings: preview.warnings };
+    const warnings = [...(preview.warnings ?? []), ...health.warnings];
+    return { stack, changes, impacts, sizing, faults: health.faults, unchanged: preview.unchanged, warnings };
   } catch (error) {
     return { stack, failure: messageOf(error) };
   }

@@ -1,4 +1,5 @@
 // The cluster that the stack reaches, and the CRDs that it keeps there.
+import type { Kind } from "../../../operator/api/kinds";
 import { SPARK_APPLICATION } from "../../../operator/api/spark-application/kind";
 import type { ResourceChange } from "../plan/changes";
 import { valueAt } from "../plan/field-diff";
@@ -16,8 +17,11 @@ export const connection = onKind("kubernetes", ({ action, before, after, hidden 
   return isOther && `Reaches the cluster with another kubeconfig. ${caution}`;
 });
 
-export function deletesApplicationCrd({ kind, name, action, isKept }: ResourceChange): boolean {
-  return kind === CRD && name.startsWith(`${SPARK_APPLICATION.plural}.`) && isRemoval(action) && !isKept;
+const removesCrdOf = ({ plural }: Kind, { kind, name, action }: ResourceChange): boolean =>
+  kind === CRD && name.startsWith(`${plural}.`) && isRemoval(action);
+
+export function deletesCrdOf(kind: Kind, change: ResourceChange): boolean {
+  return removesCrdOf(kind, change) && !change.isKept;
 }
 
 export const crds = onKind(CRD, (change, { applications, kept, changes }) => {
@@ -26,13 +30,11 @@ export const crds = onKind(CRD, (change, { applications, kept, changes }) => {
   if (action === "create") return kept.length > 0 && !before && `Adds the kind ${kind} to the cluster.`;
   if (!isRemoval(action)) return undefined;
   if (!isKept) {
-    const objects = deletesApplicationCrd(change) ? `${applications ?? "remaining"} applications` : "objects";
+    const objects = deletesCrdOf(SPARK_APPLICATION, change) ? `${applications ?? "remaining"} applications` : "objects";
     return loss(`Deletes the CRD ${code(name)} and its ${objects}.`);
   }
-  const leavesAll = changes.some(
-    (each) => each.kind === CRD && each.action === "delete" && each.name.startsWith(`${SPARK_APPLICATION.plural}.`),
-  );
-  if (leavesAll) return "Leaves the CRDs and their objects in the cluster, where no later `up` upgrades them.";
+  if (changes.some((each) => removesCrdOf(SPARK_APPLICATION, each)))
+    return "Leaves the CRDs and their objects in the cluster, where no later `up` upgrades them.";
   return `Leaves the CRD of ${kind} and its objects in the cluster.`;
 });
 

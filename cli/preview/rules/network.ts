@@ -1,24 +1,22 @@
 // Which pods may reach Spark's.
 import type { OperatorSettings } from "../../../operator/api/install/settings";
-import { valueAt } from "../plan/field-diff";
+import type { ResourceChange } from "../plan/changes";
 import { listed } from "../text/markdown";
 import { gainedAndLost, impactsIn, onSetting, onSettings, proposes, type Rule } from "./rule";
 
 export const policies: Rule = ({ changes }) => {
-  const changed = changes.filter(
-    (each) => each.kind === "NetworkPolicy" && (!each.before || !each.after || proposes(each, "spec")),
-  );
-  const byEffect = Map.groupBy(changed, ({ before, after }) => {
-    if (!after)
-      return "Removes NetworkPolicies in PLACE, so any pod may reach what they guarded, past a route's login.";
-    if (!before) return "Adds NetworkPolicies in PLACE, which close Spark's ports to all but the pods that they name.";
-    return "Changes which pods the NetworkPolicies in PLACE admit.";
-  });
-  const said = [...byEffect].map(([text, group]) => {
-    const namespaces = group.map(({ before, after }) => String(valueAt(after ?? before, "metadata", "namespace")));
-    return text.replace("PLACE", listed([...new Set(namespaces)].sort()));
-  });
-  return impactsIn(said);
+  const placesOf = (isMeant: (change: ResourceChange) => unknown): string => {
+    const meant = changes.filter((change) => change.kind === "NetworkPolicy" && isMeant(change));
+    return listed([...new Set(meant.map(({ name }) => name.split("/")[0]!))].sort());
+  };
+  const removed = placesOf(({ after }) => !after);
+  const added = placesOf(({ before }) => !before);
+  const changed = placesOf((change) => proposes(change, "spec"));
+  return impactsIn([
+    removed && `Removes NetworkPolicies in ${removed}, so any pod may reach what they guarded, past a route's login.`,
+    added && `Adds NetworkPolicies in ${added}, which close Spark's ports to all but the pods that they name.`,
+    changed && `Changes which pods the NetworkPolicies in ${changed} admit.`,
+  ]);
 };
 
 export const executorPolicies = onSetting<boolean>(

@@ -1,11 +1,13 @@
 // What is kept of runs that have ended, and what they cost.
 import type { Rates } from "../../../operator/api/install/run-records";
+import type { Kind } from "../../../operator/api/kinds";
 import { SPARK_RUN } from "../../../operator/api/spark-run/kind";
 import { SPARK_USAGE } from "../../../operator/api/spark-usage/kind";
 import { lowersLimits, type RecordCount } from "../plan/record-counts";
 import type { SettingsChange } from "../plan/states";
 import { code, listed } from "../text/markdown";
 import { maskText } from "../text/masking";
+import { deletesCrdOf } from "./cluster";
 import { counted, differs, loss, onSetting, onSettings, type Plan, type Said } from "./rule";
 
 type Counted = Extract<RecordCount, { total: number }>;
@@ -13,13 +15,8 @@ type Counted = Extract<RecordCount, { total: number }>;
 const sum = (counts: readonly Counted[], key: "total" | "deleted" | "stripped"): number =>
   counts.reduce((total, count) => total + count[key], 0);
 
-/** Returns whether the `up` deletes the CRD of a kind, which another rule reports. */
-export function deletesCrd({ changes }: Plan, { plural }: { plural: string }): boolean {
-  return changes.some(
-    ({ kind, name, after, isKept }) =>
-      kind === "CustomResourceDefinition" && name.startsWith(`${plural}.`) && !after && !isKept,
-  );
-}
+/** Another rule reports the deletion of a CRD, and of its objects with it. */
+const keepsObjects = (kind: Kind, { changes }: Plan): boolean => !changes.some((change) => deletesCrdOf(kind, change));
 
 function describeLosses(counts: readonly Counted[]): Said {
   const placesOf = (key: "deleted" | "stripped"): string =>
@@ -52,12 +49,9 @@ export const retention = onSettings((change, plan) => {
   const own = (plan.records ?? []).filter(({ groupPrefix }) => groupPrefix === change.before.groupPrefix);
   const counts = own.filter((count) => "total" in count);
   if (!to) {
-    const records = counts.length === own.length ? counted(sum(counts, "total"), "record") : "records";
-    const stays = ` What it has recorded stays, and is no longer pruned: ${records}.`;
-    return (
-      from &&
-      `Stops recording runs, so a deleted job leaves no result or log behind.${deletesCrd(plan, SPARK_RUN) ? "" : stays}`
-    );
+    const count = counts.length === own.length ? `: ${counted(sum(counts, "total"), "record")}` : "";
+    const stays = keepsObjects(SPARK_RUN, plan) ? ` What it has recorded stays, and is no longer pruned${count}.` : "";
+    return from && `Stops recording runs, so a deleted job leaves no result or log behind.${stays}`;
   }
   const isOther = (["maxAgeDays", "maxPerNamespace", "maxTotalSize"] as const).some((key) => to[key] !== from?.[key]);
   return [
@@ -94,6 +88,6 @@ export const rates = onSetting<Rates>("rates", (to) =>
 export const usageTotals = onSettings(({ before, after }, plan) => {
   if (!differs(before.usageTotals, after.usageTotals)) return undefined;
   if (after.usageTotals) return "Adds up each namespace's daily usage from now on.";
-  const stays = deletesCrd(plan, SPARK_USAGE) ? "" : " The totals so far stay, and are no longer pruned.";
+  const stays = keepsObjects(SPARK_USAGE, plan) ? " The totals so far stay, and are no longer pruned." : "";
   return `Stops adding up usage, so ${code("spark-operator usage")} misses what runs from now on.${stays}`;
 });

@@ -1,8 +1,9 @@
+import { healthOf } from "../../../cli/preview/health";
 import { buildReport, exitCodeOf } from "../../../cli/preview/report";
 import { KEY_RULES } from "../../../cli/preview/rules/keys";
 import { example } from "../../support/applications";
 import { BATCHES, configKeys, ruleKeyFor } from "../../support/config-changes";
-import { install, reconfigured, result, textsOf } from "./previews";
+import { install, previewOf, reconfigured, result, textsOf } from "./previews";
 
 describe("the stack's keys", () => {
   test("each has a rule, or is marked as having no effect", () =>
@@ -91,3 +92,9 @@ test("a fault of the live install shows in the table and with its remedy, and le
   expect(buildReport([stack])).toMatch(/\| No changes, but \*\*unhealthy now\*\* \|[^]*- The portal is down. Remedy/);
   expect(exitCodeOf([stack])).toBe(0);
 });
+
+test("an install that cannot be reached is not taken for healthy", async () =>
+  expect(await healthOf(previewOf([reconfigured({}, {})]), () => Promise.reject(new Error("no kubeconfig")))).toEqual({
+    faults: [],
+    warnings: [expect.stringContaining("could not be checked (no kubeconfig)")],
+  }));
