@@ -222,7 +222,7 @@ spec:
                           properties:
                             cpu:
                               type: object
-                              description: CPU request (min) and limit (max) of the container.
+                              description: CPU request (min) and limit (max) of the container. Default 50m and 2.
                               properties:
                                 min:
                                   x-kubernetes-int-or-string: true
@@ -230,7 +230,7 @@ spec:
                                   x-kubernetes-int-or-string: true
                             memory:
                               type: object
-                              description: Memory of the container, used as both request and limit. The JVM heap is sized from it.
+                              description: "Memory of the container, used as both request and limit. The JVM heap is sized from it. Default: a request of 512Mi and a limit of 2Gi, for Spark's heap of 1g."
                               properties:
                                 limit:
                                   x-kubernetes-int-or-string: true
@@ -445,7 +445,7 @@ spec:
                                 properties:
                                   cpu:
                                     type: object
-                                    description: CPU request (min) and limit (max) of the container.
+                                    description: CPU request (min) and limit (max) of the container. Default 50m and 2.
                                     properties:
                                       min:
                                         x-kubernetes-int-or-string: true
@@ -453,7 +453,7 @@ spec:
                                         x-kubernetes-int-or-string: true
                                   memory:
                                     type: object
-                                    description: Memory of the container, used as both request and limit. The JVM heap is sized from it.
+                                    description: "Memory of the container, used as both request and limit. The JVM heap is sized from it. Default: a request of 512Mi and a limit of 2Gi, for Spark's heap of 1g."
                                     properties:
                                       limit:
                                         x-kubernetes-int-or-string: true

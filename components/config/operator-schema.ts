@@ -23,7 +23,7 @@ export const operatorSchema = z.strictObject({
   ...controllerOptionsSchema.shape,
   resources: resourcesWithDefaults({
     requests: { cpu: "100m", memory: "128Mi" },
-    limits: { memory: "512Mi" },
+    limits: { cpu: "2", memory: "512Mi" },
   }).describe("Requests and limits of the operator's container."),
   nodeSelector: labelMap.optional().describe("Node selector of the operator's pods."),
   tolerations: z

@@ -1,5 +1,6 @@
 // Runs a Job once. A Job's template is immutable and a finished Job never restarts, so each run creates a new Job.
-import type { V1Job, V1Pod } from "@kubernetes/client-node";
+import type { V1Job, V1JobSpec, V1Pod } from "@kubernetes/client-node";
+import { withDefaults } from "../../operator/api/container-resources";
 import { JOB, POD, type KubeObject, type Stored } from "../../operator/api/kinds";
 import { labelsOf } from "../../operator/api/labels";
 import { mergeTrees } from "../../operator/api/tree";
@@ -19,6 +20,10 @@ import { logOf } from "./job-log";
 
 /** The annotation on a Job that holds a hash of all the inputs of its run. */
 const RUN_ANNOTATION = "sparkoperator.k8s.io/setup-run";
+
+/** Nothing says what a user's script needs, so it gets these only where a ResourceQuota refuses a pod without any. */
+const DEFAULT_RESOURCES = { requests: { cpu: "50m", memory: "128Mi" }, limits: { cpu: "1", memory: "1Gi" } };
+const NEEDS_RESOURCES = /^FailedCreate: .*failed quota: .*must specify/;
 
 export interface Run {
   readonly job: KubeObject;
@@ -96,6 +101,14 @@ async function progressOf(client: KubeClient, job: Stored<V1Job>, pod?: Stored<V
   return blocker ? `${title}: ${blocker}` : `${title} is ${phase}`;
 }
 
+function withDefaultResources(run: Run): Run {
+  const job = structuredClone(run.job);
+  const { containers, initContainers = [] } = (job.spec as V1JobSpec).template.spec!;
+  for (const each of [...containers, ...initContainers])
+    each.resources = withDefaults(each.resources ?? {}, DEFAULT_RESOURCES);
+  return { ...run, job };
+}
+
 /** Runs the Job and returns its failure, or undefined if it completes in time. */
 export async function runJob(client: KubeClient, run: Run): Promise<Failure | undefined> {
   await start(client, run);
@@ -103,7 +116,8 @@ export async function runJob(client: KubeClient, run: Run): Promise<Failure | un
   let log = "";
   let progress: string | undefined;
   let failure: string | undefined;
-  const timeout = await waitUntil(titleOf(run), run.timeoutSeconds, async () => {
+  let hasDefaults = false;
+  const poll = async (): Promise<string | undefined> => {
     const live = await client.get(JOB, run.job.metadata);
     if (!live) return void (failure = "it was deleted");
     if (trueCondition(live.status, "Complete")) return undefined;
@@ -113,6 +127,14 @@ export async function runJob(client: KubeClient, run: Run): Promise<Failure | un
     if (pod || !progress || !failureOf(live)) progress = await progressOf(client, live, pod);
     failure = failureOf(live);
     return failure ? undefined : progress;
+  };
+  const timeout = await waitUntil(titleOf(run), run.timeoutSeconds, async () => {
+    const blocker = await poll();
+    if (!hasDefaults && NEEDS_RESOURCES.test(blocker ?? "")) {
+      hasDefaults = true;
+      await start(client, withDefaultResources(run));
+    }
+    return blocker;
   }).catch(messageOf);
   const message = failure ? `${titleOf(run)} failed: ${[failure, progress].filter(Boolean).join("; ")}` : timeout;
   return message ? { message, log } : undefined;

@@ -27,7 +27,7 @@ export const containerResources = z.strictObject({ requests: quantities, limits:
 
 type Resources = z.output<typeof containerResources>;
 
-function withDefaults({ requests = {}, limits = {} }: Resources, defaults: Required<Resources>): Resources {
+export function withDefaults({ requests = {}, limits = {} }: Resources, defaults: Required<Resources>): Resources {
   // A default request must not exceed a written limit, and a default limit could be too low for a written request.
   const defaultRequests = Object.entries(defaults.requests).map(([name, request]): [string, string] => {
     const limit = limits[name] ?? request;

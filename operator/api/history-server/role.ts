@@ -35,11 +35,13 @@ const resourcesSchema = z.strictObject({
   cpu: z
     .strictObject({ min: intOrString(field.cpuQuantity), max: intOrString(field.cpuQuantity) })
     .partial()
-    .describe("CPU request (min) and limit (max) of the container."),
+    .describe("CPU request (min) and limit (max) of the container. Default 50m and 2."),
   memory: z
     .strictObject({ limit: size })
     .partial()
-    .describe("Memory of the container, used as both request and limit. The JVM heap is sized from it."),
+    .describe(
+      "Memory of the container, used as both request and limit. The JVM heap is sized from it. Default: a request of 512Mi and a limit of 2Gi, for Spark's heap of 1g.",
+    ),
   storage: z
     .strictObject({ capacity: size, storageClass: objectName })
     .partial()

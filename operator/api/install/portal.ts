@@ -58,9 +58,10 @@ export const portalSchema = z.strictObject({
   tls: z.array(ingressTlsSchema).optional().describe("TLS settings of the portal's Ingress."),
   annotations: textMap.optional().describe("Annotations of the portal's Ingress or HTTPRoute."),
   replicas: integer(0, 9).default(1).describe("Number of portal pods."),
-  resources: resourcesWithDefaults({ requests: { cpu: "50m", memory: "128Mi" }, limits: { memory: "384Mi" } }).describe(
-    "Requests and limits of the portal's container.",
-  ),
+  resources: resourcesWithDefaults({
+    requests: { cpu: "50m", memory: "128Mi" },
+    limits: { cpu: "2", memory: "384Mi" },
+  }).describe("Requests and limits of the portal's container."),
 });
 
 export type LoginSettings = z.output<typeof loginSchema>;

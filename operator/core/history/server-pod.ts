@@ -14,11 +14,12 @@ import { escapeVariableReferences } from "../../api/kubernetes-syntax";
 import { mebibytesOf, toQuantity } from "../../api/memory";
 import { addLast, byName, mergePod, restrictedPod, SPARK_ID, UNPRIVILEGED } from "../pods";
 import { VERSION_REQUEST, withDrain } from "./drain";
-import { extraJarsOf } from "./extra-jars";
+import { DOWNLOAD_CONTAINER, extraJarsOf } from "./extra-jars";
 import { HTTP_PORT, SECRET_PROPERTIES, type GroupConf } from "./group-conf";
 import type { Group } from "./groups";
 import type { LogStore } from "./log-store";
 import type { Placement } from "./server-placement";
+import { defaultResourcesFor } from "./server-resources";
 import { extendClassPath, fsShellScript, nameUser, shellArgs, SPARK_CLASS } from "./shell";
 import { checkContainer } from "./volume-check";
 
@@ -94,16 +95,21 @@ export function buildServerPod(args: ServerPodArgs): V1PodTemplateSpec {
 
 /** Adds the parts of the pod that depend on what `podOverride` has made of the server's container. */
 function withAdditions(pod: V1PodSpec, { group, store, placement }: ServerPodArgs): V1PodSpec {
-  const server = pod.containers.find(({ name }) => name === CONTAINER);
-  if (!server) return pod;
+  const given = pod.containers.find(({ name }) => name === CONTAINER);
+  if (!given) return pod;
+  const withResources = defaultResourcesFor(given);
+  const server = withResources(given);
   const final = placement.isRedundant
     ? withDrain(server, SCRATCH_DIRECTORY, pod.terminationGracePeriodSeconds)
     : server;
-  const containers = pod.containers.map((each) => (each === server ? final : each));
-  if (!store.volume || !group.config.eventLog?.enabled) return { ...pod, containers };
+  const containers = pod.containers.map((each) => (each === given ? final : each));
+  const initContainers = pod.initContainers?.map((each) =>
+    [DOWNLOAD_CONTAINER, CREATE_DIRECTORY_CONTAINER].includes(each.name) ? withResources(each) : each,
+  );
+  if (!store.volume || !group.config.eventLog?.enabled) return { ...pod, containers, initContainers };
   // It comes after any init container that prepares the volume. If it fails, the server still shows the logs it has.
   const check = checkContainer(server, store.volume.path, 0);
-  return { ...pod, containers, initContainers: [...(pod.initContainers ?? []), check] };
+  return { ...pod, containers, initContainers: [...(initContainers ?? []), check] };
 }
 
 function volumesOf({ spec, store, configMap }: ServerPodArgs): V1Volume[] {

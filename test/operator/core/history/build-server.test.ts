@@ -162,7 +162,7 @@ describe("role groups", () => {
     };
     const server = built({ sparkHistory: { config, roleGroups: { g: { config: own } } } });
     expect(server.pod("g").nodeSelector).toEqual({ a: "1", b: "2" });
-    expect(server.container("g").resources).toEqual({ requests: { cpu: "0.5" }, limits: { cpu: "1" } });
+    expect(server.container("g").resources).toMatchObject({ requests: { cpu: "0.5" }, limits: { cpu: "1" } });
     expect(server.all("PersistentVolumeClaim")[0].spec.resources.requests.storage).toBe("5Gi");
     expect(server.conf("g")).toMatchObject({
       "spark.history.fs.cleaner.maxNum": "9",
