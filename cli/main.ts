@@ -6,6 +6,7 @@ import { createRequire, findPackageJSON } from "node:module";
 import { InvalidInput } from "../operator/api/invalid-input";
 import { describeProblem } from "../operator/api/problem";
 import { messageOf } from "../operator/kube/api-error";
+import { explain } from "./jobs/explain-refusal";
 
 interface Command {
   readonly HELP: string;
@@ -70,7 +71,7 @@ process.stdout.on("error", () => process.exit(1));
 main(process.argv.slice(2)).then(
   (code) => (process.exitCode = code),
   (error: unknown) => {
-    const lines = error instanceof InvalidInput ? error.problems.map(describeProblem) : [messageOf(error)];
+    const lines = error instanceof InvalidInput ? error.problems.map(describeProblem) : [explain(error)];
     process.stderr.write(`${lines.join("\n")}\n`);
     process.exitCode = 1;
   },

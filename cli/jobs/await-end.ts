@@ -1,11 +1,15 @@
 import type { StoredMeta } from "../../operator/api/kinds";
-import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
+import { SPARK_APPLICATION, type StoredApplication } from "../../operator/api/spark-application/kind";
 import { isFinished, stateOf, type ApplicationStatus } from "../../operator/api/spark-application/status";
+import { ignoreForbidden } from "../../operator/kube/api-error";
 import type { KubeClient } from "../../operator/kube/client";
-import { poll, sayChanges } from "./user-cluster";
+import { waitUntil } from "../../operator/kube/wait-until";
+import { SEE_STATUS } from "./explain-refusal";
+import { poll, say, sayChanges } from "./user-cluster";
 
 /** The operator answers much sooner than this when it serves the namespace. */
 const OPERATOR_SILENCE_MS = 5000;
+const FOR_AN_OPERATOR = `for an operator: none runs, or none serves this namespace. Check --namespace and --group-prefix. ${SEE_STATUS}`;
 const FOR_THE_START = "for the driver to start";
 
 interface Watcher {
@@ -54,7 +58,15 @@ function waitInState({ applicationState, lostNode, stall }: ApplicationStatus): 
 
 function waitBeforeSubmission({ conditions = [] }: ApplicationStatus, waitedMs: number): string | undefined {
   if (conditions[0]) return `to be submitted: ${conditions[0].message}`;
-  return waitedMs < OPERATOR_SILENCE_MS
-    ? undefined
-    : "for the operator, which may not serve this namespace: check --namespace and --group-prefix";
+  return waitedMs < OPERATOR_SILENCE_MS ? undefined : FOR_AN_OPERATOR;
+}
+
+/** For a command that does not follow the application: says so if no operator picks it up. */
+export async function noteIfIgnored(client: KubeClient, { metadata, spec }: StoredApplication): Promise<void> {
+  // The webhook's defaults prove that an operator runs.
+  if (spec.mode) return;
+  await waitUntil("an operator", OPERATOR_SILENCE_MS / 1000, async () => {
+    const application = await client.get(SPARK_APPLICATION, metadata).catch(ignoreForbidden);
+    return application && !application.status ? "it has no status" : undefined;
+  }).catch(() => say(`Waiting ${FOR_AN_OPERATOR}`));
 }

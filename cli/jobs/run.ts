@@ -3,6 +3,7 @@ import type { StoredMeta } from "../../operator/api/kinds";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
 import { messageOf } from "../../operator/kube/api-error";
 import type { KubeClient } from "../../operator/kube/client";
+import { noteIfIgnored } from "./await-end";
 import { Follower, OUTPUT_LOST } from "./follow";
 import { progressLine } from "./progress-line";
 import { printManifests } from "./run-dry";
@@ -27,6 +28,7 @@ export async function run(args: string[]): Promise<number> {
   say(`Submitted ${metadata.namespace}/${metadata.name}`);
   if (request.detach) {
     process.stdout.write(`${metadata.name}\n`);
+    await noteIfIgnored(cluster.client, await submission);
     return 0;
   }
   const follower = new Follower(

@@ -3,11 +3,11 @@ import type * as pulumi from "@pulumi/pulumi";
 import type { Prefixed } from "../../operator/api/group-prefix";
 import { HEALTH_PORT } from "../../operator/api/install/options";
 import * as api from "../../operator/api/install/portal";
-import { clusterScopedName, type OperatorSettings } from "../../operator/api/install/settings";
+import { clusterScopedName, installName, type OperatorSettings } from "../../operator/api/install/settings";
 import * as kinds from "../../operator/api/kinds";
 import { escapeVariableReferences } from "../../operator/api/kubernetes-syntax";
 import { ONE_AT_A_TIME } from "../../operator/core/availability";
-import { portalRules } from "../../operator/core/rbac";
+import { allow, portalRules } from "../../operator/core/rbac";
 import { parsePortalUrl } from "../../operator/core/routes";
 import { buildNodePod, type NodePodArgs } from "./node-pod";
 import type { Grant } from "./rbac";
@@ -38,10 +38,14 @@ export function portalGrants(settings: OperatorSettings): Record<string, Grant> 
   if (!settings.ui.portal) return {};
   const { names, selector } = settings.jobNamespaces;
   const grant = { subjects: [{ kind: "ServiceAccount", ...portalMetadata(settings) }], rules: portalRules(settings) };
-  if (selector) return { cluster: { ...grant, name: `${clusterScopedName(settings)}-portal` } };
-  return Object.fromEntries(
-    names.map((namespace) => [`jobs-${namespace}`, { ...grant, name: api.portalName(settings), namespace }]),
+  // The Lease tells the portal whether an operator runs.
+  const rules = [allow(kinds.LEASE, ["get"], [installName(settings)])];
+  const lease = { ...grant, name: `${api.portalName(settings)}-lease`, namespace: settings.namespace, rules };
+  if (selector) return { lease, cluster: { ...grant, name: `${clusterScopedName(settings)}-portal` } };
+  const perNamespace = names.map(
+    (namespace) => [`jobs-${namespace}`, { ...grant, name: api.portalName(settings), namespace }] as const,
   );
+  return { lease, ...Object.fromEntries(perNamespace) };
 }
 
 export function portalSettings({ settings, portal }: PortalArgs): api.PortalSettings {

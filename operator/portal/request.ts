@@ -3,6 +3,7 @@ import type { Context } from "hono";
 import type { PortalSettings } from "../api/install/portal";
 import type { KubeClient } from "../kube/client";
 import type { Catalog } from "./data/catalog";
+import type { OperatorPresence } from "./data/operator-presence";
 import type { Viewer } from "./data/viewer";
 import { refOf, type Addresses, type JobRef } from "./http/addresses";
 import { guardStream, type StreamAccess } from "./http/stream-guard";
@@ -16,6 +17,7 @@ export interface Portal {
   readonly settings: PortalSettings;
   readonly client: KubeClient;
   readonly catalog: Catalog;
+  readonly operator: OperatorPresence;
   readonly addresses: Addresses;
   readonly assets: Assets;
   readonly streams: StreamLimits;

@@ -9,6 +9,7 @@ import { KubeClient } from "../kube/client";
 import type { Transport } from "../kube/transport";
 import { healthServer, listen } from "../runtime/http-server";
 import { Catalog } from "./data/catalog";
+import { OperatorPresence } from "./data/operator-presence";
 import { Addresses } from "./http/addresses";
 import { StreamLimits } from "./http/stream-limits";
 import { Login, type LoginSecrets } from "./login/login";
@@ -35,6 +36,7 @@ export function createPortal(settings: PortalSettings, transport: Transport, bro
     settings,
     client,
     catalog: new Catalog(settings),
+    operator: new OperatorPresence(client, settings),
     addresses: new Addresses(settings),
     assets: new Assets(browserFiles),
     streams: new StreamLimits(),
@@ -54,6 +56,7 @@ export async function runPortal({ settings, transport, browserFiles, log, shutdo
   const watching = new AbortController();
   const drained = drainAfter(shutdown).then(() => watching.abort());
   setMaxListeners(0, watching.signal);
+  void portal.operator.follow(watching.signal);
   await catalog.start({ client, log, signal: watching.signal, resyncSeconds: settings.resyncSeconds });
   await listen(portalServer(portal, login, log, isReady), PORTAL_PORT);
   isServing = true;

@@ -127,7 +127,10 @@ function hostGuard({ addresses }: Portal): MiddlewareHandler<Env> {
   };
 }
 
-function identifier({ addresses, catalog, client }: Portal, login: Login | undefined): MiddlewareHandler<Env> {
+function identifier(
+  { addresses, catalog, client, operator }: Portal,
+  login: Login | undefined,
+): MiddlewareHandler<Env> {
   const reviews = new AccessReviews(client);
   return async (context, next) => {
     const namespace = addresses.namespaceOf(new URL(context.req.url).hostname);
@@ -139,7 +142,7 @@ function identifier({ addresses, catalog, client }: Portal, login: Login | undef
     context.set("viewer", viewer);
     context.set("access", { hasSession, isStillAllowed });
     // A driver's script can read the pages of its namespace's host, so those do not name the user.
-    if (!namespace) context.set("site", { ...context.var.site, user });
+    if (!namespace) context.set("site", { ...context.var.site, user, hasNoOperator: operator.isAbsent });
     return next();
   };
 }

@@ -14,7 +14,11 @@ export interface Site extends Prefixed {
   readonly assets: Assets;
   /** Set only on the portal's own host. */
   readonly user?: User;
+  readonly hasNoOperator?: boolean;
 }
+
+const NO_OPERATOR = html`<strong>No operator is running.</strong> No job starts, and the states shown may be out of
+  date. <code>spark-operator status</code> names the cause.`;
 
 const SECTIONS = { Jobs: "/", Schedules: "/schedules", Servers: "/servers" };
 
@@ -25,7 +29,8 @@ export interface Page {
   readonly isFullHeight?: boolean;
 }
 
-export function layout({ addresses, assets, user }: Site, { title, section, isFullHeight }: Page, content: Html): Html {
+export function layout(site: Site, { title, section, isFullHeight }: Page, content: Html): Html {
+  const { addresses, assets, user } = site;
   const links = Object.entries(SECTIONS).map(
     ([name, path]) =>
       html`<a href="${addresses.page(path)}" aria-current="${name === section ? "page" : "false"}">${name}</a>`,
@@ -57,6 +62,7 @@ export function layout({ addresses, assets, user }: Site, { title, section, isFu
         </header>
         <main id="main">
           <div role="status">
+            <div id="operator">${site.hasNoOperator && html`<p class="notice warning">${NO_OPERATOR}</p>`}</div>
             <p id="stale" class="notice warning" hidden>
               <span id="stale-text"></span><button id="stale-action" class="quiet" hidden></button>
             </p>

@@ -32,6 +32,7 @@ async function update(): Promise<void> {
   void Idiomorph.morph(byId("live"), fresh, {
     callbacks: { beforeAttributeUpdated: (name) => name !== "open" },
   });
+  void Idiomorph.morph(byId("operator"), page.getElementById("operator"));
   restorePlace();
   document.dispatchEvent(new Event(UPDATE));
 }
