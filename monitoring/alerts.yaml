@@ -72,3 +72,40 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: The webhook's certificate has under two weeks left. Run `pulumi up`, or renew it at its source.
+      - alert: SparkOperatorCannotRestart
+        expr: max by (reason, object_namespace, object) (spark_operator_fault{reason=~"MountedObjectMissing|RolloutStuck"}) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: New pods of {{ $labels.object_namespace }}/{{ $labels.object }} cannot start. `spark-operator status` names the cause.
+      - alert: SparkWebhookIsNotCalled
+        expr: max(spark_operator_fault{reason=~"WebhookNotRegistered|WebhookUnreachable"}) > 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: The API server does not reach the Spark operator's webhook. `spark-operator status` names the cause.
+      - alert: SparkHistoryServerIsDown
+        expr: max by (object_namespace, object) (spark_operator_fault{reason="HistoryServerDown"}) > 0
+        # A rollout has ended by then.
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: The history server {{ $labels.object_namespace }}/{{ $labels.object }} is not ready. `spark-operator status` names the cause.
+      - alert: SparkPortalIsDown
+        expr: max(spark_operator_fault{reason="PortalDown"}) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: No replica of the Spark portal serves. `spark-operator status` names the cause.
+      - alert: SparkRouteIsNotServed
+        expr: max by (object_namespace, object) (spark_operator_fault{reason="RouteNotServed"}) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: The route of {{ $labels.object_namespace }}/{{ $labels.object }} is missing, or its Gateway refuses it. `spark-operator status` says which.
+      - alert: SparkApplicationIsStuck
+        expr: max by (object_namespace, object) (spark_operator_fault{reason="ApplicationStuck"}) > 0
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: The application {{ $labels.object_namespace }}/{{ $labels.object }} cannot start its driver or executors. `spark-operator status` says what it waits for.

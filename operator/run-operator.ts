@@ -4,6 +4,7 @@ import type { Logger } from "pino";
 import { collectDefaultMetrics, Gauge } from "prom-client";
 import { HEALTH_PORT } from "./api/install/options";
 import { CERTIFICATE_DIRECTORY, installName, OPERATOR_NAME, type OperatorSettings } from "./api/install/settings";
+import { SelfCheck } from "./controllers/self-check";
 import { runControllers } from "./controllers/run-controllers";
 import { KubeClient } from "./kube/client";
 import type { Transport } from "./kube/transport";
@@ -31,6 +32,13 @@ export async function runOperator(given: OperatorOptions): Promise<void> {
   const metrics = operatorMetrics(settings.metrics);
   const process = { ...given, transport: countRequests(given.transport, metrics.registry) };
   const election = electionFor(process);
+  // Its requests are not counted, because a dry run would look like a submission.
+  const selfCheck = new SelfCheck(
+    new KubeClient(given.transport, OPERATOR_NAME, settings.groupPrefix),
+    settings,
+    given.log,
+  );
+  metrics.applications.faults.track(() => (election.isLeader ? selfCheck.samples() : []), given.shutdown);
   const servers = await serve(process, election, metrics);
   await runWithLeaderElection(process, metrics, election);
   if (settings.webhook) await setTimeout(DRAIN_MS);

@@ -23,3 +23,5 @@ jobs:
           region: ${{ vars.AWS_REGION }}
           stacks: staging prod
       - run: .github/scripts/preview drift staging prod
+      - if: ${{ !cancelled() }}
+        run: .github/scripts/status staging prod

@@ -27,3 +27,4 @@ jobs:
           region: ${{ vars.AWS_REGION }}
           stacks: ${{ inputs.stack }}
       - run: pulumi up --yes --stack "$STACK"
+      - run: .github/scripts/status "$STACK"

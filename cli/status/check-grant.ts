@@ -1,8 +1,9 @@
 // Reads roles and bindings instead of asking for an access review, which a read-only identity may not create.
 import type { V1PolicyRule, V1RoleBinding } from "@kubernetes/client-node";
 import { CLUSTER_ROLE, CLUSTER_ROLE_BINDING, ROLE, ROLE_BINDING, type Kind } from "../../operator/api/kinds";
-import { drifted, missingRights, type Fault, type FaultReason } from "../../operator/core/health";
+import { drifted, type Fault, type FaultReason } from "../../operator/core/health";
 import type { KubeClient } from "../../operator/kube/client";
+import { missingRights } from "./essential-rights";
 
 export interface ExpectedGrant {
   /** The name of the role and of its binding. Without a namespace, they are cluster-wide. */

@@ -1,16 +1,16 @@
+import { prefixedKind } from "../../operator/api/group-prefix";
 import { SPARK_HISTORY_SERVER, type StoredHistoryServer } from "../../operator/api/history-server/kind";
 import { InvalidInput, orInvalid } from "../../operator/api/invalid-input";
-import { DEPLOYMENT, SERVICE } from "../../operator/api/kinds";
+import { DEPLOYMENT, groupOf, SERVICE } from "../../operator/api/kinds";
 import { isStackOwned } from "../../operator/api/ownership";
 import { drifted, isFault, type Fault, type Verdict } from "../../operator/core/health";
 import { groupsOf, parseServerSpec } from "../../operator/core/history";
 import { hasCode, ignoreNotFound } from "../../operator/kube/api-error";
 import type { KubeClient } from "../../operator/kube/client";
-import { checkDeployment, missing } from "../../operator/kube/health";
+import { checkDeployment, HISTORY_SERVER_WORKLOAD, missing } from "../../operator/kube/health";
 import { attempt, subjectOf, together, type Check } from "./check";
 import { checkNamedRoute } from "./check-routes";
 
-const RESOURCES_KEY = "the server's sparkHistory.config.resources";
 /** The reasons of `Ready` that the Deployments show more promptly, and also while no operator runs. */
 const ABOUT_PODS = ["RollingOut", "Missing", "ScaledToZero"];
 /** How long a server's startup probe waits. */
@@ -22,7 +22,9 @@ export function checkHistoryServers(client: KubeClient, namespace: string): Prom
   return attempt({ scope: "install", topic: "history server", subject: `${namespace}/*` }, async () => {
     const servers = (await client.list(SPARK_HISTORY_SERVER, { namespace }).catch(ignoreNotFound)) ?? [];
     return together(
-      ...servers.filter(({ metadata }) => !metadata.deletionTimestamp).map((each) => checkServer(client, each)),
+      ...servers
+        .filter(({ metadata }) => !metadata.deletionTimestamp)
+        .map((each) => checkServer(client, { ...each, groupPrefix: client.groupPrefix })),
     );
   });
 }
@@ -52,8 +54,9 @@ function notReady({
   return status?.conditions?.find(({ type, status }) => type === "Ready" && status === "False");
 }
 
-function faultOf({ metadata }: StoredHistoryServer, cause: string): Fault {
-  const remedy = `correct the server's spec or what it names. See \`kubectl describe sparkhistoryserver ${metadata.name} --namespace ${metadata.namespace}\``;
+function faultOf({ metadata, groupPrefix }: StoredHistoryServer, cause: string): Fault {
+  const kind = `${SPARK_HISTORY_SERVER.plural}.${groupOf(prefixedKind(SPARK_HISTORY_SERVER, { groupPrefix }))}`;
+  const remedy = `correct the server's spec or what it names. See \`kubectl describe ${kind} ${metadata.name} --namespace ${metadata.namespace}\``;
   return { reason: "HistoryServerDown", cause, remedy };
 }
 
@@ -93,7 +96,7 @@ async function judgeGroup(
   if (!deployment) return drifted("HistoryServerDown", `the Deployment ${ref.name} does not exist`);
   return (
     (await missing(client, SERVICE, ref, "HistoryServerDown")) ??
-    checkDeployment(client, deployment, { reason: "HistoryServerDown", resourcesKey: RESOURCES_KEY })
+    checkDeployment(client, deployment, HISTORY_SERVER_WORKLOAD)
   );
 }
 

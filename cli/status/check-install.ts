@@ -2,14 +2,13 @@
 import { portalName } from "../../operator/api/install/portal";
 import { installName, isJobNamespace } from "../../operator/api/install/settings";
 import { NAMESPACE } from "../../operator/api/kinds";
-import { drifted } from "../../operator/core/health";
 import type { KubeClient } from "../../operator/kube/client";
 import { checkPortal } from "../../operator/kube/health";
 import { Semaphore } from "../../operator/kube/semaphore";
 import { attempt, checkOf, skippedAfter, subjectOf, together, TOPICS, type Check, type Target } from "./check";
 import { checkHistoryServers } from "./check-history";
 import { checkJobs } from "./check-jobs";
-import { checkAccounts, checkExistence, isBeingSetUp } from "./check-namespace";
+import { checkAccounts, checkExistence } from "./check-namespace";
 import { checkCrds, checkOperator } from "./check-operator";
 import { checkNamedRoute, checkRoutes } from "./check-routes";
 import { checkWebhook } from "./check-webhook";
@@ -48,7 +47,7 @@ export async function checkInstall(
   if (!install) {
     const target: Target = { scope: "install", topic: "operator", subject: `${namespace}/${installName(client)}` };
     const remedy = "run `pulumi up`, or check --context, --group-prefix and --operator-namespace";
-    return [checkOf(target, { ...drifted("NotInstalled", "no operator is installed"), remedy })];
+    return [checkOf(target, { reason: "NotInstalled", cause: "no operator is installed", remedy })];
   }
   const checks = await together(
     checkOperator(install),
@@ -87,34 +86,32 @@ async function checkPortalAndRoute({ client, settings }: Install): Promise<Check
 }
 
 async function checkNamespaces(install: Install, options: CheckOptions): Promise<Check[]> {
-  const { client, settings } = install;
-  const { onlyNamespace, ownNamespace = onlyNamespace } = options;
-  const turns = new Semaphore(NAMESPACES_AT_ONCE);
-  const checkEach = (names: readonly string[]): Promise<Check[]> =>
-    together(
-      ...names
-        .filter((name) => name === (onlyNamespace ?? name))
-        .map(async (name) => {
-          const release = await turns.acquire();
-          return checkNamespace(install, name, options).finally(release);
-        }),
-    );
-  const own = [onlyNamespace ?? ownNamespace ?? []].flat();
-  if (!settings) return install.denial ? checkEach(own) : [];
-  const { names, selector } = settings.jobNamespaces;
-  if (!selector) return checkEach(names);
-  const selected: string[] = [];
+  const { client, settings, denial } = install;
+  const { onlyNamespace } = options;
+  const own = onlyNamespace ?? options.ownNamespace;
+  // The install may not serve this namespace, so it is not expected to hold the install's accounts.
+  const checkOwn = async (): Promise<Check[]> =>
+    own ? checkNamespace({ ...install, settings: undefined }, own, options) : [];
+  if (!settings) return denial ? checkOwn() : [];
+  const names = new Set(settings.jobNamespaces.names);
   const unlisted = await attempt(
     { scope: "install", topic: "namespace", subject: "those of the selector" },
     async () => {
-      // Deleting a namespace that only the selector matches is how its team leaves.
-      for (const each of await client.list(NAMESPACE, {}))
-        if (isJobNamespace(settings, each.metadata) && !each.metadata.deletionTimestamp && !isBeingSetUp(each))
-          selected.push(each.metadata.name);
+      for (const { metadata } of settings.jobNamespaces.selector ? await client.list(NAMESPACE, {}) : [])
+        // Deleting a namespace that only the selector matches is how its team leaves.
+        if (isJobNamespace(settings, metadata) && !metadata.deletionTimestamp) names.add(metadata.name);
       return undefined;
     },
   );
-  return [...unlisted, ...(await checkEach([...new Set([...names, ...selected])]))];
+  const turns = new Semaphore(NAMESPACES_AT_ONCE);
+  const checks = [...names]
+    .filter((name) => name === (onlyNamespace ?? name))
+    .map(async (name) => {
+      const release = await turns.acquire();
+      return checkNamespace(install, name, options).finally(release);
+    });
+  if (unlisted.length > 0 && !names.has(own ?? "")) checks.push(checkOwn());
+  return [...unlisted, ...(await together(...checks))];
 }
 
 async function checkNamespace(install: Install, name: string, { installOnly }: CheckOptions): Promise<Check[]> {

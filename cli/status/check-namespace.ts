@@ -3,15 +3,14 @@ import { prefixedName } from "../../operator/api/group-prefix";
 import { portalName } from "../../operator/api/install/portal";
 import type { OperatorSettings } from "../../operator/api/install/settings";
 import { NAMESPACE, SERVICE_ACCOUNT, type Stored } from "../../operator/api/kinds";
-import { drifted, essentialRules, type Fault } from "../../operator/core/health";
+import { drifted, type Fault } from "../../operator/core/health";
 import { secretsRoleName, SPARK_ROLE } from "../../operator/core/rbac";
 import { attempt, checkOf, together, type Check, type Target } from "./check";
 import { grantFault, type ExpectedGrant } from "./check-grant";
 import { operatorGrant } from "./check-operator";
+import { essentialRules } from "./essential-rights";
 import type { Install } from "./read-install";
 
-/** The operator needs a moment to set up a namespace that its selector matches. */
-const SETUP_MS = 30_000;
 const BY_OPERATOR = "the operator restores it within two minutes. If it does not, its log says why";
 
 const targetOf = (subject: string): Target => ({ scope: "install", topic: "namespace", subject });
@@ -32,10 +31,6 @@ export function checkExistence({ client }: Install, name: string): Promise<Check
     if (!namespace) return drifted("NamespaceMissing", "it does not exist");
     return namespace.metadata.deletionTimestamp ? terminatingFault(namespace) : undefined;
   });
-}
-
-export function isBeingSetUp({ metadata }: Stored<V1Namespace>): boolean {
-  return Date.now() - Date.parse(metadata.creationTimestamp!) < SETUP_MS;
 }
 
 function grantsIn(namespace: string, install: Install, settings: OperatorSettings): ExpectedGrant[] {

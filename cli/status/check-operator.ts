@@ -1,15 +1,15 @@
 import { setTimeout } from "node:timers/promises";
 import { prefixedKind } from "../../operator/api/group-prefix";
-import { ADMITTED_KINDS } from "../../operator/api/install/served-kinds";
+import { kindsOf } from "../../operator/api/install/served-kinds";
 import { clusterScopedName } from "../../operator/api/install/settings";
 import { CONFIG_MAP, groupOf, LEASE, SECRET, SERVICE_ACCOUNT } from "../../operator/api/kinds";
-import { SPARK_RUN } from "../../operator/api/spark-run/kind";
-import { drifted, essentialRules, holderOf, isFault, renewalOf, type Verdict } from "../../operator/core/health";
+import { drifted, holderOf, isFault, renewalOf, type Verdict } from "../../operator/core/health";
 import { allow } from "../../operator/core/rbac";
 import { ignoreNotFound } from "../../operator/kube/api-error";
-import { checkDeployment, missing } from "../../operator/kube/health";
+import { checkDeployment, missing, OPERATOR_WORKLOAD } from "../../operator/kube/health";
 import { attempt, checkOf, skippedAfter, subjectOf, together, type Check, type Target } from "./check";
 import { grantFault, type ExpectedGrant } from "./check-grant";
+import { essentialRules } from "./essential-rights";
 import type { Install } from "./read-install";
 
 /** A leader renews its Lease every 2 s, and a standby takes a released one over sooner than that. */
@@ -32,8 +32,7 @@ export async function checkOperator(install: Install): Promise<Check[]> {
   }
   return together(
     attempt(target, async () => {
-      const workload = { reason: "OperatorDown", resourcesKey: "operator.resources" } as const;
-      const verdict = await checkDeployment(client, deployment, workload);
+      const verdict = await checkDeployment(client, deployment, OPERATOR_WORKLOAD);
       const isDown = isFault(verdict) && verdict.reason === "OperatorDown";
       return isDown ? { ...verdict, cause: `no operator runs: ${verdict.cause}` } : verdict;
     }),
@@ -94,9 +93,7 @@ interface ServedResource {
 
 /** Uses the API server's discovery, which every user may read. */
 export function checkCrds({ client, settings }: Install): Promise<Check[]> {
-  const kinds = [...ADMITTED_KINDS, ...(settings?.runRecords ? [SPARK_RUN] : [])].map((kind) =>
-    prefixedKind(kind, client),
-  );
+  const kinds = kindsOf({ ...settings, crds: { s3: false } }).map((kind) => prefixedKind(kind, client));
   const checks = [...Map.groupBy(kinds, ({ apiVersion }) => apiVersion)].map(([apiVersion, wanted]) => {
     const target: Target = { scope: "install", topic: "CRDs", subject: groupOf({ apiVersion }) };
     return attempt(target, async () => {

@@ -1,7 +1,7 @@
 import type { V1PolicyRule } from "@kubernetes/client-node";
 import type * as k8s from "@pulumi/kubernetes";
 import { clusterScopedName, installName, type OperatorSettings } from "../../operator/api/install/settings";
-import { jobNamespaceRules, leaseRules, optionalRules, selectorRules } from "../../operator/core/rbac";
+import { jobNamespaceRules, leaseRules, optionalRules, selectorRules, selfCheckRules } from "../../operator/core/rbac";
 import type { AccountArgs, InstallObject } from "./metadata";
 
 const RBAC = "rbac.authorization.k8s.io";
@@ -42,7 +42,12 @@ export function operatorGrants(settings: OperatorSettings, account: string): Rec
   const name = installName(settings);
   const subjects = [{ kind: "ServiceAccount", name: account, namespace }];
   const optional = optionalRules(settings).map(({ rule }) => rule);
-  const lease = { name: `${name}-lease`, namespace, subjects, rules: leaseRules(settings) };
+  const lease = {
+    name: `${name}-lease`,
+    namespace,
+    subjects,
+    rules: [...leaseRules(settings), ...selfCheckRules(settings)],
+  };
   if (jobNamespaces.selector)
     return {
       lease,

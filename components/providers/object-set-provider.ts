@@ -3,10 +3,12 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { DEPLOYMENT, HTTP_ROUTE, type Kind, type KubeObject } from "../../operator/api/kinds";
 import { asJson } from "../../operator/api/tree";
+import { isFault } from "../../operator/core/health";
 import { whyNotAccepted, type NotAccepted } from "../../operator/core/routes";
 import { messageOf } from "../../operator/kube/api-error";
 import type { KubeClient } from "../../operator/kube/client";
 import { connect, type Connection } from "../../operator/kube/connect";
+import { checkDeployment, HISTORY_SERVER_WORKLOAD } from "../../operator/kube/health";
 import {
   applySet,
   idOf,
@@ -95,6 +97,21 @@ async function warnAboutRoutes(client: KubeClient, set: ObjectSet, waitSeconds: 
   for (const { message } of answers) process.stderr.write(`warning: in the namespace ${set.namespace}, ${message}\n`);
 }
 
+/**
+ * Warns about each Deployment that matches its spec, but is stuck. That is no failure, because the stack's jobs wait
+ * for its history servers, and a dead one must not hold back their changes.
+ */
+async function warnAboutPods(client: KubeClient, set: ObjectSet): Promise<void> {
+  const wanted = set.objects.filter(({ kind }) => kind === DEPLOYMENT.kind);
+  for (const live of await Promise.all(wanted.map(({ metadata }) => client.get(DEPLOYMENT, metadata)))) {
+    const verdict = live?.spec!.replicas ? await checkDeployment(client, live, HISTORY_SERVER_WORKLOAD) : undefined;
+    if (isFault(verdict))
+      process.stderr.write(
+        `warning: a history server in ${set.namespace} is unhealthy: ${verdict.cause}. To repair it, ${verdict.remedy}\n`,
+      );
+  }
+}
+
 async function converge(
   id: string,
   inputs: ObjectSetInputs,
@@ -120,7 +137,7 @@ async function converge(
 async function observe(outputs: ObjectSetOutputs, kinds: readonly Kind[]): Promise<ObjectSetInputs> {
   const { fingerprints, converged, ...inputs } = outputs;
   const client = await connect(inputs.cluster, inputs.groupPrefix);
-  await warnAboutRoutes(client, setOf(inputs, kinds), 0);
+  await Promise.all([warnAboutRoutes(client, setOf(inputs, kinds), 0), warnAboutPods(client, setOf(inputs, kinds))]);
   const current = async (objects: Record<string, KubeObject>): Promise<Record<string, KubeObject>> => {
     const found = await observeSet(client, setOf(inputs, kinds, objects), fingerprints);
     const unread = Object.entries(objects).filter(([id]) => inputs.only && id !== inputs.only);

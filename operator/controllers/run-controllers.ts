@@ -54,6 +54,7 @@ export async function runControllers(given: Runtime, options: ControllersOptions
   ];
   const { events, applications, registry, servers, cache } = shared;
   metrics.track(() => [...applications.values()].map(({ sample }) => sample), runtime.signal);
+  metrics.faults.track(() => registry.refusedRoutes(), runtime.signal);
   await Promise.all([
     scope.start(runtime),
     applications.start(runtime),

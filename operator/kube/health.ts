@@ -6,20 +6,34 @@ import { DEPLOYMENT, HTTP_ROUTE, INGRESS, POD, SERVICE, type Kind, type Stored }
 import { selectorText } from "../api/label-selector";
 import { isRolledOut } from "../api/object-status";
 import { SPARK_APPLICATION } from "../api/spark-application/kind";
-import { drifted, isStuck, probeApplication, rolloutRemedy, webhookFault } from "../core/health";
-import type { Fault, FaultReason, Verdict } from "../core/health";
+import {
+  drifted,
+  isStuck,
+  probeApplication,
+  rolloutRemedy,
+  webhookFault,
+  type Fault,
+  type FaultReason,
+  type Verdict,
+} from "../core/health";
 import { whyNotAccepted, type HttpRoute } from "../core/routes";
 import { ignoreForbidden, messageOf } from "./api-error";
 import type { KubeClient, KubeReader, ObjectRef } from "./client";
 import { STACK_FIELD_MANAGER } from "./connect";
 import { rolloutBlocker } from "./rollout";
 
-export interface Workload {
+interface Workload {
   /** The reason of the fault if no replica serves. */
   readonly reason: FaultReason;
   /** The setting that holds the pods' requests and limits. */
   readonly resourcesKey: string;
 }
+
+export const OPERATOR_WORKLOAD: Workload = { reason: "OperatorDown", resourcesKey: "operator.resources" };
+export const HISTORY_SERVER_WORKLOAD: Workload = {
+  reason: "HistoryServerDown",
+  resourcesKey: "the server's sparkHistory.config.resources",
+};
 
 export async function checkDeployment(
   client: KubeReader,

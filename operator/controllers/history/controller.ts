@@ -1,4 +1,4 @@
-import type { V1Deployment } from "@kubernetes/client-node";
+import type { V1Deployment, V1DeploymentSpec } from "@kubernetes/client-node";
 import { contentHash } from "../../api/content-hash";
 import { SPARK_HISTORY_SERVER } from "../../api/history-server/kind";
 import type { OperatorSettings } from "../../api/install/settings";
@@ -37,20 +37,24 @@ import { Cache, leanMeta, type Runtime } from "../../runtime/cache";
 import { Controller, type Result } from "../../runtime/controller";
 import type { JobScope } from "../../runtime/job-scope";
 import { keyOf, refOf } from "../../runtime/keys";
+import type { FaultMetrics, FaultSample } from "../shared/fault-metrics";
 import type { RouteRegistry } from "../shared/route-registry";
 import type { ParsedServer, ServerDirectory } from "./server-directory";
-import { serverStatus, type ConditionReason, type ServerObservation } from "./server-status";
+import { faultOf, serverStatus, type ConditionReason, type ServerObservation } from "./server-status";
 import { readStoreFindings } from "./store-findings";
 
 /** Secrets and buckets are not watched, so their changes are found by a periodic reconcile. */
 const RESYNC_MS = 30_000;
 const UNREADY_POLL_MS = 5000;
 
+type ChildCache = Pick<Cache<unknown, { metadata: StoredMeta }>, "start" | "onChange" | "get">;
+
 export interface HistoryControllerOptions {
   readonly settings: OperatorSettings;
   readonly scope: JobScope;
   readonly servers: ServerDirectory;
   readonly registry: RouteRegistry;
+  readonly metrics: { readonly faults: FaultMetrics };
 }
 
 /** Leaves out the pod template, which users can make large. */
@@ -73,7 +77,8 @@ function verifiedHashes(server: ParsedServer, hasStarted: boolean): { verifiedJa
 export class HistoryController {
   private readonly controller: Controller;
   private readonly deployments: Cache<V1Deployment, Stored<V1Deployment>>;
-  private readonly children: Pick<Cache<unknown, { metadata: StoredMeta }>, "start" | "onChange">[];
+  private readonly children: Map<string, ChildCache>;
+  private readonly faults = new Map<string, FaultSample>();
   private readonly fingerprints = new Map<string, Fingerprints>();
 
   constructor(
@@ -91,10 +96,14 @@ export class HistoryController {
     this.deployments = new Cache({ ...watched, kind: DEPLOYMENT, view: viewDeployment });
     const others = SERVER_KINDS.filter((kind) => kind !== DEPLOYMENT && kind !== SECRET).map(
       (kind) =>
-        new Cache({ ...watched, kind, isOptional: true, view: ({ metadata }) => ({ metadata: leanMeta(metadata) }) }),
+        [
+          kind.kind,
+          new Cache({ ...watched, kind, isOptional: true, view: ({ metadata }) => ({ metadata: leanMeta(metadata) }) }),
+        ] as const,
     );
-    this.children = [this.deployments, ...others];
-    for (const cache of this.children) {
+    this.children = new Map<string, ChildCache>([[DEPLOYMENT.kind, this.deployments], ...others]);
+    options.metrics.faults.track(() => this.faults.values(), runtime.signal);
+    for (const cache of this.children.values()) {
       cache.onChange(({ view: { metadata } }) =>
         this.controller.enqueue(
           keyOf({ ...metadata, name: metadata.labels?.[labelsOf(this.options.settings).historyServer] }),
@@ -116,7 +125,7 @@ export class HistoryController {
   }
 
   async run(): Promise<void> {
-    await Promise.all(this.children.map((cache) => cache.start(this.runtime)));
+    await Promise.all([...this.children.values()].map((cache) => cache.start(this.runtime)));
     await this.controller.run();
   }
 
@@ -125,6 +134,7 @@ export class HistoryController {
     const server = await servers.load(this.runtime.client, refOf(key));
     if (!server || server.metadata.deletionTimestamp || !scope.includes(server.metadata.namespace)) {
       this.fingerprints.delete(key);
+      this.faults.delete(key);
       return {};
     }
     const observation = {
@@ -132,6 +142,9 @@ export class HistoryController {
       reservationProblems: servers.reservationProblems(server),
     };
     const status = serverStatus(server, observation, this.runtime.now());
+    const reason = faultOf(server, status, observation);
+    if (reason) this.faults.set(key, { reason, namespace: server.metadata.namespace, name: server.metadata.name });
+    else this.faults.delete(key);
     if (contentHash(status) !== contentHash(server.status)) {
       servers.cache.put(await this.runtime.client.replaceStatus(SPARK_HISTORY_SERVER, server, status));
     }
@@ -218,6 +231,7 @@ export class HistoryController {
       urls,
       blocker,
       gatewayProblems: this.gatewayProblems(server, built),
+      missingKinds: built.objects.flatMap(({ kind, metadata }) => (this.children.get(kind)!.get(metadata) ? [] : kind)),
       verifiedJars,
       verifiedBucket,
       volumeCheck,
@@ -231,10 +245,12 @@ export class HistoryController {
   }
 
   private async firstBlocker(wanted: KubeObject[]): Promise<ConditionReason | undefined> {
-    for (const { metadata } of wanted) {
+    for (const { metadata, spec } of wanted) {
       // Read from the API server, because the cache may not have this reconcile's write yet.
       const deployment = await this.runtime.client.get(DEPLOYMENT, metadata);
       if (!deployment) return { reason: "Missing", message: `Deployment ${metadata.name} does not exist` };
+      if (deployment.spec!.replicas === 0 && (spec as V1DeploymentSpec).replicas !== 0)
+        return { reason: "ScaledToZero", message: `Deployment ${metadata.name} has been scaled to zero` };
       const message = await rolloutBlocker(this.runtime.client, deployment);
       if (message) return { reason: "RollingOut", message };
     }

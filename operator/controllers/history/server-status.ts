@@ -1,6 +1,9 @@
 import { buildConditions, type ConditionInput } from "../../api/condition";
 import type { HistoryServerStatus, VolumeCheck } from "../../api/history-server/kind";
+import { HTTP_ROUTE, INGRESS, SERVICE } from "../../api/kinds";
+import { trueCondition } from "../../api/object-status";
 import { isStackOwned } from "../../api/ownership";
+import type { FaultReason } from "../../core/health";
 import type { ParsedServer } from "./server-directory";
 
 export const COLLECTING_LOGS = "CollectingLogs";
@@ -24,6 +27,8 @@ export interface ServerObservation {
   /** Why the Gateway does not serve the server's HTTPRoutes. Undefined if it has none. */
   readonly gatewayProblems?: readonly string[];
   readonly reservationProblems: readonly string[];
+  /** The kinds of which one of the server's objects does not exist. */
+  readonly missingKinds?: readonly string[];
 }
 
 const reasonOf = (reason: string, message = ""): ConditionReason => ({ reason, message });
@@ -64,6 +69,17 @@ export function serverStatus(server: ParsedServer, observation: ServerObservatio
     verifiedBucket,
     volumeCheck,
   };
+}
+
+/** Returns what the metrics report. They include a rollout, so an alert must wait for one to end. */
+export function faultOf(
+  { spec }: ParsedServer,
+  { conditions }: HistoryServerStatus,
+  { missingKinds = [] }: ServerObservation,
+): FaultReason | undefined {
+  if (spec.clusterOperation?.stopped || spec.clusterOperation?.reconciliationPaused) return undefined;
+  if (!trueCondition({ conditions }, "Ready") || missingKinds.includes(SERVICE.kind)) return "HistoryServerDown";
+  return [INGRESS, HTTP_ROUTE].some(({ kind }) => missingKinds.includes(kind)) ? "RouteNotServed" : undefined;
 }
 
 /** A refused route leaves `Ready` alone, because the server still runs and collects logs. */

@@ -2,13 +2,9 @@ import { Counter, exponentialBuckets, Gauge, Histogram, linearBuckets, Summary, 
 import type { MetricsSettings } from "../../api/install/options";
 import type { StoredApplication } from "../../api/spark-application/kind";
 import type { Usage } from "../../api/spark-application/run-figures";
-import {
-  HEALTHY_RUN_MS,
-  isFinished,
-  stateOf,
-  type ApplicationState,
-  type ApplicationStatus,
-} from "../../api/spark-application/status";
+import { stateOf, type ApplicationState, type ApplicationStatus } from "../../api/spark-application/status";
+import { restartsOf, waitOf } from "../../core/health";
+import { FaultMetrics, type FaultSample } from "./fault-metrics";
 import { ScheduleMetrics } from "./schedule-metrics";
 
 type Labels = Record<string, string>;
@@ -25,6 +21,7 @@ const TROUBLES = {
 /** What one application adds to each gauge. */
 export interface GaugeSample extends Record<"application" | "executor", { labels: Labels; value: number }> {
   readonly restarts?: Restarts;
+  readonly wait?: FaultSample & { readonly stuckFrom: number };
   /** The labels of each gauge in `TROUBLES` that the application is in. */
   readonly lostNode?: Labels;
   readonly stalled?: Labels;
@@ -42,14 +39,16 @@ const validName = (text: string): string => text.replace(/\W/g, "_");
 const secondsBetween = (from: string | null | undefined, to: number): number =>
   Math.max(0, (to - Date.parse(from!)) / 1000);
 
-function restartsOf({ metadata, status }: StoredApplication): Restarts | undefined {
-  const state = stateOf(status);
-  if (!status?.consecutiveFailures || isFinished(state) || state === "SUSPENDED") return undefined;
-  return {
-    labels: { job_namespace: metadata.namespace, application: metadata.name },
-    count: status.consecutiveFailures,
-    endsAt: state === "RUNNING" ? Date.parse(status.lastSubmissionAttemptTime!) + HEALTHY_RUN_MS : Infinity,
-  };
+function restartSample(application: StoredApplication): Restarts | undefined {
+  const { namespace, name } = application.metadata;
+  const restarts = restartsOf(application);
+  return restarts && { labels: { job_namespace: namespace, application: name }, ...restarts };
+}
+
+function waitSample(application: StoredApplication): GaugeSample["wait"] {
+  const { namespace, name } = application.metadata;
+  const wait = waitOf(application);
+  return wait && { reason: "ApplicationStuck", namespace, name, stuckFrom: wait.stuckFrom };
 }
 
 function troublesOf({ metadata, status = {} }: StoredApplication): Pick<GaugeSample, keyof typeof TROUBLES> {
@@ -65,6 +64,7 @@ function troublesOf({ metadata, status = {} }: StoredApplication): Pick<GaugeSam
 /** Application and executor metrics, under Kubeflow's names. Only the leader updates them. */
 export class ApplicationMetrics {
   readonly schedules: ScheduleMetrics;
+  readonly faults: FaultMetrics;
   private samples: () => Iterable<GaugeSample> = () => [];
   /** The label sets in use by namespace, keyed by their JSON. A series stays in memory once it exists. */
   private readonly labelSets = new Map<string, Map<string, Labels>>();
@@ -82,6 +82,7 @@ export class ApplicationMetrics {
     const refused = counter("spark_application_failed_submission_count", "Submissions that failed");
     const submitLatency = this.latencyMetrics("submit", "SUBMITTED", exponentialBuckets(0.5, 2, 10));
     this.schedules = new ScheduleMetrics(registry);
+    this.faults = new FaultMetrics(registry);
     this.added = counter("spark_application_count", "Applications added");
     this.onEntering = {
       SUBMITTED: (labels, ...rest) => {
@@ -124,6 +125,10 @@ export class ApplicationMetrics {
   /** Computes the gauges from these samples at each scrape, so that they are correct after a restart too. */
   track(samples: () => Iterable<GaugeSample>, until: AbortSignal): void {
     this.samples = samples;
+    this.faults.track(
+      () => [...samples()].flatMap(({ wait }) => (wait && Date.now() >= wait.stuckFrom ? wait : [])),
+      until,
+    );
     until.addEventListener("abort", () => (this.samples = () => []));
   }
 
@@ -133,7 +138,8 @@ export class ApplicationMetrics {
     return {
       application: { labels: this.labelsOf(application, "application"), value: Number(stateOf(status) === "RUNNING") },
       executor: { labels: this.labelsOf(application, "executor"), value: executors.length },
-      restarts: restartsOf(application),
+      restarts: restartSample(application),
+      wait: waitSample(application),
       ...troublesOf(application),
     };
   }

@@ -21,6 +21,7 @@ import { isStackOwned } from "../../api/ownership";
 import { leanMeta, type Runtime } from "../../runtime/cache";
 import { keyOf } from "../../runtime/keys";
 import { OwnedObjects } from "../../runtime/owned-objects";
+import type { FaultSample } from "./fault-metrics";
 
 const REMEDY = "choose another, or have the stack set ui.allowSharedUrls";
 /** No URL can contain this name, so only a URL above every namespace is above it. */
@@ -112,6 +113,13 @@ export class RouteRegistry {
         this.ofKind(HTTP_ROUTE).cache.get({ namespace, name })?.notAccepted ?? {};
       return pendingUntil > this.runtime.now().getTime() ? [] : message;
     });
+  }
+
+  /** Returns the HTTPRoutes that their Gateway has refused, or has not answered for in time. */
+  refusedRoutes(): FaultSample[] {
+    return [...this.ofKind(HTTP_ROUTE).cache.values()]
+      .filter(({ metadata }) => this.gatewayProblems(metadata.namespace, [metadata.name]).length > 0)
+      .map(({ metadata: { namespace, name } }) => ({ reason: "RouteNotServed", namespace, name }));
   }
 
   /** Calls the listener when `gatewayProblems` may have another result for a route. */

@@ -1,10 +1,6 @@
 import { Gauge, type Registry } from "prom-client";
 import type { StoredSchedule } from "../../api/scheduled-application/kind";
-
-/** A run counts as missed when it is this late. */
-const OVERDUE_MS = 5 * 60_000;
-/** A skipped tick is reported for this long, even if later runs start. */
-const SKIP_REPORTED_MS = 60 * 60_000;
+import { latenessOf } from "../../core/health";
 
 /** What the gauges need to know about one schedule. Times are in epoch milliseconds. */
 export interface ScheduleSample {
@@ -15,13 +11,12 @@ export interface ScheduleSample {
   readonly skippedUntil: number;
 }
 
-export function sampleSchedule({ metadata, spec, status = {} }: StoredSchedule): ScheduleSample {
-  const due = status.scheduleState === "FailedValidation" ? 0 : Date.parse(status.nextRun ?? "");
+export function sampleSchedule(schedule: StoredSchedule): ScheduleSample {
+  const { metadata, status } = schedule;
   return {
     labels: { job_namespace: metadata.namespace, schedule: metadata.name },
-    hasFailed: status.lastResult?.state === "FAILED",
-    overdueFrom: spec.suspend ? Infinity : due + OVERDUE_MS,
-    skippedUntil: Date.parse(status.lastSkipTime ?? "") + SKIP_REPORTED_MS,
+    hasFailed: status?.lastResult?.state === "FAILED",
+    ...latenessOf(schedule),
   };
 }
 

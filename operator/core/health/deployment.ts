@@ -43,8 +43,14 @@ function isStarting({ metadata, status }: Stored<V1Pod>): boolean {
   return !metadata.deletionTimestamp && !hasEnded && !trueCondition(status, "Ready");
 }
 
-const REMEDIES: [cause: RegExp, remedy: (key: string) => string][] = [
-  [/failed quota|exceeded quota/, (key) => `raise the namespace's ResourceQuota, or change ${key}`],
+const REMEDIES: [cause: RegExp, remedy: (key: string, target: string) => string][] = [
+  // Kubernetes waits ever longer between its tries to create a refused pod, up to a quarter of an hour.
+  [
+    /exceeded quota/,
+    (key, target) =>
+      `raise the namespace's ResourceQuota and run \`kubectl rollout restart ${target}\`, or lower ${key}`,
+  ],
+  [/failed quota/, (key) => `set what the ResourceQuota asks for in ${key}`],
   [/OOMKilled/, (key) => `raise the memory limit in ${key}`],
   [/usage per (Container|Pod)|limit to request ratio/, (key) => `fit ${key} to the namespace's LimitRange`],
   [/Insufficient /, (key) => `add a node, or lower ${key}`],
@@ -57,7 +63,7 @@ export function rolloutRemedy({ metadata }: Stored<V1Deployment>, cause: string,
   const remedy = REMEDIES.find(([pattern]) => pattern.test(cause))?.[1];
   const target = `deployment/${metadata.name} --namespace ${metadata.namespace}`;
   return (
-    remedy?.(resourcesKey) ??
+    remedy?.(resourcesKey, target) ??
     `run \`pulumi up\` to undo manual edits. For more, see \`kubectl describe ${target}\` and \`kubectl logs ${target}\``
   );
 }

@@ -2,6 +2,5 @@ export { judgeCertificate } from "./certificate";
 export { isStuck, rolloutRemedy } from "./deployment";
 export { applicationFault, latenessOf, restartsOf, scheduleFault, waitOf } from "./jobs";
 export { holderOf, renewalOf } from "./lease";
-export { essentialRules, missingRights } from "./rights";
 export { drifted, FAULT_REASONS, isFault, type Fault, type FaultReason, type Verdict } from "./verdict";
 export { probeApplication, webhookFault } from "./webhook";

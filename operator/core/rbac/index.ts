@@ -5,6 +5,7 @@ export {
   requiredRights,
   secretRules,
   selectorRules,
+  selfCheckRules,
 } from "./operator-rules";
 export { portalRequestRules, portalRules } from "./portal-rules";
 export { confinedRoleNames, portalRequestRoleName, secretsRoleName } from "./role-names";

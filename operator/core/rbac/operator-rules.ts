@@ -1,14 +1,27 @@
 // Sorts the controllers' rights into the operator's roles.
 import type { V1PolicyRule } from "@kubernetes/client-node";
 import type { Prefixed } from "../../api/group-prefix";
+import { portalName } from "../../api/install/portal";
 import { installName, type OperatorSettings } from "../../api/install/settings";
-import { LEASE } from "../../api/kinds";
+import { DEPLOYMENT, EVENT, HTTP_ROUTE, INGRESS, LEASE, SERVICE } from "../../api/kinds";
 import { accountControllerRules, controllerRights, type OptionalRule } from "./controller-rights";
 import { allow, mergeRights, type Right } from "./rules";
 
 /** Returns the rules that the operator needs in its own namespace, for leader election. */
 export function leaseRules(install: Prefixed): V1PolicyRule[] {
   return [allow(LEASE, ["get", "update"], [installName(install)]), allow(LEASE, ["create"])];
+}
+
+/** Returns the rules with which the operator checks the install's own objects, for its metrics. */
+export function selfCheckRules(settings: OperatorSettings): V1PolicyRule[] {
+  if (!settings.metrics) return [];
+  const { portal, gateway } = settings.ui;
+  const ofPortal = [...(portal ? [DEPLOYMENT, SERVICE] : []), ...(portal?.url ? [gateway ? HTTP_ROUTE : INGRESS] : [])];
+  return [
+    allow(DEPLOYMENT, ["get"], [installName(settings)]),
+    ...ofPortal.map((kind) => allow(kind, ["get"], [portalName(settings)])),
+    allow(EVENT, ["list"]),
+  ];
 }
 
 /** Returns every right that the operator cannot do without in a job namespace. */

@@ -20,6 +20,21 @@ tests:
         values: _x20 1x180
       - series: spark_operator_application_stalled{job_namespace="etl",application="stream"}
         values: _x20 1x180
+      - series: spark_operator_fault{reason="MountedObjectMissing",object_namespace="etl",object="main"}
+        values: _x20 1x180
+      - series: spark_operator_fault{reason="WebhookUnreachable",object_namespace="etl",object="main"}
+        values: _x20 1x180
+      - series: spark_operator_fault{reason="HistoryServerDown",object_namespace="etl",object="main"}
+        values: _x20 1x180
+      - series: spark_operator_fault{reason="PortalDown",object_namespace="etl",object="main"}
+        values: _x20 1x180
+      - series: spark_operator_fault{reason="RouteNotServed",object_namespace="etl",object="main"}
+        values: _x20 1x180
+      - series: spark_operator_fault{reason="ApplicationStuck",object_namespace="etl",object="main"}
+        values: _x20 1x180
+      # A rollout, which ends before its alert fires.
+      - series: spark_operator_fault{reason="HistoryServerDown",object_namespace="etl",object="rolling"}
+        values: _ 1x9 stale
     alert_rule_test:
       - alertname: SparkDriverNodeIsLost
         eval_time: 20m
@@ -44,3 +59,9 @@ tests:
           - { labels: '{alertname="SparkScheduledRunMissed"}', value: 1 }
           - { labels: '{alertname="SparkSubmissionsAreRefused"}', value: 1 }
           - { labels: '{alertname="SparkWebhookCertificateExpires"}', value: 1 }
+          - { labels: '{alertname="SparkOperatorCannotRestart"}', value: 1 }
+          - { labels: '{alertname="SparkWebhookIsNotCalled"}', value: 1 }
+          - { labels: '{alertname="SparkHistoryServerIsDown"}', value: 1 }
+          - { labels: '{alertname="SparkPortalIsDown"}', value: 1 }
+          - { labels: '{alertname="SparkRouteIsNotServed"}', value: 1 }
+          - { labels: '{alertname="SparkApplicationIsStuck"}', value: 1 }

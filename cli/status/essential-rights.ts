@@ -1,10 +1,10 @@
 // The rights that every release has granted. `status` checks no others, because it may be newer than the install.
 import type { V1PolicyRule } from "@kubernetes/client-node";
-import { prefixedKind, type Prefixed } from "../../api/group-prefix";
-import { ADMITTED_KINDS } from "../../api/install/served-kinds";
-import { CONFIG_MAP, DEPLOYMENT, EVENT, INGRESS, POD, SERVICE } from "../../api/kinds";
-import { SPARK_APPLICATION } from "../../api/spark-application/kind";
-import { allow, allowSubresource } from "../rbac";
+import { prefixedKind, type Prefixed } from "../../operator/api/group-prefix";
+import { ADMITTED_KINDS } from "../../operator/api/install/served-kinds";
+import { CONFIG_MAP, DEPLOYMENT, EVENT, INGRESS, POD, SERVICE } from "../../operator/api/kinds";
+import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
+import { allow, allowSubresource } from "../../operator/core/rbac";
 
 const WATCH = ["list", "watch"];
 const MANAGE = ["get", "list", "create", "delete"];
