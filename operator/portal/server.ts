@@ -20,6 +20,7 @@ import { loggedOutPage, refusalPage } from "./pages/messages";
 import type { Env, Portal } from "./request";
 import { scheduleRoutes } from "./schedule-routes";
 import { splitSegment, uiRoutes } from "./ui-routes";
+import { usageRoutes } from "./usage-routes";
 
 /** A connection that moves no byte for this long is closed, so that a stalled reader gives its stream back. */
 const IDLE_LIMIT_MS = 120_000;
@@ -56,7 +57,7 @@ export function portalServer(
     ui.route("/", routes.ui).use(SPARK_PAGES, guard).use(SPARK_PAGES, identify).route("/", uiRoutes(portal));
   }
   main.use(identify);
-  for (const routes of [listRoutes, jobRoutes, logRoutes, scheduleRoutes]) main.route("/", routes(portal));
+  for (const routes of [listRoutes, jobRoutes, logRoutes, scheduleRoutes, usageRoutes]) main.route("/", routes(portal));
   if (!login) main.route("/", uiRoutes(portal));
 
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS, maxHeaderSize: MAX_HEADER_BYTES });
@@ -77,7 +78,8 @@ function isHealthCheck({ headers }: Request, pathname: string): boolean {
 
 /** Returns an app with what every host has: the headers, the assets and the pages for errors. */
 function baseApp({ addresses, assets, settings }: Portal, log: Logger): Hono<Env> {
-  const site = { addresses, assets, currency: settings.currency, groupPrefix: settings.groupPrefix };
+  const { currency, groupPrefix, hasUsageTotals } = settings;
+  const site = { addresses, assets, currency, groupPrefix, hasUsageTotals };
   const refuse = (context: Context<Env>, refusal: Refusal): Response | Promise<Response> =>
     context.req.path.startsWith(`${addresses.base}/api/`)
       ? context.json({ error: refusal.title, message: refusal.message }, refusal.status)

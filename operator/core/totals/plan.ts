@@ -31,6 +31,8 @@ interface Context {
 }
 
 const rounded = (value: number): number => Number(value.toFixed(3));
+/** A day that is over loses its fractions, which would be a fifth of the object. That changes it by at most 0.05%. */
+const shortened = (seconds = 0): number => (seconds >= 1000 ? Math.round(seconds) : seconds);
 
 /**
  * Returns how far the attempt had come at the end of each day since `from`. What it used in between is spread evenly,
@@ -85,7 +87,9 @@ class Draft {
     const dayIndex = Number(day.slice(8)) - 1;
     for (const figure of FIGURES) {
       const earlier = total[figure];
-      total[figure] = Array.from({ length: Math.max(earlier.length, dayIndex + 1) }, (_, at) => earlier[at] ?? 0);
+      total[figure] = Array.from({ length: Math.max(earlier.length, dayIndex + 1) }, (_, at) =>
+        at < dayIndex ? shortened(earlier[at]) : (earlier[at] ?? 0),
+      );
       total[figure][dayIndex] = Math.max(0, rounded(total[figure][dayIndex]! + to[figure] - from[figure]));
     }
     this.totals[index] = total;

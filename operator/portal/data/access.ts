@@ -8,6 +8,7 @@ import { SCHEDULED_APPLICATION } from "../../api/scheduled-application/kind";
 import { SPARK_APPLICATION } from "../../api/spark-application/kind";
 import { SPARK_CONNECT } from "../../api/spark-connect/kind";
 import { SPARK_RUN } from "../../api/spark-run/kind";
+import { SPARK_USAGE } from "../../api/spark-usage/kind";
 import { hasCode } from "../../kube/api-error";
 import type { KubeClient } from "../../kube/client";
 import { Semaphore } from "../../kube/semaphore";
@@ -30,6 +31,7 @@ const RIGHTS = {
   getJob: ["get", SPARK_APPLICATION],
   kill: ["delete", SPARK_APPLICATION],
   listRecords: ["list", SPARK_RUN],
+  listUsage: ["list", SPARK_USAGE],
   readLogs: ["get", POD, "log"],
   listEvents: ["list", EVENT],
   listSchedules: ["list", SCHEDULED_APPLICATION],

@@ -11,6 +11,7 @@ export type Html = ReturnType<typeof html>;
 export interface Site extends Prefixed {
   readonly addresses: Addresses;
   readonly currency?: string;
+  readonly hasUsageTotals?: boolean;
   readonly assets: Assets;
   /** Set only on the portal's own host. */
   readonly user?: User;
@@ -20,7 +21,7 @@ export interface Site extends Prefixed {
 const NO_OPERATOR = html`<strong>No operator is running.</strong> No job starts, and the states shown may be out of
   date. <code>spark-operator status</code> names the cause.`;
 
-const SECTIONS = { Jobs: "/", Schedules: "/schedules", Servers: "/servers" };
+const SECTIONS = { Jobs: "/", Schedules: "/schedules", Servers: "/servers", Usage: "/usage" };
 
 export interface Page {
   readonly title: string;
@@ -31,7 +32,8 @@ export interface Page {
 
 export function layout(site: Site, { title, section, isFullHeight }: Page, content: Html): Html {
   const { addresses, assets, user } = site;
-  const links = Object.entries(SECTIONS).map(
+  const shown = Object.entries(SECTIONS).filter(([name]) => name !== "Usage" || site.hasUsageTotals);
+  const links = shown.map(
     ([name, path]) =>
       html`<a href="${addresses.page(path)}" aria-current="${name === section ? "page" : "false"}">${name}</a>`,
   );

@@ -16,7 +16,7 @@ const { namespace, groupPrefix, createJob } = useTrialOperator();
 afterAll(Job.deleteAll);
 
 const [BACK_UP, RESTORE] = [...readFileSync("docs/backup.md", "utf8").matchAll(/```sh\n([^`]*)```/g)].map(
-  ([, command]) => command.replace(/(?<=[ ,])(scheduled)?spark(app|conn|rec)\b/g, `${groupPrefix}-$&`),
+  ([, command]) => command.replace(/(?<=[ ,])(scheduled)?spark(app|conn|rec|use)\b/g, `${groupPrefix}-$&`),
 );
 
 async function finish(job: Job, exitCode: number) {

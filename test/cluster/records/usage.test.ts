@@ -1,9 +1,15 @@
 // usage.full.test.ts has a whole month with crashes and a restore, and the sizes.
 import { labelsOf } from "../../../operator/api/labels";
 import { SPARK_APPLICATION } from "../../../operator/api/spark-application/kind";
+import { AccessReviews } from "../../../operator/portal/data/access";
+import { Catalog } from "../../../operator/portal/data/catalog";
+import { UsageReader } from "../../../operator/portal/data/usage";
+import { Viewer } from "../../../operator/portal/data/viewer";
 import { Job } from "../../support/applications";
 import { cli } from "../../support/cli";
-import { eventually, kubectl, sandboxClient } from "../../support/cluster";
+import { createNamespace, eventually, kubectl, sandboxClient, unique } from "../../support/cluster";
+import { kubeconfigFor } from "../../support/identities";
+import { localRuntime } from "../../support/local-operator";
 import { useTrialOperator } from "../../support/trial-operator";
 import {
   endDriver,
@@ -15,7 +21,6 @@ import {
   storedRows,
   storeMonth,
 } from "../../support/usage";
-import { kubeconfigFor } from "../../support/identities";
 
 const { namespace, groupPrefix, restart } = useTrialOperator({ runRecords: false, rates: RATES });
 
@@ -61,4 +66,32 @@ ${namespace},'007,11,11,8.175,EUR
 `,
     stderr: expect.stringContaining(`this is only ${namespace}`),
   });
+});
+
+test("the portal shows a user the totals of the job namespaces in which they may list them", async () => {
+  const client = await sandboxClient(groupPrefix);
+  const labels = { team: groupPrefix };
+  const [own, other] = await Promise.all([1, 2].map(() => createNamespace(unique("usage"), labels)));
+  const resource = `--resource=sparkusages.${groupPrefix}.pulumi-spark-operator.dev`;
+  await kubectl("create", "role", "reader", "--verb=list", resource, `--namespace=${own}`);
+  await kubectl("create", "rolebinding", "reader", "--role=reader", "--user=ann", `--namespace=${own}`);
+  await Promise.all([own, other].map((each) => storeMonth(client, each, monthsAgo(1), [["daily", () => 1]])));
+  const { runtime, stop } = localRuntime();
+  try {
+    for (const jobNamespaces of [{ names: [own, other] }, { names: [], selector: { matchLabels: labels } }]) {
+      const catalog = new Catalog({ groupPrefix, jobNamespaces } as any);
+      await catalog.scope.start(runtime);
+      const reader = new UsageReader(client, catalog.scope);
+      const seenBy = async (username?: string) => {
+        const viewer = new Viewer(catalog, new AccessReviews(client), username ? { username, groups: [] } : undefined);
+        return (await reader.visibleTo(viewer)).totals.map(({ metadata }) => metadata.namespace).sort();
+      };
+      expect(await seenBy()).toEqual([own, other].sort());
+      await eventually(async () => expect(await seenBy("ann")).toEqual([own]));
+      expect(await seenBy("bob")).toEqual([]);
+    }
+  } finally {
+    stop.abort();
+    await kubectl("delete", "namespace", own, other, "--wait=false");
+  }
 });
