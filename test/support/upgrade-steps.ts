@@ -34,13 +34,16 @@ export async function applyCrds(install: Install, checkout: string) {
   return rendered;
 }
 
-/** Runs today's report with the preview identity that the release made, and checks that it finds changes but no drift. */
+/** Runs today's report with the preview identity that the release made, and checks that it finds changes, but no drift or fault. */
 export async function reportAsPreviewer(install: Install) {
   const env = { KUBECONFIG: await kubeconfigFor(`${install.name}-spark-operator-preview`, install.home) };
   const { code, stdout, output } = await install.report(".", env);
   if (code !== 2) throw new Error(`exit code ${code}, where 2 means changes:\n${output}`);
   expect(stdout).not.toContain("**Drift");
-  return { stdout, impacts: stdout.split("**Proposed**")[0]!.match(/^- .*/gm) };
+  const impacts = stdout.split(/^\*\*/m)[0]!.match(/^- .*/gm)!;
+  const disruptions = impacts.filter((line) => /^- (\*\*|Restarts|Reruns|Runs|Rotates|Stops|Removes|Moves)/.test(line));
+  expect(stdout).not.toContain("unhealthy");
+  return { stdout, impacts, disruptions: disruptions.sort() };
 }
 
 /**

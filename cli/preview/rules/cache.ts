@@ -1,6 +1,7 @@
 // Where jobs get their packages from, and the cache that keeps those and fast start's archives.
 import type { FastStartSettings } from "../../../operator/api/install/fast-start";
 import type { PackageSources } from "../../../operator/api/install/packages";
+import { isTree } from "../../../operator/api/tree";
 import { diffFields } from "../plan/field-diff";
 import { code, listed } from "../text/markdown";
 import { onSetting, onSettings } from "./rule";
@@ -8,7 +9,9 @@ import { onSetting, onSettings } from "./rule";
 const isLimit = (key: string): boolean => /(^|\.)max/.test(key);
 
 function describeCache(to: FastStartSettings, from: FastStartSettings): string[] {
-  const keys = diffFields(from, to).map(({ path }) => path.join("."));
+  // A whole group of settings is new only in an upgrade, and then has its defaults.
+  const changes = diffFields(from, to).filter(({ after }) => !isTree(after));
+  const keys = changes.map(({ path }) => path.join("."));
   return [...Map.groupBy(keys, isLimit)].map(([areLimits, group]) =>
     areLimits
       ? `Changes ${listed(group)} of the cache. A job whose entry has gone starts more slowly, and makes it again.`

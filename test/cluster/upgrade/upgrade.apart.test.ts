@@ -131,11 +131,13 @@ test.concurrent(
     });
     expect(records).toHaveLength(4);
 
-    const { impacts, stdout } = await reportAsPreviewer(install);
-    expect(impacts).toEqual([
-      "- Restarts the operator. Running jobs are not affected.",
+    const { impacts, disruptions, stdout } = await reportAsPreviewer(install);
+    expect(disruptions).toEqual([
       expect.stringMatching(/^- Restarts the history server .*past/),
+      "- Restarts the operator. Running jobs are not affected.",
+      "- Restarts the portal.",
     ]);
+    expect(impacts).toContainEqual(expect.stringMatching(/^- The role .* gains `patch sparkapplications/));
     expect(stdout).toContain(CHANGED_DEFAULTS);
     expect(stdout).toMatch(/SparkApplication finished: requirements.txt .*`requirements: true`/);
     const { nextRun } = await upgradeInUse(install, ".");

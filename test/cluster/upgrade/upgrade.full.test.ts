@@ -103,10 +103,10 @@ test.concurrent(
 
     install.extendJobNamespaces();
     await migrateAndUpgrade(install, ".", async () => {
-      const { impacts, stdout } = await reportAsPreviewer(install);
-      expect(impacts).toEqual([
-        "- Restarts the operator. Running jobs are not affected.",
+      const { disruptions, stdout } = await reportAsPreviewer(install);
+      expect(disruptions).toEqual([
         expect.stringMatching(/^- Restarts the history server .*past/),
+        "- Restarts the operator. Running jobs are not affected.",
       ]);
       expect(stdout).toContain(`historyServers.past names no namespace, and stays in ${install.namespace}`);
     });
