@@ -78,7 +78,9 @@ async function judgePods(
     const verdicts = await Promise.all(
       groups.map(({ objectName: name }) => judgeGroup(client, server, { namespace, name })),
     );
-    return verdicts.find(isFault) ?? verdicts[0] ?? judgeByStatus(server);
+    // A group's extra pod for cleaning has a Deployment that only the operator's message names.
+    const cleaner = notReady(server)?.message.includes(".cleaner") ? judgeByStatus(server) : undefined;
+    return [...verdicts, cleaner].find(isFault) ?? verdicts[0] ?? judgeByStatus(server);
   } catch (error) {
     if (!hasCode(error, 403)) throw error;
     return judgeByStatus(server);

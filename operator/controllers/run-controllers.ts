@@ -54,7 +54,14 @@ export async function runControllers(given: Runtime, options: ControllersOptions
   ];
   const { events, applications, registry, servers, cache } = shared;
   metrics.track(() => [...applications.values()].map(({ sample }) => sample), runtime.signal);
-  metrics.faults.track(() => registry.refusedRoutes(), runtime.signal);
+  // With a selector, the caches also hold the objects of namespaces that this operator does not serve.
+  metrics.faults.track(
+    () =>
+      [...metrics.stuckApplications(), ...registry.refusedRoutes()].filter(({ namespace }) =>
+        scope.includes(namespace),
+      ),
+    runtime.signal,
+  );
   await Promise.all([
     scope.start(runtime),
     applications.start(runtime),

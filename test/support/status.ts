@@ -4,7 +4,7 @@ import { tinyServer } from "./history";
 import { ask } from "./portal";
 import { otherStack } from "./pulumi";
 
-type Names = { home: string; jobs: string };
+type Names = { prefix: string; home: string; jobs: string };
 
 /** Gives a test file an install of its own to break, with a portal and a history server. */
 export function useBreakableInstall(config?: (names: Names) => object, prepare?: (names: Names) => Promise<void>) {
@@ -20,9 +20,9 @@ export function useBreakableInstall(config?: (names: Names) => object, prepare?:
       crds: { groupPrefix: prefix },
       portal: { url: `localhost:14040/${prefix}`, login: "none" },
       historyServers: { past: { namespace: jobs, spec: server } },
-      ...config?.({ home, jobs }),
+      ...config?.({ prefix, home, jobs }),
     });
-    await prepare?.({ home, jobs });
+    await prepare?.({ prefix, home, jobs });
     await stack.up();
   }, 600_000);
 

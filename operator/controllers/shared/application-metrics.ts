@@ -125,11 +125,11 @@ export class ApplicationMetrics {
   /** Computes the gauges from these samples at each scrape, so that they are correct after a restart too. */
   track(samples: () => Iterable<GaugeSample>, until: AbortSignal): void {
     this.samples = samples;
-    this.faults.track(
-      () => [...samples()].flatMap(({ wait }) => (wait && Date.now() >= wait.stuckFrom ? wait : [])),
-      until,
-    );
     until.addEventListener("abort", () => (this.samples = () => []));
+  }
+
+  stuckApplications(): FaultSample[] {
+    return [...this.samples()].flatMap(({ wait }) => (wait && Date.now() >= wait.stuckFrom ? wait : []));
   }
 
   sampleOf(application: StoredApplication): GaugeSample {

@@ -15,7 +15,9 @@ export interface Wait {
   readonly stuckFrom: number;
 }
 
-function waitSince(time: string | null | undefined, cause: string): Wait {
+function waitSince(time: string | null | undefined, cause: string): Wait | undefined {
+  // A queue such as Kueue holds pods back on purpose.
+  if (cause.includes("SchedulingGated")) return undefined;
   return { cause, stuckFrom: Date.parse(time ?? "") + (CANNOT_START.test(cause) ? 0 : PATIENCE_MS) };
 }
 
@@ -88,7 +90,7 @@ export function latenessOf({ spec, status = {} }: StoredSchedule): { overdueFrom
 
 export function scheduleFault(schedule: StoredSchedule, now: number): Fault | undefined {
   const { overdueFrom, skippedUntil } = latenessOf(schedule);
-  const { scheduleState, reason, nextRun, lastSkipTime, recentSkips } = schedule.status ?? {};
+  const { scheduleState, reason, nextRun, lastSkipTime } = schedule.status ?? {};
   const late = (cause: string, remedy: string): Fault => ({ reason: "ScheduleLate", cause, remedy });
   if (now >= overdueFrom)
     return scheduleState === "FailedValidation"
@@ -97,9 +99,10 @@ export function scheduleFault(schedule: StoredSchedule, now: number): Fault | un
           [`its run of ${nextRun} has not started`, reason].filter(Boolean).join(": "),
           "repair any fault of the install, and run the ticks that it missed with `spark-operator backfill`",
         );
-  if (!(now < skippedUntil)) return undefined;
+  // A skip under concurrencyPolicy Forbid is what the user asked for. The next run that starts clears the reason.
+  if (!(now < skippedUntil) || !reason?.includes(" was refused: ")) return undefined;
   return late(
-    [`it skipped a tick at ${lastSkipTime}`, recentSkips?.[0]?.message].filter(Boolean).join(": "),
-    "run the tick with `spark-operator backfill`, if it is needed. A skip is reported for an hour",
+    `it missed its tick at ${lastSkipTime}. ${reason}`,
+    "correct what was refused, and run the tick with `spark-operator backfill`",
   );
 }

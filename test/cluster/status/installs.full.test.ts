@@ -1,8 +1,10 @@
 // Installs of other shapes than the default one.
 import { readFileSync, writeFileSync } from "node:fs";
 import { NAMESPACE } from "../../../operator/api/kinds";
+import { SPARK_APPLICATION } from "../../../operator/api/spark-application/kind";
+import { tinySpec } from "../../support/applications";
 import { cli } from "../../support/cli";
-import { createNamespace, eventually, kubectl, run, sandboxClient, unique } from "../../support/cluster";
+import { createNamespace, eventually, installCrds, kubectl, run, sandboxClient, unique } from "../../support/cluster";
 import { writeFiles } from "../../support/files";
 import { kubeconfigFor } from "../../support/identities";
 import { freshClone, RELEASE_2 } from "../../support/projects";
@@ -25,18 +27,19 @@ test("with credentials that the cluster refuses, it cannot tell", async () => {
 
 describe("a confined shard with a selector and two replicas", () => {
   const label = { status: unique("selected") };
-  const install = useBreakableInstall(({ jobs }) => ({
+  const install = useBreakableInstall(({ prefix, jobs }) => ({
+    crds: { groupPrefix: prefix, manage: false, s3: false },
     jobNamespaces: { names: [jobs], selector: { matchLabels: label } },
     operator: { nodeImage: "localhost/node:24", shard: "b", replicas: 2 },
     portal: undefined,
     historyServers: undefined,
     previewIdentity: {},
-  }));
+  }), ({ prefix }) => installCrds(prefix));
   const { prefix, home, jobs, name } = install;
   const selected = `${prefix}-selected`;
   const previewer = async () => ({ KUBECONFIG: await kubeconfigFor(`${name}-shard-b-preview`, home) });
 
-  afterAll(() => kubectl("delete", "namespace", selected, "--wait=false", "--ignore-not-found"));
+  afterAll(() => kubectl("delete", "namespaces", `--selector=status=${label.status}`, "--wait=false"));
 
   test("is found, and the preview identity checks the namespaces that the selector matches", async () => {
     await createNamespace(selected, label);
@@ -88,6 +91,23 @@ describe("a confined shard with a selector and two replicas", () => {
       code: 0,
       stderr: expect.stringContaining("Waiting for an operator: none runs"),
     });
+  });
+
+  test("finds the one stuck job among 3,000 in 100 namespaces", async () => {
+    const client = await sandboxClient(prefix);
+    const create = (namespace: string, index: number) =>
+      client.create(SPARK_APPLICATION, { metadata: { namespace, name: `job-${index}` }, spec: tinySpec("true") } as any);
+    let last: any;
+    for (let index = 0; index < 100; index++) {
+      const namespace = await createNamespace(`${prefix}-${index}`, label);
+      [last] = await Promise.all(Array.from({ length: 30 }, (_, each) => create(namespace, each)));
+    }
+    await client.replaceStatus(SPARK_APPLICATION, last, { applicationState: { state: "RUNNING" }, lostNode: "spot" });
+    const started = Date.now();
+    const { checks, faults } = await install.status();
+    console.log(`status took ${Date.now() - started} ms`);
+    expect(checks.filter(({ topic }) => topic === "application").length).toBeGreaterThan(100);
+    expect(faults.filter(({ reason }) => reason === "DriverNodeLost")).toMatchObject([{ subject: `${prefix}-99/job-0` }]);
   });
 });
 

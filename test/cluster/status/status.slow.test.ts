@@ -1,5 +1,7 @@
 // A sample of the faults. status.full.test.ts has them all, and repairs them with `pulumi up`.
-import { eventually } from "../../support/cluster";
+import { SCHEDULED_APPLICATION } from "../../../operator/api/scheduled-application/kind";
+import { tinySpec } from "../../support/applications";
+import { eventually, sandboxClient } from "../../support/cluster";
 import { kubeconfigFor } from "../../support/identities";
 import { useBreakableInstall } from "../../support/status";
 
@@ -59,17 +61,26 @@ test("a history server with no resources starts under a quota, and is reported w
   await eventually(async () => expect(await install.metrics()).not.toContain(series));
 });
 
-test("with the operator scaled to zero, status, run and the portal say so, and the remedy repairs it", async () => {
+test("with the operator scaled to zero, the commands and the portal say so, and the remedy repairs it", async () => {
   const notice = "No operator is running";
   expect(await install.portalPage()).not.toContain(notice);
+  const schedule = {
+    metadata: { namespace: jobs, name: "rare" },
+    spec: { schedule: "@yearly", template: tinySpec("true") },
+  };
+  await (await sandboxClient(install.prefix)).create(SCHEDULED_APPLICATION, schedule);
   await inHome("scale", "deployment", name, "--replicas=0");
   await eventually(async () => expect(await install.portalPage()).toContain(notice));
   const fault = await install.reports("OperatorDown", /^no operator runs: .* scaled to zero$/);
   const run = ["run", "test/support/failures/programs/exit_code.py", "--image=none", `--namespace=${jobs}`];
-  expect(await install.command(run)).toMatchObject({
-    code: 1,
-    stderr: expect.stringMatching(/^The cluster accepts no job now, because no operator runs.*spark-operator status/m),
-  });
+  const backfill = ["backfill", "rare", "--from=2026-01-01", "--to=2026-01-01", `--namespace=${jobs}`];
+  for (const result of await Promise.all([install.command(run), install.command(backfill)]))
+    expect(result).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(
+        /^The cluster accepts no job now, because no operator runs.*spark-operator status/m,
+      ),
+    });
 
   await install.follow(fault);
   await install.recovers();

@@ -50,6 +50,7 @@ describe("an application", () => {
     [undefined, "ApplicationStuck"],
     [inState("SUBMITTED", 4, "Unschedulable"), undefined],
     [inState("SUBMITTED", 6, "Unschedulable"), "ApplicationStuck"],
+    [inState("SUBMITTED", 60, "SchedulingGated: blocked"), undefined],
     [inState("SUBMITTED", 0, "ImagePullBackOff: no such image"), "ApplicationStuck"],
     [condition("Submitted", "Waiting", 1), undefined],
     [condition("Submitted", "Waiting", 6), "ApplicationStuck"],
@@ -70,7 +71,8 @@ test.each([
   [{ nextRun: ago(4) }, undefined],
   [{ nextRun: ago(6) }, "has not started"],
   [{ scheduleState: "FailedValidation", reason: "bad" }, "it is not valid: bad"],
-  [{ nextRun: ago(-5), lastSkipTime: ago(59), recentSkips: [{ message: "refused" }] }, ": refused"],
+  [{ nextRun: ago(-5), lastSkipTime: ago(59), reason: "The run a was refused: full" }, "refused: full"],
+  [{ nextRun: ago(-5), lastSkipTime: ago(1), reason: "Skipped, as a run is unfinished" }, undefined],
   [{ nextRun: ago(-5), lastSkipTime: ago(61), lastResult: { state: "FAILED" } }, undefined],
 ])("a schedule with the status %j is late as follows, unless it is suspended: %s", (status, cause) => {
   const causeOf = (suspend: boolean) => scheduleFault({ metadata, spec: { suspend }, status } as any, NOW)?.cause;
