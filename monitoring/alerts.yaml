@@ -84,6 +84,12 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: The API server does not reach the Spark operator's webhook. `spark-operator status` names the cause.
+      - alert: SparkCrdIsMissing
+        expr: max by (object) (spark_operator_fault{reason="CrdMissing"}) > 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: A CRD of the API version {{ $labels.object }} is gone. `spark-operator status` names it.
       - alert: SparkHistoryServerIsDown
         expr: max by (object_namespace, object) (spark_operator_fault{reason="HistoryServerDown"}) > 0
         # A rollout has ended by then.

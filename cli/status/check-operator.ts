@@ -1,12 +1,9 @@
 import { setTimeout } from "node:timers/promises";
-import { prefixedKind } from "../../operator/api/group-prefix";
-import { kindsOf } from "../../operator/api/install/served-kinds";
 import { clusterScopedName } from "../../operator/api/install/settings";
-import { CONFIG_MAP, groupOf, LEASE, SECRET, SERVICE_ACCOUNT } from "../../operator/api/kinds";
+import { CONFIG_MAP, LEASE, SECRET, SERVICE_ACCOUNT } from "../../operator/api/kinds";
 import { drifted, holderOf, isFault, renewalOf, type Verdict } from "../../operator/core/health";
 import { allow } from "../../operator/core/rbac";
-import { ignoreNotFound } from "../../operator/kube/api-error";
-import { checkDeployment, missing, OPERATOR_WORKLOAD } from "../../operator/kube/health";
+import { checkDeployment, crdFaults, kindsByVersion, missing, OPERATOR_WORKLOAD } from "../../operator/kube/health";
 import { attempt, checkOf, skippedAfter, subjectOf, together, type Check, type Target } from "./check";
 import { grantFault, type ExpectedGrant } from "./check-grant";
 import { essentialRules } from "./essential-rights";
@@ -86,33 +83,13 @@ async function checkLeader({ client, ref }: Install): Promise<Verdict> {
   };
 }
 
-interface ServedResource {
-  readonly name: string;
-  readonly verbs: string[];
-}
-
-/** Uses the API server's discovery, which every user may read. */
 export function checkCrds({ client, settings }: Install): Promise<Check[]> {
-  const kinds = kindsOf({ ...settings, crds: { s3: false } }).map((kind) => prefixedKind(kind, client));
-  const checks = [...Map.groupBy(kinds, ({ apiVersion }) => apiVersion)].map(([apiVersion, wanted]) => {
-    const target: Target = { scope: "install", topic: "CRDs", subject: groupOf({ apiVersion }) };
+  const checks = [...kindsByVersion(client, settings)].map(([subject, kinds]) => {
+    const target: Target = { scope: "install", topic: "CRDs", subject };
     return attempt(target, async () => {
-      const path = `/apis/${apiVersion}`;
-      const served = await client.call<{ resources: ServedResource[] }>({ method: "GET", path }).catch(ignoreNotFound);
-      const faults = wanted.flatMap(({ plural }) => crdFault(`${plural}.${target.subject}`, plural, served?.resources));
+      const faults = await crdFaults(client, kinds);
       return faults.length > 0 ? faults.map((fault) => checkOf(target, fault)) : "they are served";
     });
   });
   return together(...checks);
-}
-
-function crdFault(crd: string, plural: string, served: ServedResource[] = []): Verdict[] {
-  const verbs = served.find(({ name }) => name === plural)?.verbs;
-  if (verbs?.includes("create")) return [];
-  const restore = "run `pulumi up`, or with crds.manage false have an admin apply the CRDs";
-  return [
-    verbs
-      ? { reason: "CrdMissing", cause: `the CRD ${crd} is being deleted`, remedy: `once it is gone, ${restore}` }
-      : { reason: "CrdMissing", cause: `the CRD ${crd} does not exist`, remedy: restore },
-  ];
 }

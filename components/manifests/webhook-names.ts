@@ -1,4 +1,4 @@
-import { installName } from "../../operator/api/install/settings";
+import { webhookServiceName } from "../../operator/api/install/settings";
 
 /** The CA is long-lived because only `pulumi up` renews it, and a stable cluster may go years without one. */
 export const CA_LIFETIME_DAYS = 50 * 365;
@@ -12,7 +12,7 @@ export function webhookNames({
   namespace,
   groupPrefix,
 }: WebhookLocation): Record<"service" | "dnsName" | "secret" | "certManagerSecret", string> {
-  const service = `${installName({ groupPrefix })}-webhook`;
+  const service = webhookServiceName({ groupPrefix });
   return {
     service,
     dnsName: `${service}.${namespace}.svc`,

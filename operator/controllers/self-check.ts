@@ -3,8 +3,8 @@ import { hostname } from "node:os";
 import { setTimeout } from "node:timers/promises";
 import type { Logger } from "pino";
 import { portalName } from "../api/install/portal";
-import { installName, isJobNamespace, type OperatorSettings } from "../api/install/settings";
-import { DEPLOYMENT, EVENT, NAMESPACE } from "../api/kinds";
+import { installName, isJobNamespace, webhookServiceName, type OperatorSettings } from "../api/install/settings";
+import { DEPLOYMENT, EVENT, NAMESPACE, SERVICE } from "../api/kinds";
 import { drifted, isFault, type Verdict } from "../core/health";
 import { isApiError } from "../kube/api-error";
 import type { KubeClient } from "../kube/client";
@@ -12,7 +12,10 @@ import {
   callWebhook,
   checkDeployment,
   checkPortal,
+  crdFaults,
+  kindsByVersion,
   gatewayFault,
+  missing,
   portalRouteKind,
   OPERATOR_WORKLOAD,
 } from "../kube/health";
@@ -52,9 +55,19 @@ export class SelfCheck {
     const { client, settings } = this;
     const operator = installName(settings);
     const portal = portalName(settings);
+    const service = { namespace: settings.namespace, name: webhookServiceName(settings) };
     return Promise.all([
       this.note("rollout", operator, this.checkRollout()),
       this.note("mounts", operator, this.checkMounts()),
+      ...[...kindsByVersion(client, settings)].map(([version, kinds]) =>
+        this.note(
+          version,
+          version,
+          crdFaults(client, kinds).then(([first]) => first),
+        ),
+      ),
+      // The API server goes on using its open connection to a deleted Service, so a dry run does not show that.
+      settings.webhook && this.note("service", service.name, missing(client, SERVICE, service, "WebhookUnreachable")),
       settings.webhook && this.note("webhook", operator, this.checkWebhook()),
       settings.ui.portal && this.note("portal", portal, checkPortal(client, settings)),
       settings.ui.portal?.url && this.note("route", portal, this.checkPortalRoute()),

@@ -1,8 +1,10 @@
 // The checks that both `spark-operator status` and the operator's metrics make. None changes anything.
 import type { V1Deployment } from "@kubernetes/client-node";
+import { prefixedKind, type Prefixed } from "../api/group-prefix";
 import { portalName } from "../api/install/portal";
+import { kindsOf } from "../api/install/served-kinds";
 import type { OperatorSettings } from "../api/install/settings";
-import { DEPLOYMENT, HTTP_ROUTE, INGRESS, POD, SERVICE, type Kind, type Stored } from "../api/kinds";
+import { DEPLOYMENT, groupOf, HTTP_ROUTE, INGRESS, POD, SERVICE, type Kind, type Stored } from "../api/kinds";
 import { selectorText } from "../api/label-selector";
 import { isRolledOut } from "../api/object-status";
 import { SPARK_APPLICATION } from "../api/spark-application/kind";
@@ -17,7 +19,7 @@ import {
   type Verdict,
 } from "../core/health";
 import { whyNotAccepted, type HttpRoute } from "../core/routes";
-import { ignoreForbidden, messageOf } from "./api-error";
+import { ignoreForbidden, ignoreNotFound, messageOf } from "./api-error";
 import type { KubeClient, KubeReader, ObjectRef } from "./client";
 import { STACK_FIELD_MANAGER } from "./connect";
 import { rolloutBlocker } from "./rollout";
@@ -109,4 +111,25 @@ export async function callWebhook(client: KubeClient, namespace: string): Promis
     if (/admission webhook "[-\w.]+\.sparkoperator\.k8s\.io" denied/.test(messageOf(error))) return answers;
     throw error;
   }
+}
+
+/** Returns the install's kinds by their API version. Without its settings, returns those that every install has. */
+export function kindsByVersion(install: Prefixed, settings: OperatorSettings | undefined): Map<string, Kind[]> {
+  const kinds = kindsOf({ ...settings, crds: { s3: false } }).map((kind) => prefixedKind(kind, install));
+  return Map.groupBy(kinds, ({ apiVersion }) => apiVersion);
+}
+
+/** Checks the kinds of one API version in the API server's discovery, which every user may read. */
+export async function crdFaults(client: KubeClient, kinds: readonly Kind[]): Promise<Fault[]> {
+  const served = await client
+    .call<{ resources: { name: string; verbs: string[] }[] }>({ method: "GET", path: `/apis/${kinds[0]!.apiVersion}` })
+    .catch(ignoreNotFound);
+  const remedy = "run `pulumi up`, or with crds.manage false have an admin apply the CRDs";
+  return kinds.flatMap((kind): Fault | [] => {
+    const crd = `the CRD ${kind.plural}.${groupOf(kind)}`;
+    const verbs = served?.resources.find(({ name }) => name === kind.plural)?.verbs;
+    if (!verbs) return { reason: "CrdMissing", cause: `${crd} does not exist`, remedy };
+    if (verbs.includes("create")) return [];
+    return { reason: "CrdMissing", cause: `${crd} is being deleted`, remedy: `once it is gone, ${remedy}` };
+  });
 }

@@ -1,5 +1,7 @@
+import { MUTATING_WEBHOOKS } from "../../operator/api/kinds";
+import { issueCertificate } from "../../operator/kube/issue-certificate";
 import { cli } from "./cli";
-import { eventually, kubectl, removeClusterObjects, unique } from "./cluster";
+import { eventually, kubectl, removeClusterObjects, sandboxClient, unique } from "./cluster";
 import { tinyServer } from "./history";
 import { ask } from "./portal";
 import { otherStack } from "./pulumi";
@@ -66,6 +68,15 @@ export function useBreakableInstall(config?: (names: Names) => object, prepare?:
       await (program === "kubectl" ? kubectl(...args) : stack.up());
     },
 
+    async trustAnotherCa(configuration: string) {
+      const client = await sandboxClient();
+      const { certificate } = await issueCertificate({ commonName: "other", lifetimeDays: 9 });
+      const live = (await client.get(MUTATING_WEBHOOKS, { name: configuration }))!;
+      for (const { clientConfig } of live.webhooks!) clientConfig.caBundle = btoa(certificate);
+      await client.replace(MUTATING_WEBHOOKS, live);
+    },
+
+    /** The series of the operator's own gauges, from every ready replica. */
     async metrics() {
       const selection = [`--namespace=${home}`, `--selector=app.kubernetes.io/name=${name}`];
       const { items } = JSON.parse(await kubectl("get", "pods", ...selection, "--output=json"));
@@ -74,7 +85,10 @@ export function useBreakableInstall(config?: (names: Names) => object, prepare?:
       );
       const scrape = async ({ status }: any) => (await fetch(`http://${status.podIP}:8080/metrics`)).text();
       expect(ready).not.toEqual([]);
-      return (await Promise.all(ready.map(scrape))).join("");
+      return (await Promise.all(ready.map(scrape)))
+        .join("")
+        .match(/^spark_operator_.*/gm)!
+        .join("\n");
     },
   };
 }

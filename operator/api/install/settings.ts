@@ -17,6 +17,10 @@ export function installName(install: Prefixed): string {
   return prefixedName(OPERATOR_NAME, install);
 }
 
+export function webhookServiceName(install: Prefixed): string {
+  return `${installName(install)}-webhook`;
+}
+
 /**
  * Returns the name of an install's cluster-scoped objects. It includes the shard, because shards share a group prefix.
  */

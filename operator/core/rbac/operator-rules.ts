@@ -2,7 +2,7 @@
 import type { V1PolicyRule } from "@kubernetes/client-node";
 import type { Prefixed } from "../../api/group-prefix";
 import { portalName } from "../../api/install/portal";
-import { installName, type OperatorSettings } from "../../api/install/settings";
+import { installName, webhookServiceName, type OperatorSettings } from "../../api/install/settings";
 import { DEPLOYMENT, EVENT, HTTP_ROUTE, INGRESS, LEASE, SERVICE } from "../../api/kinds";
 import { accountControllerRules, controllerRights, type OptionalRule } from "./controller-rights";
 import { allow, mergeRights, type Right } from "./rules";
@@ -19,6 +19,7 @@ export function selfCheckRules(settings: OperatorSettings): V1PolicyRule[] {
   const ofPortal = [...(portal ? [DEPLOYMENT, SERVICE] : []), ...(portal?.url ? [gateway ? HTTP_ROUTE : INGRESS] : [])];
   return [
     allow(DEPLOYMENT, ["get"], [installName(settings)]),
+    ...(settings.webhook ? [allow(SERVICE, ["get"], [webhookServiceName(settings)])] : []),
     ...ofPortal.map((kind) => allow(kind, ["get"], [portalName(settings)])),
     allow(EVENT, ["list"]),
   ];

@@ -32,6 +32,8 @@ tests:
         values: _x20 1x180
       - series: spark_operator_fault{reason="ApplicationStuck",object_namespace="etl",object="main"}
         values: _x20 1x180
+      - series: spark_operator_fault{reason="CrdMissing",object_namespace="home",object="sparkoperator.k8s.io"}
+        values: _x20 1x180
       # A rollout, which ends before its alert fires.
       - series: spark_operator_fault{reason="HistoryServerDown",object_namespace="etl",object="rolling"}
         values: _ 1x9 stale
@@ -65,3 +67,4 @@ tests:
           - { labels: '{alertname="SparkPortalIsDown"}', value: 1 }
           - { labels: '{alertname="SparkRouteIsNotServed"}', value: 1 }
           - { labels: '{alertname="SparkApplicationIsStuck"}', value: 1 }
+          - { labels: '{alertname="SparkCrdIsMissing"}', value: 1 }

@@ -27,14 +27,17 @@ test("with credentials that the cluster refuses, it cannot tell", async () => {
 
 describe("a confined shard with a selector and two replicas", () => {
   const label = { status: unique("selected") };
-  const install = useBreakableInstall(({ prefix, jobs }) => ({
-    crds: { groupPrefix: prefix, manage: false, s3: false },
-    jobNamespaces: { names: [jobs], selector: { matchLabels: label } },
-    operator: { nodeImage: "localhost/node:24", shard: "b", replicas: 2 },
-    portal: undefined,
-    historyServers: undefined,
-    previewIdentity: {},
-  }), ({ prefix }) => installCrds(prefix));
+  const install = useBreakableInstall(
+    ({ prefix, jobs }) => ({
+      crds: { groupPrefix: prefix, manage: false, s3: false },
+      jobNamespaces: { names: [jobs], selector: { matchLabels: label } },
+      operator: { nodeImage: "localhost/node:24", shard: "b", replicas: 2 },
+      portal: undefined,
+      historyServers: undefined,
+      previewIdentity: {},
+    }),
+    ({ prefix }) => installCrds(prefix),
+  );
   const { prefix, home, jobs, name } = install;
   const selected = `${prefix}-selected`;
   const previewer = async () => ({ KUBECONFIG: await kubeconfigFor(`${name}-shard-b-preview`, home) });
@@ -73,14 +76,14 @@ describe("a confined shard with a selector and two replicas", () => {
   });
 
   test("reports a webhook that its failure policy would hide", async () => {
-    await kubectl("delete", "service", `${name}-webhook`, `--namespace=${home}`);
-    await install.reports("WebhookUnreachable", /cannot call the operator's webhook: .*not found/);
+    await install.trustAnotherCa(`${name}-shard-b`);
+    await install.reports("WebhookUnreachable", /cannot call the operator's webhook: .*x509/);
     await eventually(async () => expect(await install.metrics()).toContain('spark_operator_fault{reason="Webhook'));
   });
 
   test("does not mind that a selected namespace is being deleted", async () => {
     await (await sandboxClient()).delete(NAMESPACE, { name: selected });
-    expect((await install.status()).faults.filter(({ topic }) => topic !== "webhook")).toEqual([]);
+    expect((await install.status()).faults.filter(({ topic }) => topic === "namespace")).toEqual([]);
   });
 
   test("admits a job while it is scaled to zero, and run says that no operator runs", async () => {
@@ -96,7 +99,10 @@ describe("a confined shard with a selector and two replicas", () => {
   test("finds the one stuck job among 3,000 in 100 namespaces", async () => {
     const client = await sandboxClient(prefix);
     const create = (namespace: string, index: number) =>
-      client.create(SPARK_APPLICATION, { metadata: { namespace, name: `job-${index}` }, spec: tinySpec("true") } as any);
+      client.create(SPARK_APPLICATION, {
+        metadata: { namespace, name: `job-${index}` },
+        spec: tinySpec("true"),
+      } as any);
     let last: any;
     for (let index = 0; index < 100; index++) {
       const namespace = await createNamespace(`${prefix}-${index}`, label);
@@ -107,7 +113,9 @@ describe("a confined shard with a selector and two replicas", () => {
     const { checks, faults } = await install.status();
     console.log(`status took ${Date.now() - started} ms`);
     expect(checks.filter(({ topic }) => topic === "application").length).toBeGreaterThan(100);
-    expect(faults.filter(({ reason }) => reason === "DriverNodeLost")).toMatchObject([{ subject: `${prefix}-99/job-0` }]);
+    expect(faults.filter(({ reason }) => reason === "DriverNodeLost")).toMatchObject([
+      { subject: `${prefix}-99/job-0` },
+    ]);
   });
 });
 

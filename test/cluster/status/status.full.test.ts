@@ -1,4 +1,4 @@
-import { MUTATING_WEBHOOKS, NAMESPACE, ROLE, SECRET } from "../../../operator/api/kinds";
+import { NAMESPACE, ROLE, SECRET } from "../../../operator/api/kinds";
 import { FOR_EVER, Job, tinySpec } from "../../support/applications";
 import { launchBrowser } from "../../support/browser";
 import { eventually, kubectl, sandboxClient } from "../../support/cluster";
@@ -69,12 +69,7 @@ const BREAKS: Record<string, Break> = {
     series: fault("WebhookNotRegistered"),
   },
   "the API server trusts another CA": {
-    async act() {
-      const other = await inHome("get", "configmap", "kube-root-ca.crt", "--output=jsonpath={.data.ca\\.crt}");
-      await edit(MUTATING_WEBHOOKS, { name }, ({ webhooks }) => {
-        for (const { clientConfig } of webhooks) clientConfig.caBundle = btoa(other);
-      });
-    },
+    act: () => install.trustAnotherCa(name),
     reason: "CertificateInvalid",
     cause: /not signed by a CA in the caBundle/,
     series: fault("WebhookUnreachable"),
@@ -93,7 +88,7 @@ const BREAKS: Record<string, Break> = {
     act: () => kubectl("delete", "crd", `sparkconnects.${prefix}.sparkoperator.k8s.io`),
     reason: "CrdMissing",
     cause: /the CRD sparkconnects\..* does not exist/,
-    series: UNREADABLE,
+    series: fault("CrdMissing"),
   },
   "Spark's service account is deleted": {
     act: () => inJobs("delete", "serviceaccount", "spark-operator-spark"),
