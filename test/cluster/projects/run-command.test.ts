@@ -84,9 +84,9 @@ test.concurrent("a refusal is one line, and makes nothing", async () => {
 });
 
 test.each([
-  ["view", "yes no no no yes no"],
-  ["edit", "yes yes yes no yes no"],
-  ["admin", "yes yes yes no yes no"],
+  ["view", "yes no no no yes no yes no"],
+  ["edit", "yes yes yes no yes no yes no"],
+  ["admin", "yes yes yes no yes no yes no"],
 ])("Kubernetes' role %s covers our kinds", async (role, expected) => {
   const actions = [
     ["list", "scheduledsparkapplications.sparkoperator.k8s.io"],
@@ -95,6 +95,8 @@ test.each([
     ["update", "sparkapplications.sparkoperator.k8s.io", "--subresource=status"],
     ["list", "sparkruns.pulumi-spark-operator.dev"],
     ["patch", "sparkruns.pulumi-spark-operator.dev"],
+    ["list", "sparkusages.pulumi-spark-operator.dev"],
+    ["update", "sparkusages.pulumi-spark-operator.dev"],
   ];
   const answers = await Promise.all(
     actions.map((action) => run("kubectl", ["auth", "can-i", ...action], { env: users[role] })),
