@@ -6,6 +6,7 @@ export interface AdmissionRequest<Model = unknown> {
   readonly namespace: string;
   readonly object: Model;
   readonly oldObject?: Model | null;
+  readonly dryRun?: boolean;
 }
 
 export interface Verdict {

@@ -4,6 +4,7 @@ import { contentHash } from "../api/content-hash";
 import { webhookPath } from "../api/install/served-kinds";
 import { InvalidInput, orInvalid } from "../api/invalid-input";
 import type { Kind, StoredMeta } from "../api/kinds";
+import { labelsOf } from "../api/labels";
 import { describeProblem, type Problem } from "../api/problem";
 import { SCHEDULED_APPLICATION } from "../api/scheduled-application/kind";
 import { adjustForSdk, asWritten, checkForSdk, type SpecKind } from "../api/sdk/adjust";
@@ -52,8 +53,10 @@ export function specHandlers(
       return stored instanceof InvalidInput ? {} : { patch: compare({ spec }, { spec: stored }) };
     },
     [webhookPath("validate", kind)]: async (request) => {
-      if (changesOnlySuspend(request, sdk)) return {};
-      const { namespace, object, oldObject } = request;
+      const { namespace, object, oldObject, dryRun } = request;
+      // A probe only asks whether the webhook answers. Checking it would cost further calls for each scrape of the metrics.
+      const isProbe = dryRun && object.metadata.labels?.[labelsOf(client).admissionProbe];
+      if (isProbe || changesOnlySuspend(request, sdk)) return {};
       const warnings = await check({ ...object.metadata, namespace }, object.spec, !oldObject);
       if (sdk && !isBuiltFromOwner(object.metadata)) {
         const [spec, root] = sdk.field ? [object.spec![sdk.field], `spec.${sdk.field}`] : [object.spec, "spec"];
