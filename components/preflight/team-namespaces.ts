@@ -1,7 +1,7 @@
 // With `teams`, the list of job namespaces is derived: `default` is no longer implied, and the order is alphabetical.
 // Neither may move or strand what an install already serves.
 import * as pulumi from "@pulumi/pulumi";
-import type { OperatorSettings } from "../../operator/api/install/settings";
+import { isJobNamespace, type OperatorSettings } from "../../operator/api/install/settings";
 import { InvalidInput, refuse } from "../../operator/api/invalid-input";
 import { ignoreForbidden } from "../../operator/kube/api-error";
 import type { KubeClient } from "../../operator/kube/client";
@@ -22,7 +22,7 @@ const DECIDE_ON_DEFAULT = "set jobNamespaces to [default] to keep serving it, or
 
 function wouldStrandDefault({ listedNamespaces, jobNamespaces }: Config, installed?: OperatorSettings): boolean {
   if (listedNamespaces !== "absent" || jobNamespaces.names.includes("default")) return false;
-  return installed?.jobNamespaces.names.includes("default") === true;
+  return installed !== undefined && isJobNamespace(installed, { name: "default" });
 }
 
 /** With several teams and no listed namespace, only the alphabet would choose an entry's namespace. */

@@ -1,11 +1,10 @@
 // After a failed or killed `up`, the state still has the old, public inputs, while the cluster has the new secrets.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { createNamespace, eventually, installCrds, kubectl, run, succeeded, unique } from "../../support/cluster";
+import { createNamespace, installCrds, kubectl, run, succeeded, unique } from "../../support/cluster";
 import { tinyServer } from "../../support/history";
+import { killPulumiAt } from "../../support/killed-up";
 
 const PROGRAM = "test/cluster/programs/failed-runs";
 const UP = ["up", "--yes", "--skip-preview", "--continue-on-error", "--refresh", "--diff"];
@@ -69,16 +68,11 @@ afterAll(async () => {
 });
 
 test("no output or state file holds a secret that a killed `up` has applied", async () => {
-  const env = { ...process.env, ...environment({ ...withSecrets, job: { script: "sleep 600" } }) };
-  const doomed = spawn("pulumi", [...UP, ...place], { env, detached: true, stdio: "ignore" });
-  const exit = once(doomed, "exit");
-  await eventually(async () =>
-    expect(await inNamespace("get", "ingresses", "--output=json")).toContain("hunter"),
-  ).finally(() => doomed.kill("SIGKILL"));
-  await exit;
-  // Pulumi's plugins outlive it, each in its own process group, but in the session that `detached` began.
-  const plugins = (await run("ps", ["-o", "pid=", "--sid", String(doomed.pid)])).stdout.match(/\d+/g);
-  if (plugins) await run("kill", ["-KILL", ...plugins]);
+  await killPulumiAt(
+    async () => expect(await inNamespace("get", "ingresses", "--output=json")).toContain("hunter"),
+    [...UP, ...place],
+    environment({ ...withSecrets, job: { script: "sleep 600" } }),
+  );
   succeeded(await pulumi(["cancel", "--yes"]));
   expectNoSecret(succeeded(await pulumi(["refresh", "--yes", "--skip-preview", "--diff"])).output);
 });

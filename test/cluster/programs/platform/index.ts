@@ -1,0 +1,3 @@
+import { SparkPlatform } from "../../../../components";
+
+new SparkPlatform("spark", { cluster: { context: "sandbox" }, ...JSON.parse(process.env.DECLARED!) });
