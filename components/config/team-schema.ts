@@ -29,7 +29,8 @@ export type Members = z.output<typeof membersSchema>;
 const PLAIN_RESOURCE =
   /^(((requests|limits)\.)?(cpu|memory|ephemeral-storage)|(requests\.)?(storage|hugepages-\w+)|pods|services(\.loadbalancers|\.nodeports)?|configmaps|secrets|persistentvolumeclaims|replicationcontrollers|resourcequotas)$/;
 
-export const isSized = (resource: string): boolean => /(memory|storage|hugepages-\w+)$/.test(resource);
+export const isSized = (resource: string): boolean =>
+  /(^|\.)(memory|(ephemeral-)?storage|hugepages-\w+)$/.test(resource);
 
 /** Returns the name under which a ResourceQuota limits a resource. It would ignore a bare `nvidia.com/gpu`. */
 export function quotaNameOf(resource: string): string {

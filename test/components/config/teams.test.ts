@@ -96,10 +96,10 @@ test.each(["160Gi", "160G", "160g", "160GB", "160 GiB", "163840m"])("a quota of 
 
 test("a quota gets Kubernetes' names, and container defaults only for what it would refuse a container for", () => {
   const counts = { pods: "7", "count/jobs.batch": "0", "fast.storageclass.storage.k8s.io/requests.storage": "1Gi" };
-  expect(quotaOf({ ...counts, storage: "1.5Ti", "nvidia.com/gpu": 4 })).toEqual({
+  expect(quotaOf({ ...counts, storage: "1.5Ti", "example.com/gpu-memory": 4 })).toEqual({
     name: "spark-operator-team",
     labels: { "app.kubernetes.io/part-of": "spark-operator" },
-    resourceQuota: { hard: { ...counts, "requests.storage": "1536Gi", "requests.nvidia.com/gpu": "4" } },
+    resourceQuota: { hard: { ...counts, "requests.storage": "1536Gi", "requests.example.com/gpu-memory": "4" } },
   });
   expect(quotaOf({ cpu: 0.5, "limits.memory": "8Gi" })!.limitRange!.limits).toEqual([
     { type: "Container", defaultRequest: { cpu: "100m", memory: "128Mi" }, default: { memory: "1Gi" } },
