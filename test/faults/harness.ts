@@ -206,7 +206,7 @@ export class Harness {
     await eventually(() => {
       const problems = this.totals!.problems();
       if (problems.length > 0) throw new Error(firstOf(problems));
-    }, PATIENCE_SECONDS);
+    });
     for (const life of this.lives) life.check();
   }
 

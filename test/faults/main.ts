@@ -1,4 +1,4 @@
-// Usage: npm run faults -- [--seed 1] [--faults 1000] [--quick] [--only PHASE]... [--plant no-wait|random-id]
+// Usage: npm run faults -- [--seed 1] [--faults 1000] [--quick] [--only PHASE]... [--plant BUG]
 import { parseArgs } from "node:util";
 import { integer, oneOf } from "../../operator/api/fields";
 import { parseInput } from "../../operator/api/invalid-input";

@@ -14,6 +14,7 @@ export const BUGS: Record<string, [file: RegExp, right: string, wrong: string]> 
     "leftovers.every((each) => each.metadata.deletionTimestamp)",
   ],
   "random-id": [/submission-id\.ts$/, "/${runNumber}", "/${Math.random()}"],
+  "add-twice": [/totals\/checkpoints\.ts$/, "if (!checkpoint)", "if (!checkpoint?.progress)"],
 };
 
 export async function buildOperator(bug?: string) {

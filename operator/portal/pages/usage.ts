@@ -125,7 +125,7 @@ function figures(site: Site, view: UsageView, stored: readonly StoredUsage[]): C
   const { by, slots } = slotsOf(view, stored);
   const rows = rowsBy(stored, view.period, by);
   if (rows.length === 0)
-    return html`${empty("No usage that you may see in this period", "A job counts when it ends, or after half an hour.")}
+    return html`${empty("No usage that you may see in this period", "A job is added when it ends, and about every 15 minutes until then.")}
     ${identity(site)}`;
   const sums = totals.sumsOf(rows);
   const priced = sums.filter(({ currency }) => currency);
