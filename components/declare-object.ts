@@ -35,18 +35,24 @@ const CLASSES: Record<string, () => ResourceClass> = {
  */
 const NOT_AWAITED = ["Service", "Ingress", "HTTPRoute"];
 
+/** A DriftGuard applies an object as the same field manager, so it must get the object in this form too. */
+export function withAwaitRule(object: InstallObject): InstallObject {
+  const annotations = {
+    ...object.metadata.annotations,
+    ...(NOT_AWAITED.includes(object.kind) && { "pulumi.com/skipAwait": "true" }),
+  };
+  return { ...object, metadata: { ...object.metadata, annotations } };
+}
+
 /** Declares one of the install's own objects as a resource of the Kubernetes provider. */
 export function declareObject(
   name: string,
-  { apiVersion, kind, metadata, ...body }: InstallObject,
+  object: InstallObject,
   install: Prefixed,
   opts: pulumi.CustomResourceOptions,
 ): Declared {
-  const annotations = {
-    ...metadata.annotations,
-    ...(NOT_AWAITED.includes(kind) && { "pulumi.com/skipAwait": "true" }),
-  };
-  const args = { apiVersion, kind, ...body, metadata: installMetadata({ ...metadata, annotations }, install) };
+  const { apiVersion, kind, metadata, ...body } = withAwaitRule(object);
+  const args = { apiVersion, kind, ...body, metadata: installMetadata(metadata, install) };
   const Class = CLASSES[kind]?.() ?? k8s.apiextensions.CustomResource;
   return new Class(name, args as never, opts);
 }

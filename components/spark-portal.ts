@@ -2,13 +2,13 @@ import * as pulumi from "@pulumi/pulumi";
 import { parsePortalUrl } from "../operator/core/routes";
 import { bundleOperator } from "./bundle/bundle";
 import { declareDeployment } from "./declare-deployment";
-import { declareObject } from "./declare-object";
+import { declareObject, withAwaitRule } from "./declare-object";
 import { portalPart } from "./manifests/install";
 import type { InstallObject } from "./manifests/metadata";
 import { bundleName } from "./manifests/operator-pod";
 import * as manifests from "./manifests/portal";
 import { grantRoles } from "./operator-rbac";
-import type { GuardedArgs } from "./providers/drift-guard";
+import { DriftGuard, type GuardedArgs } from "./providers/drift-guard";
 
 export interface SparkPortalArgs extends Omit<manifests.PortalPodArgs, "bundle" | "accountUid">, GuardedArgs {
   /** Overrides `options.image`, as for the operator. */
@@ -31,7 +31,15 @@ export class SparkPortal extends pulumi.ComponentResource {
     const named = Object.entries(grants).map(([id, grant]) => [`${name}-${id}`, grant] as const);
     const bindings = grantRoles(`${name}-rbac`, Object.fromEntries(named), this, { ...settings, connection });
     const dependsOn = this.deploy(name, args, account, bindings);
-    for (const object of companions) declareObject(name, object, settings, { parent: this, dependsOn });
+    const declared = companions.map((object) => declareObject(name, object, settings, { parent: this, dependsOn }));
+    if (connection) {
+      const guarded = {
+        connection,
+        objects: [withAwaitRule(manifests.buildPortalService(settings))],
+        groupPrefix: settings.groupPrefix,
+      };
+      new DriftGuard(`${name}-service`, guarded, { parent: this, dependsOn: declared });
+    }
     this.url = portal.url && `${parsePortalUrl(portal.url).href}/`;
     this.registerOutputs({ url: this.url });
   }

@@ -3,10 +3,11 @@ import { contentHash } from "../operator/api/content-hash";
 import { plainKind } from "../operator/api/kinds";
 import { SPARK_APPLICATION } from "../operator/api/spark-application/kind";
 import type { Cluster } from "./cluster";
-import { declareObject } from "./declare-object";
+import { declareObject, withAwaitRule } from "./declare-object";
 import { webhookPart } from "./manifests/install";
 import type { WebhookOptions } from "./manifests/webhooks";
 import { AdmissionProbe } from "./providers/admission-probe";
+import { DriftGuard } from "./providers/drift-guard";
 
 export interface WebhookRegistrationArgs extends WebhookOptions {
   readonly cluster: Cluster;
@@ -27,6 +28,12 @@ export class WebhookRegistration extends pulumi.ComponentResource {
     const { settings, certificateExpiry = "", caBundle = "", timeoutSeconds = 120 } = args;
     const part = webhookPart(args);
     const service = declareObject(name, part.service, settings, { parent: this });
+    const guarded = {
+      connection: args.cluster.connection,
+      objects: [withAwaitRule(part.service)],
+      groupPrefix: settings.groupPrefix,
+    };
+    const guard = new DriftGuard(`${name}-webhook-service`, guarded, { parent: this, dependsOn: service });
     const configurations = part.configurations.map((object) =>
       declareObject(name, object, settings, { parent: this, dependsOn: service }),
     );
@@ -45,7 +52,7 @@ export class WebhookRegistration extends pulumi.ComponentResource {
           ...[service, ...configurations].map((each) => each.metadata.uid),
         ],
       },
-      { parent: this },
+      { parent: this, dependsOn: guard },
     );
     this.registerOutputs();
   }

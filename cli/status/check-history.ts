@@ -1,13 +1,13 @@
 import { prefixedKind } from "../../operator/api/group-prefix";
 import { SPARK_HISTORY_SERVER, type StoredHistoryServer } from "../../operator/api/history-server/kind";
 import { InvalidInput, orInvalid } from "../../operator/api/invalid-input";
-import { DEPLOYMENT, groupOf, SERVICE } from "../../operator/api/kinds";
+import { DEPLOYMENT, groupOf } from "../../operator/api/kinds";
 import { isStackOwned } from "../../operator/api/ownership";
 import { drifted, isFault, type Fault, type Verdict } from "../../operator/core/health";
 import { groupsOf, parseServerSpec } from "../../operator/core/history";
 import { hasCode, ignoreNotFound } from "../../operator/kube/api-error";
 import type { KubeClient } from "../../operator/kube/client";
-import { checkDeployment, HISTORY_SERVER_WORKLOAD, missing } from "../../operator/kube/health";
+import { checkDeployment, HISTORY_SERVER_WORKLOAD, serviceFault } from "../../operator/kube/health";
 import { attempt, subjectOf, together, type Check } from "./check";
 import { checkNamedRoute } from "./check-routes";
 
@@ -97,7 +97,7 @@ async function judgeGroup(
   if (!deployment && (!server.status || !isStackOwned(server.metadata, client))) return judgeByStatus(server);
   if (!deployment) return drifted("HistoryServerDown", `the Deployment ${ref.name} does not exist`);
   return (
-    (await missing(client, SERVICE, ref, "HistoryServerDown")) ??
+    (await serviceFault(client, ref.name, deployment, "HistoryServerDown")) ??
     checkDeployment(client, deployment, HISTORY_SERVER_WORKLOAD)
   );
 }

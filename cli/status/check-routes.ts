@@ -29,16 +29,20 @@ async function judgeRoute(client: KubeClient, route: Route): Promise<Verdict> {
     : judgeIngress(client, route);
 }
 
+const hasAddress = ({ status }: Stored<V1Ingress>): boolean => Boolean(status?.loadBalancer?.ingress?.length);
+
 async function judgeIngress(client: KubeClient, route: Stored<V1Ingress>): Promise<Verdict> {
-  if (route.status?.loadBalancer?.ingress?.length) return "it has an address";
-  // Some controllers publish no address, and some need no IngressClass, so only the lack of both is a fault.
   const name = route.spec?.ingressClassName;
   const classes = name === undefined ? undefined : await ingressClasses(client);
-  if (!classes || classes.includes(name!)) return "it exists, and has no address";
+  // An address stays after its controller has let go of the Ingress. But some controllers need no IngressClass, so in a
+  // cluster with none the address must do. Others publish no address.
+  if (!classes || classes.includes(name!) || (hasAddress(route) && classes.length === 0))
+    return hasAddress(route) ? "it has an address" : "it exists, and has no address";
   return {
     reason: "RouteNotServed",
-    cause: `it has no address, and its IngressClass ${name} does not exist`,
-    remedy: "install that ingress controller, or change ui.ingressClassName or the route's own class",
+    cause: `its IngressClass ${name} does not exist`,
+    remedy:
+      "run `pulumi up` to undo a manual edit, create that class, or change ui.ingressClassName or the route's own class",
   };
 }
 

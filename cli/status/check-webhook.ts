@@ -1,11 +1,9 @@
-import { operatorSelector } from "../../components/manifests/operator-pod";
 import { webhookNames } from "../../components/manifests/webhook-names";
 import { clusterScopedName, type OperatorSettings } from "../../operator/api/install/settings";
-import { MUTATING_WEBHOOKS, SECRET, SERVICE, VALIDATING_WEBHOOKS } from "../../operator/api/kinds";
-import { matchesSelector } from "../../operator/api/label-selector";
+import { MUTATING_WEBHOOKS, SECRET, VALIDATING_WEBHOOKS } from "../../operator/api/kinds";
 import { drifted, judgeCertificate, type Verdict } from "../../operator/core/health";
 import { hasCode, ignoreForbidden, ignoreNotFound } from "../../operator/kube/api-error";
-import { callWebhook, missing } from "../../operator/kube/health";
+import { callWebhook, missing, serviceFault } from "../../operator/kube/health";
 import { attempt, skipped, subjectOf, together, type Check, type Target } from "./check";
 import type { Install } from "./read-install";
 
@@ -15,7 +13,9 @@ const CONFIGURATIONS = [MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS];
 export async function checkWebhook(install: Install, ownNamespace: string | undefined): Promise<Check[]> {
   const { client, ref, settings } = install;
   const { service } = webhookNames({ namespace: ref.namespace, groupPrefix: client.groupPrefix });
-  const target: Target = { scope: "install", topic: "webhook", subject: subjectOf({ ...ref, name: service }) };
+  // For a user who may not look for the operator, its namespace is only a guess.
+  const subject = install.denial ? service : subjectOf({ ...ref, name: service });
+  const target: Target = { scope: "install", topic: "webhook", subject };
   if (settings && !settings.webhook) return [];
   return together(
     attempt(target, async () => settings && checkRegistration(install, settings)),
@@ -24,12 +24,11 @@ export async function checkWebhook(install: Install, ownNamespace: string | unde
   );
 }
 
-async function checkRegistration({ client }: Install, settings: OperatorSettings): Promise<Verdict> {
-  const { service: name } = webhookNames(settings);
-  const service = await client.get(SERVICE, { namespace: settings.namespace, name });
-  if (!service) return drifted("WebhookUnreachable", `the Service ${name} does not exist`);
-  if (!matchesSelector({ matchLabels: operatorSelector(settings) }, service.spec!.selector))
-    return drifted("WebhookUnreachable", `the Service ${name} does not select the operator's pods`);
+async function checkRegistration({ client, deployment }: Install, settings: OperatorSettings): Promise<Verdict> {
+  // A missing Deployment has a check of its own.
+  const fault =
+    deployment && (await serviceFault(client, webhookNames(settings).service, deployment, "WebhookUnreachable"));
+  if (fault) return fault;
   const ref = { name: clusterScopedName(settings) };
   const faults = await Promise.all(CONFIGURATIONS.map((kind) => missing(client, kind, ref, "WebhookNotRegistered")));
   return faults.find(Boolean) ?? "it is registered";

@@ -10,6 +10,7 @@ import {
   NETWORK_POLICY,
   ROLE,
   ROLE_BINDING,
+  SERVICE,
   type Kind,
   type KubeObject,
 } from "../../operator/api/kinds";
@@ -25,6 +26,7 @@ const REVERT_TIMEOUT_SECONDS = 30;
 
 const KINDS: readonly Kind[] = [
   DEPLOYMENT,
+  SERVICE,
   ROLE,
   ROLE_BINDING,
   CLUSTER_ROLE,

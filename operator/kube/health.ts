@@ -5,7 +5,7 @@ import { portalName } from "../api/install/portal";
 import { kindsOf } from "../api/install/served-kinds";
 import type { OperatorSettings } from "../api/install/settings";
 import { DEPLOYMENT, groupOf, HTTP_ROUTE, INGRESS, POD, SERVICE, type Kind, type Stored } from "../api/kinds";
-import { selectorText } from "../api/label-selector";
+import { matchesSelector, selectorText } from "../api/label-selector";
 import { isRolledOut } from "../api/object-status";
 import { SPARK_APPLICATION } from "../api/spark-application/kind";
 import {
@@ -68,6 +68,20 @@ export async function missing(
   return (await client.get(kind, ref)) ? undefined : drifted(reason, `the ${kind.kind} ${ref.name} does not exist`);
 }
 
+/** Returns a fault if the Service is gone, or does not lead to the Deployment's pods. */
+export async function serviceFault(
+  client: KubeReader,
+  name: string,
+  { metadata: { namespace }, spec }: Stored<V1Deployment>,
+  reason: FaultReason,
+): Promise<Fault | undefined> {
+  const service = await client.get(SERVICE, { namespace, name });
+  if (!service) return drifted(reason, `the Service ${name} does not exist`);
+  const { selector: matchLabels } = service.spec!;
+  if (matchLabels && matchesSelector({ matchLabels }, spec!.template.metadata?.labels)) return undefined;
+  return drifted(reason, `the Service ${name} selects none of its pods`);
+}
+
 /** `kubectl scale` takes the field over from the stack. */
 function isScaledDownByStack({ metadata, spec }: Stored<V1Deployment>): boolean {
   const applied = metadata.managedFields?.find(({ manager }) => manager === STACK_FIELD_MANAGER);
@@ -81,7 +95,7 @@ export async function checkPortal(client: KubeReader, settings: OperatorSettings
   if (!deployment) return drifted("PortalDown", `the Deployment ${ref.name} does not exist`);
   if (isScaledDownByStack(deployment)) return "portal.replicas is 0";
   return (
-    (await missing(client, SERVICE, ref, "PortalDown")) ??
+    (await serviceFault(client, ref.name, deployment, "PortalDown")) ??
     checkDeployment(client, deployment, { reason: "PortalDown", resourcesKey: "portal.resources" })
   );
 }

@@ -127,6 +127,22 @@ const BREAKS: Record<string, Break> = {
     cause: /-portal is scaled to zero/,
     series: fault("PortalDown"),
   },
+  "the portal's Service selects other pods": {
+    act: () => inHome("patch", "service", `${name}-portal`, '--patch={"spec":{"selector":{"added":"by-hand"}}}'),
+    reason: "PortalDown",
+    cause: /the Service .*-portal selects none of its pods/,
+    series: fault("PortalDown"),
+  },
+  "the webhook's Service selects other pods": {
+    act: () => inHome("patch", "service", `${name}-webhook`, '--patch={"spec":{"selector":{"added":"by-hand"}}}'),
+    reason: "WebhookUnreachable",
+    cause: /the Service .*-webhook selects none of its pods/,
+  },
+  "the portal's Ingress gets a class that does not exist": {
+    act: () => inHome("patch", "ingress", `${name}-portal`, '--patch={"spec":{"ingressClassName":"gone"}}'),
+    reason: "RouteNotServed",
+    cause: /its IngressClass gone does not exist/,
+  },
   "the job namespace is held Terminating": {
     async act() {
       await edit(NAMESPACE, { name: jobs }, ({ metadata }) => (metadata.finalizers = ["example.com/hold"]));
