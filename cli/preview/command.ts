@@ -1,5 +1,7 @@
-import { writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { parseArgs } from "node:util";
+import { refuse } from "../../operator/api/invalid-input";
 import { SPARK_APPLICATION } from "../../operator/api/spark-application/kind";
 import { messageOf } from "../../operator/kube/api-error";
 import type { KubeClient } from "../../operator/kube/client";
@@ -88,9 +90,13 @@ export async function run(args: string[]): Promise<number> {
   if (stacks.length === 0 || stacks.length > MAX_STACKS) {
     throw new Error(`name from 1 to ${MAX_STACKS} stacks: spark-operator preview --stack NAME… [--out FILE]`);
   }
+  const { out, "config-file": configFile } = values;
+  // Pulumi would take a missing file for an empty one.
+  if (configFile && !existsSync(configFile)) refuse("--config-file", configFile, "does not exist: check the path");
+  if (out && !existsSync(dirname(out))) refuse("--out", out, "is in a folder that does not exist: create it");
   const results: StackResult[] = [];
-  for (const stack of stacks) results.push(await previewStack({ stack, configFile: values["config-file"] }));
-  if (values.out) writeFileSync(values.out, buildReport(results));
+  for (const stack of stacks) results.push(await previewStack({ stack, configFile }));
+  if (out) writeFileSync(out, buildReport(results));
   else process.stdout.write(buildReport(results));
   return exitCodeOf(results);
 }

@@ -75,6 +75,17 @@ function memberLines(changes: readonly FieldChange[]): string[] {
   });
 }
 
+/** A configuration repeats its namespaces and its policy in the webhook of each kind. */
+function oncePerWebhooks(changes: readonly FieldChange[]): FieldChange[] {
+  const groups = Map.groupBy(changes, ({ path, before, after }) =>
+    JSON.stringify([path[0], path.slice(2), before, after]),
+  );
+  return [...groups.values()].map((group) => {
+    const [first] = group as [FieldChange];
+    return group.length > 1 ? { ...first, path: first.path.with(1, `[${group.length} of them]`) } : first;
+  });
+}
+
 function fieldLines({ kind }: ResourceChange, changes: readonly FieldChange[]): string[] {
   const {
     plain = [],
@@ -89,7 +100,7 @@ function fieldLines({ kind }: ResourceChange, changes: readonly FieldChange[]): 
     return DERIVED.test(path.at(-1) ?? "") || (kind === "Code" && path[0] === "archive") ? "derived" : "plain";
   });
   return [
-    ...plain.flatMap(linesFor),
+    ...(kind.endsWith("WebhookConfiguration") ? oncePerWebhooks(plain) : plain).flatMap(linesFor),
     ...memberLines(members),
     ...(schema.length > 0 ? [`!   its schema, in ${schema.length} places`] : []),
     ...(caBundle ? ["!   the CAs that it trusts"] : []),

@@ -4,9 +4,11 @@ import { NAMESPACE } from "../../../operator/api/kinds";
 import { parseMebibytes } from "../../../operator/api/memory";
 import { SPARK_RUN } from "../../../operator/api/spark-run/kind";
 import { planPruning, summaryOf, type RecordSummary } from "../../../operator/core/runs";
-import { ignoreNotFound, messageOf } from "../../../operator/kube/api-error";
+import { hasCode, ignoreNotFound, messageOf } from "../../../operator/kube/api-error";
 import type { KubeClient } from "../../../operator/kube/client";
 import type { SettingsChange } from "./states";
+
+const FORBIDDEN = "forbidden; previewIdentity.runRecords: true allows it, from the next up";
 
 export type RecordCount = { readonly groupPrefix: string | undefined } & (
   | { readonly namespace: string; readonly total: number; readonly deleted: number; readonly stripped: number }
@@ -65,7 +67,7 @@ async function countAll(client: KubeClient, { before, after }: SettingsChange, n
         stripped: Math.max(0, stripped - dueToStrip),
       });
     } catch (error) {
-      counts.push({ groupPrefix, namespace, failure: messageOf(error) });
+      counts.push({ groupPrefix, namespace, failure: hasCode(error, 403) ? FORBIDDEN : messageOf(error) });
     }
   }
   return counts;

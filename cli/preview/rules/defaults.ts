@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { OperatorSettings } from "../../../operator/api/install/settings";
 import { InvalidInput, orInvalid } from "../../../operator/api/invalid-input";
+import type { Application } from "../../../operator/api/spark-application/kind";
 import { parseSpec } from "../../../operator/api/spark-application/parse";
 import { isTree } from "../../../operator/api/tree";
 import { defaultLimits, withStackDefaults } from "../../../operator/core/application";
@@ -16,8 +17,11 @@ function fieldsOf(value: unknown, path: readonly string[] = []): [string, unknow
   return value === undefined ? [] : [[path.join("."), value]];
 }
 
-function describeDefault(jobs: string, field: string, value: unknown): string {
-  if (field === "image") return `${jobs} that name no image change at their next start.`;
+function describeDefault(jobs: string, field: string, value: unknown, former: unknown): string {
+  const imageOf = (image: unknown): string =>
+    image ? code(image as string) : jobs === "Jobs" ? "Apache's image" : "the stack's default";
+  if (field === "image")
+    return `${jobs} that name no image of their own get ${imageOf(value)} instead of ${imageOf(former)}, from their next start.`;
   if (field === "timeToLiveSeconds")
     return `${jobs} that set no ${code(field)} and finish from now on are ${value ? `deleted after ${value as number} s` : "no longer deleted by this default"}.`;
   // A job's own entries are added to these lists, so setting them does not exempt it.
@@ -31,7 +35,7 @@ function describeLayers({ before, after }: SettingsChange): string[] {
   const describe = (jobs: string, ...path: string[]): string[] => {
     const [from, to] = both.map((defaults) => Object.fromEntries(fieldsOf(valueAt(defaults, ...path))));
     const fields = new Set(diffFields(from, to).map((change) => change.path[0]!));
-    return [...fields].map((field) => describeDefault(jobs, field, to![field]));
+    return [...fields].map((field) => describeDefault(jobs, field, to![field], from![field]));
   };
   // No job starts in a namespace that is no longer served.
   const isDropped = (name: string): boolean =>
@@ -47,11 +51,15 @@ function describeLayers({ before, after }: SettingsChange): string[] {
   ];
 }
 
-/** Returns what the operator would submit, or undefined if the spec is secret or not known yet. */
-function submitted({ groupPrefix, namespace, name, after }: Entry, settings: OperatorSettings): unknown {
+/** Returns an entry's application, or its schedule's runs, without defaults. Throws InvalidInput if the spec is secret. */
+export function applicationOf({ groupPrefix, namespace, name, after }: Entry): Application {
   const given = valueAt(after.inputs, "spec", "template") ?? after.inputs?.spec;
+  return { groupPrefix, metadata: { name, namespace, uid: "" }, spec: parseSpec(given) };
+}
+
+function submitted(entry: Entry, settings: OperatorSettings): unknown {
   const result = orInvalid(() => {
-    const own = { groupPrefix, metadata: { name, namespace, uid: "" }, spec: parseSpec(given) };
+    const own = applicationOf(entry);
     const { restartPolicy, ...spec } = withStackDefaults(own, settings).spec;
     return { ...defaultLimits(own, settings), ...restartPolicy, ...spec };
   });

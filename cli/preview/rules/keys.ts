@@ -39,7 +39,7 @@ export const KEY_RULES: Readonly<Record<string, readonly Rule[]>> = {
 
   "jobNamespaces.names": SERVED,
   "jobNamespaces.selector.*": SERVED,
-  "teams.<name>.quota": [teams.quota],
+  "teams.<name>.quota": [teams.quota, teams.unfitting],
   "teams.<name>.podSecurity": [teams.podSecurity],
   "teams.<name>.applicationDefaults.*": [applicationDefaults],
   "teams.<name>.historyServer": [history.collectors, history.servers],

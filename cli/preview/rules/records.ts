@@ -79,11 +79,13 @@ export const contents = onSettings(({ before: { runRecords: from }, after: { run
   ];
 });
 
-export const rates = onSetting<Rates>("rates", (to) =>
-  to
-    ? `Prices usage from now on at ${to.coreHour} ${to.currency} a core-hour and ${to.memoryGiBHour} a GiB-hour. Past costs stay as they are.`
-    : "Stops pricing usage, so what runs from now on has no cost.",
-);
+const pricesOf = ({ coreHour, memoryGiBHour, currency }: Rates): string =>
+  `${coreHour} ${currency} a core-hour and ${memoryGiBHour} a GiB-hour`;
+
+export const rates = onSetting<Rates>("rates", (to, from) => {
+  if (!to) return "Stops pricing usage, so what runs from now on has no cost.";
+  return `Prices usage from now on at ${pricesOf(to)}.${from ? ` Past usage stays at ${pricesOf(from)}.` : ""}`;
+});
 
 export const usageTotals = onSettings(({ before, after }, plan) => {
   if (!differs(before.usageTotals, after.usageTotals)) return undefined;

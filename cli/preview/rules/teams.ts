@@ -1,10 +1,14 @@
 // A team's quota and Pod Security level, which are inputs of its namespace's resource.
 import { POD_SECURITY_LEVELS, type PodSecurityLevel } from "../../../components/config/team-schema";
+import { InvalidInput, orInvalid } from "../../../operator/api/invalid-input";
 import { parseQuantity } from "../../../operator/api/kubernetes-syntax";
 import type { Tree } from "../../../operator/api/tree";
+import { buildTrialSubmission, checkQuota, withStackDefaults } from "../../../operator/core/application";
 import { valueAt } from "../plan/field-diff";
-import { code, joined } from "../text/markdown";
-import { onKind } from "./rule";
+import { keptEntries, type Entry } from "../plan/states";
+import { code, joined, listed } from "../text/markdown";
+import { applicationOf } from "./defaults";
+import { onKind, proposes, type Plan } from "./rule";
 
 const KIND = "Namespace";
 
@@ -27,6 +31,25 @@ export const quota = onKind(KIND, ({ name, before, after }) => {
   const effect = isLower ? " Running pods go on, but no new one starts while the namespace is over it." : "";
   return (
     changed.length > 0 && `${hadQuota ? "Changes" : "Sets"} the quota of ${code(name)}: ${joined(amounts)}.${effect}`
+  );
+});
+
+function exceeds(entry: Entry, hard: Record<string, string>, { settings }: Plan): boolean {
+  const install = settings.find(({ groupPrefix }) => groupPrefix === entry.groupPrefix) ?? {};
+  const submission = orInvalid(() => buildTrialSubmission(withStackDefaults(applicationOf(entry), install)));
+  if (submission instanceof InvalidInput) return false;
+  const empty = { metadata: { name: "", namespace: entry.namespace, uid: "", resourceVersion: "" }, spec: { hard } };
+  return orInvalid(() => checkQuota(submission, [empty])) instanceof InvalidInput;
+}
+
+export const unfitting = onKind(KIND, (change, plan) => {
+  if (!proposes(change, "quota")) return undefined;
+  const names = keptEntries(plan.preview)
+    .filter((entry) => entry.namespace === change.name && exceeds(entry, limitsIn(change.after), plan))
+    .map(({ namespace, name }) => `${namespace}/${name}`);
+  return (
+    names.length > 0 &&
+    `**Warning:** The driver and first executors of ${listed(names)} would not fit in that quota, even alone.`
   );
 });
 

@@ -386,7 +386,7 @@ test("a change of applicationDefaults says which jobs change, and when", () => {
     (applicationDefaults) => install({ jobNamespaces: ["etl"], applicationDefaults }),
   );
   expect(result([{ kind: "ConfigMap", before, after }]).impacts.map(({ text }) => text)).toEqual([
-    "Jobs that name no image change at their next start.",
+    "Jobs that name no image of their own get `b` instead of `a`, from their next start.",
     "Jobs in `etl` that do not set `sparkConf.spark.a` change at their next start.",
     "Jobs in `etl` get other `executor.tolerations` at their next start.",
   ]);

@@ -1,3 +1,4 @@
+import { run } from "../../../cli/preview/command";
 import { healthOf } from "../../../cli/preview/health";
 import { buildReport, exitCodeOf } from "../../../cli/preview/report";
 import { KEY_RULES } from "../../../cli/preview/rules/keys";
@@ -98,3 +99,34 @@ test("an install that cannot be reached is not taken for healthy", async () =>
     faults: [],
     warnings: [expect.stringContaining("could not be checked (no kubeconfig)")],
   }));
+
+test.each([
+  [{ pods: "1" }, true],
+  [{ "requests.memory": "1Gi" }, true],
+  [{ pods: "10", "requests.memory": "100Gi" }, false],
+])("with the quota %j, the report says that the stack's schedule cannot run: %s", (hard, isWarned) => {
+  const schedule = {
+    metadata: { namespace: "etl", name: "nightly" },
+    spec: { schedule: "@daily", template: example("pi").spec },
+  };
+  const texts = textsOf([
+    { kind: "Namespace", before: { name: "etl" }, after: { name: "etl", quota: { resourceQuota: { hard } } } },
+    { kind: "kubernetes:sparkoperator.k8s.io/v1beta2:ScheduledSparkApplication", before: schedule, after: schedule },
+  ]);
+  expect(texts.some((text) => text.includes("`etl/nightly` would not fit"))).toBe(isWarned);
+});
+
+test("a change that every webhook of a configuration repeats is shown once", () => {
+  const serving = (...values: string[]) => ({
+    webhooks: ["a", "b"].map((name) => ({ name, namespaceSelector: { values } })),
+  });
+  const resource = { kind: "ValidatingWebhookConfiguration", before: serving("etl"), after: serving("etl", "ads") };
+  expect(buildReport([result([resource])]).match(/^! +webhooks.*/gm)).toEqual([
+    '!   webhooks[2 of them].namespaceSelector.values: ["etl"] → ["etl","ads"]',
+  ]);
+});
+
+test.each([
+  ["--config-file=missing.yaml", '--config-file: "missing.yaml" does not exist'],
+  ["--out=missing/report.md", "is in a folder that does not exist"],
+])("%s is refused before any preview", (flag, message) => expect(run(["--stack=none", flag])).rejects.toThrow(message));

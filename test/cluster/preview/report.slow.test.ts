@@ -75,7 +75,7 @@ test("a renamed schedule, and a lower limit on records, are destructive, and `up
   expect(sentences).toEqual(
     saying(
       `**Destructive:** Deletes 9 of 12 run records, in \`${jobs}\``,
-      `The records in \`${team}\` could not be counted`,
+      `The records in \`${team}\` could not be counted: \`forbidden; previewIdentity.runRecords`,
       `If \`${jobs}/revenue\` takes its place, that does not know which ticks have completed`,
     ),
   );
