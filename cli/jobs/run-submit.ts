@@ -35,7 +35,7 @@ function remedyFor(error: unknown, client: KubeClient): string {
   if (hasCode(error, 409) && error.message.includes("already exists"))
     return ". An ended job keeps its name until it is deleted: give another --name, or delete that job";
   if (hasCode(error, 403) && error.message.includes("cannot create resource"))
-    return ". Check --namespace and --group-prefix, or ask the platform team to make you an editor in the stack's userRoles";
+    return ". Check --namespace and --group-prefix, or ask the platform team to make you an editor, in the stack's teams or userRoles";
   if (!hasCode(error, 404) || error.message.startsWith("namespaces")) return "";
   return `: the cluster has no ${groupOf(prefixedKind(SPARK_APPLICATION, client))}. Check --context and --group-prefix`;
 }

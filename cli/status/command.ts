@@ -3,12 +3,12 @@ import { parseArgs } from "node:util";
 import { dnsLabel, integer, oneOf } from "../../operator/api/fields";
 import { parseInput, refuse } from "../../operator/api/invalid-input";
 import { messageOf } from "../../operator/kube/api-error";
-import { CLUSTER_OPTIONS, connectAsUser, type ClusterFlags } from "../jobs/user-cluster";
-import { readStackFile } from "../render/stack-file";
+import { CLUSTER_OPTIONS, connectAsUser } from "../jobs/user-cluster";
 import { plain, together, type Check } from "./check";
 import { checkInstall, inOrder } from "./check-install";
 import { findInstalls } from "./find-installs";
 import { EXIT_CODES, formatText, healthOf } from "./report";
+import { withStack, type InstallFlags } from "./stack-flags";
 
 const MAX_WAIT_SECONDS = 3600;
 const RETRY_MS = 2000;
@@ -38,8 +38,6 @@ const OPTIONS = {
   output: { type: "string", short: "o", default: "text" },
 } as const;
 
-type Flags = ClusterFlags & { readonly "operator-namespace"?: string; readonly stack?: string };
-
 export async function run(args: string[]): Promise<number> {
   const { values } = parseArgs({ args, options: OPTIONS });
   const output = parseInput(oneOf("text", "json"), values.output, { root: "--output" });
@@ -58,17 +56,7 @@ export async function run(args: string[]): Promise<number> {
   return EXIT_CODES[health];
 }
 
-/** Fills in the flags that the stack's file answers. */
-function withStack(flags: Flags): Flags {
-  if (flags.stack === undefined) return flags;
-  const path = `Pulumi.${flags.stack}.yaml`;
-  const { config, context } = readStackFile(path);
-  // The current context may well be another stack's.
-  if (!context && !flags.context) refuse(path, undefined, "names no context of your kubeconfig: give --context");
-  return { context, "group-prefix": config.crds.groupPrefix, "operator-namespace": config.namespace, ...flags };
-}
-
-async function checkerFor(flags: Flags): Promise<() => Promise<Check[]>> {
+async function checkerFor(flags: InstallFlags): Promise<() => Promise<Check[]>> {
   const home = parseInput(dnsLabel.optional(), flags["operator-namespace"], { root: "--operator-namespace" });
   const { client, namespace } = await connectAsUser(flags, { isQuiet: true });
   const options = { ownNamespace: namespace, onlyNamespace: flags.namespace && namespace };

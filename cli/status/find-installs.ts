@@ -19,7 +19,7 @@ export async function findInstalls(
 }
 
 /** Returns the prefix of the cluster's only install, if it has one. Every user may list the API groups. */
-async function onlyGroupPrefix(client: KubeClient): Promise<string | undefined> {
+export async function onlyGroupPrefix(client: KubeClient): Promise<string | undefined> {
   const { groups } = await client.call<{ groups: { name: string }[] }>({ method: "GET", path: "/apis" });
   const plain = groupOf(SPARK_APPLICATION);
   if (groups.some(({ name }) => name === plain)) return undefined;

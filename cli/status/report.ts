@@ -31,6 +31,8 @@ function summaryOf(checks: readonly Check[], health: Health): string {
     ...(faultsOf("jobs") > 0 ? [`${counted(faultsOf("jobs"), "fault")} in users' jobs`] : []),
     ...(skipped > 0 ? [`${counted(skipped, "check")} skipped`] : []),
   ];
+  if (health === "unknown" && checks.some(({ reason }) => reason === "Forbidden"))
+    return `Cannot tell: ${counts.join(", ")}. Check --namespace, and --group-prefix if the cluster has several installs`;
   const healthy = skipped > 0 ? "Healthy, as far as you may see" : "Healthy";
   return `${{ healthy, unhealthy: "Not healthy", unknown: "Cannot tell" }[health]}: ${counts.join(", ")}`;
 }

@@ -1,9 +1,12 @@
 import { parseArgs } from "node:util";
 import { dnsLabel, oneOf } from "../../operator/api/fields";
 import { parseInput, refuse } from "../../operator/api/invalid-input";
+import { NAMESPACE } from "../../operator/api/kinds";
 import { DIMENSIONS, parsePeriod, Report, sumsOf, whyIncomplete } from "../../operator/core/totals";
-import { hasCode } from "../../operator/kube/api-error";
+import { hasCode, ignoreForbidden } from "../../operator/kube/api-error";
 import { CLUSTER_OPTIONS, connectAsUser, say, type UserCluster } from "../jobs/user-cluster";
+import { onlyGroupPrefix } from "../status/find-installs";
+import { withStack, type InstallFlags } from "../status/stack-flags";
 import { FORMATS } from "./formats";
 import { readTotals, type Findings } from "./read";
 
@@ -20,13 +23,15 @@ Options:
   -n, --namespace LIST   Only these namespaces. Default: all or, if your rights forbid that, the context's
   -A, --all-namespaces   Fail if your rights do not cover all namespaces
   --context NAME         The kubeconfig's context. Default: the current one
-  --group-prefix PREFIX  The install's crds.groupPrefix, if it has one
+  --group-prefix PREFIX  The install's crds.groupPrefix, if the cluster has several installs
+  --stack NAME           Take the last two from Pulumi.NAME.yaml
 `;
 
 const OPTIONS = {
   ...CLUSTER_OPTIONS,
   namespace: { type: "string", short: "n", multiple: true },
   "all-namespaces": { type: "boolean", short: "A" },
+  stack: { type: "string" },
   month: { type: "string" },
   from: { type: "string" },
   to: { type: "string" },
@@ -49,7 +54,7 @@ function explained(error: unknown, namespace: string | undefined): unknown {
     );
   if (!hasCode(error, 403)) return error;
   const remedy = namespace
-    ? `in the namespace ${namespace}: ask for the role view there, or name your own with --namespace`
+    ? `in the namespace ${namespace}: check --namespace and --group-prefix, or ask for the role view there`
     : "in all namespaces: ask for the role view in the whole cluster, or name yours with --namespace";
   return new Error(`you may not list sparkusages ${remedy}`, { cause: error });
 }
@@ -97,6 +102,19 @@ function parseNamespaces(given: string[] | undefined, isAll: boolean | undefined
   return isAll ? "all" : given && itemsOf(given).map((name) => parseInput(dnsLabel, name, { root: "--namespace" }));
 }
 
+async function connectToInstall(flags: InstallFlags): Promise<UserCluster> {
+  const { client, namespace } = await connectAsUser(flags);
+  const isNamed = flags.stack !== undefined || client.groupPrefix !== undefined;
+  return { namespace, client: isNamed ? client : client.withGroupPrefix(await onlyGroupPrefix(client)) };
+}
+
+/** A misspelt namespace has no totals either, and must not pass for an idle team. */
+async function checkExistence({ client }: UserCluster, names: readonly string[]): Promise<void> {
+  for (const name of names)
+    if (!(await client.get(NAMESPACE, { name }).catch((error: unknown) => ignoreForbidden(error) ?? true)))
+      refuse("--namespace", name, "does not exist: check the name");
+}
+
 export async function run(args: string[]): Promise<number> {
   const { values } = parseArgs({ args, options: OPTIONS });
   const now = new Date();
@@ -107,12 +125,13 @@ export async function run(args: string[]): Promise<number> {
   const format = parseInput(oneOf("table", "csv", "json"), values.output.toLowerCase(), { root: "--output" });
   const wanted = parseNamespaces(values.namespace, values["all-namespaces"]);
 
-  const cluster = await connectAsUser({ ...values, namespace: undefined });
+  const cluster = await connectToInstall(withStack({ ...values, namespace: undefined }));
   const findings: Findings = { late: new Map(), uncounted: new Map() };
   const reading = { report: new Report(period, by), findings, now };
   const namespaces = await readNamespaces(cluster, wanted, reading);
   const rows = reading.report.rows();
   const unused = Array.isArray(wanted) ? wanted.filter((name) => !reading.report.namespaces.has(name)) : [];
+  await checkExistence(cluster, unused);
   const warnings = [
     !wanted &&
       namespaces !== "all" &&

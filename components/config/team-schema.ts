@@ -42,7 +42,7 @@ export function quotaNameOf(resource: string): string {
 function nameProblem(resource: string): string | undefined {
   if (/^limits\..*\//.test(resource)) return "would be ignored by Kubernetes: remove limits. from its name";
   if (PLAIN_RESOURCE.test(resource) || (resource.includes("/") && isLabelKey(resource))) return undefined;
-  return "is not an amount of a known resource: use cpu, memory, pods, storage, or a ResourceQuota's name such as services.loadbalancers";
+  return `is given for ${resource}, which no quota limits: use cpu, memory, pods, storage, nvidia.com/gpu, or another name of a ResourceQuota`;
 }
 
 function amountProblem(resource: string, amount: string): string | undefined {

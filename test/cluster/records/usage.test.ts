@@ -68,6 +68,13 @@ ${namespace},'007,11,11,8.175,EUR
   });
 });
 
+test("a misspelt namespace is refused, and does not pass for an idle team", async () =>
+  expect(await cli(["usage", `--namespace=${namespace}x`, `--group-prefix=${groupPrefix}`])).toEqual({
+    code: 1,
+    stdout: "",
+    stderr: expect.stringContaining(`"${namespace}x" does not exist`),
+  }));
+
 test("the portal shows a user the totals of the job namespaces in which they may list them", async () => {
   const client = await sandboxClient(groupPrefix);
   const labels = { team: groupPrefix };

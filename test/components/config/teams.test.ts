@@ -141,7 +141,7 @@ test.each<[object, object, string]>([
   [{ quota: { memory: 160 } }, {}, 'teams.etl.quota.memory: "160" is not a size: write a number and a unit'],
   [{ quota: { cpu: "40 cores" } }, {}, 'teams.etl.quota.cpu: "40 cores" is not a CPU quantity'],
   [{ quota: { pods: -1 } }, {}, 'teams.etl.quota.pods: "-1" is not a count'],
-  [{ quota: { cores: 4 } }, {}, 'teams.etl.quota.cores: "4" is not an amount of a known resource: use cpu'],
+  [{ quota: { cores: 4 } }, {}, 'teams.etl.quota.cores: "4" is given for cores, which no quota limits: use cpu'],
   [{ quota: { "limits.nvidia.com/gpu": 4 } }, {}, "would be ignored by Kubernetes"],
   [{ quota: { cpu: 4, "requests.cpu": 8 } }, {}, "limits the same as cpu: keep one of the two"],
   [{ quota: { requests: { cpu: 4 } } }, {}, "teams.etl.quota.requests is not text"],
