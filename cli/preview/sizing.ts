@@ -23,9 +23,8 @@ import {
 import { messageOf } from "../../operator/kube/api-error";
 import type { KubeClient } from "../../operator/kube/client";
 import { readJobRuns } from "../jobs/advise";
-import { valueAt } from "./plan/field-diff";
 import type { Preview, ResourceState } from "./plan/pulumi-cli";
-import { keptEntries, settingsIn, statesAfter } from "./plan/states";
+import { applicationSpecIn, keptEntries, settingsIn, statesAfter } from "./plan/states";
 import { code } from "./text/markdown";
 import { maskText } from "./text/masking";
 
@@ -44,7 +43,7 @@ export interface Workload {
 }
 
 function sizesIn({ inputs }: ResourceState, namespace: string, settings: Settings): Sizes | undefined {
-  const given = valueAt(inputs, "spec", "template") ?? inputs?.spec;
+  const given = applicationSpecIn(inputs);
   if (!isTree(given)) return undefined;
   const metadata = { name: "trial", namespace, uid: "" };
   const sizes = orInvalid(() => {

@@ -20,7 +20,7 @@ export function healthOf(all: readonly Check[], failOn: FailOn): Health {
   return checks.some(({ result, topic }) => result === "ok" && topic !== "CRDs") ? "healthy" : "unknown";
 }
 
-const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 function summaryOf(checks: readonly Check[], health: Health): string {
   const faultsOf = (scope: Check["scope"]): number =>

@@ -1,6 +1,6 @@
 import { SETTINGS_KEY } from "../../../components/manifests/operator";
 import type { OperatorSettings } from "../../../operator/api/install/settings";
-import { isTree } from "../../../operator/api/tree";
+import { isTree, type Tree } from "../../../operator/api/tree";
 import { normaliseInputs, valueAt } from "./field-diff";
 import type { Preview, ResourceState } from "./pulumi-cli";
 
@@ -58,6 +58,11 @@ export function keptSettings(preview: Preview): SettingsChange[] {
           );
     return after ? { before, after } : [];
   });
+}
+
+/** Returns the spec of an application, or of a schedule's runs. */
+export function applicationSpecIn(inputs: Tree | undefined): unknown {
+  return valueAt(inputs, "spec", "template") ?? inputs?.spec;
 }
 
 export function keptEntries(preview: Preview): Entry[] {

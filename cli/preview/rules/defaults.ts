@@ -7,7 +7,7 @@ import { parseSpec } from "../../../operator/api/spark-application/parse";
 import { isTree } from "../../../operator/api/tree";
 import { defaultLimits, withStackDefaults } from "../../../operator/core/application";
 import { diffFields, valueAt } from "../plan/field-diff";
-import { keptEntries, type Entry, type SettingsChange } from "../plan/states";
+import { applicationSpecIn, keptEntries, type Entry, type SettingsChange } from "../plan/states";
 import { code, listed } from "../text/markdown";
 import { differs, onSettings } from "./rule";
 
@@ -53,8 +53,7 @@ function describeLayers({ before, after }: SettingsChange): string[] {
 
 /** Returns an entry's application, or its schedule's runs, without defaults. Throws InvalidInput if the spec is secret. */
 export function applicationOf({ groupPrefix, namespace, name, after }: Entry): Application {
-  const given = valueAt(after.inputs, "spec", "template") ?? after.inputs?.spec;
-  return { groupPrefix, metadata: { name, namespace, uid: "" }, spec: parseSpec(given) };
+  return { groupPrefix, metadata: { name, namespace, uid: "" }, spec: parseSpec(applicationSpecIn(after.inputs)) };
 }
 
 function submitted(entry: Entry, settings: OperatorSettings): unknown {

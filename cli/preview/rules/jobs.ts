@@ -6,6 +6,7 @@ import { isTree, type Tree } from "../../../operator/api/tree";
 import type { ResourceChange } from "../plan/changes";
 import { valueAt } from "../plan/field-diff";
 import { requirementChanges } from "../plan/requirement-changes";
+import { applicationSpecIn } from "../plan/states";
 import { code, joined } from "../text/markdown";
 import { SECRET } from "../text/masking";
 import { isRemoval, loss, onKind, proposes, type Said } from "./rule";
@@ -15,7 +16,7 @@ const MAX_FILES_NAMED = 20;
 const nounOf = (kind: unknown): string => (kind === SCHEDULED_APPLICATION.kind ? "schedule" : "job");
 
 export const requirements = onKind(/^(Scheduled)?SparkApplication$/, ({ kind, name, before, after }) => {
-  const specs = [before, after].map((inputs) => valueAt(inputs, "spec", "template") ?? inputs?.spec);
+  const specs = [before, after].map(applicationSpecIn);
   if (!specs.every(isTree)) return undefined;
   const [from, to] = specs.map((spec) => valueAt(spec, "deps", "requirements"));
   const changes = requirementChanges(from, to).map(({ before: old, after: now }) =>

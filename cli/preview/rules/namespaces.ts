@@ -1,9 +1,10 @@
 // The namespaces that the operator serves.
 import { isDeepStrictEqual } from "node:util";
+import { counted } from "../../status/report";
 import type { Unserved } from "../plan/unserved";
 import { code, listed } from "../text/markdown";
 import { maskText } from "../text/masking";
-import { counted, gainedAndLost, impactsIn, loss, onSettings, type Rule, type Said } from "./rule";
+import { gainedAndLost, impactsIn, loss, onSettings, type Rule, type Said } from "./rule";
 
 export const served = onSettings(({ before: { jobNamespaces: from }, after: { jobNamespaces: to } }) => {
   const [gained] = gainedAndLost(to.names, from.names);

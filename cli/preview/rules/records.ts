@@ -3,12 +3,13 @@ import type { Rates } from "../../../operator/api/install/run-records";
 import type { Kind } from "../../../operator/api/kinds";
 import { SPARK_RUN } from "../../../operator/api/spark-run/kind";
 import { SPARK_USAGE } from "../../../operator/api/spark-usage/kind";
+import { counted } from "../../status/report";
 import { lowersLimits, type RecordCount } from "../plan/record-counts";
 import type { SettingsChange } from "../plan/states";
 import { code, listed } from "../text/markdown";
 import { maskText } from "../text/masking";
 import { deletesCrdOf } from "./cluster";
-import { counted, differs, loss, onSetting, onSettings, type Plan, type Said } from "./rule";
+import { differs, loss, onSetting, onSettings, type Plan, type Said } from "./rule";
 
 type Counted = Extract<RecordCount, { total: number }>;
 

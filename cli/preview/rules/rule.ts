@@ -89,8 +89,6 @@ export const isRemoval = (action: string): boolean => action === "delete" || act
 export const proposes = ({ proposed, hidden }: ResourceChange, ...inputs: string[]): boolean =>
   proposed.some(({ path }) => inputs.includes(path[0]!)) || hidden.some((input) => inputs.includes(input));
 
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
-
 /** Returns the items that only `to` has, and those that only `from` has. */
 export function gainedAndLost(to: readonly string[] = [], from: readonly string[] = []): [string[], string[]] {
   const only = (left: readonly string[], right: Set<string>): string[] => left.filter((item) => !right.has(item));

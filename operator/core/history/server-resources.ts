@@ -1,10 +1,10 @@
 // A ResourceQuota refuses a pod unless each of its containers has the requests and limits that the quota counts.
 import type { V1Container } from "@kubernetes/client-node";
 import { parseQuantity } from "../../api/kubernetes-syntax";
+import { parseMebibytes } from "../../api/memory";
 
 const HEAP_VARIABLE = "SPARK_DAEMON_MEMORY";
 const SPARK_DEFAULT_HEAP = "1g";
-const MEBIBYTES_PER_UNIT: Record<string, number> = { m: 1, g: 1024 };
 const CPU = { request: "50m", limit: "2" };
 const MEMORY_REQUEST_MIB = 512;
 
@@ -17,8 +17,8 @@ function maySetHeapOtherwise({ env = [], envFrom = [], command = [], args = [] }
 function heapMebibytes(server: V1Container): number | undefined {
   if (maySetHeapOtherwise(server)) return undefined;
   const { value = "" } = server.env?.findLast(({ name }) => name === HEAP_VARIABLE) ?? { value: SPARK_DEFAULT_HEAP };
-  const [, amount, unit] = /^(\d+)([mg])$/.exec(value.trim().toLowerCase()) ?? [];
-  return unit ? Number(amount) * MEBIBYTES_PER_UNIT[unit]! : undefined;
+  const size = value.trim().toLowerCase();
+  return /^\d+[mg]$/.test(size) ? parseMebibytes(size) : undefined;
 }
 
 /** Adds only what the container lacks. Given a limit, Kubernetes itself makes it the request too. */
