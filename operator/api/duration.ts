@@ -1,3 +1,5 @@
+export const DAY_MS = 86_400_000;
+
 const SECONDS_PER_UNIT: Record<string, number> = { ns: 1e-9, us: 1e-6, µs: 1e-6, ms: 1e-3, s: 1, m: 60, h: 3600 };
 
 /** Matches a duration in Go's format, such as 1m30s. */

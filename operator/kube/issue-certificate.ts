@@ -1,6 +1,6 @@
 // Issuing reads the clock and makes random keys, which is why it is not in core/.
 import { createPrivateKey, KeyObject, webcrypto } from "node:crypto";
-import { DAY_MS } from "../core/certificates";
+import { DAY_MS } from "../api/duration";
 
 /** Certificates are backdated in case the API server's clock is behind the local one. */
 const BACKDATE_MS = 3_600_000;

@@ -1,6 +1,7 @@
 // The page of usage and cost.
 import { Hono } from "hono";
-import { DAY_MS, dayOf, parsePeriod, type Period } from "../core/totals";
+import { DAY_MS } from "../api/duration";
+import { dayOf, parsePeriod, type Period } from "../core/totals";
 import { UsageReader } from "./data/usage";
 import { Refusal } from "./http/refusal";
 import { usagePage } from "./pages/usage";

@@ -1,8 +1,9 @@
 import { once } from "node:events";
+import { DAY_MS } from "../../api/duration";
 import { warning } from "../../api/event";
 import type { OperatorSettings } from "../../api/install/settings";
 import { SPARK_APPLICATION } from "../../api/spark-application/kind";
-import { CHECKPOINT_KEPT_MS, DAY_MS, type AttemptUsage } from "../../core/totals";
+import { CHECKPOINT_KEPT_MS, type AttemptUsage } from "../../core/totals";
 import { hasCode } from "../../kube/api-error";
 import type { Runtime } from "../../runtime/cache";
 import { Controller, drain, type Result } from "../../runtime/controller";

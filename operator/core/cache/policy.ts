@@ -1,9 +1,9 @@
 // When a namespace's entries are used, made and removed. Each function takes the entries of one kind of content.
+import { DAY_MS } from "../../api/duration";
 import type { FastStartSettings } from "../../api/install/fast-start";
 import type { Content, Entry, Subject } from "./entry";
 
 const MINUTE_MS = 60_000;
-const DAY_MS = 1440 * MINUTE_MS;
 const FIRST_RETRY_MS = 10 * MINUTE_MS;
 const MAX_RETRY_MS = 360 * MINUTE_MS;
 const MAX_UPKEEP_MS = 10 * MINUTE_MS;

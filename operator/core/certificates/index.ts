@@ -1,1 +1,1 @@
-export { DAY_MS, isRenewalDue, isSignedByOneOf, splitPem, type WebhookCertificateSpec } from "./inspect";
+export { isRenewalDue, isSignedByOneOf, splitPem, type WebhookCertificateSpec } from "./inspect";

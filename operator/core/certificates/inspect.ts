@@ -1,6 +1,5 @@
 import { X509Certificate } from "node:crypto";
-
-export const DAY_MS = 86_400_000;
+import { DAY_MS } from "../../api/duration";
 
 export interface WebhookCertificateSpec {
   readonly namespace: string;

@@ -1,5 +1,6 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
-import { DAY_MS, isSignedByOneOf } from "../certificates";
+import { DAY_MS } from "../../api/duration";
+import { isSignedByOneOf } from "../certificates";
 import type { Fault, Verdict } from "./verdict";
 
 const WARNING_MS = 14 * DAY_MS;

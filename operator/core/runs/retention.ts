@@ -1,9 +1,8 @@
+import { DAY_MS } from "../../api/duration";
 import type { RunRecords } from "../../api/install/run-records";
 import { byAge, type StoredMeta } from "../../api/kinds";
 import { parseMebibytes } from "../../api/memory";
 import type { StoredRun } from "../../api/spark-run/kind";
-
-const DAY_MS = 86_400_000;
 
 /** All that the operator remembers of a record. */
 export interface RecordSummary {

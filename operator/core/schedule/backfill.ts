@@ -1,4 +1,5 @@
 // The past ticks that a backfill covers, and their runs.
+import { DAY_MS } from "../../api/duration";
 import { refuse } from "../../api/invalid-input";
 import { isOwnedBy } from "../../api/kinds";
 import { labelsOf } from "../../api/labels";
@@ -11,7 +12,6 @@ import { inZone, parseTimetable, type Timetable } from "./timetable";
 
 export const MAX_BACKFILL_TICKS = 1000;
 
-const DAY_MS = 86_400_000;
 /** No zone's day begins this long before the same day in UTC. */
 const MAX_ZONE_LEAD_MS = 15 * 3_600_000;
 const BOUND = /^(\d{4}-\d\d-\d\d)(T\d\d:\d\d(:\d\d)?(Z|[-+]\d\d:\d\d))?$/;

@@ -1,6 +1,6 @@
 // Days and months are UTC, and are written as 2026-03-31 and 2026-03, so that they sort as text.
+import { DAY_MS } from "../../api/duration";
 
-export const DAY_MS = 86_400_000;
 export const MONTHS_KEPT = 13;
 
 export const dayOf = (time: number | Date): string => new Date(time).toISOString().slice(0, 10);

@@ -1,9 +1,9 @@
 // What makes adding an attempt safe to repeat. A checkpoint is written together with the usage that it stands for.
 // That of an ended attempt soon gives way to one time for all, `addedUntil`, so their number stays small.
 import { toTimestamp } from "../../api/condition";
+import { DAY_MS } from "../../api/duration";
 import type { Checkpoint, Progress, UsageSpec } from "../../api/spark-usage/kind";
 import type { AttemptUsage } from "./attempts";
-import { DAY_MS } from "./calendar";
 
 /** This is how late a status may reach the leader, and how far the clocks of two leaders may differ. */
 export const CHECKPOINT_KEPT_MS = 10 * 60_000;

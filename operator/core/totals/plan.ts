@@ -1,10 +1,11 @@
 // Adds attempts to one namespace's totals.
 import { toTimestamp } from "../../api/condition";
 import { contentHash } from "../../api/content-hash";
+import { DAY_MS } from "../../api/duration";
 import type { Rates } from "../../api/install/run-records";
 import type { Checkpoint, Progress, Total, UsageSpec } from "../../api/spark-usage/kind";
 import type { AttemptUsage } from "./attempts";
-import { DAY_MS, dayOf, monthOf, oldestKeptMonth } from "./calendar";
+import { dayOf, monthOf, oldestKeptMonth } from "./calendar";
 import { Checkpoints, later, MAX_ENDED_CHECKPOINTS } from "./checkpoints";
 
 /** A total takes up to 1 KB, and each write sends a whole object. Further totals go in another object. */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { DAY_MS } from "../../api/duration";
 import { integer, shortText } from "../../api/fields";
 import { parseInput } from "../../api/invalid-input";
 import { NAMED_STATES } from "../../api/spark-application/status";
@@ -6,7 +7,6 @@ import { keyOf } from "../../runtime/keys";
 import type { Attempt } from "./views";
 
 export const DEFAULT_LIMIT = 50;
-const DAY_MS = 86_400_000;
 const DATE_LENGTH = "2000-01-01".length;
 
 const STATES = ["NEW", ...NAMED_STATES, "STOPPED"] as const;

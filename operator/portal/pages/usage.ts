@@ -1,4 +1,5 @@
 import { html } from "hono/html";
+import { DAY_MS } from "../../api/duration";
 import type { StoredUsage } from "../../api/spark-usage/kind";
 import * as totals from "../../core/totals";
 import type { VisibleUsage } from "../data/usage";
@@ -57,8 +58,8 @@ function filters({ addresses }: Site, view: UsageView): Html {
 
 /** Returns the days or the months that get a bar. A period may begin long before the totals, or end long after. */
 function slotsOf({ period, now }: UsageView, stored: readonly StoredUsage[]): { by: "day" | "month"; slots: string[] } {
-  const days = (Date.parse(period.to) - Date.parse(period.from)) / totals.DAY_MS + 1;
-  const dayAt = (_: unknown, index: number): string => totals.dayOf(Date.parse(period.from) + index * totals.DAY_MS);
+  const days = (Date.parse(period.to) - Date.parse(period.from)) / DAY_MS + 1;
+  const dayAt = (_: unknown, index: number): string => totals.dayOf(Date.parse(period.from) + index * DAY_MS);
   if (days <= MAX_DAYS_PLOTTED) return { by: "day", slots: Array.from({ length: days }, dayAt) };
   const known = [totals.monthOf(totals.dayOf(now)), ...stored.map(({ spec }) => spec.month)].sort();
   const months = totals.monthsOf({ from: known[0]!, to: known.at(-1)! });

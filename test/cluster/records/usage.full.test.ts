@@ -1,12 +1,13 @@
 // The operator's clock stands in the past, and moves only when a test moves it.
 import { readFileSync } from "node:fs";
+import { DAY_MS } from "../../../operator/api/duration";
 import { POD } from "../../../operator/api/kinds";
 import { labelsOf } from "../../../operator/api/labels";
 import { SPARK_APPLICATION } from "../../../operator/api/spark-application/kind";
 import { SPARK_CONNECT } from "../../../operator/api/spark-connect/kind";
 import { SPARK_RUN } from "../../../operator/api/spark-run/kind";
 import { SPARK_USAGE } from "../../../operator/api/spark-usage/kind";
-import { DAY_MS, dayOf, lastDayOf } from "../../../operator/core/totals";
+import { dayOf, lastDayOf } from "../../../operator/core/totals";
 import type { KubeClient } from "../../../operator/kube/client";
 import type { ApiRequest, Transport } from "../../../operator/kube/transport";
 import { Random } from "../../faults/random";

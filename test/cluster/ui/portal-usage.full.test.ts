@@ -1,10 +1,11 @@
 // The page of usage and the command, with a few totals and with those of a large cluster.
 import { text } from "node:stream/consumers";
 import { toTimestamp } from "../../../operator/api/condition";
+import { DAY_MS } from "../../../operator/api/duration";
 import { prefixedKind } from "../../../operator/api/group-prefix";
 import { SPARK_USAGE } from "../../../operator/api/spark-usage/kind";
 import { TotalsWriter } from "../../../operator/controllers/usage/writer";
-import { DAY_MS, dayOf, MONTHS_KEPT, planTotals, type NamedUsage } from "../../../operator/core/totals";
+import { dayOf, MONTHS_KEPT, planTotals, type NamedUsage } from "../../../operator/core/totals";
 import { pathOf } from "../../../operator/kube/client";
 import { Random } from "../../faults/random";
 import { cli } from "../../support/cli";
